@@ -1,0 +1,72 @@
+"""Cached guest images. The scripts in image/ do the building, as root."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import places
+from .errors import LabError
+
+SCRIPTS = places.SOURCE / "image"
+SSH_KEY = places.IMAGES / "ssh_key"
+MIRROR = os.environ.get("DEBIAN_MIRROR", "http://deb.debian.org/debian")
+
+
+def fingerprint(*sources: Path) -> str:
+    files = sorted(path for source in sources for path in [source, *source.rglob("*")] if path.is_file())
+    return hashlib.sha256(b"".join(path.name.encode() + path.read_bytes() for path in files)).hexdigest()[:12]
+
+
+def trees(release: str) -> Path:
+    """The bootstrapped file trees, which change far less often than the image made from them."""
+    return places.IMAGES / f"{release}-trees-{fingerprint(SCRIPTS / 'bootstrap.sh')}"
+
+
+def folder(release: str) -> Path:
+    return places.IMAGES / f"{release}-image-{fingerprint(SCRIPTS, places.SOURCE / 'softib', SSH_KEY)}"
+
+
+def as_root(command: list[str]) -> list[str]:
+    return command if os.geteuid() == 0 else ["sudo", *command]
+
+
+def isolated(command: list[str]) -> list[str]:
+    """Run as root in namespaces of its own, so that no mount or process outlasts it."""
+    return as_root(["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", *command])
+
+
+def build_stage(script: str, target: Path, *arguments: object) -> None:
+    if (target / "complete").exists():
+        return
+    stage = target.name.rsplit("-", 1)[0]
+    log = places.IMAGES / f"{stage}.log"
+    print(f"lab: building {stage} (log: {log})", flush=True)
+    started = time.monotonic()
+    outdated = [str(path) for path in places.IMAGES.glob(f"{stage}-*")]
+    subprocess.run(as_root(["rm", "-rf", "--one-file-system", *outdated]), check=True)
+    target.mkdir()
+    command = isolated(["bash", str(SCRIPTS / script), str(target), *map(str, arguments)])
+    with log.open("w") as output:
+        build = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=False)
+    if build.returncode:
+        raise LabError(f"building {stage} failed. The end of {log}:\n" + log.read_text(errors="replace")[-2000:])
+    (target / "complete").touch()
+    print(f"lab: built {stage} in {time.monotonic() - started:.0f} s", flush=True)
+
+
+def build(release: str) -> None:
+    build_stage("bootstrap.sh", trees(release), release, MIRROR)
+    build_stage("assemble.sh", folder(release), trees(release), f"{SSH_KEY}.pub")
+
+
+def ensure(releases: set[str]) -> None:
+    places.IMAGES.mkdir(parents=True, exist_ok=True)
+    if not SSH_KEY.exists():
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "lab", "-f", SSH_KEY], check=True)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(build, sorted(releases)))
