@@ -35,6 +35,7 @@ def write_files(guests: tuple[Guest, ...]) -> None:
     places.SSH_CONFIG.write_text(aliases + SSH_DEFAULTS)
     hosts = {guest.name: {"ansible_host": guest.management_address} for guest in guests}
     connection = {
+        "ansible_user": "root",
         "ansible_ssh_args": f"-F {places.SSH_CONFIG}",
         "ansible_ssh_timeout": 30,
         "ansible_ssh_pipelining": True,

@@ -1,0 +1,9 @@
+- name: Survey the hosts
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', _fabric_stage) }}"
+  gather_facts: false
+  become: true
+  tags: [always]
+  tasks:
+    - name: Read the host's state
+      fabricops.rdma._step:
+        step: survey

@@ -1,0 +1,27 @@
+# Removes the configuration that the collection made. Needs fabric_allow_disruption.
+- name: Plan
+  ansible.builtin.import_playbook: parts/plan.yml
+  vars:
+    _fabric_playbook: teardown
+
+- name: Find what is there
+  ansible.builtin.import_playbook: parts/survey.yml
+  vars:
+    _fabric_stage: all
+
+- name: IPoIB
+  ansible.builtin.import_playbook: parts/ipoib.yml
+
+- name: Subnet managers
+  ansible.builtin.import_playbook: parts/subnet_manager.yml
+
+- name: Kernel and udev
+  ansible.builtin.import_playbook: parts/host.yml
+
+- name: See the result
+  ansible.builtin.import_playbook: parts/survey.yml
+  vars:
+    _fabric_stage: stale
+
+- name: Report
+  ansible.builtin.import_playbook: parts/report.yml

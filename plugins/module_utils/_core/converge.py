@@ -1,0 +1,106 @@
+"""Apply a list of changes, read the host back, and roll back what fails."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import time
+from collections.abc import Iterator
+from typing import Callable
+
+from . import stored
+from .changes import Change, Changes
+from .errors import FabricError, NotYet, refuse
+from .host import Host
+from .types import Json
+from .waiting import wait_until
+
+Compare = Callable[[Host, Json], Changes]
+MOST_ROUNDS = 6
+LOCK_WAIT_S = 600
+
+
+class Transaction:
+    def __init__(self) -> None:
+        self.started: list[Change] = []
+        self.rounds: list[Changes] = []
+
+    def apply(self, changes: Changes) -> None:
+        self.rounds.append(changes)
+        for step in changes.steps:
+            self.started.append(step)
+            step.apply()
+
+    def roll_back(self) -> str:
+        """Undo as much as possible, and say how that went."""
+        undoing = [step.undo for step in reversed(self.started) if step.undo]
+        undoing += [step for changes in self.rounds for step in changes.recovery]
+        failures = []
+        for step in undoing:
+            try:
+                step()
+            except (FabricError, OSError) as error:
+                failures.append(str(error))
+        if failures:
+            return " Restoring the previous state failed too: " + " ".join(failures)
+        return " The previous configuration is restored." if undoing else ""
+
+
+@contextlib.contextmanager
+def exclusive(host: Host) -> Iterator[None]:
+    """One change at a time, also when an earlier run's module still works on after losing its controller."""
+    if not host.booted:
+        yield
+        return
+    host.make_folder(stored.RUN_FOLDER)
+    with open(f"{host.root}{stored.RUN_FOLDER}/lock", "wb") as lock:
+
+        def acquired() -> bool:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            return True
+
+        if not wait_until(acquired, LOCK_WAIT_S):
+            raise FabricError("Another run of fabricops.rdma is still changing this host. Try again when it has ended.")
+        yield
+
+
+def look(host: Host, compare: Compare, options: Json) -> Changes:
+    try:
+        return compare(host, options)
+    except NotYet as missing:
+        changes = Changes(host)
+        changes.unmet.append(str(missing))
+        return changes
+
+
+def look_when_ready(host: Host, compare: Compare, options: Json) -> Changes:
+    deadline = time.monotonic() + options.get("timeout", 0)
+    while (changes := look(host, compare, options)).unmet and time.monotonic() < deadline:
+        time.sleep(1)
+    refuse(changes.unmet)
+    return changes
+
+
+def converge(host: Host, compare: Compare, options: Json, transaction: Transaction) -> Changes:
+    """Return the last comparison, which has no steps left.
+
+    One round can uncover the next (a new driver brings new ports). Steps that come back unaltered did not work.
+    """
+    changes = look_when_ready(host, compare, options)
+    try:
+        while changes.steps:
+            transaction.apply(changes)
+            changes = look_when_ready(host, compare, options)
+            done = [(step.summary, step.diff) for step in transaction.started]
+            stuck = [step.summary for step in changes.steps if (step.summary, step.diff) in done]
+            stuck = stuck if len(stuck) == len(changes.steps) else []
+            if stuck or (changes.steps and len(transaction.rounds) == MOST_ROUNDS):
+                raise FabricError(f"This did not take effect: {'; '.join(stuck or changes.describe()['changes'])}.")
+    except (FabricError, OSError) as error:
+        details = error.details if isinstance(error, FabricError) else {}
+        lasting = any(step.undo is None for step in transaction.started[:-1])
+        raise FabricError(f"{error}{transaction.roll_back()}", changed=lasting, **details) from error
+    return changes

@@ -1,0 +1,54 @@
+"""The door between AnsibleModule and the rest: the one place where errors become failed tasks."""
+
+from __future__ import annotations
+
+import signal
+from typing import TYPE_CHECKING, Callable
+
+from .changes import Change, Changes
+from .converge import Compare, Transaction, converge, exclusive, look
+from .errors import FabricError
+from .host import Host
+from .types import Json
+
+if TYPE_CHECKING:
+    from ansible.module_utils.basic import AnsibleModule
+
+
+def answer(module: AnsibleModule, work: Callable[[Host, Json], Json]) -> None:
+    try:
+        result = work(Host(), module.params)
+    except FabricError as error:
+        module.fail_json(msg=str(error), **error.details)
+    except PermissionError as error:
+        module.fail_json(msg=f"{error}. This module needs root: set become.")
+    except OSError as error:
+        module.fail_json(msg=str(error))
+    else:
+        module.exit_json(**{"changed": False, **result})
+
+
+def outcome(steps: list[Change], last: Changes, with_diff: bool) -> Json:
+    result = {**last.report, **last.describe(), "changed": bool(steps), "changes": [step.summary for step in steps]}
+    result["reboot_required"] = any(entry["needs"] == "reboot" for entry in last.pending)
+    if with_diff and steps:
+        result["diff"] = [step.diff or {"prepared": f"* {step.summary}\n"} for step in steps]
+    return result
+
+
+def manage(module: AnsibleModule, compare: Compare, then: Callable[[Host, Transaction], Json] | None = None) -> None:
+    """Run a changing module. `then` sees the finished transaction while the host is still locked."""
+
+    def work(host: Host, options: Json) -> Json:
+        if module.check_mode:
+            changes = look(host, compare, options)
+            return outcome(changes.steps, changes, module._diff)
+        # A dropped connection must not stop a change halfway.
+        signal.signal(signal.SIGHUP, lambda _number, _frame: None)
+        transaction = Transaction()
+        with exclusive(host):
+            last = converge(host, compare, options, transaction)
+            extra = then(host, transaction) if then else {}
+        return {**outcome(transaction.started, last, module._diff), **extra}
+
+    answer(module, work)

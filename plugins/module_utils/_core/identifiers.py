@@ -1,0 +1,80 @@
+"""P_Keys, GUIDs, PCI addresses and names, in the spellings that people and YAML give them.
+
+Each reader returns the one canonical form, or raises ValueError with the cause and the remedy.
+"""
+
+from __future__ import annotations
+
+import re
+
+FULL_MEMBER = 0x8000
+DEFAULT_PKEY = 0xFFFF
+LONGEST_INTERFACE_NAME = 15
+QUOTE_IT = "YAML has turned it into a number. Quote it"
+
+
+def pkey(raw: object) -> int:
+    """Return the key with its top bit set, as the kernel has it. The subnet manager decides membership."""
+    text = str(raw).strip().lower()
+    if isinstance(raw, bool) or not re.fullmatch(r"0x[0-9a-f]+|[0-9]+|[0-9a-f]{4}", text):
+        raise ValueError("not a P_Key. Write it in hexadecimal, as in 0x8002")
+    if re.fullmatch(r"8[0-9]{3}|0[0-9]{2,}", text) and not re.fullmatch(r"0+[0-9]", text):
+        raise ValueError(
+            f"ambiguous: it looks like hexadecimal but reads as decimal. Write 0x{text}, "
+            f'or "0x{int(text):04x}" in quotes if decimal was meant'
+        )
+    value = int(text) if text.isdigit() else int(text, 16)
+    if value > 0xFFFF or not value & ~FULL_MEMBER:
+        raise ValueError("out of range. A P_Key is 0x0001 to 0x7fff, with or without the bit 0x8000")
+    return value | FULL_MEMBER
+
+
+def pkey_text(value: int) -> str:
+    return f"0x{value:04x}"
+
+
+def guid_text(value: int) -> str:
+    return f"0x{value:016x}"
+
+
+def guid(raw: object) -> str:
+    if not isinstance(raw, str):
+        raise ValueError(f'not text: {QUOTE_IT}, as in "0x0002c903003178f1"')
+    text = raw.strip().lower()
+    grouped = r"[0-9a-f]{2}([:-][0-9a-f]{2}){7}|[0-9a-f]{4}([:.-][0-9a-f]{4}){3}"
+    # sminfo and others drop leading zeros after 0x.
+    if not re.fullmatch(rf"0x[0-9a-f]{{9,16}}|[0-9a-f]{{16}}|{grouped}", text):
+        raise ValueError("not a GUID. Give the 16 hexadecimal digits that `ibstat -p` prints")
+    value = int(re.sub(r"[:.-]", "", text), 16)
+    if not value:
+        raise ValueError("not a GUID: it is all zeros")
+    return guid_text(value)
+
+
+def guid_bytes(canonical: str) -> str:
+    """Spell a GUID as the end of an IPoIB address."""
+    return ":".join(re.findall("..", canonical[2:]))
+
+
+def pci_address(raw: object) -> str:
+    if not isinstance(raw, str):
+        raise ValueError(f'not text: {QUOTE_IT}, as in "0000:41:00.0"')
+    match = re.fullmatch(r"(?:([0-9a-f]{4,5}):)?([0-9a-f]{2}:[0-9a-f]{2}\.[0-7])", raw.strip().lower())
+    if not match:
+        raise ValueError("not a PCI address such as 0000:41:00.0")
+    return f"{match[1] or '0000'}:{match[2]}"
+
+
+def interface_name(raw: object) -> str:
+    if not isinstance(raw, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_.-]*", raw):
+        raise ValueError("not an interface name. Start with a letter; then use letters, digits, '_', '.' and '-'")
+    if len(raw) > LONGEST_INTERFACE_NAME:
+        raise ValueError(f"too long: the kernel allows {LONGEST_INTERFACE_NAME} characters. Choose a shorter name")
+    return raw
+
+
+def plain_name(raw: object) -> str:
+    """A name that is safe in every file, unit and command line that it reaches."""
+    if not isinstance(raw, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,30}", raw):
+        raise ValueError("not a usable name. Start with a letter; then use up to 30 letters, digits, '_' and '-'")
+    return raw

@@ -1,0 +1,67 @@
+"""What the collection keeps on a host: marked configuration files, records and backups."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+
+from .errors import FabricError
+from .host import Host
+from .types import Json
+
+FORMAT = 1
+STATE_FOLDER = "/var/lib/fabricops-rdma"
+RUN_FOLDER = "/run/fabricops-rdma"
+MARK = f"Managed by fabricops.rdma (format {FORMAT}). The next run undoes edits."
+MARK_PATTERN = re.compile(r"Managed by fabricops\.rdma \(format (\d+)\)")
+
+
+def marked(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in [f"# {MARK}", *lines])
+
+
+def check_format(path: str, version: object) -> None:
+    if not isinstance(version, int) or version > FORMAT:
+        raise FabricError(
+            f"{path} has format {version}, and this release of fabricops.rdma knows formats up to {FORMAT}. "
+            "Upgrade the collection."
+        )
+
+
+def is_ours(path: str, text: str | None) -> bool:
+    mark = MARK_PATTERN.search((text or "")[:400])
+    if mark:
+        check_format(path, int(mark[1]))
+    return bool(mark)
+
+
+def record_path(name: str) -> str:
+    return f"{STATE_FOLDER}/{name}.json"
+
+
+def record_text(content: Json) -> str:
+    return json.dumps({"version": FORMAT, **content}, indent=1, sort_keys=True) + "\n"
+
+
+def read_record(host: Host, name: str) -> Json:
+    path = record_path(name)
+    if not host.exists(path):
+        return {}
+    try:
+        content = dict(json.loads(host.read(path) or ""))
+    except (ValueError, TypeError) as error:
+        raise FabricError(
+            f"{path} cannot be read ({error}). It says what the collection made on this host. "
+            "Run as root; if the file is damaged, restore it or delete it."
+        ) from error
+    check_format(path, content.pop("version", None))
+    return content
+
+
+def back_up(host: Host, path: str) -> None:
+    """Keep a copy far from the original: several daemons read every file in their folder."""
+    text = host.read(path)
+    if text is not None:
+        host.make_folder(f"{STATE_FOLDER}/backup", 0o700)
+        host.write(f"{STATE_FOLDER}/backup/{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}{path}", text, 0o600)

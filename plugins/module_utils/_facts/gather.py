@@ -1,0 +1,23 @@
+"""The whole of ansible_facts.rdma."""
+
+from __future__ import annotations
+
+from .._core.host import Host
+from .._core.types import Json
+from .adapters import read_adapters
+from .devices import read_devices
+from .installed import read_stack
+from .interfaces import read_interfaces
+from .verbs import add_verbs
+
+
+def read_links(host: Host) -> Json:
+    """The part that is cheap enough to poll."""
+    devices = read_devices(host)
+    return {"devices": devices, "interfaces": read_interfaces(host, devices)}
+
+
+def gather(host: Host) -> Json:
+    facts = read_links(host)
+    add_verbs(host, facts["devices"])
+    return {"kernel": host.kernel, "stack": read_stack(host), "adapters": read_adapters(host), **facts}

@@ -1,0 +1,61 @@
+"""What a diagnosis needs beyond the facts. The costly parts are read only where there is a reason."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from .._core import processes
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._memlock import limits
+from .._memlock.options import JOB_DAEMONS
+from .adapters import is_passed_through
+from .dependents import read_dependents
+from .installed import VENDOR_STACKS, stray_packages
+from .roce_defaults import read_roce_defaults
+
+MODULES = ("ib_uverbs", "ib_umad", "ib_ipoib", "rdma_ucm")
+
+
+def kernel_messages(host: Host, facts: Json) -> dict[str, list[str]]:
+    idle = [adapter for adapter in facts["adapters"] if not adapter["devices"] and not is_passed_through(adapter)]
+    wanted = [adapter for adapter in idle if adapter["infiniband"] or not facts["devices"]]
+    lines = host.run(["dmesg", "--notime"], check=False).out.splitlines() if wanted else []
+    messages = {}
+    for adapter in wanted:
+        mention = re.compile("|".join(map(re.escape, [adapter["pci_address"], *adapter["modules"]])))
+        own = [line[:300] for line in lines if mention.search(line) and not line.startswith("pci ")]
+        messages[adapter["pci_address"]] = own[-5:]
+    return messages
+
+
+def memlock_kib(host: Host) -> dict[str, int]:
+    """Give the limits that are not unlimited, by who has them."""
+    found = {"new systemd services": limits.of_new_services(host) if host.booted else None}
+    for process in processes.running(host, *JOB_DAEMONS):
+        found[f"{process.name} (pid {process.pid})"] = limits.of_process(host, process.pid)
+    return {who: int(limit) // 1024 for who, limit in found.items() if limit is not None and limit != math.inf}
+
+
+def read_health(host: Host, facts: Json) -> Json:
+    has_vendor_parts = facts["stack"]["name"] in VENDOR_STACKS or host.exists("/etc/infiniband/openib.conf")
+    try:
+        strays = stray_packages(host) if has_vendor_parts else {}
+    except FabricError:  # An unknown distribution.
+        strays = {}
+    drivers = {module for adapter in facts["adapters"] for module in adapter["modules"]}
+    return {
+        "loaded_modules": [name for name in sorted({*MODULES, *drivers}) if host.exists(f"/sys/module/{name}")],
+        "kernel_messages": kernel_messages(host, facts),
+        "memlock_kib": memlock_kib(host),
+        "mixed_packages": strays,
+        "dependent_modules": read_dependents(host, facts["kernel"]),
+        "roce_defaults": {
+            f"{device['name']}:{port['number']}": read_roce_defaults(host, device["name"], port["number"])
+            for device in facts["devices"]
+            for port in device["ports"]
+            if port["transport"] == "roce"
+        },
+    }

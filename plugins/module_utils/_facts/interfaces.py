@@ -1,0 +1,105 @@
+"""IPoIB interfaces, and the Ethernet interfaces that carry RDMA."""
+
+from __future__ import annotations
+
+import json
+
+from .._core import stored
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+
+NET = "/sys/class/net"
+ARPHRD_INFINIBAND = 32
+CONNECTED_MODE_OFFERED = 0x80
+
+
+def ip_json(host: Host, *arguments: str) -> list[Json]:
+    result = host.run(["ip", "-json", *arguments], check=False, timeout=30)
+    try:
+        return [entry for entry in json.loads(result.out) if entry]
+    except ValueError:
+        return []
+
+
+def is_ipoib(host: Host, name: str) -> bool:
+    return host.number(f"{NET}/{name}/type") == ARPHRD_INFINIBAND
+
+
+def read_link(host: Host, name: str, listing: Json) -> Json:
+    folder = f"{NET}/{name}"
+    addresses = [entry for entry in listing.get("addr_info", []) if entry.get("scope") == "global"]
+    return {
+        "name": name,
+        "kind": "ethernet",
+        "up": bool((host.number(f"{folder}/flags", 16) or 0) & 1),
+        "carrier": host.number(f"{folder}/carrier") == 1,
+        "mtu": host.number(f"{folder}/mtu"),
+        "addresses": [f"{entry['local']}/{entry['prefixlen']}" for entry in addresses],
+        "leased": [f"{entry['local']}/{entry['prefixlen']}" for entry in addresses if entry.get("dynamic")],
+        "bond": host.link_name(f"{folder}/master"),
+    }
+
+
+def read_ipoib(host: Host, name: str, listing: Json, names_by_index: dict[int | None, str]) -> Json:
+    folder = f"{NET}/{name}"
+    address = (host.value(f"{folder}/address") or "").split(":")
+    broadcast = (host.value(f"{folder}/broadcast") or "").split(":")
+    parent = names_by_index.get(host.number(f"{folder}/iflink"), name)
+    details: Json = {"pkey": f"0x{broadcast[8]}{broadcast[9]}" if len(broadcast) == 20 else None}
+    if host.exists(f"{folder}/bonding"):
+        return {
+            **details,
+            "kind": "bond",
+            "bond_mode": (host.value(f"{folder}/bonding/mode") or "unknown").split()[0],
+            "members": sorted((host.value(f"{folder}/bonding/slaves") or "").split()),
+            "active_member": host.value(f"{folder}/bonding/active_slave") or None,
+        }
+    return {
+        **details,
+        "kind": "port" if parent == name else "child",
+        "parent": None if parent == name else parent,
+        "port_guid": "0x" + "".join(address[12:]) if len(address) == 20 else None,
+        # A child made through netlink has no mode file.
+        "mode": host.value(f"{folder}/mode") or listing.get("linkinfo", {}).get("info_data", {}).get("mode"),
+        "offers_connected_mode": bool(int(address[0], 16) & CONNECTED_MODE_OFFERED) if len(address) == 20 else None,
+    }
+
+
+def recorded_networks(host: Host) -> dict[str, str]:
+    """Which network the collection put on each interface."""
+    try:
+        return {entry["name"]: entry["network"] for entry in stored.read_record(host, "ipoib").get("interfaces", [])}
+    except FabricError:
+        return {}
+
+
+def read_interfaces(host: Host, devices: list[Json]) -> list[Json]:
+    """Also gives each InfiniBand port of the devices the name of its interface."""
+    ports = [port for device in devices for port in device["ports"]]
+    ethernet = {gid["interface"] for port in ports for gid in port["gids"] if gid["interface"]}
+    ipoib = [name for name in host.names(NET) if is_ipoib(host, name)]
+    if not ipoib and not ethernet:
+        return []
+    listings = {entry.get("ifname"): entry for entry in ip_json(host, "-details", "address", "show")}
+    names_by_index = {host.number(f"{NET}/{name}/ifindex"): name for name in ipoib}
+    names_by_index.pop(None, None)
+    networks = recorded_networks(host)
+    interfaces = []
+    for name in sorted({*ipoib, *ethernet}):
+        interface = {**read_link(host, name, listings.get(name, {})), "network": networks.get(name)}
+        if name in ipoib:
+            interface.update(read_ipoib(host, name, listings.get(name, {}), names_by_index))
+        interfaces.append(interface)
+    by_guid = {entry["port_guid"]: entry["name"] for entry in interfaces if entry["kind"] == "port"}
+    for port in ports:
+        if port["guid"]:
+            port["interface"] = by_guid.get(port["guid"])
+    return interfaces
+
+
+def is_working(interface: Json | None) -> bool:
+    """Whether taking it down could interrupt traffic."""
+    return bool(
+        interface and interface["up"] and interface["carrier"] and (interface["addresses"] or interface["bond"])
+    )

@@ -1,0 +1,133 @@
+"""Finding the port that a name means. Pure, so that controller and host agree."""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+import re
+
+from .._core import identifiers
+from .._core.errors import FabricError, NotYet
+from .._core.types import Json
+
+MANAGED_TRANSPORTS = ("infiniband", "omni_path")
+
+
+def selector(raw: object) -> str | int:
+    """Normalize a port's name. An integer stays one: only the host can tell whether it is a GUID."""
+    if isinstance(raw, int) and raw > 2**32:
+        return raw
+    if isinstance(raw, float) or (isinstance(raw, int) and raw > 255):
+        raise ValueError(f'not text: {identifiers.QUOTE_IT}, as in "0000:41:00.0"')
+    for reader in (identifiers.guid, identifiers.pci_address):
+        with contextlib.suppress(ValueError):
+            return reader(raw)
+    if not isinstance(raw, str) or not re.fullmatch(r"[A-Za-z][\w.-]{0,63}(:[0-9]{1,3})?", raw.strip(), re.ASCII):
+        raise ValueError("not a port. Give a port GUID, PCI address, device:port or interface name; never a position")
+    return raw.strip()
+
+
+def all_ports(facts: Json) -> list[Json]:
+    return [
+        {**port, "device": device["name"], "pci_address": device["pci_address"], "node_guid": device["node_guid"]}
+        for device in facts["devices"]
+        for port in device["ports"]
+    ]
+
+
+def managed_ports(facts: Json) -> list[Json]:
+    """The ports that need a subnet manager."""
+    return [port for port in all_ports(facts) if port["transport"] in MANAGED_TRANSPORTS]
+
+
+def label(port: Json) -> str:
+    return f"{port['device']}:{port['number']}"
+
+
+def is_cabled(port: Json) -> bool:
+    return port["state"] not in ("down", None)
+
+
+def catalogue(ports: list[Json]) -> str:
+    def describe(port: Json) -> str:
+        names = [port[key] for key in ("guid", "pci_address", "interface", "transport", "state") if port[key]]
+        return f"{label(port)} ({', '.join(names)})"
+
+    return "; ".join(map(describe, ports)) or "none"
+
+
+def holds_key(port: Json, pkey: int) -> bool:
+    return any(int(key, 16) | identifiers.FULL_MEMBER == pkey for key in port["pkeys"])
+
+
+def find_port(facts: Json, name: str | int, candidates: list[Json] | None = None) -> Json:
+    """Look among the candidates: by default the InfiniBand and Omni-Path ports."""
+    everything = all_ports(facts)
+    if not everything:
+        raise NotYet(f"Port {name} is not there: this host has no RDMA device. Is its driver loaded?")
+    wanted = identifiers.guid_text(name) if isinstance(name, int) else name
+
+    def answers(port: Json) -> bool:
+        return wanted in (port["guid"], port["pci_address"], label(port), port["device"], port["interface"])
+
+    matches = [port for port in (managed_ports(facts) if candidates is None else candidates) if answers(port)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        cause = "names several ports. Use a port GUID or device:port"
+    elif any(map(answers, everything)):
+        cause = "is the wrong kind of port for this. Check its link type"
+    elif any(port["node_guid"] == wanted for port in everything):
+        cause = "is a node GUID. Use the port's GUID"
+    elif isinstance(name, int):
+        cause = f"is no GUID of this host: {identifiers.QUOTE_IT}"
+    else:
+        cause = "is not on this host"
+    raise FabricError(f"Port {name} {cause}. Ports: {catalogue(everything)}.")
+
+
+def only_port(facts: Json, purpose: str) -> Json:
+    ports = managed_ports(facts)
+    if not all_ports(facts):
+        raise NotYet(f"No port for {purpose}: this host has no RDMA device. Is its driver loaded?")
+    candidates = [port for port in ports if is_cabled(port)] or ports
+    if len(candidates) == 1:
+        return candidates[0]
+    if not ports:
+        cause = "this host has no InfiniBand port. A VPI card may be set to Ethernet"
+    elif any(map(is_cabled, ports)):
+        cause = "several are cabled. Set `port`"
+    else:
+        cause = "none is cabled. Check the cables, or set `port`"
+    # Links come up some seconds after their driver has loaded.
+    kind = NotYet if ports and not any(map(is_cabled, ports)) else FabricError
+    raise kind(f"No port can be chosen for {purpose}: {cause}. Ports: {catalogue(all_ports(facts))}.")
+
+
+def carrying_ports(facts: Json, network: Json) -> list[Json]:
+    """The ports that have this network now: by the collection's record, else by an address in its subnet."""
+    subnets = [ipaddress.ip_interface(address).network for address in network.get("addresses") or []]
+    interfaces = [entry for entry in facts["interfaces"] if entry.get("port_guid")]
+    carriers = [entry for entry in interfaces if entry["network"] == network["name"] and not entry["bond"]] or [
+        entry
+        for entry in interfaces
+        if any(ipaddress.ip_interface(address).ip in subnet for address in entry["addresses"] for subnet in subnets)
+    ]
+    guids = {entry["port_guid"] for entry in carriers}
+    return [port for port in managed_ports(facts) if port["guid"] in guids]
+
+
+def named_ports(network: Json) -> list[str | int]:
+    rails = [rail["port"] for rail in network.get("rails") or []]
+    return list(network.get("bond") or rails or ([network["port"]] if network.get("port") else []))
+
+
+def network_ports(facts: Json, network: Json) -> list[Json]:
+    """The ports of a network, which is shaped like an item of the ipoib module's list."""
+    ports = [find_port(facts, name) for name in named_ports(network)]
+    if len({port["guid"] for port in ports}) < len(ports):
+        raise FabricError(f"Network {network['name']} names one port twice: {catalogue(ports)}.")
+    if ports:
+        return ports
+    carriers = carrying_ports(facts, network)
+    return carriers if len(carriers) == 1 else [only_port(facts, f"network {network['name']}")]

@@ -1,0 +1,89 @@
+"""IPoIB interfaces: the wanted ones against the files, the record and the running kernel."""
+
+from __future__ import annotations
+
+from .._core import stored
+from .._core.changes import Changes
+from .._core.errors import FabricError, refuse
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import Problems
+from . import consent
+from .interface import Interface
+from .layout import imagined_facts, wanted_interfaces
+from .live import Live
+from .options import read_networks
+from .providers.choice import Providers
+from .transition import Transition
+
+
+def with_parents(interfaces: dict[str, Interface], is_foreign: dict[str, bool]) -> dict[str, Interface]:
+    """A child works only while its parent is up. A parent that someone else configures is theirs to keep up."""
+    parents = {
+        entry.parent: Interface(entry.parent, "port", port_guid=entry.port_guid)
+        for entry in interfaces.values()
+        if entry.parent and not is_foreign.get(entry.parent)
+    }
+    return {**parents, **interfaces}
+
+
+def read_wanted(host: Host, options: Json, live: Live) -> dict[str, Interface]:
+    if options["state"] == "absent":
+        return {}
+    if options["networks"] is None:
+        raise FabricError("networks is required. To remove every interface, give an empty list or state: absent.")
+    problems = Problems()
+    networks = read_networks(options["networks"], problems)
+    problems.raise_any()
+    return wanted_interfaces(networks, live.facts if host.booted else imagined_facts(networks))
+
+
+def compare(host: Host, options: Json) -> Changes:
+    changes, live = Changes(host), Live(host)
+    wanted = read_wanted(host, options, live)
+    record = stored.read_record(host, "ipoib")
+    recorded = {entry["name"]: Interface(**entry) for entry in record.get("interfaces", [])}
+    changes.report.update(provider=None, interfaces=[])
+    if not wanted and not recorded:
+        return changes
+
+    providers = Providers(host)
+    found = {name: live.interfaces.get(name) for name in with_parents({**recorded, **wanted}, {})}
+    provider = providers.choose(options["provider"], record.get("provider"), found)
+    old_provider = providers.by_name[record.get("provider", provider.name)]
+    rivals = {name: providers.rivals(name, now) for name, now in found.items()}
+    is_foreign = {
+        name: name not in recorded and bool(rivals[name] or (now and (now["addresses"] or now["bond"])))
+        for name, now in found.items()
+    }
+    situation = consent.Situation(
+        wanted=with_parents(wanted, is_foreign),
+        recorded=recorded,
+        live=live.interfaces,
+        rivals={name: [rival.where for rival in rivals[name]] for name in wanted},
+        inactive={name for name, entry in wanted.items() if host.booted and not provider.is_active(entry)},
+        new_provider=provider is not old_provider,
+    )
+    obstacles = consent.obstacles(situation, options)
+    held = consent.held_networks(set(obstacles), situation)
+    for name, (reason, needs) in obstacles.items():
+        changes.wait(reason, needs, network=(wanted.get(name) or recorded[name]).network)
+    if obstacles and situation.new_provider:  # A host's interfaces move to another back end all together.
+        provider, held = old_provider, {entry.network for entry in (*recorded.values(), *wanted.values())}
+    effective = {name: entry for name, entry in recorded.items() if entry.network and entry.network in held}
+    effective.update({name: entry for name, entry in wanted.items() if entry.network not in held})
+    effective = with_parents(effective, is_foreign)
+    refuse(
+        [
+            f"Network {entry.network}: {provider.name} cannot {limit}. Change the network, or choose another provider."
+            for entry in effective.values()
+            for limit in provider.check(entry, changes)
+        ]
+    )
+
+    left_alone = {name for name, entry in effective.items() if name in obstacles or entry.network in held}
+    adopted = [rival for name in effective if name in wanted and name not in left_alone for rival in rivals[name]]
+    transition = Transition(changes, live, situation._replace(wanted=effective), options["timeout"])
+    transition.plan(provider, old_provider, adopted, left_alone)
+    changes.report.update(provider=provider.name, interfaces=[entry._asdict() for entry in effective.values()])
+    return changes

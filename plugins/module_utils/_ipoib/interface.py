@@ -1,0 +1,68 @@
+"""One interface as it should be: the form that every back end renders, and that the host's record keeps."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Sequence
+
+from .._core.identifiers import DEFAULT_PKEY
+from .._core.types import Json
+from .addressing import default_destination, version
+
+KINDS_IN_ORDER = ("port", "child", "bond")
+RULE_PRIORITY = 30000
+# Each port answers ARP for its own address only, and accepts what its siblings send.
+SHARED_SUBNET_SETTINGS = {"arp_ignore": "1", "arp_announce": "2", "rp_filter": "2", "accept_local": "1"}
+# Above what any back end gives a management network, so that a fabric's gateway never displaces that one.
+GATEWAY_METRIC = 2048
+
+
+class Interface(NamedTuple):
+    name: str
+    kind: str
+    network: str | None = None  # None for a port that is only kept up for its children.
+    port_guid: str | None = None
+    parent: str | None = None
+    pkey: int = DEFAULT_PKEY
+    mode: str | None = None
+    mtu: int | None = None
+    bond: str | None = None
+    members: Sequence[str] = []
+    addresses: Sequence[str] = []
+    dhcp: bool = False
+    dns: Sequence[str] = []
+    gateways: Sequence[str] = []
+    gateway_metric: int = GATEWAY_METRIC
+    routes: Sequence[Json] = []
+    table: int | None = None  # Its own routing table, when it shares a subnet with other rails.
+
+    def addresses_of(self, ip_version: int) -> list[str]:
+        return [address for address in self.addresses if version(address) == ip_version]
+
+    @property
+    def sources(self) -> list[str]:
+        """The addresses whose traffic must leave by this interface."""
+        return [address.split("/")[0] for address in self.addresses] if self.table else []
+
+    @property
+    def all_routes(self) -> list[Json]:
+        defaults = [
+            {"to": default_destination(version(via)), "via": via, "metric": self.gateway_metric, "table": None}
+            for via in self.gateways
+        ]
+        return [*self.routes, *defaults]
+
+
+def in_order(interfaces: Sequence[Interface]) -> list[Interface]:
+    return sorted(interfaces, key=lambda interface: (KINDS_IN_ORDER.index(interface.kind), interface.name))
+
+
+def route_arguments(route: Json, name: str) -> list[str]:
+    """The words after `ip route replace`."""
+    via = ["via", route["via"]] if route["via"] else []
+    table = ["table", str(route["table"])] if route["table"] else []
+    return [route["to"], *via, "dev", name, "metric", str(route["metric"]), *table]
+
+
+def rule_arguments(source: str, table: int | None) -> list[str]:
+    """The words after `ip rule add`."""
+    return ["from", source, "table", str(table), "priority", str(RULE_PRIORITY)]

@@ -1,0 +1,144 @@
+"""How a running interface differs from the wanted one, and the smallest commands that close the gap."""
+
+from __future__ import annotations
+
+import ipaddress
+from functools import cached_property
+from typing import NamedTuple
+
+from .._core.host import Host
+from .._core.types import Json
+from .._facts.gather import read_links
+from .._facts.interfaces import ip_json
+from .addressing import default_destination, version
+from .interface import SHARED_SUBNET_SETTINGS, Interface, route_arguments, rule_arguments
+
+
+class Repair(NamedTuple):
+    summary: str
+    argv: list[str] | None = None
+    attribute: tuple[str, str] | None = None
+
+    def apply(self, host: Host) -> None:
+        if self.attribute:
+            host.set(*self.attribute)
+        elif self.argv:
+            host.run(self.argv)
+
+
+class Live:
+    """One look at the host. Routes and rules are only fetched if an interface has some."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.facts = read_links(host)
+        self.interfaces: dict[str, Json] = {entry["name"]: entry for entry in self.facts["interfaces"]}
+
+    @cached_property
+    def routes(self) -> list[tuple[str, Json]]:
+        return [
+            (entry.get("dev", ""), normal_route(entry, family))
+            for family in (4, 6)
+            for entry in ip_json(self.host, f"-{family}", "-Numeric", "route", "show", "table", "all")
+        ]
+
+    @cached_property
+    def rules(self) -> list[tuple[str, str]]:
+        listings = (ip_json(self.host, f"-{family}", "-Numeric", "rule", "show") for family in (4, 6))
+        return [(entry.get("src", ""), str(entry.get("table"))) for listing in listings for entry in listing]
+
+
+def normal_route(entry: Json, family: int) -> Json:
+    destination = entry.get("dst", "default")
+    table = str(entry.get("table", "main"))
+    return {
+        "to": default_destination(family) if destination == "default" else str(ipaddress.ip_network(destination)),
+        "via": entry.get("gateway"),
+        "metric": entry.get("metric", 0),
+        "table": int(table) if table.isdigit() and table != "254" else None,
+    }
+
+
+def ip(address: str, *words: str) -> list[str]:
+    return ["ip", f"-{version(address)}", *words]
+
+
+def link_repairs(wanted: Interface, now: Json, host: Host) -> list[Repair]:
+    name, repairs = wanted.name, []
+    link = ["ip", "link", "set", "dev", name]
+    new_mode = wanted.mode and now.get("mode") != wanted.mode
+    if new_mode:
+        summary, path = f"mode {wanted.mode}", f"/sys/class/net/{name}/mode"
+        if host.exists(path):
+            repairs.append(Repair(summary, attribute=(path, str(wanted.mode))))
+        else:
+            repairs.append(Repair(summary, [*link, "type", "ipoib", "mode", str(wanted.mode)]))
+    if wanted.mtu and (new_mode or now["mtu"] != wanted.mtu):  # A new mode resets the MTU.
+        repairs.append(Repair(f"MTU {wanted.mtu}", [*link, "mtu", str(wanted.mtu)]))
+    if not now["up"]:
+        repairs.append(Repair("up", [*link, "up"]))
+    return repairs
+
+
+def address_repairs(wanted: Interface, former: Interface | None, now: Json) -> list[Repair]:
+    """An address that the collection never set, such as a failover service's, is left alone."""
+    stale = [held for held in now["addresses"] if former and held in former.addresses and held not in wanted.addresses]
+    repairs = []
+    if stale:  # Otherwise the other addresses of a subnet go with its first.
+        path = f"/proc/sys/net/ipv4/conf/{wanted.name}/promote_secondaries"
+        repairs.append(Repair("keep other addresses", attribute=(path, "1")))
+    repairs += [Repair(f"drop {held}", ip(held, "address", "del", held, "dev", wanted.name)) for held in stale]
+    return repairs + [
+        Repair(f"address {address}", ip(address, "address", "replace", address, "dev", wanted.name))
+        for address in wanted.addresses
+        if address not in now["addresses"]
+    ]
+
+
+def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
+    name, repairs = wanted.name, []
+    for route in former.all_routes if former else []:
+        if route not in wanted.all_routes and (name, route) in live.routes:
+            argv = ip(route["to"], "route", "del", *route_arguments(route, name))
+            repairs.append(Repair(f"drop route to {route['to']}", argv))
+    for route in wanted.all_routes:
+        if (name, route) not in live.routes:
+            argv = ip(route["to"], "route", "replace", *route_arguments(route, name))
+            repairs.append(Repair(f"route to {route['to']}", argv))
+    rules = [(source, str(wanted.table)) for source in wanted.sources]
+    for source in former.sources if former else []:
+        if former and (rule := (source, str(former.table))) not in rules and rule in live.rules:
+            argv = ip(source, "rule", "del", *rule_arguments(source, former.table))
+            repairs.append(Repair(f"drop rule for {source}", argv))
+    for rule in rules:
+        if rule not in live.rules:
+            repairs.append(
+                Repair(f"rule for {rule[0]}", ip(rule[0], "rule", "add", *rule_arguments(rule[0], wanted.table)))
+            )
+    for key, value in SHARED_SUBNET_SETTINGS.items() if wanted.table else ():
+        path = f"/proc/sys/net/ipv4/conf/{name}/{key}"
+        if live.host.value(path) != value:
+            repairs.append(Repair(f"{key} {value}", attribute=(path, value)))
+    return repairs
+
+
+def repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
+    """For an interface that exists."""
+    now = live.interfaces[wanted.name]
+    return (
+        link_repairs(wanted, now, live.host)
+        + address_repairs(wanted, former, now)
+        + routing_repairs(wanted, former, live)
+    )
+
+
+def is_assembled(wanted: Interface, live: Live) -> bool:
+    """Whether it has what only its back end can give it: its existence, its place in a bond, a lease."""
+    now = live.interfaces.get(wanted.name)
+    if not now or (wanted.bond and now["bond"] != wanted.bond):
+        return False
+    if wanted.kind == "bond" and now.get("bond_mode") != "active-backup":
+        return False
+    return not wanted.dhcp or any(
+        version(address) == 4 for address in now["addresses"] if address not in wanted.addresses
+    )

@@ -1,0 +1,73 @@
+"""What the ipoib module needs from a network back end."""
+
+from __future__ import annotations
+
+import abc
+from typing import Callable, NamedTuple
+
+from ..._core.changes import Changes
+from ..._core.host import Host
+from ..._core.types import Json
+from ..interface import Interface
+
+
+class Rival(NamedTuple):
+    """Configuration for an interface that the collection did not write."""
+
+    where: str
+    path: str
+    without: Callable[[str], str | None]  # The file's text without that configuration; None removes the file.
+
+
+def whole_file(_text: str) -> None:
+    return None
+
+
+class Provider(abc.ABC):
+    """An instance remembers what it has read. `reload` forgets it."""
+
+    name: str
+    starts_on_request = False  # True if reloading does not start new interfaces.
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    @abc.abstractmethod
+    def is_in_use(self) -> bool:
+        """Whether this back end runs the host's network."""
+
+    @abc.abstractmethod
+    def rivals(self, name: str, live: Json | None) -> list[Rival]: ...
+
+    @abc.abstractmethod
+    def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
+        """Give the interface's files, by path."""
+
+    @abc.abstractmethod
+    def activate(self, interface: Interface, timeout: int) -> None: ...
+
+    def check(self, interface: Interface, changes: Changes) -> list[str]:
+        """Say what this back end cannot do for the interface."""
+        return []
+
+    def host_edits(self, needed: bool) -> dict[str, Callable[[str], str]]:
+        """Edits to the host's own files that make the back end read the collection's, or undo that."""
+        return {}
+
+    def file_mode(self, path: str) -> int:
+        return 0o644
+
+    def is_active(self, interface: Interface) -> bool:
+        return True
+
+    def reload(self) -> None:
+        """Make the back end read its files again."""
+        return
+
+    def refresh(self, interface: Interface) -> None:
+        """Let an active interface follow its new files without going down."""
+        return
+
+    def deactivate(self, interface: Interface) -> None:
+        """Let go of an interface while its files are still there."""
+        return

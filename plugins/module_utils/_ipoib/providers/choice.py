@@ -1,0 +1,42 @@
+"""Which back end to use."""
+
+from __future__ import annotations
+
+from ..._core.errors import FabricError
+from ..._core.host import Host
+from ..._core.types import Json
+from .base import Provider, Rival
+from .ifupdown import Ifupdown
+from .netplan import Netplan
+from .networkd import Networkd
+from .networkmanager import NetworkManager
+
+
+class Providers:
+    def __init__(self, host: Host) -> None:
+        kinds = (NetworkManager, Netplan, Networkd, Ifupdown)
+        self.by_name: dict[str, Provider] = {kind.name: kind(host) for kind in kinds}
+        self.in_use = [provider for provider in self.by_name.values() if provider.is_in_use()]
+
+    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+        """Ask every running back end: two that both want an interface fight over it at boot."""
+        return [rival for provider in self.in_use for rival in provider.rivals(name, live)]
+
+    def choose(self, wanted: str, recorded: str | None, interfaces: dict[str, Json | None]) -> Provider:
+        """Prefer what the user says, what was used before, and what has the interfaces now."""
+        names = [provider.name for provider in self.in_use]
+        if wanted != "auto" and wanted not in names:
+            raise FabricError(
+                f"provider = '{wanted}': that back end is not running on this host. "
+                f"Start it, or choose among: {', '.join(names) or 'none'}."
+            )
+        if not names:
+            raise FabricError(
+                "No network back end is running, so nothing would bring IPoIB up at boot. "
+                "Enable NetworkManager, systemd-networkd or ifupdown."
+            )
+        for name in (wanted, recorded):
+            if name and name in names:
+                return self.by_name[name]
+        owners = [p for p in self.in_use if any(p.rivals(name, live) for name, live in interfaces.items())]
+        return (owners or self.in_use)[0]

@@ -1,0 +1,148 @@
+"""ifupdown and ifupdown2 (Proxmox). Neither knows IPoIB's mode, so hooks set what options cannot."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+from typing import Callable
+
+from ..._core import services, stored
+from ..._core.changes import Changes
+from ..._core.types import Json
+from ..addressing import version
+from ..interface import KINDS_IN_ORDER, Interface, route_arguments, rule_arguments
+from . import interfaces_file
+from .base import Provider, Rival
+
+PREFIX = "/etc/network/interfaces.d/fabricops-"
+SOURCE_LINE = f"source {PREFIX}*\n"
+APPEARANCE_WAIT_S = 30
+
+
+def file_path(interface: Interface) -> str:
+    # Parents sort before their children, and source-directory skips names with a dot.
+    return f"{PREFIX}{KINDS_IN_ORDER.index(interface.kind)}-{interface.name.replace('.', '_')}"
+
+
+def unless_present(name: str, command: str) -> str:
+    return f"[ -e /sys/class/net/{name} ] || {command}"
+
+
+def link_hooks(interface: Interface) -> list[str]:
+    """Every hook can run twice: ifreload runs them on interfaces that are up."""
+    name = interface.name
+    if interface.kind == "bond":
+        hooks = [unless_present(name, f"ip link add {name} type bond mode active-backup miimon 100")]
+        hooks += [
+            f"[ -e /sys/class/net/{member}/master ] || [ ! -e /sys/class/net/{member} ] || "
+            f"{{ ip link set dev {member} down && ip link set dev {member} master {name}; }}"
+            for member in interface.members
+        ]
+    elif interface.parent:
+        hooks = [unless_present(name, f"echo 0x{interface.pkey:04x} > /sys/class/net/{interface.parent}/create_child")]
+    else:
+        hooks = [f"for try in $(seq {APPEARANCE_WAIT_S}); do {unless_present(name, 'sleep 1')}; done"]
+    if interface.mode:
+        path = f"/sys/class/net/{name}/mode"
+        # A child that someone made with `ip` lacks this file.
+        hooks.append(f"[ ! -e {path} ] || grep -qx {interface.mode} {path} || echo {interface.mode} > {path}")
+    return [*hooks, *([f"ip link set dev {name} mtu {interface.mtu}"] if interface.mtu else [])]
+
+
+def routing_hooks(interface: Interface) -> tuple[list[str], list[str]]:
+    up = [
+        f"ip -{version(route['to'])} route replace {' '.join(route_arguments(route, interface.name))}"
+        for route in interface.all_routes
+    ]
+    rules = [(f"ip -{version(s)} rule", " ".join(rule_arguments(s, interface.table))) for s in interface.sources]
+    up += [f"{command} show {rule} | grep -q . || {command} add {rule}" for command, rule in rules]
+    return up, [f"{command} del {rule} || true" for command, rule in rules]
+
+
+def address_hooks(name: str, addresses: list[str]) -> list[str]:
+    return [f"ip address replace {address} dev {name}" for address in addresses]
+
+
+def stanza(interface: Interface) -> list[str]:
+    name, first = interface.name, interface.addresses_of(4)[:1]
+    method = "dhcp" if interface.dhcp else "static" if first else "manual"
+    options = [f"address {address}" for address in first]
+    options += [f"metric {interface.gateway_metric}"] * interface.dhcp
+    options += [f"mtu {interface.mtu}"] if interface.mtu else []
+    options += [f"dns-nameservers {' '.join(interface.dns)}"] if interface.dns else []
+    options += [f"pre-up {hook}" for hook in link_hooks(interface)]
+    # An inet6 stanza waits for duplicate detection, and fails if the subnet manager is late.
+    others = address_hooks(name, [address for address in interface.addresses if address not in first])
+    up, down = routing_hooks(interface)
+    options += [f"post-up {hook}" for hook in [f"ip link set dev {name} up"] * (method == "manual") + others + up]
+    options += [f"post-down {hook}" for hook in down]
+    return [f"auto {name}", f"iface {name} inet {method}", *(f"    {option}" for option in options)]
+
+
+def child_as_hooks(child: Interface) -> list[str]:
+    up = f"ip link set dev {child.name} up"
+    return [*link_hooks(child), up, *address_hooks(child.name, list(child.addresses)), *routing_hooks(child)[0]]
+
+
+class Ifupdown(Provider):
+    name = "ifupdown"
+    starts_on_request = True
+
+    @cached_property
+    def files(self) -> dict[str, list[interfaces_file.Stanza]]:
+        return interfaces_file.read_all(self.host)
+
+    @cached_property
+    def is_second_generation(self) -> bool:
+        return "ifupdown2" in self.host.resolve("/sbin/ifup")
+
+    def is_in_use(self) -> bool:
+        installed = self.host.exists(interfaces_file.MAIN_FILE) and self.host.has("ifup")
+        return installed and not services.is_masked(self.host, "networking.service")
+
+    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+        return [
+            Rival(f"the stanza at {path}, line {entry.line}", path, partial(interfaces_file.without_interface, name))
+            for path, stanzas in self.files.items()
+            for entry in stanzas
+            if entry.configures(name) and not path.startswith(PREFIX)
+        ]
+
+    def rides_on_parent(self, interface: Interface) -> bool:
+        """ifupdown2 takes a dotted name for a VLAN, so a child is made by hooks in a stanza for its parent."""
+        return self.is_second_generation and interface.kind == "child"
+
+    def check(self, interface: Interface, changes: Changes) -> list[str]:
+        if self.rides_on_parent(interface) and (interface.dhcp or interface.dns):
+            return ["give DHCP or DNS to a P_Key child when it is ifupdown2"]
+        if interface.dns and not self.host.has("resolvconf"):
+            changes.wait(f"ifupdown ignores the DNS servers of {interface.name}. Install resolvconf", "attention")
+        return []
+
+    def host_edits(self, needed: bool) -> dict[str, Callable[[str], str]]:
+        if not needed:
+            return {interfaces_file.MAIN_FILE: lambda text: text.replace(SOURCE_LINE, "")}
+        if interfaces_file.includes(self.files, f"{PREFIX}0-name"):
+            return {}
+        return {interfaces_file.MAIN_FILE: lambda text: text + "\n" * (not text.endswith("\n")) + SOURCE_LINE}
+
+    def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
+        if self.rides_on_parent(interface):  # It merges stanzas of one name.
+            lines = [f"iface {interface.parent}", *(f"    post-up {hook}" for hook in child_as_hooks(interface))]
+        else:
+            lines = stanza(interface)
+        return {file_path(interface): stored.marked(lines)}
+
+    def activate(self, interface: Interface, timeout: int) -> None:
+        if self.rides_on_parent(interface):
+            self.host.run(["sh", "-e"], stdin="\n".join(child_as_hooks(interface)))
+        elif interface.bond and self.host.exists(f"/sys/class/net/{interface.bond}"):
+            self.host.run(["sh", "-e"], stdin="\n".join(link_hooks(interface)))
+            self.host.run(["ip", "link", "set", "dev", interface.name, "down"])
+            self.host.run(["ip", "link", "set", "dev", interface.name, "master", interface.bond])
+        else:
+            self.host.run(["ifup", "--force", interface.name], timeout=timeout + APPEARANCE_WAIT_S)
+
+    def deactivate(self, interface: Interface) -> None:
+        # ifdown on a port would take its children down. The caller removes the addresses.
+        if (interface.kind != "port" or interface.dhcp) and not self.rides_on_parent(interface):
+            self.host.run(["ifdown", "--force", interface.name], check=False)

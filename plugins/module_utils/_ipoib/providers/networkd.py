@@ -1,0 +1,127 @@
+"""systemd-networkd."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import re
+from functools import cached_property
+
+from ..._core import services, stored
+from ..._core.changes import Changes
+from ..._core.types import Json
+from ..addressing import version
+from ..interface import RULE_PRIORITY, Interface
+from .base import Provider, Rival, whole_file
+
+FOLDER = "/etc/systemd/network"
+PREFIX = f"{FOLDER}/05-fabricops-"  # The first file that matches wins, and sites have catch-all files.
+UNIT = "systemd-networkd.service"
+FIRST_VERSION_WITH_IPOIB = 250
+
+
+def section(title: str, *lines: str) -> list[str]:
+    kept = [line for line in lines if not line.endswith("=None")]
+    return ["", f"[{title}]", *kept] if kept else []
+
+
+def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
+    addressed = bool(interface.addresses or interface.dhcp)
+    lines = section("Match", f"Name={interface.name}")
+    lines += section("Link", f"MTUBytes={interface.mtu}", f"RequiredForOnline={'yes' if addressed else 'no'}")
+    lines += section("IPoIB", f"Mode={interface.mode if knows_ipoib else None}")
+    lines += section(
+        "Network",
+        f"Bond={interface.bond}",
+        f"DHCP={'ipv4' if interface.dhcp else None}",
+        *(f"Address={address}" for address in interface.addresses),
+        *(f"DNS={server}" for server in interface.dns),
+        # A subnet manager's hiccup must not take the addresses away.
+        *["ConfigureWithoutCarrier=yes"] * (not interface.dhcp and not interface.bond),
+    )
+    if interface.dhcp:
+        lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
+    for route in interface.all_routes:
+        scope = "link" if not route["via"] and version(route["to"]) == 4 else None
+        keys = {"Destination": "to", "Gateway": "via", "Metric": "metric", "Table": "table"}
+        lines += section("Route", *(f"{key}={route[field]}" for key, field in keys.items()), f"Scope={scope}")
+    for source in interface.sources:
+        lines += section("RoutingPolicyRule", f"From={source}", f"Table={interface.table}", f"Priority={RULE_PRIORITY}")
+    return lines
+
+
+def netdev_file(interface: Interface) -> list[str]:
+    if interface.kind == "bond":
+        device = section("NetDev", f"Name={interface.name}", "Kind=bond", f"MTUBytes={interface.mtu}")
+        return device + section("Bond", "Mode=active-backup", "MIIMonitorSec=100ms")
+    device = section("NetDev", f"Name={interface.name}", "Kind=ipoib")
+    return device + section("IPoIB", f"PartitionKey=0x{interface.pkey:04x}", f"Mode={interface.mode}")
+
+
+def matched_names(text: str) -> list[str]:
+    return [word for line in re.findall(r"^\s*Name\s*=(.*)", text, re.MULTILINE) for word in line.split()]
+
+
+class Networkd(Provider):
+    name = "networkd"
+
+    def is_in_use(self) -> bool:
+        if self.host.booted:
+            return services.has_processes(self.host, UNIT)
+        return bool(services.enabling_links(self.host, UNIT))
+
+    @cached_property
+    def knows_ipoib(self) -> bool:
+        libraries = self.host.glob("/usr/lib*/systemd/libsystemd-shared-*", "/usr/lib/*/systemd/libsystemd-shared-*")
+        versions = [int(number) for path in libraries for number in re.findall(r"shared-(\d+)", path)]
+        return not versions or max(versions) >= FIRST_VERSION_WITH_IPOIB
+
+    def files_naming(self, name: str, *folders: str) -> list[str]:
+        paths = self.host.glob(*(f"{folder}/*.net[wd]*" for folder in folders))
+        return [
+            path for path in paths if not path.startswith(PREFIX) and name in matched_names(self.host.read(path) or "")
+        ]
+
+    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+        return [Rival(path, path, whole_file) for path in self.files_naming(name, FOLDER)]
+
+    def check(self, interface: Interface, changes: Changes) -> list[str]:
+        if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
+            changes.wait(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
+        if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
+            return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
+        return []
+
+    def own_network_file(self, interface: Interface) -> str:
+        return f"{PREFIX}{interface.name}.network"
+
+    def parent_file(self, parent: str, others: dict[str, Interface]) -> str:
+        if parent in others:
+            return self.own_network_file(others[parent])
+        paths = self.host.glob(f"{FOLDER}/*.network", "/run/systemd/network/*.network")
+        for path in sorted(paths, key=os.path.basename):
+            if any(fnmatch.fnmatch(parent, pattern) for pattern in matched_names(self.host.read(path) or "")):
+                return f"{FOLDER}/{os.path.basename(path)}"
+        return f"{PREFIX}{parent}.network"
+
+    def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
+        files = {f"{PREFIX}{interface.name}.network": network_file(interface, self.knows_ipoib)}
+        if interface.kind != "port":
+            files[f"{PREFIX}{interface.name}.netdev"] = netdev_file(interface)
+        if interface.parent:
+            drop_in = f"{self.parent_file(interface.parent, others)}.d/fabricops-{interface.name}.conf"
+            files[drop_in] = section("Network", f"IPoIB={interface.name}")
+        return {path: stored.marked(lines) for path, lines in files.items()}
+
+    def reload(self) -> None:
+        self.host.run(["networkctl", "reload"])
+
+    def activate(self, interface: Interface, timeout: int) -> None:
+        """Reloading has started new interfaces. One that someone deleted or detached needs a push."""
+        if not self.host.exists(f"/sys/class/net/{interface.name}"):
+            words = ["type", "bond", "mode", "active-backup", "miimon", "100"]
+            if interface.parent:
+                words = ["link", interface.parent, "type", "ipoib", "pkey", f"0x{interface.pkey:04x}"]
+            self.host.run(["ip", "link", "add", "name", interface.name, *words], check=False)
+        elif interface.bond or interface.dhcp:
+            self.host.run(["networkctl", "reconfigure", interface.name])

@@ -1,0 +1,122 @@
+"""The order of steps that takes a host from its recorded interfaces to the wanted ones, and back on failure."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core.changes import Changes
+from .._core.errors import FabricError, refuse
+from .._core.types import Json
+from .._facts.ports import managed_ports
+from . import files, readiness
+from .activation import Activator
+from .consent import Situation, former_state, must_restart
+from .interface import Interface, in_order
+from .live import Live, repairs
+from .providers.base import Provider, Rival
+
+
+def record_of(provider: Provider, interfaces: dict[str, Interface]) -> Json | None:
+    entries = [entry._asdict() for entry in in_order(list(interfaces.values()))]
+    return {"provider": provider.name, "interfaces": entries} if entries else None
+
+
+class Transition:
+    def __init__(self, changes: Changes, live: Live, situation: Situation, timeout: int) -> None:
+        self.changes = changes
+        self.host = changes.host
+        self.live = live
+        self.situation = situation
+        self.timeout = timeout
+        self.wanted, self.recorded = situation.wanted, situation.recorded
+        self.former = {name: former_state(name, situation) for name in {**self.recorded, **self.wanted}}
+        self.ports = {port["guid"]: port for port in managed_ports(live.facts)}
+        self.touched: list[str] = []
+
+    def plan(self, provider: Provider, old_provider: Provider, adopted: list[Rival], left_alone: set[str]) -> None:
+        changes, booted = self.changes, self.host.booted
+        new, old = (Activator(self.host, which, self.timeout) for which in (provider, old_provider))
+        resumed = changes.unfinished("ipoib")
+        if set(self.wanted) - set(self.recorded):  # First, so that a run that dies leaves nothing unaccounted for.
+            unproven = {name: self.former[name] or entry for name, entry in self.wanted.items()}
+            changes.record("ipoib", record_of(old_provider, {**unproven, **self.recorded}))
+        stopped = self.stop_outgoing(old, provider is not old_provider) if booted else []
+        count = len(changes.steps)
+        files.edit_host_files(changes, provider, adopted, needed=bool(self.wanted))
+        rewritten = files.write_files(changes, provider, old_provider, self.wanted, self.recorded)
+        if booted and (resumed or len(changes.steps) > count):
+            for which in dict.fromkeys([old_provider, provider]):
+                if which.is_in_use():
+                    changes.add(f"reload {which.name}", which.reload)
+                    changes.recovery.append(which.reload)
+            for entry in stopped:  # A back end that still had the files may have put it back.
+                if entry.name not in self.wanted:
+                    changes.add(f"confirm that {entry.name} is gone", partial(old.strip, entry))
+        if booted:
+            self.start_incoming(new, set(self.wanted) if resumed else rewritten, stopped, left_alone)
+            changes.recovery.append(partial(self.restore, old))
+        changes.record("ipoib", record_of(provider, self.wanted))
+        if booted and (resumed or changes.steps):
+            changes.follow_up("ipoib", "confirm the interfaces", lambda: None)
+
+    def stop_outgoing(self, activator: Activator, everything: bool) -> list[Interface]:
+        stopped = []
+        for former in reversed(in_order([entry for entry in self.former.values() if entry])):
+            wanted = self.wanted.get(former.name)
+            if not wanted or everything or must_restart(former, wanted):
+                if former.name in self.recorded or former.bond or former.addresses or former.dhcp:
+                    self.changes.add(f"{'stop' if wanted else 'remove'} {former.name}", partial(activator.stop, former))
+                    self.touched.append(former.name)
+                    stopped.append(former)
+        return stopped
+
+    def start_incoming(
+        self, activator: Activator, rewritten: set[str], stopped: list[Interface], left_alone: set[str]
+    ) -> None:
+        settling = []
+        for entry in in_order(list(self.wanted.values())):
+            name, former, now = entry.name, self.former[entry.name], self.live.interfaces.get(entry.name)
+            ports = self.ports_under(entry)
+            if entry.bond and ports and ports[0]["state"] != "active":
+                self.changes.notes.append(f"{name} has no link; {entry.bond} runs without it.")
+                continue
+            running = former not in stopped and activator.is_started(entry, self.live)
+            if name in left_alone and (not running or self.situation.rivals.get(name)):
+                continue
+            needed = repairs(entry, former, self.live) if running else []
+            if running and not needed and name not in rewritten:
+                continue
+            self.check_fabric(entry, ports)
+            in_use = bool(now and former not in stopped and (now["addresses"] or now["bond"] or name in self.recorded))
+            detail = ", ".join(repair.summary for repair in needed) or ("its new files" if running else "start")
+            start = partial(activator.start, entry, former, name in rewritten, fresh=not in_use)
+            self.changes.add(f"configure {name}: {detail}", start, None if in_use else partial(activator.stop, entry))
+            self.touched.append(name)
+            settling.append(entry)
+        for entry in settling:  # Afterwards, since a member is complete only once its bond has started.
+            self.changes.add(f"read {entry.name} back", partial(activator.settle, entry, self.former[entry.name]))
+
+    def ports_under(self, entry: Interface) -> list[Json]:
+        links = [self.wanted[name] for name in entry.members] or [entry]
+        return [self.ports[link.port_guid] for link in links if link.port_guid in self.ports]
+
+    def check_fabric(self, entry: Interface, ports: list[Json]) -> None:
+        if entry.kind != "bond" and ports:
+            self.changes.unmet += readiness.unmet(self.host, entry, ports[0])
+        elif not any(port["state"] == "active" for port in ports):
+            self.changes.unmet += map(readiness.why_not_active, ports)
+
+    def restore(self, activator: Activator) -> None:
+        """With the old files back in place, bring what was running before back too."""
+        formers = in_order([former for name in set(self.touched) if (former := self.former[name])])
+        before = [
+            entry for entry in formers if entry.name in self.recorded or entry.addresses or entry.bond or entry.dhcp
+        ]
+        failures = []
+        for step in (partial(activator.start, rewritten=True, fresh=False), activator.settle):
+            for entry in before:
+                try:
+                    step(entry, self.wanted.get(entry.name))
+                except FabricError as error:
+                    failures.append(str(error))
+        refuse(failures)

@@ -1,0 +1,71 @@
+"""The command lines of the RDMA test tools, and what their output really says."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.commands import TIMED_OUT, Result
+from .._core.types import Json
+from . import perftest
+
+PROGRAMS = {
+    "ibping": "ibping",
+    "rping": "rping",
+    "rc_pingpong": "ibv_rc_pingpong",
+    **{test: f"ib_{test}" for test in perftest.TESTS},
+}
+NEEDED = {"ibping": ("device",), "rping": ("address",), **dict.fromkeys(list(PROGRAMS)[2:], ("device",))}
+
+
+def listens_on_tcp(test: Json) -> bool:
+    return test["test"] not in ("ibping", "rping") and not test["rdma_cm"]
+
+
+def command(test: Json, duration: int) -> list[str]:
+    """A server and its client need the same options."""
+    kind, is_client = test["test"], test["role"] == "client"
+    if kind == "ibping":
+        ending = ["-c", "3", "-G", test["guid"]] if is_client else ["-S"]
+        return ["ibping", "-C", test["device"], "-P", str(test["port"]), *ending]
+    port = ["-p", str(test["service_port"])]
+    if kind == "rping":
+        source = ["-I", test["source"]] if is_client and test["source"] else []
+        return ["rping", "-c" if is_client else "-s", "-a", test["address"], *source, *port, "-C", "10", "-V"]
+    argv = [PROGRAMS[kind], "-d", test["device"], "-i", str(test["port"]), *port]
+    if test["rdma_cm"]:
+        argv.append("-R")
+    elif test["gid_index"] is not None:
+        argv += ["-g" if kind == "rc_pingpong" else "-x", str(test["gid_index"])]
+    if kind == "rc_pingpong":
+        argv += ["-n", "100"]
+    else:
+        argv += ["-F", *(["-D", str(duration), "--report_gbits"] if kind.endswith("_bw") else ["-n", "200"])]
+        argv += ["--ipv6-addr"] * (":" in (test["address"] or ""))
+    return argv + [test["address"]] * is_client
+
+
+def judge(kind: str, result: Result) -> Json:
+    tail = " ".join(result.output.replace("-" * 10, "").split())[-300:]
+    if result.code == TIMED_OUT:
+        return {"status": "failed", "detail": f"it did not finish in time. {tail}".strip()}
+    if not result.ok:
+        return {"status": "failed", "detail": tail or f"exit code {result.code}"}
+    if kind == "ibping":  # It exits 0 even when nothing answers.
+        summary = re.search(r"(\d+) packets transmitted, (\d+) received", result.out)
+        answered = bool(summary and int(summary[2]))
+        return {"status": "passed" if answered else "failed", "detail": summary[0] if summary else tail}
+    if kind == "rping":
+        trouble = re.search(r"error|mismatch|failed", result.output, re.IGNORECASE)
+        return {
+            "status": "failed" if trouble else "passed",
+            "detail": tail if trouble else "10 exchanges, data checked",
+        }
+    if kind == "rc_pingpong":
+        summary = re.search(r"\d+ iters in [\d.]+ seconds = [\d.]+ usec/iter", result.out)
+        return {"status": "passed" if summary else "failed", "detail": summary[0] if summary else tail}
+    measured = perftest.measurement(result.out)
+    return (
+        {"status": "passed", "detail": "", **measured}
+        if measured
+        else {"status": "failed", "detail": f"no result: {tail}"}
+    )

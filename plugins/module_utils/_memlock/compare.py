@@ -1,0 +1,42 @@
+"""The locked-memory limit, for logins (PAM) and for services (systemd)."""
+
+from __future__ import annotations
+
+import math
+
+from .._core import processes
+from .._core.changes import Changes
+from .._core.host import Host
+from .._core.services import systemctl
+from .._core.types import Json
+from .._core.values import Problems
+from . import limits
+from .options import read_options
+
+PAM_LIMITS = "/etc/security/limits.d/99-fabricops-rdma.conf"
+SYSTEMD_LIMITS = "/etc/systemd/system.conf.d/99-fabricops-rdma.conf"
+
+
+def compare(host: Host, options: Json) -> Changes:
+    problems = Problems()
+    options = read_options(options, problems)
+    problems.raise_any()
+    changes, limit, present = Changes(host), options["limit"], options["state"] == "present"
+    wanted = math.inf if limit == "unlimited" else limit * 1024
+    # For PAM, * does not cover root.
+    changes.config(PAM_LIMITS, [f"{who} - memlock {limit}" for who in ("*", "root")] * present)
+    setting = f"DefaultLimitMEMLOCK={'infinity' if wanted == math.inf else wanted}"
+    rewritten = changes.config(SYSTEMD_LIMITS, ["[Manager]", setting] * present)
+    if not host.booted:
+        return changes
+    if rewritten or (present and limits.of_new_services(host) != wanted):
+        summary = f"make systemd take {setting if present else 'its default limit'}"
+        changes.add(summary, lambda: systemctl(host, "daemon-reload"))
+    for process in processes.running(host, *(name[:15] for name in options["daemons"])) if present else []:
+        live = limits.of_process(host, process.pid)
+        if live is not None and live < wanted:
+            what = (
+                f"{process.name} (pid {process.pid}) still limits its jobs to {int(live) // 1024} KiB of locked memory"
+            )
+            changes.wait(f"{what}. Restart it when it is idle", "attention")
+    return changes

@@ -1,0 +1,35 @@
+"""Options of the opa_fm module."""
+
+from __future__ import annotations
+
+from .._core.options import ADOPT, DISRUPTION, STATE
+from .._core.types import Json
+from .._core.values import Problems, integer, matching
+from .._facts.ports import selector
+
+OPTIONS: Json = {
+    "port": {"type": "raw"},
+    "priority": {"type": "int", "default": 14},
+    "settings": {"type": "dict", "default": {}},
+    "timeout": {"type": "int", "default": 180},
+    **STATE,
+    **DISRUPTION,
+    **ADOPT,
+}
+
+
+def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
+    path = matching(r"(Common|Fm)(/[A-Za-z_][A-Za-z0-9_]*)+", "a path of elements such as Common/Sm/SweepInterval")
+    text = matching(r"[A-Za-z0-9_.,:/ -]{1,200}", "a number or a word")
+    settings = {
+        problems.read(f"{prefix}settings", name, path): problems.read(
+            f"{prefix}settings.{name}", int(value) if isinstance(value, bool) else value, text
+        )
+        for name, value in options["settings"].items()
+    }
+    return {
+        **options,
+        "port": problems.read(f"{prefix}port", options["port"], selector),
+        "priority": problems.read(f"{prefix}priority", options["priority"], integer(0, 15)),
+        "settings": settings,
+    }

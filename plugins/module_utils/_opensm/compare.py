@@ -1,0 +1,132 @@
+"""The subnet managers of a host: those that are named run, and no other."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core import services
+from .._core.changes import Changes
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._facts import ports
+from .._facts.devices import read_devices
+from .._facts.gather import read_links
+from .._packages.choice import package_manager
+from . import foreign, ledger, queries, settings
+from .instance import Instance
+from .layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
+from .options import read_instances
+
+OMNI_PATH_UNITS = ("opa-fm.service", "opafm.service")
+
+
+def is_last_one(host: Host, guid: str | None) -> bool:
+    own = [port for port in ports.managed_ports({"devices": read_devices(host)}) if port["runs_subnet_manager"]]
+    for port in (port for port in own if guid in (None, port["guid"]) and port["state"] == "active"):
+        others = [other for other in queries.subnet_managers(host, port) if other["guid"] != port["guid"]]
+        if port["sm_lid"] == port["lid"] and not others:
+            return True
+    return False
+
+
+def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
+    host = changes.host
+    if host.booted and services.has_processes(host, layout.unit):
+        guid = settings.parse(host.read(layout.settings) or "").get("guid")
+        if not options["allow_disruption"] and is_last_one(host, guid):
+            changes.wait(f"{layout.unit} is the fabric's only subnet manager, and keeps running", "disruption")
+            return False
+        changes.add(f"stop {layout.unit}", partial(services.systemctl, host, "stop", layout.unit))
+        changes.recovery.append(partial(services.systemctl, host, "start", layout.unit))
+    services.disable(changes, layout.unit)
+    changes.back_up(layout.partitions)
+    changes.file(layout.settings, None, shown=settings.hide_secrets)
+    changes.file(layout.partitions, None)
+    changes.file(layout.unit_path, None)
+    return True
+
+
+def check_instances(host: Host, instances: list[Instance]) -> None:
+    guids = [instance.port["guid"] for instance in instances]
+    if len(set(guids)) < len(guids):
+        raise FabricError(
+            f"Two planes have their subnet manager on one port ({', '.join(guids)}). Set each one's port."
+        )
+    for unit in OMNI_PATH_UNITS if instances else ():
+        if services.has_processes(host, unit) or (services.enabling_links(host, unit) and host.exists("/etc/opa-fm")):
+            raise FabricError(f"This host has the Omni-Path fabric manager ({unit}). opensm needs another host.")
+
+
+def obstacles(host: Host, instances: list[Instance], options: Json) -> list[tuple[str, str]]:
+    running = [f"{foreign.describe(process)} was not started by the collection" for process in foreign.daemons(host)]
+    found = running + [obstacle for instance in instances if (obstacle := instance.obstacle())]
+    if found and not options["adopt"]:
+        return [(obstacle, "adopt") for obstacle in found]
+    if running and not instances and not options["allow_disruption"] and is_last_one(host, None):
+        return [("the subnet manager that runs here is the fabric's only one, and keeps running", "disruption")]
+    return []
+
+
+def guard_packaged_units(changes: Changes, own_units: list[str]) -> None:
+    host = changes.host
+    vendor = [VENDOR_UNIT] if host.has("ofed_info") else []
+    for unit in [PACKAGED_UNIT, *vendor]:
+        if unit not in own_units:
+            foreign.disarm(changes, unit)
+    foreign.disable_launchers(changes, keep=own_units)
+
+
+def release_packaged_units(changes: Changes) -> None:
+    masked = [
+        u for u in (PACKAGED_UNIT, VENDOR_UNIT) if changes.host.link(f"{services.ADMIN_UNITS}/{u}") == "/dev/null"
+    ]
+    for unit in masked:
+        services.disable(changes, unit)
+        changes.symlink(f"unmask {unit}", f"{services.ADMIN_UNITS}/{unit}", None)
+
+
+def compare(host: Host, options: Json) -> Changes:
+    present = options["state"] == "present"
+    wanted = read_instances(options) if present else []
+    facts = read_links(host) if wanted and host.booted else {"devices": [], "interfaces": []}
+    changes, instances = Changes(host), [Instance(host, entry, facts) for entry in wanted]
+    check_instances(host, instances)
+    changes.report["instances"] = [
+        {"plane": entry.layout.plane, "guid": entry.port["guid"], "unit": entry.layout.unit} for entry in instances
+    ]
+    for what, needs in obstacles(host, instances, options) if present else []:
+        changes.wait(what, needs)
+    if changes.pending:
+        return changes
+
+    planes, records = installed_planes(host), ledger.recorded_planes(host)
+    for plane in set(planes) - {entry["plane"] for entry in wanted}:
+        if remove_plane(changes, planes[plane], options):
+            records.pop(plane, None)
+            del planes[plane]
+    installed = not instances or host.has("opensm")
+    if not installed:
+        if PACKAGED_UNIT not in (layout.unit for layout in planes.values()):
+            foreign.disarm(changes, PACKAGED_UNIT)
+            # The package stays if a later step fails, and must not start a subnet manager at the next boot.
+            changes.recovery.append(partial(host.symlink, f"{services.ADMIN_UNITS}/{PACKAGED_UNIT}", "/dev/null"))
+        changes.add("install opensm", partial(package_manager(host).install, ["opensm"]))
+    verbs = []
+    for instance in instances:
+        records[instance.layout.plane] = record = instance.partitions(changes, options["allow_disruption"])
+        verbs.append(instance.write_files(changes, record, installed))
+    changes.record(ledger.RECORD, {"planes": records} if records else None)
+    if present:
+        foreign.stop_daemons(changes)
+        guard_packaged_units(changes, [layout.unit for layout in (*planes.values(), *(i.layout for i in instances))])
+    elif not foreign.daemons(host) and not planes:
+        release_packaged_units(changes)
+    if host.booted:
+        reload_systemd = partial(services.systemctl, host, "daemon-reload")
+        if changes.steps and not any(verbs):
+            changes.add("reload systemd", reload_systemd)
+        changes.recovery.insert(0, reload_systemd)
+        for instance, verb in zip(instances, verbs):
+            instance.plan_daemon(changes, records[instance.layout.plane], verb, options["timeout"])
+    return changes

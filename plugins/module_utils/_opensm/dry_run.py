@@ -1,0 +1,51 @@
+"""Checking settings against the installed opensm, which would otherwise skip or bend them and exit 0."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+
+from .._core.errors import Unfit, refuse
+from .._core.host import Host
+from .._core.values import Problems, suggestion
+from . import settings
+
+
+def effective_settings(host: Host, wanted: dict[str, str]) -> tuple[dict[str, str], str]:
+    """Give every setting as opensm would hold it, and what it said while reading them."""
+    with tempfile.TemporaryDirectory(dir=host.root or None) as real_folder:
+        folder = real_folder[len(host.root) :]
+        given, understood = os.path.join(folder, "given"), os.path.join(folder, "understood")
+        host.write(given, settings.render(wanted))
+        result = host.run(["opensm", "--config", given, "--create-config", understood], timeout=60)
+        return settings.parse(host.read(understood) or ""), result.output
+
+
+def check_settings(host: Host, wanted: dict[str, str]) -> None:
+    # opensm sends each value that it loads to syslog, so it is not shown the real keys.
+    harmless = {name: "0x1" if name in settings.SECRETS else value for name, value in wanted.items()}
+    effective, messages = effective_settings(host, harmless)
+    problems = Problems()
+    unknown = re.findall(r'Unrecognized token: "([^"]+)"', messages)
+    for name, value in harmless.items():
+        held = effective.get(name)
+        if name in unknown:
+            problems.add("opensm option", name, f"the installed opensm does not know it. {suggestion(name, effective)}")
+        elif held in ("TRUE", "FALSE") and value not in ("TRUE", "FALSE"):
+            problems.add(f"opensm option {name}", value, "it takes true or false")
+        elif held is not None and not settings.same_value(held, value):
+            problems.add(f"opensm option {name}", value, f"opensm would use {held} instead. Check its type and range")
+    # Some values are complained about and kept.
+    for line in messages.splitlines() if not problems.found else []:
+        if re.search(r"Parsing error|Invalid Cached Option|Warning: Cached Option", line):
+            problems.found.append(f"opensm rejects an option: {line.strip()}")
+    engines = [engine for engine in re.split(r"[, ]+", wanted.get("routing_engine", "")) if engine]
+    if engines:
+        usage = host.run(["opensm", "--help"], check=False).output
+        listing = re.search(r"Supported engines:(.*?)(?:\n\s*\n|\Z)", usage, re.DOTALL)
+        known = [*re.findall(r"[\w-]+", listing[1]), "minhop", "no_fallback", "(null)"] if listing else engines
+        for engine in set(engines) - set(known):
+            cause = f"the installed opensm lacks it, and would route by minhop. {suggestion(engine, known)}"
+            problems.add("opensm option routing_engine", engine, cause)
+    refuse(problems.found, Unfit)

@@ -1,0 +1,149 @@
+"""One plane's subnet manager on this host: its files and its daemon."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core import services
+from .._core.changes import Changes
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._facts import ports
+from . import dry_run, foreign, ledger, partitions_file, queries, settings
+from .daemon import Daemon, changed_members
+from .layout import installed_planes, layout_of
+from .partitions import completed, open_default
+from .retention import retain
+
+GROUP_SETTINGS = ("mtu", "rate_gbps", "service_level", "flags", "ipoib")
+
+
+def groups_differ(old: list[Json], new: list[Json]) -> bool:
+    """A running opensm adds multicast groups, but neither alters nor drops one."""
+    before = {partition["pkey"]: partition for partition in old}
+    return any(
+        any(earlier[key] != partition[key] for key in GROUP_SETTINGS)
+        or any(group not in partition["multicast_groups"] for group in earlier["multicast_groups"])
+        for partition in new
+        if (earlier := before.get(partition["pkey"]))
+    )
+
+
+class Instance:
+    def __init__(self, host: Host, wanted: Json, facts: Json) -> None:
+        self.host = host
+        self.wanted = wanted
+        self.layout = layout_of(host, wanted["plane"])
+        self.is_new = wanted["plane"] not in installed_planes(host)
+        self.old_settings = settings.parse(host.read(self.layout.settings) or "")
+        self.port = self.choose_port(facts)
+        self.settings = {
+            "log_file": self.layout.log,
+            **wanted["options"],
+            "guid": self.port["guid"],
+            "sm_priority": str(wanted["priority"]),
+            "partition_config_file": self.layout.partitions,
+        }
+
+    def choose_port(self, facts: Json) -> Json:
+        named, candidates = self.wanted["port"], ports.managed_ports(facts)
+        if not self.host.booted:
+            if not str(named).startswith("0x"):
+                raise FabricError("With no running system, give the subnet manager's port as a GUID in quotes.")
+            return {"guid": named, "state": None}
+        bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
+        bound = bound or [port for port in candidates if port["runs_subnet_manager"]]
+        if named:
+            port = ports.find_port(facts, named)
+        else:
+            port = bound[0] if len(bound) == 1 else ports.only_port(facts, "the subnet manager")
+        if port["transport"] == "omni_path":
+            raise FabricError(f"Port {ports.label(port)} is Omni-Path, which opensm cannot manage. Use opa_fm.")
+        return port
+
+    def obstacle(self) -> str | None:
+        """Name what starting here would replace."""
+        theirs = foreign.files(self.host, self.layout)
+        if theirs:
+            return f"{' and '.join(theirs)} {'were' if theirs[1:] else 'was'} not written by the collection"
+        if self.is_new and self.wanted["peers"] is not None and self.port["state"] == "active":
+            master = queries.subnet_manager(self.host, self.port)
+            if master and master["guid"] not in [self.port["guid"], *self.wanted["peers"]]:
+                return f"the subnet manager at {master['guid']} runs the fabric, and its partitions would be replaced"
+        return None
+
+    def partitions(self, changes: Changes, allow_disruption: bool) -> Json:
+        """Give the ledger to store: what is wanted, and what must stay until there is consent."""
+        wanted, known = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
+        if known is None:
+            known = {"partitions": [open_default()] if foreign.daemons(self.host) else [], "hosts": {}}
+        if wanted["partitions"] is None:
+            recorded = ledger.recorded_planes(self.host).get(self.layout.plane, known)
+            wanted = {**wanted, "partitions": completed(recorded["partitions"])}
+            allow_disruption = False
+        retired = set(wanted["retired_guids"])
+        partitions, kept = retain(
+            known["partitions"], wanted["partitions"], lambda loss: allow_disruption or loss.member in retired
+        )
+        hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
+        owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
+        for loss in kept:
+            changes.wait(loss.describe(owners.get(loss.member or "")), "disruption")
+        return {"partitions": completed(partitions), "hosts": hosts}
+
+    def write_files(self, changes: Changes, record: Json, installed: bool) -> str | None:
+        """Return what the daemon needs in order to follow."""
+        host, layout = self.host, self.layout
+        has_secrets = any(name in settings.SECRETS for name in self.settings)
+        text = settings.render(self.settings)
+        if text != host.read(layout.settings):
+            if installed:
+                dry_run.check_settings(host, self.settings)
+            else:
+                changes.add(f"check the options of {layout.unit}", partial(dry_run.check_settings, host, self.settings))
+        rules = partitions_file.render(record["partitions"], record["hosts"])
+        # opensm fails open, so the text is proved to mean what was intended before opensm can see it.
+        if partitions_file.parse(rules, layout.partitions) != record["partitions"]:
+            raise FabricError(f"The partitions for {layout.partitions} do not read back as intended. Please report it.")
+        for path in foreign.files(host, layout):
+            changes.back_up(path)
+        in_file = None if self.is_new else ledger.partitions_in_file(host, layout.plane)
+        new_rules = changes.file(layout.partitions, rules)
+        new_settings = changes.file(layout.settings, text, 0o600 if has_secrets else 0o644, settings.hide_secrets)
+        new_unit = changes.file(layout.unit_path, layout.unit_text(has_secrets))
+        services.enable(changes, layout.unit, layout.unit_path)
+        if new_unit or settings.needs_restart(self.old_settings, self.settings):
+            return "restart"
+        if in_file is None or groups_differ(in_file, record["partitions"]):
+            return "restart"
+        return "reload" if new_settings or (new_rules and in_file != record["partitions"]) else None
+
+    def plan_daemon(self, changes: Changes, record: Json, verb: str | None, timeout: int) -> None:
+        host, layout = self.host, self.layout
+        daemon = Daemon(host, layout, self.settings, record["partitions"])
+        running, reason = not self.is_new and daemon.is_running(), ""
+        if not running:
+            verb = "restart" if self.is_new else "start"  # Debian's launcher may be active under the unit's name.
+        elif changes.unfinished(f"opensm-{layout.plane}"):
+            verb, reason = "restart", ", which an earlier run left unconfirmed"
+        elif not verb and (problem := daemon.own_problem(self.port)):
+            verb, reason = "restart", f", since {problem}"
+        elif not verb and (problem := daemon.members_problem(self.port, self.wanted["confirm_guids"])):
+            verb, reason = "reload", f", since {problem}"
+        if self.port["state"] == "down":
+            changes.notes.append(f"The subnet manager's port {ports.label(self.port)} has no link.")
+        if not verb:
+            return
+        known = ledger.read_ledger(host, layout.plane) or record
+        watched = self.wanted["confirm_guids"] + changed_members(known["partitions"], record["partitions"])
+
+        def tell() -> None:
+            services.systemctl(host, "daemon-reload")
+            daemon.tell(verb, watched, timeout)
+
+        changes.follow_up(f"opensm-{layout.plane}", f"{verb if running else 'start'} {layout.unit}{reason}", tell)
+        if running:
+            changes.recovery.append(partial(services.systemctl, host, verb, layout.unit))
+        else:
+            changes.steps[-1] = changes.steps[-1]._replace(undo=partial(services.systemctl, host, "stop", layout.unit))

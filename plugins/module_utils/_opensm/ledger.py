@@ -1,0 +1,39 @@
+"""What a subnet manager's host knows about partitions and whose ports are in them."""
+
+from __future__ import annotations
+
+from .._core import stored
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from . import partitions_file
+from .layout import layout_of
+from .partitions import completed
+from .retention import union
+
+RECORD = "opensm-ledger"
+
+
+def recorded_planes(host: Host) -> Json:
+    return dict(stored.read_record(host, RECORD).get("planes", {}))
+
+
+def partitions_in_file(host: Host, plane: str) -> list[Json] | None:
+    """None if there is no file, or if the collection's own is damaged: the record then tells what it held."""
+    path = layout_of(host, plane).partitions
+    text = host.read(path)
+    try:
+        return None if text is None else completed(partitions_file.parse(text, path))
+    except FabricError:
+        if stored.is_ours(path, text) or plane in recorded_planes(host):
+            return None
+        raise
+
+
+def read_ledger(host: Host, plane: str) -> Json | None:
+    """Join the record and the file, so that neither a hand's addition nor its deletion loses a member."""
+    record, in_file = recorded_planes(host).get(plane), partitions_in_file(host, plane)
+    if record is None and in_file is None:
+        return None
+    record = record or {"partitions": [], "hosts": {}}
+    return {"partitions": completed(union(record["partitions"], in_file or [])), "hosts": record["hosts"]}

@@ -1,0 +1,135 @@
+"""Partitions as data: reading them from options, and who is a member."""
+
+from __future__ import annotations
+
+import ipaddress
+from typing import Callable
+
+from .._core import identifiers
+from .._core.types import Json
+from .._core.values import Problems, choice, integer, listed, suggestion
+
+MTU_CODES = {256: 1, 512: 2, 1024: 3, 2048: 4, 4096: 5}
+_RATES = (2.5, 10, 30, 5, 20, 40, 60, 80, 120, 14, 56, 112, 168, 25, 100, 200, 300, 28, 50, 400, 600, 800, 1200)
+RATE_CODES: dict[float, int] = {rate: code for code, rate in enumerate(_RATES, 2)}
+# From wide to narrow. In partitions.conf a later member overrides an earlier one.
+KEYWORDS = ("ALL", "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS", "SELF")
+RANK = {None: 0, "limited": 1, "full": 2, "both": 3}
+GROUP_FLAGS = {"mtu": 5, "rate": 24, "sl": 15, "scope": 15, "Q_Key": 2**32 - 1, "TClass": 255, "FlowLabel": 2**20 - 1}
+EXTRA_FLAGS = {"indx0": 1, **{flag: GROUP_FLAGS[flag] for flag in ("scope", "Q_Key", "TClass", "FlowLabel")}}
+MOST_PARTITIONS = 1024
+
+
+def new_partition(name: str, pkey: int, **settings: object) -> Json:
+    return {
+        "name": name, "pkey": pkey, "ipoib": True, "mtu": 2048, "rate_gbps": 10, "service_level": 0,
+        "multicast_groups": [], "flags": {}, "members": {}, **settings,
+    }
+
+
+def open_default() -> Json:
+    """What opensm does without a partitions file."""
+    return new_partition("Default", identifiers.DEFAULT_PKEY, members={"ALL": "full", "SELF": "full"})
+
+
+def link_mtu(raw: object) -> int:
+    """Round an interface's MTU, such as 4092, up to the link's."""
+    size = integer(1, 4096)(raw)
+    if size < 252:
+        raise ValueError("give bytes, such as 2048 or 4096, and not opensm's code")
+    return min(candidate for candidate in MTU_CODES if candidate >= size)
+
+
+def rate(raw: object) -> float:
+    text = str(raw).strip()
+    found = next((known for known in RATE_CODES if text in (str(known), f"{known}.0")), None)
+    if found is None:
+        raise ValueError(f"not an InfiniBand rate in Gb/s. Use one of {', '.join(map(str, sorted(RATE_CODES)))}")
+    return found
+
+
+def member(raw: object) -> str:
+    word = str(raw).strip().upper()
+    return word if word in KEYWORDS else identifiers.guid(raw)
+
+
+def flags_reader(highest: dict[str, int]) -> Callable[[object], Json]:
+    def read(raw: object) -> Json:
+        if not isinstance(raw, dict):
+            raise ValueError("not a mapping of flag to number")
+        for flag in raw:
+            if flag not in highest:
+                raise ValueError(f"opensm has no flag {flag} here. {suggestion(flag, highest)}")
+        return {flag: integer(0, highest[flag])(int(raw[flag]) if raw[flag] is True else raw[flag]) for flag in raw}
+
+    return read
+
+
+def multicast_group(raw: object) -> Json:
+    entry = dict(raw) if isinstance(raw, dict) else {"mgid": raw}
+    text = str(entry.pop("mgid", ""))
+    try:
+        mgid = ipaddress.IPv6Address(text)
+    except ValueError:
+        mgid = None
+    if mgid is None or not mgid.is_multicast or "%" in text:
+        raise ValueError("not a multicast GID such as ff12:401b::1")
+    return {"mgid": str(mgid), **flags_reader(GROUP_FLAGS)(entry)}
+
+
+def read_members(raw: object, membership: str, problems: Problems, where: str) -> dict[str, str]:
+    """Take a list, or a mapping of member to membership."""
+    pairs = raw.items() if isinstance(raw, dict) else [(entry, membership) for entry in listed(raw)]
+    members = {}
+    for entry, level in pairs:
+        name = problems.read(where, entry, member)
+        read_level = problems.read(f"{where}.{name}", level or "", choice("full", "limited", "both"))
+        if name and read_level:
+            members[name] = read_level
+    return members
+
+
+def read_partition(raw: Json, problems: Problems, where: str) -> Json:
+    members = read_members(raw["limited_members"], "limited", problems, f"{where}.limited_members")
+    members.update(read_members(raw["members"], "full", problems, f"{where}.members"))
+    return new_partition(
+        problems.read(f"{where}.name", raw["name"], identifiers.plain_name) or "",
+        problems.read(f"{where}.pkey", raw["pkey"], identifiers.pkey) or 0,
+        ipoib=raw["ipoib"],
+        mtu=problems.read(f"{where}.mtu", raw["mtu"], link_mtu),
+        rate_gbps=problems.read(f"{where}.rate_gbps", raw["rate_gbps"], rate),
+        service_level=problems.read(f"{where}.service_level", raw["service_level"], integer(0, 15)),
+        multicast_groups=problems.read_each(f"{where}.multicast_groups", raw["multicast_groups"], multicast_group),
+        flags=problems.read(f"{where}.flags", raw["flags"], flags_reader(EXTRA_FLAGS)),
+        members=members,
+    )
+
+
+def completed(partitions: list[Json]) -> list[Json]:
+    """Order them, and see to the default rule: without it IPoIB and queries to the subnet manager stop working."""
+    by_key = {partition["pkey"]: partition for partition in partitions}
+    default = by_key.pop(identifiers.DEFAULT_PKEY, None) or open_default()
+    members = {"ALL": "limited", **default["members"], "SELF": "full"}
+    return [{**default, "members": members}, *(by_key[pkey] for pkey in sorted(by_key))]
+
+
+def membership(partition: Json, name: str) -> str | None:
+    """Give the membership of a keyword, or of an adapter's port by its GUID."""
+    members: dict[str, str] = partition["members"]
+    wider = ["ALL"] if name.startswith("ALL") else ["ALL_CAS", "ALL"]
+    return next((members[entry] for entry in (name, *wider) if entry in members), None)
+
+
+def expected_table(partitions: list[Json], guid: str, is_master: bool = False) -> dict[int, bool]:
+    """Give the keys that a port should hold, each with whether it is a full member."""
+    table = {}
+    for partition in partitions:
+        level = (is_master and partition["members"].get("SELF")) or membership(partition, guid)
+        if level:
+            table[partition["pkey"]] = level != "limited"
+    return table
+
+
+def actual_table(pkeys: list[str]) -> dict[int, bool]:
+    keys = sorted(int(key, 16) for key in pkeys)
+    return {key | identifiers.FULL_MEMBER: bool(key & identifiers.FULL_MEMBER) for key in keys if key & 0x7FFF}

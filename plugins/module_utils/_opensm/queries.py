@@ -1,0 +1,46 @@
+"""Questions to the fabric, through infiniband-diags. None means that nothing answered."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.host import Host
+from .._core.identifiers import guid_text
+from .._core.types import Json
+
+SM_STATES = {0: "inactive", 1: "discovering", 2: "standby", 3: "master"}
+
+
+def ask(host: Host, tool: str, port: Json, *arguments: str) -> str:
+    return host.run([tool, "-C", port["device"], "-P", str(port["number"]), *arguments], check=False, timeout=30).out
+
+
+def subnet_manager(host: Host, port: Json, lid: int | None = None) -> Json | None:
+    """Ask the one at a LID, or else the one that this port takes for its master."""
+    text = ask(host, "sminfo", port, *([str(lid)] if lid else []))
+    match = re.search(r"sm lid (\d+) sm guid 0x([0-9a-f]+),.* priority (\d+) state (\d)", text)
+    if not match:
+        return None
+    guid, state = guid_text(int(match[2], 16)), SM_STATES.get(int(match[4]))
+    return {"lid": int(match[1]), "guid": guid, "priority": int(match[3]), "state": state}
+
+
+def subnet_managers(host: Host, port: Json) -> list[Json]:
+    """Every one that answers, the master first."""
+    master = subnet_manager(host, port)
+    if not master:
+        return []
+    listing = ask(host, "saquery", port, "-s").partition("IsSMdisabled")[0]
+    lids = {int(lid, 0) for lid in re.findall(r"EndPortLid\.+(\w+)", listing)} - {master["lid"]}
+    others = [subnet_manager(host, port, lid) for lid in sorted(lids)]
+    return [master, *(other for other in others if other)]
+
+
+def broadcast_mtu(host: Host, port: Json, pkey: int) -> int | None:
+    text = ask(host, "saquery", port, "--mgid", f"ff12:401b:{pkey:x}::ffff:ffff", "MCMR")
+    match = re.search(r"\bmtu\.+(0x[0-9a-f]+)", text, re.IGNORECASE)
+    return 128 << (int(match[1], 16) & 0x3F) if match else None
+
+
+def remote_pkeys(host: Host, port: Json, guid: str) -> list[str] | None:
+    return re.findall(r"\b0x[0-9a-f]{4}\b", ask(host, "smpquery", port, "-G", "pkeys", guid)) or None

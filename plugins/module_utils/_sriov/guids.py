@@ -1,0 +1,2 @@
+def is_function_guid(guid):
+    return False

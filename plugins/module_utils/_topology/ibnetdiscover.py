@@ -1,0 +1,108 @@
+"""ibnetdiscover's output, also with prompts, warnings, colours and time stamps mixed in."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.errors import FabricError
+from .._core.types import Json
+
+FORMAT = 1
+LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
+KINDS = {"S": "switch", "H": "adapter", "R": "router"}
+TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\n]*\x07)")
+_ID = r'"([SHR])-([0-9a-fA-F]{16})"'
+_PORT = r"\[(\d{1,3})\](?:\[ext \d+\])?(?:\(([0-9a-fA-F]{1,16})\))?"
+# A node's description is free text, so everything else is matched before the comment begins.
+NODE = re.compile(rf'[^#"]*?\b(?:Switch|Ca|Rt)\s+(\d+)\s+{_ID}\s*(?:#\s*"(.*)"(.*))?')
+LINK = re.compile(rf'[^#"]*?{_PORT}\s*{_ID}{_PORT}\s*(?:#(.*))?')
+MODEL = re.compile(r"[^#\"]*?\b(vendid|devid)=(0x[0-9a-fA-F]+)")
+RATE = re.compile(r"\b(\d+)[xX]([A-Za-z]+\d*)")
+TROUBLE = re.compile(r"bad status|timed out|ibwarn|iberror|failed", re.IGNORECASE)
+
+
+def guid_of(digits: str) -> str:
+    return "0x" + digits.lower().rjust(16, "0")
+
+
+class Reader:
+    def __init__(self) -> None:
+        self.nodes: dict[str, Json] = {}
+        self.links: dict[tuple[tuple[str, int], ...], Json] = {}
+        self.described: set[str] = set()
+        self.warnings: list[str] = []
+        self.model: dict[str, str] = {}
+        self.current: Json | None = None
+
+    def node(self, kind: str, digits: str, description: str) -> Json:
+        guid = guid_of(digits)
+        if guid not in self.nodes:
+            self.nodes[guid] = {"guid": guid, "kind": KINDS[kind], "description": description.strip()}
+            self.nodes[guid].update(port_count=None, vendor_id=None, device_id=None, lid=None)
+        return self.nodes[guid]
+
+    def read_node(self, match: re.Match[str]) -> None:
+        count, kind, digits, description, rest = match.groups("")
+        self.current = self.node(kind, digits, description)
+        lid = re.search(r"\blid (\d+)", rest)
+        self.current.update(port_count=int(count), lid=int(lid[1]) if lid else None)
+        self.current.update(vendor_id=self.model.pop("vendid", None), device_id=self.model.pop("devid", None))
+        self.described.add(self.current["guid"])
+
+    def read_link(self, match: re.Match[str], near: Json) -> None:
+        near_port, near_guid, kind, digits, far_port, far_guid, comment = match.groups("")
+        quoted, _quote, tail = comment.rpartition('"')
+        far = self.node(kind, digits, quoted.partition('"')[2])
+        sides = [(near, int(near_port), near_guid), (far, int(far_port), far_guid)]
+        sides.sort(key=lambda side: (side[0]["kind"] != "switch", side[0]["guid"], side[1]))
+        key = tuple((node["guid"], port) for node, port, _guid in sides)
+        if key in self.links:
+            return
+        rate = RATE.search(tail)
+        width, speed = (int(rate[1]), rate[2].upper()) if rate else (None, None)
+        self.links[key] = {
+            "ends": [
+                {"node": node["guid"], "port": port, "port_guid": guid_of(guid) if guid else None}
+                for node, port, guid in sides
+            ],
+            "width": width,
+            "speed": speed,
+            "rate_gbps": width * LANE_GBPS[speed] if width and speed in LANE_GBPS else None,
+        }
+
+    def read_line(self, line: str) -> None:
+        if "-" in line and (match := LINK.match(line)):
+            if self.current:
+                self.read_link(match, self.current)
+        elif match := NODE.match(line):
+            self.read_node(match)
+        elif match := MODEL.match(line):
+            # If the next node's own line is damaged, its links must not go to the node before.
+            self.model[match[1]], self.current = match[2].lower(), None
+        elif TROUBLE.search(line):
+            self.warnings.append(line.strip()[:300])
+
+
+def parse(text: str, source: str) -> Json:
+    plain = TERMINAL_CODES.sub("", text)
+    # A terminal log may hold several runs. The last one that found something counts.
+    runs = re.split(r'(?m)^[^"\n]*# Topology file: generated', plain)
+    for number, run in reversed(list(enumerate(runs))):
+        reader = Reader()
+        for line in re.split(r"[\r\n]+", (runs[0] if number == 1 else "") + run):
+            reader.read_line(line[:1000])
+        if reader.nodes:
+            break
+    else:
+        raise FabricError(
+            f"{source} has no switch or adapter in it. Save the whole output of `ibnetdiscover`, run as root."
+        )
+    nodes = list(reader.nodes.values())
+    return {
+        "version": FORMAT,
+        "switches": [node for node in nodes if node["kind"] != "adapter"],
+        "adapters": [node for node in nodes if node["kind"] == "adapter"],
+        "links": list(reader.links.values()),
+        "undescribed": sorted(set(reader.nodes) - reader.described),
+        "messages": reader.warnings[:100],
+    }

@@ -1,0 +1,68 @@
+"""One call of topology_info."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import checked
+from .._facts import ports
+from .._facts.gather import read_links
+from . import analysis, ibnetdiscover, sources
+
+OPTIONS: Json = {
+    "src": {"type": "path"},
+    "port": {"type": "raw"},
+    "baseline": {"type": "path"},
+    "expected_rate_gbps": {"type": "float"},
+    "ibdiagnet": {"type": "bool", "default": False},
+    "timeout": {"type": "int", "default": 600},
+}
+
+
+def discover(host: Host, port: Json, timeout: int) -> Json:
+    if not host.has("ibnetdiscover"):
+        raise FabricError("ibnetdiscover is not installed. Install infiniband-diags, or give `src`.")
+    result = host.run(["ibnetdiscover", "-C", port["device"], "-P", str(port["number"])], timeout=timeout)
+    return ibnetdiscover.parse(f"{result.err}\n{result.out}", "ibnetdiscover's output")
+
+
+def run_ibdiagnet(host: Host, port: Json | None, timeout: int) -> tuple[Json, list[Json]]:
+    if port is None or not host.has("ibdiagnet"):
+        return {
+            "status": "not_run",
+            "detail": "ibdiagnet is not installed" if port else "the topology is from a file",
+        }, []
+    with tempfile.TemporaryDirectory() as folder:
+        # NVIDIA's takes the device's name; the one in ibutils takes its position.
+        modern = "--device" in host.run(["ibdiagnet", "-h"], check=False).output
+        device = port["device"] if modern else str(host.names("/sys/class/infiniband").index(port["device"]) + 1)
+        argv = ["ibdiagnet", "-i", device, "-p", str(port["number"]), "-o", folder]
+        result = host.run(argv, check=False, timeout=timeout)
+    errors = list(dict.fromkeys(re.findall(r"^-E- (.+)", result.output, re.MULTILINE)))
+    if not result.ok and not errors:
+        errors = [f"exit code {result.code}: {result.output[-200:]}"]
+    findings = [analysis.IBDIAGNET_PROBLEM.at(None, None, error.strip()[:300]) for error in errors[:50]]
+    return {"status": "failed" if errors else "passed", "detail": f"{len(errors)} errors"}, findings
+
+
+def survey(host: Host, options: Json) -> Json:
+    baseline = sources.load(options["baseline"]) if options["baseline"] else None
+    port = None
+    if options["src"]:
+        topology = sources.load(options["src"])
+    else:
+        facts = read_links(host)
+        if options["port"] is None:
+            port = ports.only_port(facts, "the discovery")
+        else:
+            port = ports.find_port(facts, checked("port", options["port"], ports.selector))
+        topology = discover(host, port, options["timeout"])
+    result = {**topology, "findings": analysis.analyse(topology, baseline, options["expected_rate_gbps"])}
+    if options["ibdiagnet"]:
+        result["ibdiagnet"], findings = run_ibdiagnet(host, port, options["timeout"])
+        result["findings"] += findings
+    return result

@@ -1,0 +1,151 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: ipoib
+author: fabricops (@fabricops)
+version_added: 1.0.0
+short_description: Configure IPoIB interfaces
+description:
+  - Gives this host exactly the networks listed, through NetworkManager, ifupdown, netplan or systemd-networkd.
+  - Compares the running interfaces as well as the files, and takes the least disruptive step. Addresses that it never
+    set, such as a failover service's, are left alone.
+  - Removing, renumbering or restarting an interface that works needs O(allow_disruption).
+options:
+  networks:
+    description: Every IPoIB network of this host. Required unless O(state=absent).
+    type: list
+    elements: dict
+    suboptions:
+      name:
+        description: The network's name.
+        type: str
+        required: true
+      pkey:
+        description: The partition's key, such as V(0x8002). If unset, the port's own interface is used.
+        type: raw
+      port:
+        description:
+          - Port GUID, PCI address, C(device:port) or interface name.
+          - By default the port that carries this network already, else the only cabled InfiniBand port.
+        type: raw
+      bond:
+        description: Ports for an active-backup bond.
+        type: list
+        elements: raw
+        default: []
+      bond_mode:
+        description: The kernel offers only V(active-backup) for IPoIB.
+        type: str
+        default: active-backup
+      bond_name:
+        description: The bond's interface. By default C(ib-) and the network's name.
+        type: str
+      rails:
+        description: Ports with one interface each. Rails that share a subnet get source routing and ARP settings.
+        type: list
+        elements: dict
+        default: []
+        suboptions:
+          port:
+            description: The rail's port.
+            type: raw
+            required: true
+          addresses:
+            description: Its addresses, with prefix length.
+            type: list
+            elements: str
+            default: []
+      mode:
+        description: V(datagram) or V(connected). ConnectX-4 and later offer only the first.
+        type: str
+        default: datagram
+      mtu:
+        description: In bytes. By default 2044, or 65520 when connected.
+        type: int
+      addresses:
+        description: IPv4 and IPv6 addresses, with prefix length.
+        type: list
+        elements: str
+        default: []
+      dhcp:
+        description: Whether the IPv4 address comes from DHCP.
+        type: bool
+        default: false
+      gateway:
+        description: IPv4 default route, with metric 2048 so that it does not displace the management network's.
+        type: str
+      gateway6:
+        description: IPv6 default route.
+        type: str
+      dns:
+        description: Name servers.
+        type: list
+        elements: str
+        default: []
+      routes:
+        description: Routes, each with C(to) and optionally C(via) and C(metric).
+        type: list
+        elements: dict
+        default: []
+  provider:
+    description: The back end. V(auto) takes the one used before, else the one that has the interfaces, else the first that runs.
+    type: str
+    choices: [auto, networkmanager, ifupdown, netplan, networkd]
+    default: auto
+  timeout:
+    description: Seconds to wait for a P_Key to arrive, and for an interface to come up.
+    type: int
+    default: 45
+  revert_after:
+    description: When Ansible is connected over IPoIB, the seconds after which the host undoes an unconfirmed change.
+    type: int
+    default: 90
+extends_documentation_fragment:
+  - fabricops.rdma.common
+  - fabricops.rdma.common.changing
+  - fabricops.rdma.common.disruption
+  - fabricops.rdma.common.adopt
+"""
+
+EXAMPLES = r"""
+- name: Configure the port's interface and a storage partition
+  fabricops.rdma.ipoib:
+    networks:
+      - name: default
+        addresses: [10.20.0.7/16, "fd00:20::7/64"]
+      - name: storage
+        pkey: 0x8002
+        mtu: 4092
+        addresses: [10.21.0.7/16]
+"""
+
+RETURN = r"""
+provider:
+  description: The back end that was used.
+  returned: when the ports are known
+  type: str
+interfaces:
+  description: The interfaces that the module keeps, each with C(name), C(kind), C(network), C(mtu) and C(addresses).
+  returned: when the ports are known
+  type: list
+  elements: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.entry import manage
+from ..module_utils._core.host import Host
+from ..module_utils._ipoib.compare import compare
+from ..module_utils._ipoib.guard import Guard
+from ..module_utils._ipoib.options import OPTIONS
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    manage(module, compare, then=Guard(Host(), module.params["revert_after"]).arm)
+
+
+if __name__ == "__main__":
+    main()

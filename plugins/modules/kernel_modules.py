@@ -1,0 +1,63 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: kernel_modules
+author: fabricops (@fabricops)
+version_added: 1.0.0
+short_description: Load RDMA kernel modules, now and at boot
+description:
+  - Loads the right driver for each RDMA adapter on the PCI bus, the modules that user space needs, and any others.
+  - Lists them in C(/etc/modules-load.d), and their parameters in C(/etc/modprobe.d).
+  - A loaded module is never reloaded. A parameter that is not yet live is returned as pending.
+options:
+  modules:
+    description: More modules to load. With O(state=absent) and O(allow_disruption), the ones to unload.
+    type: list
+    elements: str
+    default: []
+  options:
+    description: Parameters, by module. One that the installed module lacks is an error.
+    type: dict
+    default: {}
+  detect:
+    description: Whether to add the modules that the host's adapters need.
+    type: bool
+    default: true
+extends_documentation_fragment:
+  - fabricops.rdma.common
+  - fabricops.rdma.common.changing
+  - fabricops.rdma.common.disruption
+"""
+
+EXAMPLES = r"""
+- name: Load the drivers, with longer IPoIB queues
+  fabricops.rdma.kernel_modules:
+    modules: [rpcrdma]
+    options:
+      ib_ipoib: {send_queue_size: 256, recv_queue_size: 512}
+"""
+
+RETURN = r"""
+modules:
+  description: Every module that is loaded at boot.
+  returned: when O(state=present)
+  type: list
+  elements: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.entry import manage
+from ..module_utils._kernel.compare import compare
+from ..module_utils._kernel.options import OPTIONS
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    manage(module, compare)
+
+
+if __name__ == "__main__":
+    main()

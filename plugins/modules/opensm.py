@@ -1,0 +1,157 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: opensm
+author: fabricops (@fabricops)
+version_added: 1.0.0
+short_description: Run opensm on this host, or make sure that it does not run
+description:
+  - Installs opensm without starting it, and runs one daemon for each item of O(instances), bound to its port's GUID.
+  - Checks every option against the installed opensm, and reloads where that suffices. It then confirms from the daemon
+    and the ports' P_Key tables that the change took effect and that the fabric has a master.
+  - A partition or member is removed only with O(allow_disruption), and so is the fabric's last subnet manager.
+options:
+  instances:
+    description:
+      - The subnet managers of this host, one for each plane. Required unless O(state=absent).
+      - With an empty list none runs, also if someone installs the package later.
+    type: list
+    elements: dict
+    suboptions:
+      plane:
+        description: The subnet's name. The unit is C(opensm.service) for V(default), else C(opensm-PLANE.service).
+        type: str
+        default: default
+      port:
+        description: Port GUID, PCI address, C(device:port) or interface. By default the only cabled InfiniBand port.
+        type: raw
+      priority:
+        description: 0 to 15. The highest becomes master.
+        type: int
+        default: 14
+      options:
+        description: Options of C(opensm.conf), other than keys.
+        type: dict
+        default: {}
+      partitions:
+        description: All partitions. The default one is added if it is missing. If unset, they stay as they are.
+        type: list
+        elements: dict
+        suboptions:
+          name:
+            description: The partition's name.
+            type: str
+            required: true
+          pkey:
+            description: Its key, such as V(0x8002).
+            type: raw
+            required: true
+          members:
+            description:
+              - Full members, as port GUIDs in quotes or V(ALL), V(ALL_CAS), V(ALL_SWITCHES), V(ALL_ROUTERS), V(SELF).
+              - Or a mapping from member to V(full), V(limited) or V(both).
+            type: raw
+            default: []
+          limited_members:
+            description: Members that can reach the full ones, but not each other.
+            type: raw
+            default: []
+          ipoib:
+            description: Whether it has the broadcast group that IPoIB needs.
+            type: bool
+            default: true
+          mtu:
+            description: In bytes.
+            type: int
+            default: 2048
+          rate_gbps:
+            description: The broadcast group's rate. A slower port cannot join it.
+            type: float
+            default: 10
+          service_level:
+            description: 0 to 15. It needs the option C(qos).
+            type: int
+            default: 0
+          multicast_groups:
+            description: Multicast GIDs, or mappings of C(mgid) and opensm's flags for a group.
+            type: list
+            elements: raw
+            default: []
+          flags:
+            description: Any of C(indx0), C(scope), C(Q_Key), C(TClass) and C(FlowLabel), each with a number.
+            type: dict
+            default: {}
+      hosts:
+        description: Each host's port GUIDs, for the ledger. If unset, the ledger's stay.
+        type: dict
+      retired_guids:
+        description: GUIDs that may leave their partitions without O(allow_disruption), such as a replaced card's.
+        type: list
+        elements: str
+        default: []
+      peers:
+        description: The other subnet managers' GUIDs. If set, starting beside any other master needs O(adopt).
+        type: list
+        elements: str
+      confirm_guids:
+        description: Ports whose P_Key tables the master reads, besides those that the change touches.
+        type: list
+        elements: str
+        default: []
+  keys:
+    description: C(m_key), C(sm_key), C(sa_key) and the like, by plane. They are never logged.
+    type: dict
+    default: {}
+  timeout:
+    description: Seconds to wait for the fabric to show a change.
+    type: int
+    default: 180
+extends_documentation_fragment:
+  - fabricops.rdma.common
+  - fabricops.rdma.common.changing
+  - fabricops.rdma.common.disruption
+  - fabricops.rdma.common.adopt
+"""
+
+EXAMPLES = r"""
+- name: Run the master, with a storage partition
+  fabricops.rdma.opensm:
+    instances:
+      - priority: 14
+        options: {routing_engine: ftree}
+        partitions:
+          - name: storage
+            pkey: 0x8002
+            mtu: 4096
+            members: ["0x0002c903003178f1"]
+            limited_members: [ALL]
+
+- name: Make sure that no subnet manager runs here
+  fabricops.rdma.opensm:
+    instances: []
+"""
+
+RETURN = r"""
+instances:
+  description: The C(plane), C(guid) and C(unit) of each.
+  returned: when the ports are known
+  type: list
+  elements: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.entry import manage
+from ..module_utils._opensm.compare import compare
+from ..module_utils._opensm.options import OPTIONS
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    manage(module, compare)
+
+
+if __name__ == "__main__":
+    main()

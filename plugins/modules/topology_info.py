@@ -1,0 +1,90 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: topology_info
+author: fabricops (@fabricops)
+version_added: 1.0.0
+short_description: Read an InfiniBand subnet's switches, adapters and cables
+description:
+  - Runs C(ibnetdiscover), or reads its saved output, also with prompts, warnings and terminal codes mixed in.
+  - Finds degraded links, and with a baseline missing and moved cables. Findings do not fail the task.
+options:
+  src:
+    description: Saved output on the host, plain or gzipped, or this module's result as JSON. If unset, the fabric is asked.
+    type: path
+  port:
+    description: The port to ask through. By default the only cabled InfiniBand port.
+    type: raw
+  baseline:
+    description: An earlier topology on the host, in a form that O(src) takes.
+    type: path
+  expected_rate_gbps:
+    description: The rate that every link should have. By default a link is compared with those between like devices.
+    type: float
+  ibdiagnet:
+    description: Whether to run C(ibdiagnet) too, where it is installed.
+    type: bool
+    default: false
+  timeout:
+    description: Seconds that each tool may take.
+    type: int
+    default: 600
+extends_documentation_fragment:
+  - fabricops.rdma.common
+  - fabricops.rdma.common.reading
+"""
+
+EXAMPLES = r"""
+- name: Compare the fabric with the day it was accepted
+  fabricops.rdma.topology_info:
+    baseline: /root/accepted.ibnetdiscover
+  register: topology
+  failed_when: topology.findings | length > 0
+"""
+
+RETURN = r"""
+switches:
+  description: Each with C(guid), C(description), C(lid), C(port_count), C(vendor_id) and C(device_id).
+  returned: success
+  type: list
+  elements: dict
+adapters:
+  description: With the same keys as a switch.
+  returned: success
+  type: list
+  elements: dict
+links:
+  description: Each cable once, with C(width), C(speed), C(rate_gbps) and two C(ends) of C(node), C(port) and C(port_guid).
+  returned: success
+  type: list
+  elements: dict
+findings:
+  description: Each with C(code), C(severity), C(evidence), C(cause), C(remedy) and the cable's C(ends).
+  returned: success
+  type: list
+  elements: dict
+ibdiagnet:
+  description: Its C(status) and C(detail).
+  returned: when O(ibdiagnet=true)
+  type: dict
+version:
+  description: The format of this result, for when it is saved as a baseline.
+  returned: success
+  type: int
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.entry import answer
+from ..module_utils._topology.survey import OPTIONS, survey
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    answer(module, survey)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""A subnet as SVG: adapters at the bottom, each tier of switches above. Large ones show their switches only."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from markupsafe import Markup
+
+from ...module_utils._core.types import Json
+from ...module_utils._topology.analysis import ends_of, nodes_of
+from .markup import safe, table, tag
+from .text import counted
+
+WIDTH = 1040
+MARGIN = 20
+MOST_LABELS_IN_A_ROW = 10
+MOST_ADAPTERS_DRAWN = 48
+MOST_IN_A_ROW = 80
+MOST_SOUND_LINES = 1500
+MOST_SWITCHES_LISTED = 15
+
+
+def neighbours_of(topology: Json) -> dict[str, list[str]]:
+    neighbours = defaultdict(list)
+    for link in topology["links"]:
+        (one, _), (other, _) = ends_of(link)
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    return neighbours
+
+
+def tiers_of(topology: Json, neighbours: dict[str, list[str]]) -> list[list[str]]:
+    """By distance from the adapters. Within a tier, nodes stand near their neighbours below."""
+    nodes = nodes_of(topology)
+    by_switch = sorted(
+        topology["adapters"], key=lambda a: ([nodes[n]["description"] for n in neighbours[a["guid"]]], a["description"])
+    )
+    tiers = [[adapter["guid"] for adapter in by_switch]]
+    placed = set(tiers[0])
+    while len(placed) < len(nodes):
+        above = dict.fromkeys(guid for below in tiers[-1] for guid in neighbours[below] if guid not in placed)
+        tiers.append(list(above or (guid for guid in nodes if guid not in placed)))
+        placed.update(tiers[-1])
+    return [tier for tier in tiers if tier]
+
+
+def lay_out(tiers: list[list[str]]) -> tuple[dict[str, tuple[int, int, int]], int]:
+    """Give each node's centre and width, and the picture's height."""
+    places, y = {}, 30
+    for tier in reversed(tiers):
+        rows = -(-len(tier) // MOST_IN_A_ROW)
+        columns = -(-len(tier) // rows)
+        step = (WIDTH - 2 * MARGIN) / columns
+        for index, guid in enumerate(tier):
+            places[guid] = (
+                round(MARGIN + (index // rows + 0.5) * step),
+                y + index % rows * 16,
+                min(round(step * 0.85), 190),
+            )
+        y += rows * 16 + 80
+    return places, y - 66
+
+
+def box(node: Json, place: tuple[int, int, int], is_bad: bool) -> Markup:
+    x, y, width = place
+    labelled = width >= (WIDTH - 2 * MARGIN) * 0.85 / MOST_LABELS_IN_A_ROW
+    height, name = 28 if labelled else 10, node["description"] or node["guid"]
+    shape = tag("rect", x=x - width // 2, y=y - height // 2, width=width, height=height, rx=3)
+    short = name if len(name) * 7 < width else name[: width // 7 - 1] + "\u2026"
+    label = tag("text", short, x=x, y=y + 4) if labelled else None
+    return tag("g", tag("title", f"{name} ({node['guid']})"), shape, label, class_=f"{node['kind']}{' bad' * is_bad}")
+
+
+def worst_switches(topology: Json, neighbours: dict[str, list[str]], faults: Counter[str]) -> Markup:
+    nodes = nodes_of(topology)
+    rows: list[list[object]] = [
+        [nodes[guid]["description"], guid, sum(nodes[n]["kind"] == "adapter" for n in neighbours[guid]), count]
+        for guid, count in faults.most_common()
+        if guid in nodes and nodes[guid]["kind"] != "adapter"
+    ]
+    return (
+        table(("Switch, worst first", "GUID", "Adapters", "Bad links"), rows, MOST_SWITCHES_LISTED)
+        if rows
+        else safe(None)
+    )
+
+
+def render(topology: Json, faulty: list[tuple[str, str, str]]) -> Markup:
+    """`faulty` holds the two nodes of each bad or missing link, and what is wrong with it."""
+    nodes, neighbours = nodes_of(topology), neighbours_of(topology)
+    tiers = tiers_of(topology, neighbours)
+    faults = Counter(guid for one, other, _news in faulty for guid in (one, other))
+    is_grouped = len(topology["adapters"]) > MOST_ADAPTERS_DRAWN and len(tiers) > 1
+    if is_grouped:
+        tiers[0] = [guid for guid in tiers[0] if faults[guid]][:MOST_ADAPTERS_DRAWN]
+    places, height = lay_out([tier for tier in tiers if tier])
+
+    def line(one: str, other: str) -> str:
+        return "M{} {}L{} {}".format(*places[one][:2], *places[other][:2]) if one in places and other in places else ""
+
+    sound = [path for path in dict.fromkeys(line(a[0], b[0]) for a, b in map(ends_of, topology["links"])) if path]
+    shown = sound[:: -(-len(sound) // MOST_SOUND_LINES) or 1]
+    picture = tag(
+        "svg",
+        tag("path", d="".join(shown), class_="cable many" if len(sound) > 200 else "cable"),
+        [
+            tag("path", tag("title", news), d=line(one, other), class_="cable bad")
+            for one, other, news in faulty
+            if line(one, other)
+        ],
+        [box(nodes[guid], place, bool(faults[guid])) for guid, place in places.items()],
+        viewBox=f"0 0 {WIDTH} {height}",
+        role="img",
+        aria_label="Topology",
+    )
+    sizes = f"{len(topology['switches']):,} switch{'es' * (len(topology['switches']) != 1)}"
+    legend = f"{sizes}, {counted(len(topology['adapters']), 'adapter')}, {counted(len(topology['links']), 'cable')}. Bad links are red."
+    legend += " Sound adapters are folded into their switches." * is_grouped
+    legend += " A sample of the sound cables is drawn." * (len(shown) < len(sound))
+    return safe(
+        [
+            tag("p", legend, class_="quiet"),
+            picture,
+            worst_switches(topology, neighbours, faults) if is_grouped else None,
+        ]
+    )

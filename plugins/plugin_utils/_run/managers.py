@@ -1,0 +1,199 @@
+"""The step between the hosts' drivers and the subnet managers: what each manager is to hold, and in which order."""
+
+from __future__ import annotations
+
+from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
+from ...module_utils._core.types import Json
+from ...module_utils._facts.ports import managed_ports
+from ...module_utils._opensm import partitions_file
+from ...module_utils._opensm.daemon import MOST_PORTS_ASKED, table_problem
+from ...module_utils._opensm.retention import union
+from .._report import files
+from .._verify.catalogue import finding
+from .call import Call
+from .conflicts import refuse_conflicts
+from .membership import Membership, some
+from .stages import is_fit
+from .store import Store
+from .survey import note_failure
+
+
+def joined_ledger(plane: Json, surveys: dict[str, Json]) -> Json | None:
+    """The named managers' ledgers; failing those, the one of a manager that is being replaced."""
+    held = {host: survey["ledgers"].get(plane["name"], {}) for host, survey in surveys.items()}
+    named = [held[host] for host in plane["subnet_managers"] if "partitions" in held.get(host, {})]
+    former = [ledger for ledger in held.values() if ledger.get("recorded") or ledger.get("in_use")]
+    sources = [ledger for ledger in named if ledger["recorded"]] or former + named
+    joined: Json = {"partitions": [], "hosts": {}}
+    for ledger in sources:
+        joined["partitions"] = union(joined["partitions"], ledger["partitions"])
+        for host, guids in ledger["hosts"].items():
+            joined["hosts"][host] = sorted({*joined["hosts"].get(host, []), *guids})
+    return joined if sources else None
+
+
+def wrong_tables(membership: Membership) -> list[str]:
+    guids = {guid for own in membership.found.values() for guid in own}
+    return [
+        port["guid"]
+        for facts in membership.facts.values()
+        for port in managed_ports(facts)
+        if port["guid"] in guids and port["state"] == "active"
+        if table_problem(port["guid"], port["pkeys"], membership.partitions, port["lid"] == port["sm_lid"])
+    ][:MOST_PORTS_ASKED]
+
+
+def peers(plane: Json, surveys: dict[str, Json]) -> list[str] | None:
+    """The ports from which a master is no stranger. None if there is no need to ask, or no way to tell."""
+    if any(survey["ledgers"].get(plane["name"], {}).get("recorded") for survey in surveys.values()):
+        return None
+    named = [surveys[host]["facts"] for host in plane["subnet_managers"] if host in surveys]
+    return [port["guid"] for facts in named for port in managed_ports(facts)]
+
+
+class Coordinator:
+    def __init__(self, store: Store) -> None:
+        self.store, self.plan = store, store.get("plan")
+        self.surveys = store.each("survey", store.hosts)
+        self.statuses = store.each("status", store.hosts)
+        self.facts = {host: survey["facts"] for host, survey in self.surveys.items()}
+        self.outcome: Json = {"order": [], "pending": [], "findings": [], "held": [], "notes": []}
+
+    def wait(self, what: str, needs: str = "attention") -> None:
+        self.outcome["pending"].append({"host": None, "what": what, "needs": needs})
+
+    def set_work(self, host: str, wanted: bool) -> None:
+        status = self.statuses[host]
+        status["work"] = [name for name in status["work"] if name != "opensm"] + ["opensm"] * wanted
+        if self.store.get("run")["playbook"] == "drift":  # It only looks, now with the partitions.
+            status["stale"] = wanted
+        self.store.update("status", host, work=status["work"], stale=status["stale"])
+
+    def why_not_now(self, plane: Json, membership: Membership, has_ledger: bool) -> str | None:
+        """All of a plane's managers change, or none: they must agree when one takes over."""
+        for host in (host for host in plane["subnet_managers"] if host in self.surveys):
+            if not is_fit(self.statuses[host]):
+                return f"{host} has failed"
+            if any(entry["needs"] == "adopt" for entry in self.surveys[host]["drift"]["opensm"]["pending"]):
+                return f"{host} waits for fabric_adopt"
+        is_live = any(port["state"] == "active" for facts in self.facts.values() for port in managed_ports(facts))
+        absent = [host for host in plane["subnet_managers"] if host not in self.surveys]
+        if is_live and not has_ledger and (membership.unknown or absent):
+            return (
+                "the fabric is running, and no ledger in reach tells what its partitions hold. "
+                f"Include {some(absent or sorted(membership.unknown))} in the run"
+            )
+        return None
+
+    def instruct(self, host: str, plane: Json, membership: Membership, confirm: list[str]) -> None:
+        wanted = self.store.get("slice", host)
+        instance = next(entry for entry in wanted["opensm"]["instances"] if entry["plane"] == plane["name"])
+        instance.update(
+            partitions=[{**partition, "pkey": pkey_text(partition["pkey"])} for partition in membership.partitions],
+            hosts=membership.hosts,
+            retired_guids=sorted(membership.retired),
+            peers=peers(plane, self.surveys),
+            confirm_guids=confirm,
+        )
+        self.store.put("slice", wanted, host)
+        # The survey has compared the host with its own ledger, so an equal ledger leaves nothing to do.
+        own = self.surveys[host]["ledgers"].get(plane["name"], {})
+        if (own.get("partitions"), own.get("hosts")) != (membership.partitions, membership.hosts) or (
+            confirm and self.statuses[host]["mastered"]
+        ):
+            self.set_work(host, True)
+
+    def check_rates(self, membership: Membership) -> None:
+        for network in membership.networks:
+            before = membership.old.get(network["pkey"] or DEFAULT_PKEY, {}).get("rate_gbps", 10)
+            for host in network["members"] if network["rate_gbps"] > before else []:
+                guids = membership.found.get((host, network["name"]), [])
+                for port in managed_ports(self.facts[host]) if guids else []:
+                    if port["guid"] in guids and 0 < (port["rate_gbps"] or 0) < network["rate_gbps"]:
+                        message = (
+                            f"Network {network['name']}: rate_gbps {network['rate_gbps']:g} is above the "
+                            f"{port['rate_gbps']:g} of port {port['guid']}, which could not join it. Lower it."
+                        )
+                        note_failure(self.store, host, "opensm", message)
+                        self.store.put("halt", {"reason": f"{host} cannot do what the model asks", "everything": True})
+
+    def write_for_others(self, plane: Json, membership: Membership) -> None:
+        folder, name = self.plan["output_dir"], f"partitions-{plane['name']}"
+        path = files.write(folder, f"{name}.conf", partitions_file.render(membership.partitions, membership.hosts))
+        partitions = [{**partition, "pkey": pkey_text(partition["pkey"])} for partition in membership.partitions]
+        unknown = sorted(membership.unknown)
+        files.write_json(
+            folder,
+            f"{name}.json",
+            {"version": 1, "partitions": partitions, "hosts": membership.hosts, "unknown": unknown},
+        )
+        lacking = f" They lack {some(unknown)}, which this run did not reach." if unknown else ""
+        self.outcome["notes"].append(
+            f"The partitions and GUIDs that the fabric's manager needs are in {path}.{lacking}"
+        )
+
+    def coordinate(self, plane: Json) -> None:
+        ledger, named = joined_ledger(plane, self.surveys), plane["subnet_managers"]
+        present = [host for host in named if host in self.surveys]
+        membership = Membership(self.plan, plane, self.facts, ledger or {"partitions": [], "hosts": {}})
+        if not named or self.plan["manager"] != "opensm":
+            self.write_for_others(plane, membership)
+            return
+        former = [h for h, survey in self.surveys.items() if h not in named and plane["name"] in survey["ledgers"]]
+        reason = self.why_not_now(plane, membership, bool(ledger)) if present else None
+        if reason or not present:
+            for host in present + [host for host in former if self.statuses[host]["is_manager"]]:
+                self.set_work(host, False)
+            if reason:
+                self.wait(f"the subnet managers of plane {plane['name']} stay as they are, since {reason}")
+            return
+        self.check_rates(membership)
+        confirm = wrong_tables(membership)
+        for host in present:
+            self.instruct(host, plane, membership, confirm)
+        self.note_gaps(plane, membership, differs=not ledger or ledger["partitions"] != membership.partitions)
+
+    def note_gaps(self, plane: Json, membership: Membership, differs: bool) -> None:
+        self.outcome["pending"] += membership.pending
+        self.outcome["held"] += sorted(membership.held)
+        absent = [host for host in plane["subnet_managers"] if host not in self.surveys]
+        if absent and differs:
+            self.wait(f"{some(absent)} would take over with the old partitions. Run site with every subnet manager")
+        if membership.unknown:
+            self.wait(f"no GUID is known yet for {some(sorted(membership.unknown))}, so no partition holds one")
+        for host in [] if self.plan["consent"]["prune_members"] else membership.missing:
+            evidence = f"the ledger has {host} ({', '.join(membership.hosts.get(host, []))}); it keeps its partitions"
+            self.outcome["findings"].append(finding("member_not_in_inventory", None, None, evidence, hosts=[host]))
+
+    def order(self) -> list[str]:
+        """Standbys before masters; on a new fabric the first one first. Those that stop come last."""
+        named = dict.fromkeys(host for plane in self.plan["planes"] for host in plane["subnet_managers"])
+        running = {host: status for host, status in self.statuses.items() if status.get("is_manager")}
+        starting = sorted(named, key=lambda host: running.get(host, {}).get("mastered", 0))
+        return starting + sorted(set(running) - set(named), key=lambda host: (running[host]["mastered"], host))
+
+
+def coordinate(call: Call) -> Json:
+    coordinator = Coordinator(call.store)
+    if call.store.get("run")["playbook"] != "drift":
+        refuse_conflicts(call.store, coordinator.plan, coordinator.surveys)
+    for plane in [] if coordinator.plan["partial_inventory"] else coordinator.plan["planes"]:
+        coordinator.coordinate(plane)
+    call.store.put("managers", {**coordinator.outcome, "order": coordinator.order()})
+    return {}
+
+
+def note_manager_done(call: Call) -> Json:
+    """After a manager's turn: stop at one that failed, and have every port's new P_Key table read."""
+    store = call.store
+    outcomes = {
+        key for result in call.arguments["results"] for key in ("unreachable", "failed", "changed") if result.get(key)
+    }
+    if call.host not in store.get("managers").get("order", []):
+        return {}
+    if "unreachable" in outcomes or store.get("status", call.host).get("failure"):
+        store.put("halt", {"reason": f"the subnet manager on {call.host} failed, so the others were left alone"})
+    if outcomes and not call.check_mode:
+        for host, status in store.each("status", store.hosts).items():
+            store.update("status", host, stale=not status.get("unreachable"))
+    return {}

@@ -1,0 +1,81 @@
+"""Which hosts a play is for, in which batches, and what each has to do. The playbooks ask through a lookup."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils._core.types import Json
+from ...module_utils._drift.subjects import ON_THE_FABRIC, ON_THE_HOST
+from .store import Store
+
+EVERYONE_ELSE = "100%"
+
+
+def is_fit(status: Json) -> bool:
+    return "work" in status and not (status.get("unreachable") or status.get("failure") or status["no_adapter"])
+
+
+def with_work(store: Store, subjects: tuple[str, ...]) -> dict[str, Json]:
+    statuses = {} if store.get("halt").get("everything") else store.each("status", store.hosts)
+    return {host: status for host, status in statuses.items() if is_fit(status) and set(status["work"]) & set(subjects)}
+
+
+def managers_singly(statuses: dict[str, Json]) -> tuple[list[str], list[str]]:
+    """Running subnet managers, the masters last; and the other hosts."""
+    managers = sorted(
+        (host for host in statuses if statuses[host]["is_manager"]), key=lambda h: statuses[h]["mastered"]
+    )
+    return managers, [host for host in statuses if host not in managers]
+
+
+def batches(store: Store, stage: str) -> list[list[str]]:
+    run = store.get("run")
+    if stage == "host":
+        statuses = with_work(store, ON_THE_HOST)
+        may_interrupt = run.get("allow_reboot") or run.get("allow_disruption")
+        singly, rest = managers_singly(statuses) if may_interrupt else ([], list(statuses))
+    elif stage == "subnet_manager":
+        waiting = with_work(store, ("opensm", "opa_fm"))
+        singly = [host for host in store.get("managers").get("order", []) if host in waiting]
+        rest = [host for host in waiting if host not in singly]
+    elif stage == "upgrade":
+        return list(store.get("upgrade").get("batches", []))
+    else:
+        singly, rest = [], simple_stage(store, stage)
+    return [[host] for host in singly] + [rest] * bool(rest)
+
+
+def simple_stage(store: Store, stage: str) -> list[str]:
+    if stage in ("all", "one"):
+        return store.hosts[: 1 if stage == "one" else None]
+    if stage == "ipoib":
+        return list(with_work(store, ON_THE_FABRIC))
+    if stage == "failed":
+        return list(store.get("failed"))
+    if stage == "tested":
+        return list(store.get("schedule").get("hosts", []))
+    statuses = store.each("status", store.hosts)
+    if stage == "fit":
+        return [host for host, status in statuses.items() if is_fit(status)]
+    return [host for host, status in statuses.items() if status.get("stale")]
+
+
+def work(store: Store, host: str) -> Json:
+    """A host's module options, without those of the modules that have nothing to do."""
+    status, run = store.get("status", host), store.get("run")
+    modules = {name: options for name, options in store.get("slice", host).items() if name in status.get("work", [])}
+    return {"modules": modules, "allow_reboot": bool(run.get("allow_reboot")), "ports_ready": status.get("ports_ready")}
+
+
+def answer(store: Store, question: str, subject: str) -> Any:
+    if question == "hosts":
+        return [host for batch in batches(store, subject) for host in batch] or ["!all"]
+    if question == "serial":
+        return [len(batch) for batch in batches(store, subject)] or [EVERYONE_ELSE]
+    if question == "work":
+        return work(store, subject)
+    if question == "rounds":
+        return list(range(store.get("rounds").get("count", 0)))
+    if question == "halted":
+        return bool(store.get("halt"))
+    return store.get(question, subject)

@@ -1,0 +1,182 @@
+"""Every kind of finding. The codes are part of the public interface."""
+
+from __future__ import annotations
+
+from ...module_utils._core.findings import Kind
+from ...module_utils._core.types import Json
+from ...module_utils._topology import analysis
+
+_ERRORS = {
+    "host_unreachable": (
+        "The host is off, or Ansible cannot log in to it.",
+        "Bring it back and run again. It keeps its addresses and partitions meanwhile.",
+    ),
+    "step_failed": ("A module refused a change or could not make it.", "Do what its message says, and run again."),
+    "not_converged": (
+        "Something undid the change, or the host was lost while it was made.",
+        "Look for another tool that manages the same setting, and run again.",
+    ),
+    "drift": ("The host was changed by hand, or the model has changed.", "Run site, or change the model."),
+    "no_adapter": (
+        "No RDMA adapter is on the PCI bus: none is fitted, it is badly seated, or the slot is disabled.",
+        "Check `lspci` and the BIOS, or leave the host out of fabric_hosts.",
+    ),
+    "adapter_without_driver": (
+        "The driver is not installed, is blacklisted, or failed to start the card.",
+        "Read the kernel's message; run site to install and load the driver.",
+    ),
+    "firmware_missing": (
+        "The driver needs a firmware file that is not in /lib/firmware.",
+        "Install the distribution's firmware package (fabric_protocols has `firmware`), and reload the driver.",
+    ),
+    "module_not_loaded": ("A kernel module is not loaded.", "Run site, or load it with modprobe and list it for boot."),
+    "no_verbs_provider": (
+        "libibverbs has no provider for this device, or one from another stack.",
+        "Install ibverbs-providers (Debian) or libibverbs (EL, SUSE) of the stack in use.",
+    ),
+    "mixed_stacks": (
+        "Some RDMA packages are the vendor's and some the distribution's.",
+        "Install one stack whole: set fabric_stack and run upgrade.",
+    ),
+    "dependent_module_mismatch": (
+        "The module was built against another RDMA stack, and will not load.",
+        "Rebuild it against the installed stack; for Lustre, with --with-o2ib.",
+    ),
+    "port_not_found": (
+        "The model names a port that this host lacks, or leaves the choice open.",
+        "Set the network's port, or fabric_ports for this host.",
+    ),
+    "no_link": (
+        "The cable is unplugged or broken, or the switch's port is off.",
+        "Check the cable at both ends, and the switch's port.",
+    ),
+    "port_not_active": (
+        "The subnet manager has not configured this port, or it is cabled to another subnet.",
+        "Check which switch it is on, and the subnet manager's log.",
+    ),
+    "no_subnet_manager": (
+        "No subnet manager runs. Ports that are Active keep working only until something changes.",
+        "Run site, start opensm on a subnet manager's host, or enable the switch's.",
+    ),
+    "subnet_manager_down": (
+        "opensm is not running on a host that the model names.",
+        "Run site, or see `systemctl status opensm` there.",
+    ),
+    "unexpected_subnet_manager": (
+        "Someone installed or started opensm, or a switch runs its own. As master it would replace the partitions.",
+        "Stop it, or name it in the model. With fabric_adopt, site stops one that is on a fabric host.",
+    ),
+    "wrong_master": (
+        "The priorities differ from the model's order, or a handover is under way.",
+        "Run site, which sets the priorities.",
+    ),
+    "link_width_degraded": (
+        "A lane of the cable has failed, or the cable is badly seated.",
+        "Reseat or replace the cable; then reset the port with `ibportstate`.",
+    ),
+    "link_speed_degraded": (
+        "The cable is of an older generation or is failing, or a port is forced to a lower speed.",
+        "Check the cable's type, and the speeds enabled at both ends.",
+    ),
+    "error_counters_rising": (
+        "A failing cable or transceiver corrupts packets.",
+        "Reseat or replace the cable, and clear the counters with `perfquery -R`.",
+    ),
+    "pkey_missing": (
+        "The subnet manager has not made this port a member of the partition.",
+        "Run site with the subnet managers included, or add the port's GUID on the switch.",
+    ),
+    "pkey_membership_wrong": (
+        "The subnet manager's partitions differ from the model's. After a syntax error opensm opens the fabric.",
+        "Run site, and look for PARSE ERROR in the master's log.",
+    ),
+    "interface_missing": ("The interface was never made, or was deleted.", "Run site."),
+    "interface_down": ("The interface was taken down.", "Run site."),
+    "broadcast_group_not_joined": (
+        "The partition has no `ipoib` flag, or its MTU or rate is above what this port can do.",
+        "Check the partition's rule and the master's log; run site.",
+    ),
+    "address_missing": (
+        "The address was removed or changed, or DHCP gave none.",
+        "Run site, or check the DHCP server.",
+    ),
+    "duplicate_address": (
+        "Two ports have the same address, so traffic for it reaches either.",
+        "Remove it from the one that should not have it.",
+    ),
+    "mtu_capped": (
+        "The partition's broadcast group carries less than the interface asks for, so the kernel capped it.",
+        "Raise the partition's MTU and restart the subnet managers, or lower the network's mtu.",
+    ),
+    "mtu_mismatch": ("The MTU was changed on this host.", "Run site, or set the same MTU on every member."),
+    "mode_mismatch": ("The IPoIB mode was changed on this host.", "Run site."),
+    "memlock_too_low": (
+        "Jobs inherit this limit, and cannot register enough memory.",
+        "Run site, and restart the daemons named when they are idle.",
+    ),
+    "roce_version_mismatch": (
+        "RoCE v1 and v2 cannot connect to each other.",
+        "Set one version everywhere with fabric_roce.",
+    ),
+    "ping_failed": (
+        "A firewall drops the packets, or the fabric does not forward them.",
+        "Check the firewall and routes on the host, and the switch's port.",
+    ),
+    "large_packets_lost": (
+        "A hop carries less than the interfaces' MTU, or the subnet manager is too old for the switches.",
+        "Compare the MTU along the path. On NDR and later, use NVIDIA's subnet manager.",
+    ),
+    "rdma_test_failed": (
+        "A firewall blocks the test's port, memory cannot be locked, or RDMA traffic does not pass.",
+        "Run the tool by hand between the hosts. TCP and RDMA ports from 18515 must be open on the fabric.",
+    ),
+    "bandwidth_low": (
+        "A slow link or PCIe slot, power saving, or other traffic.",
+        "Check the link's rate, the slot and the CPU governor, and repeat on an idle host.",
+    ),
+    "latency_high": (
+        "Power saving, a distant NUMA node, or other traffic.",
+        "Check the CPU governor and C-states, and repeat on an idle host.",
+    ),
+}
+_WARNINGS = {
+    "driver_not_current": (
+        "A driver was installed, and the one from before still runs.",
+        "Reboot, or run upgrade with fabric_allow_reboot or fabric_allow_disruption.",
+    ),
+    "bond_degraded": (
+        "The bond works, but has lost its spare.",
+        "Check the member's cable; run site if it is detached.",
+    ),
+    "pcie_link_degraded": (
+        "The slot has fewer lanes or is of an older generation, or the card is badly seated.",
+        "Move the card to a slot that matches it, or reseat it.",
+    ),
+    "firmware_mismatch": ("Like cards were flashed at different times.", "Bring them to one version."),
+    "performance_outlier": (
+        "This host does worse than the rest with every partner.",
+        "Check its link, PCIe slot and CPU governor, and repeat when it is idle.",
+    ),
+    "member_not_in_inventory": (
+        "The host has left the inventory, or this inventory holds only part of the fabric.",
+        "If it is gone for good, run once with fabric_prune_members.",
+    ),
+}
+_NOTES = {
+    "verbs_not_offered": (
+        "This device's kernel driver has no user-space verbs.",
+        "None is needed for IPoIB. Tests that use verbs are not run on it.",
+    ),
+}
+KINDS = {
+    **{
+        code: Kind(code, severity, cause, remedy)
+        for severity, table in (("error", _ERRORS), ("warning", _WARNINGS), ("info", _NOTES))
+        for code, (cause, remedy) in table.items()
+    },
+    **{kind.code: kind for kind in analysis.KINDS},
+}
+
+
+def finding(code: str, host: str | None, port: str | None, evidence: str, **more: object) -> Json:
+    return KINDS[code].at(host, port, evidence, **more)

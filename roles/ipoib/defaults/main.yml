@@ -1,0 +1,3 @@
+ipoib_wait: true
+ipoib_wait_timeout: 120
+ipoib_boot_image: false

@@ -1,0 +1,11 @@
+rdma_host_hca_config: false
+rdma_host_kernel_modules: {}
+rdma_host_udev_rules: {}
+rdma_host_memlock: {}
+rdma_host_sriov: false
+rdma_host_soft_rdma: false
+rdma_host_roce: false
+rdma_host_protocols: false
+rdma_host_allow_reboot: false
+rdma_host_reboot_due: false
+rdma_host_reboot_timeout: 1200

@@ -1,0 +1,23 @@
+# module_defaults hands the module its options whole, so that it rejects a misspelt one.
+- name: Install the stack, and load it
+  module_defaults:
+    fabricops.rdma.rdma_stack: "{{ rdma_stack_options }}"
+  block:
+    - name: Install the RDMA stack
+      fabricops.rdma.rdma_stack:
+      register: rdma_stack_result
+
+    - name: Load the new driver by a reboot
+      when:
+        - rdma_stack_allow_reboot | bool
+        - rdma_stack_result.reboot_required | default(false)
+      block:
+        - name: Reboot
+          ansible.builtin.reboot:
+            reboot_timeout: "{{ rdma_stack_reboot_timeout }}"
+
+        - name: Confirm that the new driver runs
+          fabricops.rdma.rdma_stack:
+          register: rdma_stack_rebooted
+          failed_when: rdma_stack_rebooted is failed or rdma_stack_rebooted.reboot_required
+          when: not ansible_check_mode

@@ -1,0 +1,35 @@
+argument_specs:
+  main:
+    short_description: Prove that the fabric works, and say what is wrong if it does not
+    description:
+      - Tests the play's hosts with each other, writes the reports, and fails the hosts that have errors.
+      - It compares them with the inventory's model if there is one, and otherwise with each other.
+      - An option that is unset takes its value from C(fabric_verify). The role needs the linear strategy.
+    author: fabricops (@fabricops)
+    options:
+      rdma_verify_level:
+        description: How much to test. V(standard) if nothing sets it.
+        type: str
+        choices: [quick, standard, full]
+      rdma_verify_all_pairs:
+        description: Whether to test every pair of hosts.
+        type: bool
+      rdma_verify_duration:
+        description: Seconds for each bandwidth test.
+        type: int
+      rdma_verify_thresholds:
+        description: Limits for bandwidth, latency, link rate and locked memory.
+        type: dict
+      rdma_verify_waivers:
+        description: Codes of findings that do not fail the run, or mappings of C(code), C(hosts) and C(reason).
+        type: list
+        elements: raw
+      rdma_verify_topology_baseline:
+        description: An earlier topology on the controller.
+        type: path
+      rdma_verify_ibdiagnet:
+        description: Whether to run ibdiagnet too.
+        type: bool
+      rdma_verify_output_dir:
+        description: Where the reports go on the controller.
+        type: path

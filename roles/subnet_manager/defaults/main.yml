@@ -1,0 +1,3 @@
+subnet_manager_opensm: false
+subnet_manager_opa_fm: false
+subnet_manager_one_at_a_time: true
