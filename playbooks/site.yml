@@ -30,6 +30,7 @@
   ansible.builtin.import_playbook: parts/survey.yml
   vars:
     _fabric_stage: stale
+    _fabric_settle: 45
 
 - name: Quick verification
   ansible.builtin.import_playbook: parts/test.yml

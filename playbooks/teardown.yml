@@ -12,6 +12,9 @@
 - name: IPoIB
   ansible.builtin.import_playbook: parts/ipoib.yml
 
+- name: Order of the subnet managers
+  ansible.builtin.import_playbook: parts/coordinate.yml
+
 - name: Subnet managers
   ansible.builtin.import_playbook: parts/subnet_manager.yml
 

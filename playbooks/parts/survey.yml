@@ -7,3 +7,4 @@
     - name: Read the host's state
       fabricops.rdma._step:
         step: survey
+        settle: "{{ _fabric_settle | default(0) }}"

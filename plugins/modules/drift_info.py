@@ -85,7 +85,7 @@ drifted:
   type: list
   elements: str
 drift:
-  description: For each module asked, its C(changes), C(pending), C(deferred), C(notes) and C(error).
+  description: For each module asked, its C(changes), C(pending), C(deferred), C(notes), C(error), and own C(result).
   returned: success
   type: dict
 facts:

@@ -6,15 +6,53 @@ DOCUMENTATION = r"""
 module: hca_config
 author: fabricops (@fabricops)
 version_added: 1.0.0
-short_description: x
-description: [x]
+short_description: Set an NVIDIA adapter's firmware settings
+description:
+  - Sets values through C(mlxconfig) or C(mstconfig), and installs C(mstflint) if neither is there.
+  - A value holds from the next boot, which is returned as pending. If one reboot has not made it current, a power
+    cycle is asked for, and no further reboot.
+  - O(state=absent) leaves the firmware as it is.
+options:
+  adapters:
+    description: The settings. An item that names an adapter wins over one that does not.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      adapter:
+        description: A PCI address, device or interface of the card. Unset, every NVIDIA card.
+        type: raw
+      port_types:
+        description:
+          - V(infiniband) or V(ethernet), one for all ports or one for each.
+          - On a card that carries traffic, a change needs O(allow_disruption). mlx4 cards switch at once.
+        type: list
+        elements: str
+        default: []
+      virtual_functions:
+        description: How many each port may have. V(0) turns SR-IOV off.
+        type: int
+      boot_rom:
+        description: Which boot ROM is offered. V(legacy) is FlexBoot.
+        type: str
+        choices: [uefi, legacy, both, none]
+      settings:
+        description: Any other keys, with values by name or by number.
+        type: dict
+        default: {}
 extends_documentation_fragment:
   - fabricops.rdma.common
   - fabricops.rdma.common.changing
+  - fabricops.rdma.common.disruption
 """
 
 EXAMPLES = r"""
-
+- name: Make both ports InfiniBand, with SR-IOV
+  fabricops.rdma.hca_config:
+    adapters:
+      - port_types: [infiniband]
+        virtual_functions: 8
+        settings: {KEEP_IB_LINK_UP_P1: true}
 """
 
 RETURN = r"""

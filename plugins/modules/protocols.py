@@ -6,15 +6,40 @@ DOCUMENTATION = r"""
 module: protocols
 author: fabricops (@fabricops)
 version_added: 1.0.0
-short_description: x
-description: [x]
+short_description: Enable storage protocols over RDMA
+description:
+  - Installs, loads and starts what iSER, SRP, NFS over RDMA and NVMe over Fabrics need. It defines no export or mount.
+  - A protocol that leaves the lists is no longer loaded at boot. Its packages and services stay.
+options:
+  initiator:
+    description: The protocols that the host uses as a client.
+    type: list
+    elements: str
+    choices: [iser, srp, nfs, nvme]
+    default: []
+  target:
+    description: The protocols that the host serves.
+    type: list
+    elements: str
+    choices: [iser, srp, nfs, nvme]
+    default: []
+  node_description:
+    description: What C(rdma-ndd) calls each device. V(%h) is the host's short name, and V(%d) the device's.
+    type: str
+  firmware:
+    description: Whether to install the distribution's firmware package for a card that needs one and lacks it.
+    type: bool
+    default: true
 extends_documentation_fragment:
   - fabricops.rdma.common
   - fabricops.rdma.common.changing
 """
 
 EXAMPLES = r"""
-
+- name: Serve NVMe and NFS over RDMA
+  fabricops.rdma.protocols:
+    target: [nvme, nfs]
+    node_description: "%h %d rack7"
 """
 
 RETURN = r"""

@@ -6,19 +6,47 @@ DOCUMENTATION = r"""
 module: soft_rdma
 author: fabricops (@fabricops)
 version_added: 1.0.0
-short_description: x
-description: [x]
+short_description: Add Soft-RoCE and Soft-iWARP links
+description:
+  - Adds software RDMA devices on existing Ethernet interfaces. systemd adds them again whenever the interface appears.
+  - A link that the module made and that has left the list is deleted, with O(allow_disruption).
+options:
+  links:
+    description: Every link, one for each interface at most.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      interface:
+        description: The Ethernet interface.
+        type: str
+        required: true
+      type:
+        description: V(roce) or V(iwarp), or by their drivers' names V(rxe) or V(siw).
+        type: str
+        default: roce
+      name:
+        description: The device's name. Unset, an existing link keeps its own, and a new one is named as in V(rxe_eth0).
+        type: str
 extends_documentation_fragment:
   - fabricops.rdma.common
   - fabricops.rdma.common.changing
+  - fabricops.rdma.common.disruption
 """
 
 EXAMPLES = r"""
-
+- name: Add Soft-RoCE
+  fabricops.rdma.soft_rdma:
+    links:
+      - interface: eth1
 """
 
 RETURN = r"""
-# Only the results that the notes describe.
+links:
+  description: The C(name), C(type) and C(interface) of each link.
+  returned: success
+  type: list
+  elements: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule

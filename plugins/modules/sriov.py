@@ -6,19 +6,53 @@ DOCUMENTATION = r"""
 module: sriov
 author: fabricops (@fabricops)
 version_added: 1.0.0
-short_description: x
-description: [x]
+short_description: Make virtual functions with stable GUIDs
+description:
+  - Makes virtual functions. On InfiniBand each gets a node GUID and a port GUID that are derived from its card's.
+  - udev and systemd make them again whenever the device appears.
+  - A function that is up, in a container or bound to VFIO is neither destroyed nor changed without O(allow_disruption).
+options:
+  adapters:
+    description: The settings. An item that names an adapter wins over one that does not.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      count:
+        description: How many functions.
+        type: int
+        required: true
+      adapter:
+        description: A PCI address, device or interface. Unset, every InfiniBand adapter, or failing those every one.
+        type: raw
+      link_policy:
+        description: Whether a function's link follows the port's, or is always up or down.
+        type: str
+        choices: [auto, enable, disable]
+        default: auto
+      join_partitions:
+        description: In the C(site) playbook, whether the functions become members of their host's partitions.
+        type: bool
+        default: false
 extends_documentation_fragment:
   - fabricops.rdma.common
   - fabricops.rdma.common.changing
+  - fabricops.rdma.common.disruption
 """
 
 EXAMPLES = r"""
-
+- name: Make four functions on one card
+  fabricops.rdma.sriov:
+    adapters:
+      - {adapter: "0000:41:00.0", count: 4}
 """
 
 RETURN = r"""
-# Only the results that the notes describe.
+functions:
+  description: The C(adapter), C(number), C(node_guid) and C(port_guid) of each InfiniBand function.
+  returned: success
+  type: list
+  elements: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule

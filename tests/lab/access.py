@@ -50,3 +50,8 @@ def write_files(guests: tuple[Guest, ...]) -> None:
 def ssh(name: str, script: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
     command = ["ssh", "-F", str(places.SSH_CONFIG), name, script]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=900, check=False)
+
+
+def hang_up(name: str) -> None:
+    """End the shared connection to a guest that has lost its power, which would otherwise wait for a time-out."""
+    subprocess.run(["ssh", "-F", str(places.SSH_CONFIG), "-O", "exit", name], capture_output=True, check=False)

@@ -47,7 +47,7 @@ class Transaction:
 
 
 @contextlib.contextmanager
-def exclusive(host: Host) -> Iterator[None]:
+def exclusive(host: Host, wait: float = LOCK_WAIT_S) -> Iterator[None]:
     """One change at a time, also when an earlier run's module still works on after losing its controller."""
     if not host.booted:
         yield
@@ -62,7 +62,7 @@ def exclusive(host: Host) -> Iterator[None]:
                 return False
             return True
 
-        if not wait_until(acquired, LOCK_WAIT_S):
+        if not wait_until(acquired, wait):
             raise FabricError("Another run of fabricops.rdma is still changing this host. Try again when it has ended.")
         yield
 

@@ -6,7 +6,7 @@ import signal
 from typing import TYPE_CHECKING, Callable
 
 from .changes import Change, Changes
-from .converge import Compare, Transaction, converge, exclusive, look
+from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look
 from .errors import FabricError
 from .host import Host
 from .types import Json
@@ -46,7 +46,7 @@ def manage(module: AnsibleModule, compare: Compare, then: Callable[[Host, Transa
         # A dropped connection must not stop a change halfway.
         signal.signal(signal.SIGHUP, lambda _number, _frame: None)
         transaction = Transaction()
-        with exclusive(host):
+        with exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
             last = converge(host, compare, options, transaction)
             extra = then(host, transaction) if then else {}
         return {**outcome(transaction.started, last, module._diff), **extra}

@@ -20,9 +20,10 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     import difflib  # Only errors need it, and every import costs each host time.
 
     choices = sorted(known)
-    close = difflib.get_close_matches(str(word).lower(), choices, n=1, cutoff=0.7)
+    spelt = {known_word.lower(): known_word for known_word in choices}
+    close = difflib.get_close_matches(str(word).lower(), spelt, n=1, cutoff=0.7)
     if close:
-        return f"Did you mean '{close[0]}'?"
+        return f"Did you mean '{spelt[close[0]]}'?"
     return f"Known: {', '.join(choices[:40])}{', ...' if len(choices) > 40 else ''}." if choices else ""
 
 
@@ -50,6 +51,13 @@ class Problems:
 
     def raise_any(self) -> None:
         refuse(self.found)
+
+
+def read_with(reader: Callable[[T, Problems], T], options: T) -> T:
+    problems = Problems()
+    read = reader(options, problems)
+    problems.raise_any()
+    return read
 
 
 def checked(where: str, value: Any, reader: Callable[[Any], T]) -> T:

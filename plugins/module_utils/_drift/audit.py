@@ -28,9 +28,10 @@ def audit_subject(host: Host, name: str, given: Json) -> Json:
     validated = ArgumentSpecValidator(spec).validate(given)
     refuse([f"{name}: {message}" for message in validated.error_messages])
     try:
-        return {**look(host, compare, validated.validated_parameters).describe(), "error": None, "unfit": False}
+        changes = look(host, compare, validated.validated_parameters)
+        return {**changes.describe(), "result": changes.report, "error": None, "unfit": False}
     except (FabricError, OSError) as error:  # One subject's trouble must not hide the others' state.
-        return {**Changes(host).describe(), "error": str(error), "unfit": isinstance(error, Unfit)}
+        return {**Changes(host).describe(), "result": {}, "error": str(error), "unfit": isinstance(error, Unfit)}
 
 
 def read_ledgers(host: Host, planes: list[str], is_managing: bool) -> Json:

@@ -6,7 +6,15 @@ from .._core.converge import Compare
 from .._core.types import Json
 
 ON_THE_HOST = (
-    *("rdma_stack", "hca_config", "kernel_modules", "udev_rules", "memlock", "sriov", "soft_rdma", "roce", "protocols"),
+    "rdma_stack",
+    "hca_config",
+    "kernel_modules",
+    "udev_rules",
+    "memlock",
+    "sriov",
+    "soft_rdma",
+    "roce",
+    "protocols",
 )
 ON_THE_FABRIC = ("ipoib", "boot_image")
 NAMES = (*ON_THE_HOST, "opensm", "opa_fm", *ON_THE_FABRIC)
@@ -28,6 +36,24 @@ def load(name: str) -> tuple[Json, Compare]:
     elif name == "memlock":
         from .._memlock.compare import compare
         from .._memlock.options import OPTIONS
+    elif name == "hca_config":
+        from .._hca_config.compare import compare
+        from .._hca_config.options import OPTIONS
+    elif name == "sriov":
+        from .._sriov.compare import compare
+        from .._sriov.options import OPTIONS
+    elif name == "soft_rdma":
+        from .._soft_rdma.compare import compare
+        from .._soft_rdma.options import OPTIONS
+    elif name == "roce":
+        from .._roce.compare import compare
+        from .._roce.options import OPTIONS
+    elif name == "protocols":
+        from .._protocols.compare import compare
+        from .._protocols.options import OPTIONS
+    elif name == "boot_image":
+        from .._boot_image.compare import compare
+        from .._boot_image.options import OPTIONS
     elif name == "opensm":
         from .._opensm.compare import compare
         from .._opensm.options import OPTIONS

@@ -134,6 +134,7 @@ def read_device(host: Host, name: str) -> Json:
         "pci_address": parent if re.fullmatch(r"[0-9a-f]+:[0-9a-f]{2}:[0-9a-f]{2}\.\d", parent) else None,
         "driver": host.link_name(f"{folder}/device/driver"),
         "numa_node": numa_node(host, f"{folder}/device"),
+        "virtual_function": host.exists(f"{folder}/device/physfn"),
     }
     if host.exists(f"{folder}/parent"):
         device["driver"] = "rdma_rxe"

@@ -87,7 +87,8 @@ def find_port(facts: Json, name: str | int, candidates: list[Json] | None = None
 
 
 def only_port(facts: Json, purpose: str) -> Json:
-    ports = managed_ports(facts)
+    functions = {device["name"] for device in facts["devices"] if device.get("virtual_function")}
+    ports = [port for port in managed_ports(facts) if port["device"] not in functions]
     if not all_ports(facts):
         raise NotYet(f"No port for {purpose}: this host has no RDMA device. Is its driver loaded?")
     candidates = [port for port in ports if is_cabled(port)] or ports

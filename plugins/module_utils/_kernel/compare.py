@@ -8,9 +8,10 @@ from .._core import stored
 from .._core.changes import Changes
 from .._core.host import Host
 from .._core.types import Json
-from .._core.values import Problems, suggestion
+from .._core.values import Problems, read_with, suggestion
 from .._facts.adapters import is_passed_through, read_adapters
 from .._facts.devices import DEVICES
+from .._facts.installed import read_stack
 from . import modprobe
 from .options import read_options
 
@@ -80,6 +81,11 @@ def note_overridden(host: Host, changes: Changes, settings: Json) -> None:
         ]
 
 
+def is_loaded(host: Host, name: str) -> bool:
+    real = modprobe.real_name(host, name)
+    return real is not None and (not real or modprobe.in_memory(host, real))
+
+
 def compare_absent(host: Host, options: Json) -> Changes:
     changes = Changes(host)
     changes.file(BOOT_LIST, None)
@@ -95,14 +101,13 @@ def compare_absent(host: Host, options: Json) -> Changes:
 
 
 def compare(host: Host, options: Json) -> Changes:
-    problems = Problems()
-    options = read_options(options, problems)
-    problems.raise_any()
+    options = read_with(read_options, options)
     if options["state"] == "absent":
         return compare_absent(host, options)
     changes, settings = Changes(host), options["options"]
     # The running kernel and the hardware say nothing about an image that is being built.
     if host.booted:
+        problems = Problems()
         check_against_kernel(host, options, problems)
         problems.raise_any()
     detected = detected_modules(host, changes) if options["detect"] and host.booted else []
@@ -119,9 +124,11 @@ def compare(host: Host, options: Json) -> Changes:
     for name, values in settings.items() if host.booted else []:
         if modprobe.in_memory(host, name):
             compare_live_parameters(host, changes, name, values, written.get(name, {}))
-    for name in modules if host.booted else []:
-        real = modprobe.real_name(host, name)
-        if real is None or (real and not modprobe.in_memory(host, real)):
+    unloaded = [name for name in modules if host.booted and not is_loaded(host, name)]
+    if unloaded and read_stack(host)["stale_modules"]:  # The new stack's modules do not fit the core that runs.
+        changes.wait(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
+    else:
+        for name in unloaded:
             changes.add(f"load {name}", partial(modprobe.load, host, name))
     changes.config(BOOT_LIST, sorted(modules))
     changes.report["modules"] = modules

@@ -23,8 +23,13 @@ device_name = matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", "the name of an RDMA 
 
 def read_test(raw: Json, problems: Problems, where: str) -> Json:
     readers = {
-        "address": address, "source": address, "guid": identifiers.guid, "device": device_name,
-        "interface": identifiers.interface_name, "size": integer(68, 65520), "service_port": integer(1, 65535),
+        "address": address,
+        "source": address,
+        "guid": identifiers.guid,
+        "device": device_name,
+        "interface": identifiers.interface_name,
+        "size": integer(68, 65520),
+        "service_port": integer(1, 65535),
     }
     test = {**raw, **{key: problems.read(f"{where}.{key}", raw[key], reader) for key, reader in readers.items()}}
     needed = {**tools.NEEDED, **PROBES}[raw["test"]]

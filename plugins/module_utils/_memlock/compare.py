@@ -9,7 +9,7 @@ from .._core.changes import Changes
 from .._core.host import Host
 from .._core.services import systemctl
 from .._core.types import Json
-from .._core.values import Problems
+from .._core.values import read_with
 from . import limits
 from .options import read_options
 
@@ -18,9 +18,7 @@ SYSTEMD_LIMITS = "/etc/systemd/system.conf.d/99-fabricops-rdma.conf"
 
 
 def compare(host: Host, options: Json) -> Changes:
-    problems = Problems()
-    options = read_options(options, problems)
-    problems.raise_any()
+    options = read_with(read_options, options)
     changes, limit, present = Changes(host), options["limit"], options["state"] == "present"
     wanted = math.inf if limit == "unlimited" else limit * 1024
     # For PAM, * does not cover root.

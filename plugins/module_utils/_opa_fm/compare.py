@@ -9,7 +9,7 @@ from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
-from .._core.values import Problems
+from .._core.values import read_with
 from .._core.waiting import wait_until
 from .._facts import ports
 from .._facts.gather import read_links
@@ -68,9 +68,7 @@ def compare_absent(changes: Changes, unit: str | None, options: Json) -> Changes
 
 
 def compare(host: Host, options: Json) -> Changes:
-    problems = Problems()
-    options = read_options(options, problems)
-    problems.raise_any()
+    options = read_with(read_options, options)
     changes = Changes(host)
     unit = next((name for name in UNITS if services.packaged_unit(host, name)), None)
     if options["state"] == "absent":

@@ -22,8 +22,16 @@ MOST_PARTITIONS = 1024
 
 def new_partition(name: str, pkey: int, **settings: object) -> Json:
     return {
-        "name": name, "pkey": pkey, "ipoib": True, "mtu": 2048, "rate_gbps": 10, "service_level": 0,
-        "multicast_groups": [], "flags": {}, "members": {}, **settings,
+        "name": name,
+        "pkey": pkey,
+        "ipoib": True,
+        "mtu": 2048,
+        "rate_gbps": 10,
+        "service_level": 0,
+        "multicast_groups": [],
+        "flags": {},
+        "members": {},
+        **settings,
     }
 
 

@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import re
 
+from .._core import stored
 from .._core.commands import Result
-from .base import LONG_S, PackageManager
+from .._core.errors import FabricError
+from .._core.versions import newest_first
+from .base import LONG_S, REPOSITORY_NAME, PackageManager, Repository
 
 QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}  # needrestart would restart daemons.
 KEEP_CONFIGURATION = ["--force-confdef", "--force-confold"]
+SOURCE = f"/etc/apt/sources.list.d/{REPOSITORY_NAME}.list"
+PROXY = f"/etc/apt/apt.conf.d/80{REPOSITORY_NAME}"
+KEYS = tuple(f"/etc/apt/keyrings/{REPOSITORY_NAME}.{ending}" for ending in ("asc", "gpg"))  # apt goes by the ending.
+REPLACING = ["--allow-downgrades", "--allow-change-held-packages"]
 
 
 class Apt(PackageManager):
     name = "apt"
     format = "deb"
+    repository_paths = (*KEYS, PROXY, SOURCE)
 
     def apt_get(self, *arguments: str, check: bool = True) -> Result:
         settings = ["DPkg::Lock::Timeout=300", *(f"Dpkg::Options::={option}" for option in KEEP_CONFIGURATION)]
@@ -34,10 +42,10 @@ class Apt(PackageManager):
 
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
         self.finish_interrupted()
-        flags = ["--allow-downgrades", "--allow-change-held-packages"] if replacing else ["--no-remove"]
+        flags = REPLACING if replacing else ["--no-remove"]
         arguments = ["install", "--no-install-recommends", *flags, *packages]
         if not self.apt_get(*arguments, check=False).ok:  # Most often the lists are old or missing.
-            self.apt_get("update", check=False)
+            self.refresh()
             self.apt_get(*arguments)
 
     def remove(self, packages: list[str]) -> None:
@@ -45,11 +53,47 @@ class Apt(PackageManager):
         self.apt_get("remove", "--allow-change-held-packages", *packages)
 
     def removals_of(self, *arguments: str) -> list[str]:
-        plan = self.apt_get("--simulate", "--allow-change-held-packages", *arguments).out
+        plan = self.apt_get("--simulate", *REPLACING, *arguments).out
         return re.findall(r"^(?:Remv|Purg) ([^\s:]+)", plan, re.MULTILINE)
 
     def would_remove(self, packages: list[str]) -> list[str]:
         return self.removals_of("remove", *packages)
+
+    def would_displace(self, packages: list[str]) -> list[str]:
+        try:
+            return self.removals_of("install", "--no-install-recommends", *packages)
+        except FabricError:
+            self.refresh()
+            return self.removals_of("install", "--no-install-recommends", *packages)
+
+    def fetch(self, packages: list[str]) -> None:
+        self.apt_get("install", "--download-only", "--no-install-recommends", *REPLACING, *packages)
+
+    def refresh(self, own_only: bool = False) -> None:
+        only = [f"-oDir::Etc::SourceList={SOURCE}", "-oDir::Etc::SourceParts=-", "-oAPT::Get::List-Cleanup=0"]
+        self.apt_get("update", *[*only, "-oAPT::Update::Error-Mode=any"] * own_only, check=own_only)
+
+    def available(self, names: list[str]) -> dict[str, list[str]]:
+        offers = re.findall(r"(\S+) \|\s+(\S+) \|.* Packages", self.host.run(["apt-cache", "madison", *names]).out)
+        return {name: newest_first([version for other, version in offers if other == name]) for name, _offer in offers}
+
+    def held(self) -> set[str]:
+        listing = self.host.run(["dpkg", "--get-selections"]).out
+        return set(re.findall(r"^([^\s:]+)\S*\s+hold$", listing, re.MULTILINE))
+
+    def set_held(self, packages: list[str], held: bool) -> None:
+        if packages:
+            self.host.run(["apt-mark", "hold" if held else "unhold", *packages])
+
+    def repository_files(self, repository: Repository) -> dict[str, str]:
+        files, trust = {}, "trusted=yes"
+        if repository.key:
+            path = KEYS["BEGIN PGP" not in repository.key]
+            files[path], trust = repository.key, f"signed-by={path}"
+        server = re.match(r"(https?)://(?:[^/@]+@)?([^/:]+)", repository.url)
+        if repository.proxy and server:
+            files[PROXY] = stored.marked([f'Acquire::{server[1]}::Proxy::{server[2]} "{repository.proxy}";'])
+        return {**files, SOURCE: stored.marked([f"deb [{trust}] {repository.url} ./"])}
 
     def is_pristine(self, path: str) -> bool:
         owner = self.host.run(["dpkg-query", "--search", path], check=False)

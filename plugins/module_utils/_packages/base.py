@@ -8,17 +8,19 @@ from typing import NamedTuple
 from .._core.host import Host
 
 LONG_S = 3 * 3600  # Packages may build kernel modules.
+REPOSITORY_NAME = "fabricops-rdma"
 
 
 class Repository(NamedTuple):
     url: str
-    key_path: str | None  # None turns signature checks off.
+    key: str | None  # The key itself. None turns signature checks off.
     proxy: str | None = None
 
 
 class PackageManager(abc.ABC):
     name: str
     format: str
+    repository_paths: tuple[str, ...]
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -28,8 +30,20 @@ class PackageManager(abc.ABC):
         """Give the version of every fully installed package."""
 
     @abc.abstractmethod
+    def available(self, names: list[str]) -> dict[str, list[str]]:
+        """Give the versions that the repositories offer, the newest first."""
+
+    @abc.abstractmethod
+    def refresh(self, own_only: bool = False) -> None:
+        """Fetch the lists. With `own_only`, those of the collection's repository, and any trouble is an error."""
+
+    @abc.abstractmethod
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
-        """Without `replacing`, refuse to remove any package to make room."""
+        """Take names, files or the results of `pinned`. Without `replacing`, remove no package to make room."""
+
+    @abc.abstractmethod
+    def fetch(self, packages: list[str]) -> None:
+        """Download what `install` would need, so that trouble shows before anything is removed."""
 
     @abc.abstractmethod
     def remove(self, packages: list[str]) -> None: ...
@@ -41,3 +55,28 @@ class PackageManager(abc.ABC):
     @abc.abstractmethod
     def is_pristine(self, path: str) -> bool:
         """Whether a file is still as a package shipped it."""
+
+    @abc.abstractmethod
+    def held(self) -> set[str]:
+        """The packages that updates leave alone."""
+
+    @abc.abstractmethod
+    def set_held(self, packages: list[str], held: bool) -> None: ...
+
+    @abc.abstractmethod
+    def repository_files(self, repository: Repository) -> dict[str, str]: ...
+
+    def pinned(self, name: str, version: str) -> str:
+        return f"{name}={version}"
+
+    def would_displace(self, packages: list[str]) -> list[str]:
+        """Name what installing these would remove. Empty where the manager refuses that by itself."""
+        return []
+
+    def would_uninstall(self, packages: list[str]) -> list[str]:
+        """Name everything that NVIDIA's scripts would remove with these."""
+        return self.would_remove(packages)
+
+    def trust_key(self) -> None:
+        """Accept the key in the repository's files, where naming it there is not enough."""
+        return

@@ -7,7 +7,8 @@ from .._core.errors import FabricError
 from .._core.host import Host
 from .apt import Apt
 from .base import PackageManager
-from .rpm import Dnf, Zypper
+from .dnf import Dnf
+from .zypper import Zypper
 
 BY_FAMILY: dict[str, type[PackageManager]] = {"debian": Apt, "el": Dnf, "suse": Zypper}
 

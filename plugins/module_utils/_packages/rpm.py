@@ -1,14 +1,21 @@
-"""dnf for EL, and zypper for SUSE."""
+"""What dnf and zypper have in common: rpm."""
 
 from __future__ import annotations
 
 import re
+from typing import Callable
 
-from .._core.commands import Result
-from .base import LONG_S, PackageManager
+from .._core import stored
+from .base import REPOSITORY_NAME, PackageManager, Repository
 
-# zypper's codes for success with something to add: updates, a reboot or a restart are due, or a repository was skipped.
-ZYPPER_SUCCESS = (0, 100, 101, 102, 103, 106)
+KEY = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{REPOSITORY_NAME}"
+
+
+def with_all_that_need(packages: list[str], needing: Callable[[list[str]], list[str]]) -> list[str]:
+    going = list(packages)
+    while more := set(needing(going)) - set(going):
+        going += sorted(more)
+    return going
 
 
 class RpmBased(PackageManager):
@@ -20,48 +27,32 @@ class RpmBased(PackageManager):
 
     def would_remove(self, packages: list[str]) -> list[str]:
         """Ask rpm itself, whose answer has one form on every distribution."""
-        going = list(packages)
-        while True:
+
+        def needing(going: list[str]) -> list[str]:
             complaints = self.host.run(["rpm", "--erase", "--test", "--allmatches", *going], check=False).err
-            needing = set(re.findall(r"is needed by \(installed\) (\S+)-[^-\s]+-[^-\s]+$", complaints, re.MULTILINE))
-            if not needing - set(going):
-                return going
-            going += sorted(needing - set(going))
+            return re.findall(r"is needed by \(installed\) (\S+)-[^-\s]+-[^-\s]+$", complaints, re.MULTILINE)
+
+        return with_all_that_need(packages, needing)
+
+    def would_uninstall(self, packages: list[str]) -> list[str]:
+        """The scripts follow requirements by name. What only links to a library stays, and gets the new one."""
+
+        def needing(going: list[str]) -> list[str]:
+            argv = ["rpm", "--query", "--queryformat", "%{NAME}\n", "--whatrequires", *going]
+            return re.findall(r"^\S+$", self.host.run(argv, check=False).out, re.MULTILINE)
+
+        return with_all_that_need(packages, needing)
 
     def is_pristine(self, path: str) -> bool:
         owned = self.host.run(["rpm", "--query", "--file", path], check=False).ok
         return owned and path not in self.host.run(["rpm", "--verify", "--nodeps", "--file", path], check=False).out
 
+    def trust_key(self) -> None:
+        if self.host.exists(KEY):
+            self.host.run(["rpm", "--import", KEY])
 
-class Dnf(RpmBased):
-    name = "dnf"
-
-    def dnf(self, *arguments: str, check: bool = True) -> Result:
-        # A removal must not take "unneeded" packages along.
-        settings = ["--setopt=install_weak_deps=False", "--setopt=clean_requirements_on_remove=False"]
-        return self.host.run(["dnf", *settings, *arguments], check=check, timeout=LONG_S)
-
-    def install(self, packages: list[str], *, replacing: bool = False) -> None:
-        self.dnf("--assumeyes", "install", *["--allowerasing"] * replacing, *packages)
-
-    def remove(self, packages: list[str]) -> None:
-        self.dnf("--assumeyes", "--disablerepo=*", "--setopt=disable_excludes=all", "remove", *packages)
-
-
-class Zypper(RpmBased):
-    name = "zypper"
-
-    def zypper(self, *arguments: str) -> Result:
-        result = self.host.run(
-            ["zypper", "--non-interactive", *arguments], check=False, timeout=LONG_S, env={"ZYPP_LOCK_TIMEOUT": "300"}
-        )
-        return result if result.code in ZYPPER_SUCCESS else result.require()
-
-    def install(self, packages: list[str], *, replacing: bool = False) -> None:
-        flags = (
-            ["--force-resolution", "--allow-vendor-change", "--oldpackage"] if replacing else ["--no-force-resolution"]
-        )
-        self.zypper("install", "--no-recommends", "--auto-agree-with-licenses", *flags, *packages)
-
-    def remove(self, packages: list[str]) -> None:
-        self.zypper("--no-refresh", "remove", "--no-clean-deps", *packages)
+    def files_for(self, repository: Repository, settings: list[str]) -> dict[str, str]:
+        lines = [f"[{REPOSITORY_NAME}]", "name=RDMA stack", "enabled=1", f"gpgcheck={int(bool(repository.key))}"]
+        lines += [f"gpgkey=file://{KEY}"] * bool(repository.key)
+        key = {KEY: repository.key} if repository.key else {}
+        return {**key, self.repository_paths[-1]: stored.marked([*lines, *settings])}

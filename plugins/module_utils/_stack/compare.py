@@ -1,21 +1,51 @@
-"""The driver stack."""
+"""The driver stack: the one that is installed, and the one that runs."""
 
 from __future__ import annotations
 
+from functools import partial
+
+from .._core import stored
 from .._core.changes import Changes
 from .._core.host import Host
 from .._core.types import Json
+from .._core.values import read_with
 from .._facts.installed import VENDOR_STACKS, read_stack
 from . import inbox
+from .options import read_options
+from .wanted import RECORD, is_vendor_wanted
+
+
+def compare_loaded(changes: Changes, options: Json, current: Json) -> None:
+    from . import driver
+
+    host, what = changes.host, f"{current['name']} {current['version']} is installed, but another driver is loaded"
+    argv = driver.restart_command(host) if options["restart_driver"] and options["allow_disruption"] else None
+    if not argv:
+        changes.wait(what, "reboot")
+    elif holders := driver.holders(host):
+        changes.wait(f"{what}. It cannot be restarted, since it is held by {', '.join(holders)}", "reboot")
+    else:
+        changes.add("restart the driver", partial(driver.restart, host, argv))
 
 
 def compare(host: Host, options: Json) -> Changes:
-    changes = Changes(host)
+    options = read_with(read_options, options)
+    changes, stack = Changes(host), options["stack"]
     changes.report["stack"] = current = read_stack(host)
-    if options["stack"] == "keep" or current["name"] in VENDOR_STACKS:
+    record = stored.read_record(host, RECORD)
+    has_vendor = current["name"] in VENDOR_STACKS or bool(record.get("unfinished"))
+    if stack == "auto" and record.get("unfinished"):
+        changes.wait("an install of a stack is unfinished. Name the stack that is wanted", "attention")
+    if stack == "keep" or (stack == "auto" and has_vendor):
         return changes
-    if options["state"] == "absent":
-        inbox.compare_absent(changes, options)
+    if options["state"] == "absent" and (stack in VENDOR_STACKS) != has_vendor:
+        return changes
+    if has_vendor or is_vendor_wanted(options):
+        from .vendor import compare_vendor  # Most hosts need none of it, and every import costs them time.
+
+        compare_vendor(changes, options, current, record)
     else:
-        inbox.compare_present(changes, options)
+        (inbox.compare_absent if options["state"] == "absent" else inbox.compare_present)(changes, options)
+    if current["stale_modules"] and not changes.steps and not any(e["needs"] == "disruption" for e in changes.pending):
+        compare_loaded(changes, options, current)
     return changes

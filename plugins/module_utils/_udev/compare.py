@@ -10,7 +10,7 @@ from .._core import stored
 from .._core.changes import Changes
 from .._core.host import Host
 from .._core.types import Json
-from .._core.values import Problems
+from .._core.values import read_with
 from .._facts.gather import read_links
 from .._facts.interfaces import is_working
 from . import interface_names
@@ -84,9 +84,7 @@ def compare_umad(changes: Changes, options: Json) -> None:
 
 
 def compare(host: Host, options: Json) -> Changes:
-    problems = Problems()
-    options = read_options(options, problems)
-    problems.raise_any()
+    options = read_with(read_options, options)
     if options["state"] == "absent":
         options = {**options, "interfaces": [], "device_naming": "keep", "umad_group": None}
     changes = Changes(host)

@@ -8,13 +8,19 @@ from typing import Any, NamedTuple
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ...module_utils._boot_image import options as boot_image
 from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems, choice
 from ...module_utils._facts.ports import selector
+from ...module_utils._hca_config import options as hca_config
 from ...module_utils._ipoib.options import PROVIDERS
 from ...module_utils._kernel import options as kernel
 from ...module_utils._memlock import options as memlock
 from ...module_utils._opa_fm import options as opa_fm
+from ...module_utils._protocols import options as protocols
+from ...module_utils._roce import options as roce
+from ...module_utils._soft_rdma import options as soft_rdma
+from ...module_utils._sriov import options as sriov
 from ...module_utils._stack import options as stack
 from ...module_utils._udev import options as udev
 from .reading import Fields, structured, words
@@ -36,6 +42,12 @@ SUBJECTS = (
     Subject("fabric_kernel_modules", "kernel_modules", kernel.OPTIONS, kernel.read_options, "modules", True),
     Subject("fabric_udev", "udev_rules", udev.OPTIONS, udev.read_options, None, True),
     Subject("fabric_memlock", "memlock", memlock.OPTIONS, memlock.read_options, "limit", True),
+    Subject("fabric_hca", "hca_config", hca_config.OPTIONS, hca_config.read_options, "adapters", False),
+    Subject("fabric_sriov", "sriov", sriov.OPTIONS, sriov.read_options, "adapters", False),
+    Subject("fabric_soft_rdma", "soft_rdma", soft_rdma.OPTIONS, soft_rdma.read_options, "links", False),
+    Subject("fabric_roce", "roce", roce.OPTIONS, roce.read_options, "ports", False),
+    Subject("fabric_protocols", "protocols", protocols.OPTIONS, protocols.read_options, "initiator", False),
+    Subject("fabric_boot", "boot_image", boot_image.OPTIONS, boot_image.read_options, "network", False),
     Subject("fabric_opa_fm", "opa_fm", opa_fm.OPTIONS, opa_fm.read_options, None, False),
 )
 VARIABLES = ("fabric_stack", "fabric_ports", "fabric_ipoib_provider", *(subject.variable for subject in SUBJECTS))
@@ -59,15 +71,23 @@ def tidy(raw: Any, spec: Json, ports: Json, problems: Problems, where: str) -> J
             value = problems.read(f"{where}.{key}", value, choice(*option["choices"]))
         elif option["type"] == "list":
             value = words(value)
-        elif key == "port" and isinstance(value, str):
+        elif key in ("port", "adapter") and isinstance(value, str):
             value = ports.get(value, value)
         if value is not None:
             tidied[key] = value
     return tidied
 
 
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
 def read_subject(subject: Subject, raw: Any, ports: Json, problems: Problems, where: str) -> Json:
     value = structured(raw)
+    if value is True or (isinstance(value, str) and value.lower() in ("true", "yes", "on")):
+        value = {}
     if subject.shorthand and value is not None:
         is_item = isinstance(value, dict) and bool(set(value) & set(subject.spec[subject.shorthand].get("options", ())))
         if not isinstance(value, dict) or (is_item and not set(value) <= set(subject.spec)):
@@ -78,7 +98,7 @@ def read_subject(subject: Subject, raw: Any, ports: Json, problems: Problems, wh
     problems.found += [f"{where}: {message}." for message in validated.error_messages]
     if len(problems.found) == before:
         subject.read(validated.validated_parameters, problems, f"{where}.")
-    return {key: validated.validated_parameters.get(key) for key in given}
+    return without_nulls({key: validated.validated_parameters.get(key) for key in given})
 
 
 def is_switched_off(raw: Any) -> bool:

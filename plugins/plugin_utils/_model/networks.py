@@ -129,7 +129,10 @@ def read_network(raw: Any, hosts: list[str], match: Match, problems: Problems, i
     mode = fields.read("mode", read_mode, "datagram")
     mtu = fields.read("mtu", read_mtu, addressing.MTU_DEFAULTS[mode] if kind == "ipoib" else None)
     network = {
-        "name": name or f"#{index}", "type": kind, "mode": mode, "mtu": mtu,
+        "name": name or f"#{index}",
+        "type": kind,
+        "mode": mode,
+        "mtu": mtu,
         "plane": fields.read("plane", identifiers.plain_name),
         **read_ip_layer(fields),
         **read_ports(fields),

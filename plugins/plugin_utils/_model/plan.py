@@ -9,7 +9,7 @@ from typing import Any
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.types import Json
-from ...module_utils._core.values import Problems, boolean, choice, matching
+from ...module_utils._core.values import Problems, boolean, choice, matching, suggestion
 from ...module_utils._ipoib import addressing
 from . import variables as names
 from .addresses import Planner
@@ -17,6 +17,7 @@ from .host_settings import SettingsReader
 from .inventory import Inventory
 from .networks import check_networks, read_networks
 from .planes import place_networks, read_planes
+from .upgrading import read_upgrade
 from .verification import read_verification
 
 FORMAT = 1
@@ -58,7 +59,8 @@ def require_model(wide: Json, networks: list[Json], problems: Problems) -> None:
     only_ethernet = networks and all(network["type"] != "ipoib" for network in networks)
     if wide["fabric_subnet_managers"] is None and not wide["fabric_planes"] and not only_ethernet:
         problems.found.append(
-            f"fabric_subnet_managers is not defined. Name the hosts, or write [] if a switch runs it. {WHERE_VARIABLES_LIVE}"
+            "fabric_subnet_managers is not defined. Name the hosts, or write [] if a switch runs it. "
+            + WHERE_VARIABLES_LIVE
         )
 
 
@@ -103,11 +105,13 @@ def build_plan(inventory: Inventory, model_required: bool = True, verify: Json |
         "consent": {name: read(f"fabric_{name}", boolean, False) for name in names.CONSENTS},
         "partial_inventory": partial,
         "verify": read_verification(wide["fabric_verify"], verify or {}, match, problems),
+        "upgrade": read_upgrade(wide["fabric_upgrade"], problems),
         "output_dir": os.path.abspath(
             os.path.expanduser(read("fabric_output_dir", matching(r"[^\0\n]{1,4000}", "a path"), "fabric-output"))
         ),
     }
     check_port_names(plan, problems)
+    check_boot_networks(plan, problems)
     fail_on(problems)
     return plan
 
@@ -123,6 +127,14 @@ def check_port_names(plan: Json, problems: Problems) -> None:
                 problems.add(
                     f"fabric_ports (on {host})", name, f"network {network['name']} uses it, so define it here too"
                 )
+
+
+def check_boot_networks(plan: Json, problems: Problems) -> None:
+    for host, entry in plan["hosts"].items():
+        name = plan["settings"][entry["settings"]]["modules"].get("boot_image", {}).get("network")
+        if name and name not in entry["addresses"]:
+            cause = f"the host has no interface on such a network. {suggestion(name, entry['addresses'])}"
+            problems.add(f"fabric_boot (on {host}).network", name, cause)
 
 
 def publishable(plan: Json) -> Json:

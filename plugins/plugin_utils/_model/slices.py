@@ -5,11 +5,12 @@ from __future__ import annotations
 from ...module_utils._core.types import Json
 from ...module_utils._core.values import listed
 from ...module_utils._ipoib.addressing import version
+from ...module_utils._kernel.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
+from ...module_utils._sriov.guids import function_guids
 from .host_settings import SUBJECTS
 from .planes import MASTER_PRIORITY
 
 SPECS = {subject.module: subject.spec for subject in SUBJECTS}
-IPOIB_MODULES = ["ib_umad", "ib_ipoib"]
 
 
 def host_network(plan: Json, network: Json, host: str) -> Json:
@@ -79,6 +80,23 @@ def manager_options(plan: Json, host: str, own: Json) -> Json:
     return {"opa_fm": {**own, **chosen, **consent}}
 
 
+def boot_options(given: Json, networks: list[Json]) -> Json:
+    """Early boot has one port and one address: the first of the network's."""
+    addressed = [n for n in networks if n.get("dhcp") or n.get("addresses") or n.get("rails")]
+    network: Json = next((n for n in addressed if given.get("network") in (None, n["name"])), {})
+    first = network["rails"][0] if network.get("rails") else network
+    known = {
+        "network": network.get("name"),
+        "port": next(iter(network.get("bond", [])), first.get("port")),
+        "address": "dhcp"
+        if network.get("dhcp")
+        else next((a for a in first.get("addresses", []) if version(a) == 4), None),
+        "mtu": network.get("mtu") if network.get("mode") == "datagram" else None,
+        **{key: network.get(key) for key in ("pkey", "gateway")},
+    }
+    return {**{key: value for key, value in known.items() if value}, **given}
+
+
 def host_slice(plan: Json, host: str) -> Json:
     settings, consent = plan["settings"][plan["hosts"][host]["settings"]], plan["consent"]
     modules = {
@@ -89,9 +107,16 @@ def host_slice(plan: Json, host: str) -> Json:
     joined = [network for network in plan["networks"] if network["type"] == "ipoib" and host in network["members"]]
     networks = [(network, host_network(plan, network, host)) for network in joined]
     is_manager = any(host in plane["subnet_managers"] for plane in plan["planes"])
-    if "kernel_modules" in modules and (joined or is_manager):
+    needed = FOR_INFINIBAND * bool(joined or is_manager) + FOR_ANY_DEVICE * bool(
+        modules.get("soft_rdma", {}).get("links")
+    )
+    if "kernel_modules" in modules and needed:
         extra = modules["kernel_modules"].get("modules", [])
-        modules["kernel_modules"]["modules"] = list(dict.fromkeys([*extra, *IPOIB_MODULES]))
+        modules["kernel_modules"]["modules"] = list(dict.fromkeys([*extra, *needed]))
+    if "rdma_stack" in modules:
+        modules["rdma_stack"].setdefault("restart_driver", consent["allow_disruption"] and not consent["allow_reboot"])
+    if "boot_image" in modules:
+        modules["boot_image"] = boot_options(modules["boot_image"], [options for _network, options in networks])
     names = [name for network, options in networks for name in interface_names(network, options)]
     if names:
         udev = modules.setdefault("udev_rules", {key: consent[key] for key in ("allow_disruption", "adopt")})
@@ -108,11 +133,20 @@ def host_slice(plan: Json, host: str) -> Json:
 
 def teardown_slice(plan: Json, is_whole_fabric: bool) -> Json:
     """Packages and firmware settings stay: others may rely on them by now."""
-    names = ("kernel_modules", "udev_rules", "memlock", "sriov", "soft_rdma", "roce", "protocols", "boot_image")
+    names = (
+        "hca_config",
+        "kernel_modules",
+        "udev_rules",
+        "memlock",
+        "sriov",
+        "soft_rdma",
+        "roce",
+        "protocols",
+        "boot_image",
+    )
     modules = {
         name: {"state": "absent", **({"allow_disruption": True} if "allow_disruption" in SPECS[name] else {})}
         for name in names
-        if name in SPECS
     }
     modules["ipoib"] = {"state": "absent", "allow_disruption": True}
     if not plan["partial_inventory"]:  # The last subnet manager stays for the hosts outside the run.
@@ -120,6 +154,20 @@ def teardown_slice(plan: Json, is_whole_fabric: bool) -> Json:
     return modules
 
 
-def virtual_function_guids(plan: Json, host: str, facts: Json, ports: list[Json]) -> list[str]:
+def functions_on(plan: Json, host: str, port: Json) -> Json | None:
+    """The entry of fabric_sriov that gives this port's adapter virtual functions."""
+    entries = plan["settings"][plan["hosts"][host]["settings"]]["modules"].get("sriov", {}).get("adapters", [])
+    names = (port["pci_address"], (port["pci_address"] or "")[len("0000:") :], port["device"], port["interface"])
+    named = [entry for entry in entries if str(entry.get("adapter")).lower() in names]
+    entry = next(iter(named or [entry for entry in entries if "adapter" not in entry]), None)
+    return entry if entry and entry["count"] else None
+
+
+def virtual_function_guids(plan: Json, host: str, ports: list[Json]) -> list[str]:
     """The GUIDs of the ports' virtual functions that are to join the host's partitions."""
-    return []
+    return [
+        function_guids(port["guid"], number)[1]
+        for port in ports
+        if (entry := functions_on(plan, host, port)) and entry["join_partitions"]
+        for number in range(entry["count"])
+    ]

@@ -116,7 +116,7 @@ def judge(store: Store, hosts: list[str], surveys: dict[str, Json]) -> Json:
         item for host, status in statuses.items() for item in step_findings(host, status, surveys.get(host, {}), run)
     ]
     managers = store.get("managers")
-    found += managers.get("findings", [])
+    found += managers.get("findings", []) + store.get("upgrade").get("findings", [])
     if run["playbook"] == "drift":
         found += [finding("drift", None, None, entry["what"]) for entry in managers.get("pending", [])]
     topologies = {}

@@ -8,6 +8,7 @@ from ...module_utils._facts.ports import managed_ports
 from ...module_utils._opensm import partitions_file
 from ...module_utils._opensm.daemon import MOST_PORTS_ASKED, table_problem
 from ...module_utils._opensm.retention import union
+from .._model.slices import functions_on
 from .._report import files
 from .._verify.catalogue import finding
 from .call import Call
@@ -117,6 +118,17 @@ class Coordinator:
                         note_failure(self.store, host, "opensm", message)
                         self.store.put("halt", {"reason": f"{host} cannot do what the model asks", "everything": True})
 
+    def check_functions(self, plane: Json, membership: Membership) -> None:
+        guids = {guid for own in membership.found.values() for guid in own}
+        hosts = [
+            host
+            for host, facts in self.facts.items()
+            if any(port["guid"] in guids and functions_on(self.plan, host, port) for port in managed_ports(facts))
+        ]
+        if hosts and plane["opensm_options"].get("virt_enabled") != "2":
+            evidence = f"virtual functions on {some(hosts)}, and plane {plane['name']} does not set virt_enabled: 2"
+            self.outcome["findings"].append(finding("virtual_functions_unserved", None, None, evidence, hosts=hosts))
+
     def write_for_others(self, plane: Json, membership: Membership) -> None:
         folder, name = self.plan["output_dir"], f"partitions-{plane['name']}"
         path = files.write(folder, f"{name}.conf", partitions_file.render(membership.partitions, membership.hosts))
@@ -148,6 +160,7 @@ class Coordinator:
                 self.wait(f"the subnet managers of plane {plane['name']} stay as they are, since {reason}")
             return
         self.check_rates(membership)
+        self.check_functions(plane, membership)
         confirm = wrong_tables(membership)
         for host in present:
             self.instruct(host, plane, membership, confirm)
@@ -175,9 +188,10 @@ class Coordinator:
 
 def coordinate(call: Call) -> Json:
     coordinator = Coordinator(call.store)
-    if call.store.get("run")["playbook"] != "drift":
+    playbook = call.store.get("run")["playbook"]
+    if playbook == "site":
         refuse_conflicts(call.store, coordinator.plan, coordinator.surveys)
-    for plane in [] if coordinator.plan["partial_inventory"] else coordinator.plan["planes"]:
+    for plane in [] if coordinator.plan["partial_inventory"] or playbook == "teardown" else coordinator.plan["planes"]:
         coordinator.coordinate(plane)
     call.store.put("managers", {**coordinator.outcome, "order": coordinator.order()})
     return {}

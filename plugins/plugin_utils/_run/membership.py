@@ -64,7 +64,7 @@ class Membership:
                 is_complete = False
                 continue
             own = [port["guid"] for port in chosen]
-            self.found[host, network["name"]] = own + virtual_function_guids(self.plan, host, self.facts[host], chosen)
+            self.found[host, network["name"]] = own + virtual_function_guids(self.plan, host, chosen)
             guids.update(self.found[host, network["name"]])
         if is_complete and guids:  # A GUID that is gone while every network has its port: the card was replaced.
             present = {port["guid"] for port in ports.managed_ports(self.facts[host])}

@@ -34,6 +34,11 @@ def start(call: Call) -> Json:
         raise FabricError(
             "teardown cuts off all traffic on the fabric. To go ahead, add -e fabric_allow_disruption=true."
         )
+    if playbook == "upgrade" and not (plan["consent"]["allow_reboot"] or plan["consent"]["allow_disruption"]):
+        raise FabricError(
+            "upgrade must load the new driver. Add -e fabric_allow_reboot=true, "
+            "or -e fabric_allow_disruption=true to restart it without a reboot."
+        )
     if not hosts and not plan["partial_inventory"]:
         raise FabricError("No host of this run is among fabric_hosts. Check --limit and fabric_hosts.")
     files.make_folder(plan["output_dir"])
@@ -52,5 +57,8 @@ def start(call: Call) -> Json:
     )
     for host in [] if playbook in LOOK_ONLY else hosts:
         whole = len(hosts) == len(plan["hosts"])
-        store.put("slice", teardown_slice(plan, whole) if playbook == "teardown" else host_slice(plan, host), host)
+        modules = teardown_slice(plan, whole) if playbook == "teardown" else host_slice(plan, host)
+        if playbook == "upgrade" and "rdma_stack" in modules:  # Either consent covers the install itself.
+            modules["rdma_stack"]["allow_disruption"] = True
+        store.put("slice", modules, host)
     return {"hosts": len(hosts)}

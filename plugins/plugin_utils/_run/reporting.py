@@ -38,7 +38,8 @@ def host_entry(survey: Json) -> Json:
         | {key: port[key] for key in ("guid", "transport", "state", "rate_gbps")}
         for port in all_ports(facts)
     ]
-    return {"stack": facts["stack"], "ports": ports, "differences": differences(survey)}
+    boot = survey["drift"].get("boot_image", {}).get("result", {})
+    return {"stack": facts["stack"], "ports": ports, "differences": differences(survey), **boot}
 
 
 def gathered(surveys: dict[str, Json], key: str) -> list[Json]:
@@ -56,7 +57,7 @@ def build_report(store: Store) -> Json:
     judged = judge(store, hosts, surveys)
     errors = [entry for entry in judged["findings"] if is_error(entry)]
     blamed = {host for entry in errors for host in entry.get("hosts") or [entry["host"]]}
-    unseen = {"stack": None, "ports": [], "differences": []}
+    unseen: Json = {"stack": None, "ports": [], "differences": []}
     notes = [*managers.get("notes", []), *store.get("upgrade").get("notes", [])]
     notes += [f"The run stopped early: {store.get('halt')['reason']}."] if store.get("halt") else []
     return {

@@ -49,7 +49,8 @@ def simple_stage(store: Store, stage: str) -> list[str]:
     if stage in ("all", "one"):
         return store.hosts[: 1 if stage == "one" else None]
     if stage == "ipoib":
-        return list(with_work(store, ON_THE_FABRIC))
+        # After a subnet manager has failed, their ports may never get what they would wait for.
+        return [] if store.get("halt") else list(with_work(store, ON_THE_FABRIC))
     if stage == "failed":
         return list(store.get("failed"))
     if stage == "tested":

@@ -17,6 +17,10 @@ STEPS = {
     "manager_done": ("managers", "note_manager_done"),
     "schedule": ("testing", "schedule_tests"),
     "test": ("testing", "run_call"),
+    "batches": ("upgrading", "make_batches"),
+    "schedule_batch": ("upgrading", "schedule_batch"),
+    "judge_batch": ("upgrading", "judge_batch"),
+    "discover": ("discovering", "discover"),
     "report": ("reporting", "report"),
     "verdict": ("reporting", "fail_if_blamed"),
 }

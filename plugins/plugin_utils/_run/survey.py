@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ...module_utils._core.types import Json
 from ...module_utils._drift.subjects import BRING_DEVICES, NAMES
 from ...module_utils._facts.ports import managed_ports
@@ -53,7 +55,12 @@ def can_get_a_device(survey: Json, wanted: Json) -> bool:
     ]
     listed = {f"load {name}" for name in wanted.get("kernel_modules", {}).get("modules", []) if name[:3] != "ib_"}
     facts = survey["facts"]
-    return bool(facts["adapters"] or facts["devices"] or wanted.get("soft_rdma") or listed.intersection(loading))
+    return bool(
+        facts["adapters"]
+        or facts["devices"]
+        or wanted.get("soft_rdma", {}).get("links")
+        or listed.intersection(loading)
+    )
 
 
 def take_stock(store: Store, host: str, survey: Json, wanted: Json) -> list[str]:
@@ -79,6 +86,19 @@ def take_stock(store: Store, host: str, survey: Json, wanted: Json) -> list[str]
     return work
 
 
+def is_settling(result: Json) -> bool:
+    """A port needs some seconds after a reboot or a subnet manager's restart, and its interfaces some more."""
+    facts = result.get("facts") or {"devices": [], "interfaces": []}
+    states = {port["guid"]: port["state"] for port in managed_ports(facts)}
+    return any(
+        entry["network"]
+        and entry["up"]
+        and not entry["carrier"]
+        and states.get(entry.get("port_guid"), "down") != "down"
+        for entry in facts["interfaces"]
+    )
+
+
 def survey(call: Call) -> Json:
     store, host = call.store, call.host
     wanted = store.get("slice", host)
@@ -86,7 +106,9 @@ def survey(call: Call) -> Json:
     if "opensm" in wanted:  # Only an option of its own is kept out of the logs.
         options["opensm"] = {key: value for key, value in wanted["opensm"].items() if key != "keys"}
         options["opensm_keys"] = wanted["opensm"].get("keys", {})
-    result = call.execute("drift_info", options)
+    deadline = time.monotonic() + int(call.arguments.get("settle", 0))
+    while is_settling(result := call.execute("drift_info", options)) and time.monotonic() < deadline:
+        time.sleep(2)
     store.drop("survey", host)
     if result.get("unreachable"):
         store.update("status", host, unreachable=failure_text(result), stale=False)

@@ -16,6 +16,10 @@ _ERRORS = {
         "Something undid the change, or the host was lost while it was made.",
         "Look for another tool that manages the same setting, and run again.",
     ),
+    "upgrade_stopped": (
+        "A batch did not install the stack, load it or pass its verification. Its hosts stay drained.",
+        "Mend them, and run upgrade again; it goes on where it stopped.",
+    ),
     "drift": ("The host was changed by hand, or the model has changed.", "Run site, or change the model."),
     "no_adapter": (
         "No RDMA adapter is on the PCI bus: none is fitted, it is badly seated, or the slot is disabled.",
@@ -156,6 +160,10 @@ _WARNINGS = {
     "performance_outlier": (
         "This host does worse than the rest with every partner.",
         "Check its link, PCIe slot and CPU governor, and repeat when it is idle.",
+    ),
+    "virtual_functions_unserved": (
+        "The subnet manager does not know virtual ports, so the functions' links stay down.",
+        "Run NVIDIA's opensm with virt_enabled: 2 in the opensm options, or use the switch's.",
     ),
     "member_not_in_inventory": (
         "The host has left the inventory, or this inventory holds only part of the fabric.",

@@ -12,8 +12,18 @@ from ...module_utils._facts import ports
 
 def blank_network(name: str, kind: str, **known: object) -> Json:
     return {
-        "name": name, "type": kind, "pkey": None, "mode": None, "mtu": None, "dhcp": False, "subnet": None,
-        "subnet6": None, "plane": None, "has_interface": True, "members": {}, **known,
+        "name": name,
+        "type": kind,
+        "pkey": None,
+        "mode": None,
+        "mtu": None,
+        "dhcp": False,
+        "subnet": None,
+        "subnet6": None,
+        "plane": None,
+        "has_interface": True,
+        "members": {},
+        **known,
     }
 
 

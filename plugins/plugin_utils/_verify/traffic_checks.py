@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from ...module_utils._core.types import Json
 from .catalogue import finding
@@ -27,6 +27,10 @@ def blame(tests: list[Json]) -> list[Json]:
     """For the results of one kind of test on one network."""
     failures = [test for test in tests if test["status"] == "failed"]
     cleared = {host for test in tests if test["status"] == "passed" for host in (test["host"], test["peer"])}
+    answered = {test["peer"] for test in tests if test["status"] == "passed"}
+    callers = Counter(test["peer"] for test in failures)
+    # A firewall works one way: the host reaches everyone, and nobody reaches it.
+    cleared -= {host for host, count in callers.items() if count > 1 and host not in answered}
     suspects, found = defaultdict(list), []
     for test in failures:
         for host, partner in ((test["host"], test["peer"]), (test["peer"], test["host"])):

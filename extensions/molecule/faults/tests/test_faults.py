@@ -1,0 +1,209 @@
+"""Each fault yields its own finding, on the right host, and nothing else."""
+
+import contextlib
+from dataclasses import dataclass, field
+
+import pytest
+from scenario import guests
+from scenario.guests import sh
+from scenario.playbooks import OUTPUT, example_model, play, with_networks
+
+NODES = ("node1", "node2", "node3")
+MANAGERS = ("node2", "node1")
+MODEL = with_networks(
+    example_model(),
+    {"name": "roce", "type": "roce", "subnet": "192.0.2.0/24"},
+    fabric_soft_rdma=[{"interface": "ens9"}],
+)
+RULES, SETTINGS = "/etc/opensm/partitions.conf", "/etc/opensm/opensm.conf"
+PROVIDER = "/etc/libibverbs.d/rxe.driver"
+PARAMETER = "/sys/module/softib/parameters/firmware"
+
+
+@dataclass
+class Fault:
+    code: str
+    host: str | None
+    spoil: str = ""
+    mend: str = ""
+    on: tuple = ()
+    cable: dict = field(default_factory=dict)
+    shows: str = "true"  # On node3, once the fault has spread.
+    level: str = "quick"
+
+
+def edited(path, script, verb):
+    """The two commands that edit a subnet manager's file, and put it back."""
+    tell = f"systemctl {verb} opensm"
+    return f"cp -p {path} /run/kept; sed -i '{script}' {path}; {tell}", f"cp -p /run/kept {path}; {tell}"
+
+
+PORT = guests.SYSFS_PORT
+FAULTS = [
+    Fault("no_link", "node3", cable={"width": 0}, shows=f"grep DOWN {PORT}/state"),
+    Fault(
+        "link_width_degraded",
+        "node3",
+        cable={"width": 1},
+        shows=f"grep 1X {PORT}/rate && ping -c1 -w2 10.20.0.1 && ping -c1 -w2 10.21.0.1",
+        level="standard",
+    ),
+    Fault("large_packets_lost", "node3", cable={"largest_payload": 400}),
+    Fault("error_counters_rising", "node3", cable={"noisy": True}),
+    Fault("duplicate_address", "node2", "ip address add 10.20.0.3/16 dev ibs4", "ip address del 10.20.0.3/16 dev ibs4"),
+    Fault("address_missing", "node2", "ip address flush dev ibs4.8002", "ip address add 10.21.0.2/16 dev ibs4.8002"),
+    Fault("interface_down", "node2", "ip link set ibs4.8002 down", "ip link set ibs4.8002 up"),
+    Fault("interface_missing", "node2", "ifdown ibs4.8002", "ifup ibs4.8002"),
+    Fault("mtu_mismatch", "node2", "ip link set ibs4 mtu 1500", "ip link set ibs4 mtu 2044"),
+    Fault(
+        "mode_mismatch",
+        "node2",
+        "echo connected > /sys/class/net/ibs4/mode",
+        "echo datagram > /sys/class/net/ibs4/mode; ip link set ibs4 mtu 2044",
+    ),
+    Fault("ping_failed", "node2", *(f"sysctl net.ipv4.icmp_echo_ignore_all={value}" for value in (1, 0))),
+    Fault("module_not_loaded", "node3", "modprobe -r ib_umad", "modprobe ib_umad"),
+    Fault("no_verbs_provider", "node2", f"mv {PROVIDER} /run/kept", f"mv /run/kept {PROVIDER}"),
+    Fault(
+        "rdma_test_failed",
+        "node2",
+        "install /bin/false /usr/local/bin/ibv_rc_pingpong",
+        "rm /usr/local/bin/ibv_rc_pingpong",
+        level="standard",
+    ),
+    Fault(
+        "memlock_too_low",
+        "node2",
+        "install /bin/sleep /usr/local/bin/slurmd; "
+        "systemd-run --unit=slurmd -p LimitMEMLOCK=64K /usr/local/bin/slurmd 999",
+        "systemctl stop slurmd",
+    ),
+    Fault(
+        "firmware_mismatch",
+        "node2",
+        f"cp {PARAMETER} /run/kept; printf 0.1 > {PARAMETER}",
+        f"printf $(cat /run/kept) > {PARAMETER}",
+    ),
+    Fault("subnet_manager_down", "node2", "systemctl stop opensm", "systemctl start opensm"),
+    Fault(
+        "unexpected_subnet_manager",
+        "node3",
+        "apt-get install -y -q opensm; systemd-run --unit=stray opensm --priority 1",
+        "systemctl stop stray",
+        shows="sminfo $(cat /sys/class/infiniband/softib0/ports/1/lid) | grep STANDBY",
+    ),
+    Fault(
+        "pkey_missing",
+        "node3",
+        *edited(RULES, "s/0x.*=limited\\([,;]\\).*node3/0x1234567890=limited\\1/", "reload"),
+        on=MANAGERS,
+        shows=f"! grep -q 0x0002 {PORT}/pkeys/*",
+    ),
+    Fault(
+        "pkey_membership_wrong",
+        "node3",
+        *edited(RULES, "/node3/s/limited/full/", "reload"),
+        on=MANAGERS,
+        shows=f"grep -q 0x8002 {PORT}/pkeys/* && ping -c1 -w2 10.21.0.1",
+    ),
+    Fault(
+        "wrong_master",
+        "node2",
+        *edited(SETTINGS, "s/^sm_priority.*/sm_priority 15/", "restart"),
+        shows="sminfo | grep 'priority 15 .*MASTER' && ping -c1 -w2 10.21.0.1",
+    ),
+    Fault(
+        "mtu_capped",
+        None,
+        *edited(RULES, "s/mtu=5/mtu=4/", "restart"),
+        on=MANAGERS,
+        shows="grep 2044 /sys/class/net/*.8002/mtu && sminfo | grep 'priority 14 .*MASTER' && ping -c1 -w2 10.21.0.2",
+    ),
+    Fault("no_subnet_manager", "node1", "systemctl stop opensm", "systemctl start opensm", on=MANAGERS),
+]
+
+
+def wait_until_sound():
+    guests.becomes_master("node1")
+    for guest, peer in zip(NODES, "231"):
+        guests.reaches(guest, f"10.20.0.{peer}", 2044)
+        guests.reaches(guest, f"10.21.0.{peer}", 4092)
+
+
+@contextlib.contextmanager
+def injected(fault):
+    places = (fault.on or [fault.host]) if fault.spoil else []
+    guests.cable("node3.0", **fault.cable)
+    for guest in places:
+        sh(guest, fault.spoil)
+    try:
+        guests.eventually(lambda: guests.succeeds("node3", fault.shows), "the fault shows")
+        yield
+    finally:
+        guests.cable("node3.0")
+        for guest in places:
+            sh(guest, fault.mend)
+        wait_until_sound()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def provisioned():
+    play("site", MODEL).passed()
+
+
+def test_the_sound_lab_passes_every_level_and_is_left_as_it_was():
+    before = [guests.configuration(guest) for guest in NODES]
+    run = play("verify", MODEL, verify={"level": "full", "duration": 2}).unchanged()
+    assert run.findings() == set()
+    passed = {(test["test"], test["network"]) for test in run.report["tests"] if test["status"] == "passed"}
+    verbs = [
+        "rping",
+        "rc_pingpong",
+        *(f"{verb}_{kind}" for verb in ("write", "read", "send") for kind in ("bw", "lat")),
+    ]
+    assert passed >= {*((test, "roce") for test in verbs), ("ibping", "default"), ("topology", "default")}
+    assert all(
+        test["bandwidth_gbps"] > 0
+        for test in run.report["tests"]
+        if test["test"] == "write_bw" and test["network"] == "roce"
+    )
+    # The lab's InfiniBand adapter has no verbs.
+    assert {
+        test["status"] for test in run.report["tests"] if (test["test"], test["network"]) == ("rping", "default")
+    } == {"not_run"}
+    assert [guests.configuration(guest) for guest in NODES] == before
+    assert not any(
+        guests.succeeds(guest, "pgrep '^(ib_.*_(bw|lat)|ibping|rping|ibv_rc_pingpong)$' -u root -a | grep -v '\\['")
+        for guest in NODES
+    )
+    assert all((OUTPUT / f"verify.{ending}").stat().st_size for ending in ("html", "json", "xml"))
+
+
+def test_a_cluster_without_a_model_is_verified_against_itself():
+    assert {test["network"] for test in play("verify", {}, verify="quick").passed().report["tests"]} == {
+        "10.20.0.0/16",
+        "10.21.0.0/16 (0x8002)",
+    }
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.code)
+def test_fault(fault):
+    with injected(fault):
+        run = play("verify", MODEL, verify=fault.level)
+    assert run.findings("error", "warning") == {(fault.code, fault.host)}, run.text[-4000:]
+    assert (run.code != 0) == bool(run.findings("error"))
+
+
+def test_a_waived_finding_is_shown_and_does_not_fail_the_run():
+    with injected(next(fault for fault in FAULTS if fault.code == "mtu_mismatch")):
+        run = play("verify", MODEL, verify={"level": "quick", "waivers": ["mtu_mismatch"]}).passed()
+    assert [entry["code"] for entry in run.report["findings"] if entry["waived"]] == ["mtu_mismatch"]
+
+
+def test_a_host_without_an_adapter_fails_alone():
+    sh("node3", "rdma link delete rxe_ens9; modprobe -r softib")
+    try:
+        assert play("verify", MODEL, verify="quick").refused().findings() == {("no_adapter", "node3")}
+    finally:
+        guests.reboot("node3")
+        wait_until_sound()

@@ -1,0 +1,29 @@
+- name: Drain the host
+  ansible.builtin.include_tasks: "{{ _fabric_hooks.drain_tasks }}"
+  when: _fabric_hooks.drain_tasks is string
+
+- name: Note the stack's work
+  fabricops.rdma._step:
+    step: tried
+    modules: [rdma_stack]
+
+- name: Install the stack, and load it
+  ansible.builtin.import_role:
+    name: fabricops.rdma.rdma_stack
+  vars:
+    rdma_stack_options: "{{ _fabric_work.modules.rdma_stack }}"
+    rdma_stack_allow_reboot: "{{ _fabric_work.allow_reboot }}"
+
+- name: See what the new driver lacks
+  fabricops.rdma._step:
+    step: survey
+    settle: 120
+
+- name: Set up the host again
+  ansible.builtin.import_tasks: host.yml
+
+- name: Set up the subnet manager again
+  ansible.builtin.import_tasks: subnet_manager.yml
+
+- name: Set up the interfaces again
+  ansible.builtin.import_tasks: ipoib.yml

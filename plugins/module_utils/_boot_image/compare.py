@@ -1,0 +1,122 @@
+"""An initramfs that brings IPoIB up, and the kernel arguments that go with it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from functools import partial
+
+from .._core import identifiers, stored
+from .._core.changes import Changes
+from .._core.errors import FabricError, NotYet
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import read_with
+from .._facts import ports
+from .._facts.adapters import read_adapters
+from .._facts.dependents import module_name
+from .._facts.gather import read_links
+from .._kernel.compare import PARAMETERS
+from .._stack.target import installed_kernels
+from .._udev.interface_names import RULES
+from .generators import GENERATORS, Generator
+from .loader import compare_loader
+from .options import read_options
+
+RECORD, BUILT = "boot-arguments", "boot-image"
+BUILD_S = 1800
+
+
+def choose_generator(host: Host, wanted: str) -> Generator:
+    found = [kind(host) for kind in GENERATORS if wanted in ("auto", kind.name) and host.has(kind.program)]
+    if not found:
+        raise FabricError(f"generator = '{wanted}': it is not installed. Install dracut with its network modules.")
+    return found[0]
+
+
+def interface_and_drivers(host: Host, options: Json) -> tuple[str, list[str]]:
+    if not host.booted:
+        if not options["modules"]:
+            raise FabricError("An image has no adapter to ask. Name its driver in modules, such as mlx5_ib.")
+        return interface_in_image(options["port"]), []
+    facts = read_links(host)
+    (port,) = ports.network_ports(facts, {"name": options["network"] or "boot", "port": options["port"]})
+    if not port["interface"]:
+        raise NotYet(f"Port {ports.label(port)} has no IPoIB interface. Load ib_ipoib.")
+    own = [adapter["modules"] for adapter in read_adapters(host) if adapter["pci_address"] == port["pci_address"]]
+    return port["interface"], own[0] if own else []
+
+
+def interface_in_image(port: object) -> str:
+    try:
+        return identifiers.interface_name(port)
+    except ValueError:
+        raise FabricError("An image has no adapter to ask. Give port as its interface's name, such as ib0.") from None
+
+
+def missing_modules(generator: Generator, image: str, modules: list[str], kernel: str) -> list[str]:
+    listing = generator.host.run([generator.lister, image], check=False, timeout=300).out
+    built_in = generator.host.read(f"/lib/modules/{kernel}/modules.builtin") or ""
+    present = set(map(module_name, re.findall(r"\S+\.ko\S*", f"{listing}\n{built_in}")))
+    return [name for name in modules if name not in present]
+
+
+def stamp(host: Host, image: str) -> list[int]:
+    status = host.stat(image)
+    return [status.st_size, status.st_mtime_ns] if status else []
+
+
+def rebuild(generator: Generator, kernel: str, modules: list[str], inputs: str | None) -> None:
+    """The new image takes the old one's place only once it is whole."""
+    host, image, new = generator.host, generator.image(kernel), "/boot/.fabricops-rdma-new"
+    try:
+        host.run(generator.build_command(new, kernel), timeout=BUILD_S)
+        missing = missing_modules(generator, new, modules, kernel)
+        if missing:
+            raise FabricError(f"The new image lacks {', '.join(missing)}. Check that kernel {kernel} has that module.")
+        os.sync()
+        os.replace(host.root + new, host.root + image)
+    except FabricError as error:
+        raise FabricError(f"{error} {image} is as it was.") from error
+    finally:
+        host.remove(new)
+    host.remove(stored.record_path(BUILT))
+    if inputs:
+        host.write(stored.record_path(BUILT), stored.record_text({"inputs": inputs, "image": stamp(host, image)}))
+
+
+def compare_image(changes: Changes, generator: Generator, kernel: str, modules: list[str]) -> None:
+    host, image, built = changes.host, generator.image(kernel), stored.read_record(changes.host, BUILT)
+    files = generator.files(modules) if modules else {}
+    for path in (path for kind in GENERATORS for path in kind.paths):
+        changes.file(path, files.get(path), 0o755 if files.get(path, "").startswith("#!") else 0o644)
+    contents = repr([files, host.read(RULES), host.read(PARAMETERS)])
+    inputs = hashlib.sha256(contents.encode(errors="replace")).hexdigest() if modules else None
+    # Listing an image takes seconds, so that is done only once something else has rebuilt it.
+    is_as_built = not modules or stamp(host, image) == built.get("image")
+    if inputs != built.get("inputs") or (not is_as_built and missing_modules(generator, image, modules, kernel)):
+        changes.add(f"rebuild {image}", partial(rebuild, generator, kernel, modules, inputs))
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, present = Changes(host), options["state"] == "present"
+    recorded = stored.read_record(host, RECORD).get("arguments", [])
+    if not present and not recorded and not host.exists(stored.record_path(BUILT)):
+        return changes
+    if present and not options["address"]:
+        raise FabricError("address is required: an IPv4 address with its prefix length, or dhcp.")
+    generator, arguments, modules = choose_generator(host, options["generator"]), [], []
+    kernel = options["kernel"] or (host.kernel if host.booted else next(iter(installed_kernels(host)), "none"))
+    if present:
+        parent, drivers = interface_and_drivers(host, options)
+        is_child = options["pkey"] not in (None, identifiers.DEFAULT_PKEY)
+        arguments = generator.arguments(options, f"{parent}.{options['pkey']:04x}" if is_child else parent)
+        modules = list(dict.fromkeys([*drivers, *options["modules"], "ib_ipoib"]))
+        changes.report.update(kernel_arguments=arguments, image=generator.image(kernel))
+    compare_image(changes, generator, kernel, modules)
+    written = arguments if options["write_boot_loader"] else []
+    compare_loader(changes, written, recorded)
+    changes.record(RECORD, {"arguments": written} if written else None)
+    return changes

@@ -1,0 +1,114 @@
+"""dracut and initramfs-tools."""
+
+from __future__ import annotations
+
+import abc
+import ipaddress
+
+from .._core import stored
+from .._core.distribution import distribution
+from .._core.errors import Unfit
+from .._core.host import Host
+from .._core.types import Json
+from .._udev.interface_names import RULES
+
+# It reads everything from the kernel's arguments, so that one image serves every host.
+EARLY_SCRIPT = r"""
+[ "$1" != prereqs ] || exit 0
+. /scripts/functions
+for word in $(cat /proc/cmdline); do
+    case $word in
+    fabricops.ipoib=*) name=${word#*=} ;;
+    fabricops.mtu=*) mtu=${word#*=} ;;
+    fabricops.timeout=*) limit=${word#*=} ;;
+    esac
+done
+[ -n "$name" ] || exit 0
+wait_for() {
+    until grep -qs "$2" "$1" || [ $((limit -= 1)) -le 0 ]; do sleep 1; done
+}
+parent=${name%.*}
+wait_for /sys/class/net/$parent/ifindex .
+ip link set dev "$parent" up
+[ "$name" = "$parent" ] || echo "0x${name##*.}" >/sys/class/net/$parent/create_child
+ip link set dev "$name" up
+wait_for /sys/class/net/$name/carrier 1
+[ -z "$mtu" ] || ip link set dev "$name" mtu "$mtu"
+configure_networking
+"""
+
+
+def ip_argument(options: Json, name: str) -> str:
+    if options["address"] == "dhcp":
+        return f"ip={name}:dhcp"
+    address = ipaddress.IPv4Interface(options["address"])
+    return f"ip={address.ip}::{options['gateway'] or ''}:{address.netmask}::{name}:none"
+
+
+def executable(lines: list[str]) -> str:
+    return "#!/bin/sh\n" + stored.marked(lines)
+
+
+class Generator(abc.ABC):
+    name: str
+    program: str
+    lister: str
+    paths: tuple[str, ...]
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def image(self, kernel: str) -> str:
+        patterns = {"el": "initramfs-{}.img", "suse": "initrd-{}"}
+        return "/boot/" + patterns.get(distribution(self.host).family or "", "initrd.img-{}").format(kernel)
+
+    @abc.abstractmethod
+    def files(self, modules: list[str]) -> dict[str, str]: ...
+
+    @abc.abstractmethod
+    def build_command(self, path: str, kernel: str) -> list[str]: ...
+
+    @abc.abstractmethod
+    def arguments(self, options: Json, name: str) -> list[str]: ...
+
+
+class Dracut(Generator):
+    name = program = "dracut"
+    lister = "lsinitrd"
+    paths = ("/etc/dracut.conf.d/90-fabricops-rdma.conf",)
+
+    def files(self, modules: list[str]) -> dict[str, str]:
+        lines = [f'force_drivers+=" {" ".join(modules)} "', 'add_dracutmodules+=" network "']
+        return {self.paths[0]: stored.marked([*lines, f'install_optional_items+=" {RULES} /etc/modprobe.d/*.conf "'])}
+
+    def build_command(self, path: str, kernel: str) -> list[str]:
+        return ["dracut", "--force", path, kernel]
+
+    def arguments(self, options: Json, name: str) -> list[str]:
+        mtu = f":{options['mtu']}" if options["mtu"] else ""
+        # The default wait for a link is too short for a port that awaits its subnet manager.
+        waits = ["rd.neednet=1", f"rd.net.timeout.carrier={options['link_timeout']}"]
+        return [*waits, *[f"ib.pkey={name}"] * ("." in name), ip_argument(options, name) + mtu]
+
+
+class InitramfsTools(Generator):
+    name, program, lister = "initramfs-tools", "mkinitramfs", "lsinitramfs"
+    paths = tuple(f"/etc/initramfs-tools/{folder}/fabricops-rdma" for folder in ("hooks", "scripts/init-premount"))
+
+    def files(self, modules: list[str]) -> dict[str, str]:
+        hook = ['[ "$1" != prereqs ] || exit 0', ". /usr/share/initramfs-tools/hook-functions"]
+        hook += [f"force_load {name}" for name in modules]
+        hook += ['copy_exec "$(command -v ip)"', f"[ ! -e {RULES} ] || copy_file rules {RULES}"]
+        return {self.paths[0]: executable(hook), self.paths[1]: executable(EARLY_SCRIPT.strip().splitlines())}
+
+    def build_command(self, path: str, kernel: str) -> list[str]:
+        return ["mkinitramfs", "-o", path, kernel]
+
+    def arguments(self, options: Json, name: str) -> list[str]:
+        if options["address"] == "dhcp":
+            raise Unfit("initramfs-tools cannot be relied on for DHCP over IPoIB. Give an address, or use dracut.")
+        own = {"ipoib": name, "mtu": options["mtu"], "timeout": options["link_timeout"]}
+        return [*(f"fabricops.{key}={value}" for key, value in own.items() if value), ip_argument(options, name)]
+
+
+GENERATORS = (InitramfsTools, Dracut)

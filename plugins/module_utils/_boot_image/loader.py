@@ -1,0 +1,51 @@
+"""Kernel arguments in the boot loader."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core.changes import Changes
+from .._core.errors import FabricError
+from .._core.host import Host
+
+GRUB_DROP_IN = "/etc/default/grub.d/90-fabricops-rdma.cfg"
+MENUS = ("/boot/grub/grub.cfg", "/boot/grub2/grub.cfg")
+
+
+def written_arguments(host: Host) -> list[str]:
+    if host.has("grubby"):
+        return host.run(["grubby", "--info=DEFAULT"]).out.replace('"', " ").split()
+    return [word for path in MENUS for word in (host.read(path) or "").split()]
+
+
+def tell(host: Host, added: list[str], dropped: list[str]) -> None:
+    if host.has("grubby"):
+        changes = [f"--{key}={' '.join(words)}" for key, words in (("remove-args", dropped), ("args", added)) if words]
+        for change in changes:
+            host.run(["grubby", "--update-kernel=ALL", change])
+    elif host.has("update-grub"):
+        host.run(["update-grub"], timeout=600)
+    else:
+        for option, word in [
+            *(("--del-option", word) for word in dropped),
+            *(("--add-option", word) for word in added),
+        ]:
+            host.run(["update-bootloader", option, word])
+        host.run(["update-bootloader", "--config"], timeout=600)
+
+
+def compare_loader(changes: Changes, wanted: list[str], recorded: list[str]) -> None:
+    host = changes.host
+    if not wanted and not recorded:
+        return
+    if not any(map(host.has, ("grubby", "update-grub", "update-bootloader"))):
+        raise FabricError(
+            "write_boot_loader needs grubby, update-grub or update-bootloader, and this host has none. "
+            f"Turn it off, and give the boot server these arguments: {' '.join(wanted)}"
+        )
+    if host.has("update-grub") and not host.has("grubby"):
+        changes.config(GRUB_DROP_IN, [f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {" ".join(wanted)}"'] * bool(wanted))
+    written = written_arguments(host)
+    added, dropped = [w for w in wanted if w not in written], [w for w in recorded if w in written and w not in wanted]
+    if added or dropped:
+        changes.add("update the boot loader's kernel arguments", partial(tell, host, added, dropped))

@@ -1,0 +1,59 @@
+"""Settings that the kernel forgets: a script that systemd runs whenever their device appears."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple, Sequence
+
+from .changes import Changes
+from .services import ADMIN_UNITS, systemctl
+
+SCRIPTS = "/etc/fabricops-rdma"
+
+
+class Setting(NamedTuple):
+    """The same shell commands set it now and after a boot, so that the first proves the second."""
+
+    summary: str
+    commands: list[str]
+    holds: bool
+    requires: str = "/"  # The script passes over it while this path is missing.
+
+
+def apply(changes: Changes, setting: Setting) -> None:
+    if not setting.holds and changes.host.booted:
+        changes.command(setting.summary, ["sh", "-ec", "\n".join(setting.commands)], timeout=300)
+
+
+def script(settings: list[Setting]) -> list[str]:
+    """One setting's failure fails the unit, but does not keep the others from being set."""
+    lines = ["status=0"]
+    for setting in settings:
+        lines += ["", f"# {setting.summary}", "(", "    set -e", f"    [ -e {setting.requires} ] || exit 0"]
+        lines += [*(f"    {command}" for command in setting.commands), ")", "[ $? = 0 ] || status=1"]
+    return [*lines, "", "exit $status"]
+
+
+def persist(changes: Changes, subject: str, settings: list[Setting], interfaces: Sequence[str] = ()) -> None:
+    """Run when one of the interfaces appears; with none, when any RDMA device does."""
+    host, name, count = changes.host, f"fabricops-rdma-{subject}", len(changes.steps)
+    path, unit_path = f"{SCRIPTS}/{subject}.sh", f"{ADMIN_UNITS}/{name}@.service"
+    unit = [
+        *["[Unit]", f"Description=RDMA settings ({subject}) for %i", "After=sys-kernel-config.mount"],
+        *["Before=network-online.target remote-fs-pre.target", "", "[Service]", "Type=oneshot"],
+        f"ExecStart=/usr/bin/flock {path} /bin/sh {path}",
+    ]
+    rule = f'ACTION=="add|move", SUBSYSTEM=="infiniband", TAG+="systemd", ENV{{SYSTEMD_WANTS}}+="{name}@%k.service"'
+    changes.config(path, script(settings) if settings else [])
+    changes.config(unit_path, unit if settings else [])
+    changes.config(f"/etc/udev/rules.d/92-{name}.rules", [rule] if settings and not interfaces else [])
+    escaped = [interface.replace("-", r"\x2d") for interface in interfaces]
+    links = {f"{ADMIN_UNITS}/sys-subsystem-net-devices-{word}.device.wants/{name}@{word}.service" for word in escaped}
+    for link in sorted({*links, *host.glob(f"{ADMIN_UNITS}/*.device.wants/{name}@*")}):
+        wanted = link in links and bool(settings)
+        changes.symlink(
+            f"{'enable' if wanted else 'disable'} {link.rpartition('/')[2]}", link, unit_path if wanted else None
+        )
+    if host.booted and len(changes.steps) > count:
+        changes.add("reload systemd", partial(systemctl, host, "daemon-reload"))
+        changes.command("reload udev's rules", ["udevadm", "control", "--reload"])

@@ -1,0 +1,116 @@
+"""The settings in an NVIDIA adapter's firmware, now and from the next boot."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core import reapply, stored
+from .._core.changes import Changes
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import read_with
+from .._facts import functions
+from .._facts.adapters import PCI
+from .._facts.gather import read_links
+from .._facts.interfaces import is_working
+from .._packages.choice import package_manager
+from . import keys
+from .mstconfig import TOOLS, Card, means, number_of
+from .options import read_options
+
+RECORD = "hca-config"
+NVIDIA = "15b3"
+
+
+def boot_id(host: Host) -> str | None:
+    return host.value("/proc/sys/kernel/random/boot_id")
+
+
+def card_of(address: str) -> str:
+    """A card's functions share one firmware."""
+    return address.rpartition(".")[0]
+
+
+def is_carrying(host: Host, address: str) -> bool:
+    names = {path.rpartition("/")[2] for path in host.glob(f"{PCI}/{card_of(address)}.?/net/*")}
+    return any(
+        is_working(entry) for entry in read_links(host)["interfaces"] if names & {entry["name"], entry.get("parent")}
+    )
+
+
+def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_disrupt: bool) -> list[reapply.Setting]:
+    """mlx4 switches a port at once, and on every card, also those whose firmware has no key for it."""
+    paths, settings = changes.host.glob(f"{PCI}/{address}/mlx4_port[12]"), []
+    for path, kind in zip(paths, keys.per_port(kinds, len(paths), address)):
+        summary, command = f"port {path[-1]} of {address} as {kind}", f"grep -qx {kind} {path} || echo {kind} > {path}"
+        setting = reapply.Setting(summary, [command], changes.host.value(path) == kind, path)
+        if setting.holds or may_disrupt or not is_carrying(changes.host, address):
+            reapply.apply(changes, setting)
+            settings.append(setting)
+        else:
+            changes.wait(f"{summary} would end its traffic", "disruption")
+    return settings
+
+
+def compare_firmware(changes: Changes, adapter: Json, entry: Json, noted: Json, may_disrupt: bool) -> Json:
+    """Return the note for this card: which values have waited for a reboot since which boot."""
+    host, address = changes.host, adapter["pci_address"]
+    card, elements = Card(host, address), [key.upper() for key in entry["settings"] if "[" in key]
+    present = {**card.query(), **(card.query(*elements) if elements else {})}
+    wanted = keys.wanted_keys(entry, present, adapter)
+    unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
+    retyped = [key for key in unset if key.startswith("LINK_TYPE")]
+    if retyped and not may_disrupt and is_carrying(host, address):
+        changes.wait(f"a new port type would end the traffic of {address} at its next boot", "disruption")
+        unset = {key: value for key, value in unset.items() if key not in retyped}
+    if unset:
+        summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {address}"
+        old = {key: number_of(present[key].next_boot) for key in unset}
+        changes.add(summary, partial(card.set, unset), partial(card.set, old))
+    is_this_boot = noted.get("boot") == boot_id(host)
+    waiting = {
+        key: value
+        for key, value in wanted.items()
+        if key in unset
+        or present[key].current not in (None, present[key].next_boot)
+        or (present[key].current is None and is_this_boot and key in noted["values"])
+    }
+    if not waiting:
+        return noted
+    if not unset and not is_this_boot and waiting.items() <= noted.get("values", {}).items():
+        what = f"{', '.join(waiting)} of {address} did not take effect with a reboot. Power the host off and on"
+        changes.wait(what, "attention")
+        return noted
+    changes.wait(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
+    return {"boot": boot_id(host), "values": waiting}
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, entries = Changes(host), options["adapters"] * (options["state"] == "present")
+    if entries and not host.booted:
+        raise FabricError(
+            "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."
+        )
+    candidates = [adapter for adapter in functions.physical_functions(host) if adapter["vendor_id"] == NVIDIA]
+    chosen = sorted(
+        functions.choose(host, entries, candidates, "NVIDIA adapter"), key=lambda pair: bool(pair[1]["adapter"])
+    )
+    before, notes, settings = stored.read_record(host, RECORD).get("cards", {}), {}, []
+    for card, (adapter, given) in sorted({card_of(pair[0]["pci_address"]): pair for pair in chosen}.items()):
+        entry, address = given, adapter["pci_address"]
+        if host.exists(f"{PCI}/{address}/mlx4_port1"):
+            settings += mlx4_port_settings(changes, address, entry["port_types"], options["allow_disruption"])
+            entry = {**entry, "port_types": []}
+        if not (entry["port_types"] or entry["boot_rom"] or entry["settings"]) and entry["virtual_functions"] is None:
+            continue
+        if not any(map(host.has, TOOLS)):
+            changes.add("install mstflint", partial(package_manager(host).install, ["mstflint"]))
+            changes.deferred.append("The firmware's settings cannot be read before mstflint is installed.")
+            return changes
+        notes[card] = compare_firmware(changes, adapter, entry, before.get(card, {}), options["allow_disruption"])
+    notes = {card: note for card, note in notes.items() if note}
+    changes.record(RECORD, {"cards": notes} if notes else None)
+    reapply.persist(changes, "port-types", settings)
+    return changes

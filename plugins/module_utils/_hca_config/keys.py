@@ -1,0 +1,58 @@
+"""From what is wanted of a card to the keys that this card has for it. Pure."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.errors import Unfit, refuse
+from .._core.types import Json
+from .._core.values import suggestion
+from .mstconfig import Value, means
+
+LINK_TYPES = {"ib": "1", "eth": "2"}
+
+
+def per_port(kinds: list[str], count: int, address: str) -> list[str]:
+    if len(kinds) > max(count, 1):
+        raise Unfit(f"port_types has {len(kinds)} entries, and {address} has {count} that can be set. Shorten it.")
+    return kinds * count if len(kinds) == 1 else kinds
+
+
+def port_keys(kinds: list[str], present: dict[str, Value], adapter: Json) -> dict[str, str]:
+    keys = sorted(key for key in present if re.fullmatch(r"LINK_TYPE_P\d", key))
+    if not keys and set(kinds) - {"ib" if adapter["infiniband"] else "eth"}:
+        raise Unfit(
+            f"The port type of {adapter['pci_address']} is fixed: it is not a VPI card. Leave port_types unset."
+        )
+    return {key: LINK_TYPES[kind] for key, kind in zip(keys, per_port(kinds, len(keys), adapter["pci_address"]))}
+
+
+def boot_keys(boot_rom: str, present: dict[str, Value]) -> dict[str, str]:
+    uefi, legacy = str(int(boot_rom in ("uefi", "both"))), str(int(boot_rom in ("legacy", "both")))
+    wanted = {
+        r"EXP_ROM_UEFI_\w+_ENABLE": uefi,
+        r"EXP_ROM_PXE_ENABLE|LEGACY_BOOT_PROTOCOL(_P\d)?": legacy,
+        r"BOOT_OPTION_ROM_EN(_P\d)?": str(int(boot_rom != "none")),
+    }
+    keys = {key: value for pattern, value in wanted.items() for key in present if re.fullmatch(pattern, key)}
+    return keys or {"EXP_ROM_PXE_ENABLE": legacy}
+
+
+def wanted_keys(entry: Json, present: dict[str, Value], adapter: Json) -> dict[str, str]:
+    keys = port_keys(entry["port_types"], present, adapter)
+    count = entry["virtual_functions"]
+    if count is not None:
+        keys.update({"SRIOV_EN": str(int(count > 0)), **({"NUM_OF_VFS": str(count)} if count else {})})
+    keys.update(boot_keys(entry["boot_rom"], present) if entry["boot_rom"] else {})
+    spelt = {key.lower(): key for key in present}
+    keys.update({spelt.get(key.lower(), key): value for key, value in entry["settings"].items()})
+    where, problems = f"The {adapter['product']} at {adapter['pci_address']}", []
+    for key, value in keys.items():
+        if key not in present:
+            problems.append(f"{where} has no setting {key}. {suggestion(key, present)}")
+        elif present[key].next_boot.startswith("Array"):
+            problems.append(f"{where} has {key} as an array. Name each element, as in {key}[0].")
+        elif present[key].read_only and not means(present[key].next_boot, value):
+            problems.append(f"{where} has {key} as read-only. Leave it unset.")
+    refuse(problems, Unfit)
+    return keys

@@ -1,0 +1,68 @@
+"""dnf, for EL."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.commands import Result
+from .._core.versions import newest_first
+from .base import LONG_S, REPOSITORY_NAME, Repository
+from .rpm import KEY, RpmBased
+
+SETTINGS = "/etc/dnf/dnf.conf"
+EXCLUDED = re.compile(r"^(?:exclude|excludepkgs)[ \t]*=(.*(?:\n[ \t]+\S.*)*)\n?", re.MULTILINE)
+
+
+def main_section(text: str) -> tuple[str, str, str]:
+    """Give what comes before the section's lines, those, and the rest."""
+    match = re.search(r"^\[main\].*\n?((?:(?!\[).*\n?)*)", text, re.MULTILINE)
+    return (
+        (text[: match.start(1)].rstrip("\n") + "\n", match[1], text[match.end() :]) if match else ("[main]\n", "", text)
+    )
+
+
+class Dnf(RpmBased):
+    name = "dnf"
+    repository_paths = (KEY, f"/etc/yum.repos.d/{REPOSITORY_NAME}.repo")
+
+    def dnf(self, *arguments: str, check: bool = True) -> Result:
+        # A removal must not take "unneeded" packages along.
+        settings = ["--setopt=install_weak_deps=False", "--setopt=clean_requirements_on_remove=False"]
+        return self.host.run(["dnf", "--assumeyes", *settings, *arguments], check=check, timeout=LONG_S)
+
+    def install(self, packages: list[str], *, replacing: bool = False) -> None:
+        """Replacing needs no flag: dnf follows a named version up or down, and erases only what is obsoleted."""
+        self.dnf("install", *packages)
+
+    def fetch(self, packages: list[str]) -> None:
+        self.dnf("install", "--downloadonly", "--allowerasing", *packages)
+
+    def remove(self, packages: list[str]) -> None:
+        self.dnf("--disablerepo=*", "--disableexcludes=all", "remove", *packages)
+
+    def refresh(self, own_only: bool = False) -> None:
+        self.dnf("makecache", "--refresh", *[f"--repo={REPOSITORY_NAME}"] * own_only, check=own_only)
+
+    def available(self, names: list[str]) -> dict[str, list[str]]:
+        listing = self.dnf("--quiet", "repoquery", "--queryformat", "%{name} %{version}-%{release}\n", *names).out
+        offers = re.findall(r"^(\S+) (\S+)$", listing, re.MULTILINE)
+        return {name: newest_first([version for other, version in offers if other == name]) for name, _offer in offers}
+
+    def pinned(self, name: str, version: str) -> str:
+        return f"{name}-{version}"
+
+    def held(self) -> set[str]:
+        lines = EXCLUDED.findall(main_section(self.host.read(SETTINGS) or "")[1])
+        return {name for line in lines for name in re.split(r"[,\s]+", line) if name}
+
+    def set_held(self, packages: list[str], held: bool) -> None:
+        """Through dnf.conf, since the versionlock plugin is not part of dnf."""
+        if packages:
+            names = sorted(self.held() | set(packages) if held else self.held() - set(packages))
+            before, own, after = main_section(self.host.read(SETTINGS) or "")
+            line = f"excludepkgs={','.join(names)}\n" * bool(names)
+            self.host.write(SETTINGS, before + line + EXCLUDED.sub("", own) + after)
+
+    def repository_files(self, repository: Repository) -> dict[str, str]:
+        proxy = [f"proxy={repository.proxy}"] * bool(repository.proxy)
+        return self.files_for(repository, [f"baseurl={repository.url}", "skip_if_unavailable=0", *proxy])

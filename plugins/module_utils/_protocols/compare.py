@@ -1,0 +1,92 @@
+"""Storage protocols, node descriptions and the cards' firmware files."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core import services
+from .._core.changes import Changes
+from .._core.distribution import distribution
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import read_with
+from .._core.waiting import wait_until
+from .._facts.devices import DEVICES
+from .._facts.functions import physical_functions
+from .._kernel import modprobe
+from .._packages.choice import family, package_manager
+from .catalogue import FAMILIES, FIRMWARE, PROTOCOLS, Needs
+from .options import read_options
+
+BOOT_LIST = "/etc/modules-load.d/fabricops-rdma-protocols.conf"
+NFS_SETTINGS = "/etc/nfs.conf.d/fabricops-rdma.conf"
+NFS_PORTS, NFS_PORT = "/proc/fs/nfsd/portlist", 20049
+DESCRIBER = "rdma-ndd.service"
+
+
+def firmware_packages(changes: Changes) -> list[str]:
+    host, packages = changes.host, []
+    for adapter in physical_functions(host):
+        files, debian, suse = FIRMWARE.get(next(iter(adapter["modules"]), ""), ("", "", ""))
+        if files and not host.glob(f"/lib/firmware/{files}", f"/lib/firmware/updates/{files}"):
+            found = distribution(host)
+            packages.append(suse if found.family == "suse" else debian if found.name == "debian" else "linux-firmware")
+            changes.notes.append(f"{adapter['pci_address']} reads its firmware when its driver is loaded next.")
+    return packages
+
+
+def compare_units(changes: Changes, needs: list[Needs]) -> None:
+    host = changes.host
+    for names in dict.fromkeys(entry.units for entry in needs):
+        for unit in [name for name in names if services.packaged_unit(host, name)][:1]:
+            if not services.enabling_links(host, unit):
+                changes.command(f"enable {unit}", ["systemctl", "enable", unit])
+            if host.booted and not services.is_active(host, unit):
+                changes.command(f"start {unit}", ["systemctl", "start", unit])
+
+
+def compare_description(changes: Changes, pattern: str | None) -> None:
+    host = changes.host
+    lines = ["[Service]", f'Environment="RDMA_NDD_ND_FORMAT={pattern.replace("%", "%%")}"'] if pattern else []
+    rewritten = changes.config(f"{services.ADMIN_UNITS}/{DESCRIBER}.d/fabricops-rdma.conf", lines)
+    short_name = (host.value("/proc/sys/kernel/hostname") or "").split(".")[0]
+
+    def is_described() -> bool:
+        return not pattern or all(
+            host.value(f"{DEVICES}/{name}/node_desc")
+            == pattern.replace("%h", short_name).replace("%d", name)[:63].strip()
+            for name in host.names(DEVICES)
+            if host.value(f"{DEVICES}/{name}/ports/1/link_layer") == "InfiniBand"
+        )
+
+    def restart() -> None:
+        services.systemctl(host, "daemon-reload")
+        services.systemctl(host, "restart" if pattern else "try-restart", DESCRIBER)
+        wait_until(is_described, 10)
+
+    if host.booted and (rewritten or not is_described()):
+        changes.add(f"restart {DESCRIBER}", restart)
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, present = Changes(host), options["state"] == "present"
+    needs = [PROTOCOLS[side][name] for side in PROTOCOLS for name in options[side] if present]
+    packages = [entry.packages[FAMILIES.index(family(host))] for entry in needs if entry.packages]
+    packages += firmware_packages(changes) if present and options["firmware"] and host.booted else []
+    missing = sorted(set(packages) - set(package_manager(host).installed())) if packages else []
+    serves_nfs = present and "nfs" in options["target"]
+    changes.config(NFS_SETTINGS, ["[nfsd]", "rdma=y", f"rdma-port={NFS_PORT}"] * serves_nfs)
+    modules = sorted({entry.module for entry in needs})
+    for name in modules if host.booted else []:
+        if not modprobe.in_memory(host, name):
+            changes.add(f"load {name}", partial(modprobe.load, host, name))
+    changes.config(BOOT_LIST, modules)
+    if missing:
+        changes.add(f"install {', '.join(missing)}", partial(package_manager(host).install, missing))
+    compare_units(changes, needs)
+    listeners = host.read(NFS_PORTS) if serves_nfs and host.booted else None
+    if listeners and "rdma" not in listeners:  # A restart would stall the clients.
+        changes.add("make the NFS server listen on RDMA", partial(host.set, NFS_PORTS, f"rdma {NFS_PORT}"))
+    compare_description(changes, options["node_description"] if present else None)
+    return changes

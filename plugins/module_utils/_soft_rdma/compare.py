@@ -1,0 +1,89 @@
+"""Soft-RoCE and Soft-iWARP links."""
+
+from __future__ import annotations
+
+from .._core import reapply, stored
+from .._core.changes import Changes
+from .._core.errors import FabricError, Unfit
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import read_with, suggestion
+from .._facts.devices import DEVICES, read_devices
+from .._facts.interfaces import NET
+from .._kernel import modprobe
+from .options import read_options
+
+RECORD = "soft-rdma"
+MODULES = {"rxe": "rdma_rxe", "siw": "siw"}
+CARRIERS = (1, 772)  # Ethernet and loopback.
+
+
+def live_links(host: Host) -> list[Json]:
+    return [
+        {
+            "name": device["name"],
+            "type": kind,
+            "interface": host.value(f"{DEVICES}/{device['name']}/parent") or port["interface"],
+        }
+        for device in read_devices(host)
+        for port in device["ports"]
+        for kind, module in MODULES.items()
+        if device["driver"] == module
+    ]
+
+
+def check(host: Host, link: Json) -> None:
+    name, module = link["interface"], MODULES[link["type"]]
+    if not host.exists(f"{NET}/{name}"):
+        raise FabricError(f"interface = '{name}': this host has none of that name. {suggestion(name, host.names(NET))}")
+    if host.number(f"{NET}/{name}/type") not in CARRIERS:
+        raise Unfit(f"interface = '{name}': it is not Ethernet. Name an Ethernet interface.")
+    if link["type"] == "rxe" and "DEVTYPE=vlan" in (host.read(f"{NET}/{name}/uevent") or ""):
+        raise Unfit(f"interface = '{name}': Soft-RoCE refuses a VLAN. Name its parent, whose link serves the VLAN too.")
+    if link["type"] == "rxe" and host.has("ofed_info"):
+        raise Unfit("NVIDIA's stacks have no Soft-RoCE. Use the inbox stack.")
+    if modprobe.real_name(host, module) is None:
+        raise FabricError(f"Kernel {host.kernel} has no module {module}. {modprobe.MISSING_REMEDY}")
+
+
+def named(link: Json, known: list[Json]) -> Json:
+    """Without a name of its own it keeps the one that it has."""
+    same = [
+        other["name"] for other in known if (other["type"], other["interface"]) == (link["type"], link["interface"])
+    ]
+    return {**link, "name": link["name"] or (same[0] if same else f"{link['type']}_{link['interface']}")}
+
+
+def setting(link: Json, live: list[Json]) -> reapply.Setting:
+    name, kind, interface = link["name"], link["type"], link["interface"]
+    commands = [
+        f"modprobe {MODULES[kind]}",
+        f"[ -e {DEVICES}/{name} ] || rdma link add {name} type {kind} netdev {interface}",
+    ]
+    return reapply.Setting(f"add {name} on {interface}", commands, link in live, f"{NET}/{interface}")
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, recorded = Changes(host), stored.read_record(host, RECORD).get("links", [])
+    live = live_links(host) if host.booted else []
+    wanted = [named(link, live + recorded) for link in options["links"] if options["state"] == "present"]
+    for link in wanted if host.booted else []:
+        if link not in live:
+            check(host, link)
+    for old in (link for link in live if link not in wanted):
+        clashing = [link for link in wanted if old["name"] == link["name"] or old["interface"] == link["interface"]]
+        if old not in recorded and not clashing:
+            continue
+        if options["allow_disruption"]:
+            changes.command(f"delete {old['name']}", ["rdma", "link", "delete", old["name"]])
+        else:
+            changes.wait(f"{old['name']} on {old['interface']} would be deleted", "disruption")
+            wanted = [link for link in wanted if link not in clashing] + [old] * (old in recorded)
+    settings = [setting(link, live) for link in wanted]
+    changes.record(RECORD, {"links": wanted} if wanted else None)
+    reapply.persist(changes, "soft-rdma", settings, [link["interface"] for link in wanted])
+    for entry in settings:
+        reapply.apply(changes, entry)
+    changes.report["links"] = wanted
+    return changes

@@ -1,0 +1,95 @@
+"""Virtual functions."""
+
+from __future__ import annotations
+
+from .._core import reapply, stored
+from .._core.changes import Changes
+from .._core.errors import FabricError, NotYet, Unfit
+from .._core.host import Host
+from .._core.types import Json
+from .._core.values import read_with
+from .._facts.devices import read_device
+from .._facts.functions import choose, physical_functions
+from .functions import Functions
+from .guids import function_guids
+from .options import read_options
+
+RECORD = "sriov"
+
+
+def firmware_allows(changes: Changes, adapter: Json, functions: Functions, count: int) -> bool:
+    host, address = changes.host, adapter["pci_address"]
+    if adapter["driver"] == "mlx4_core":
+        raise Unfit(f"{address}: mlx4 makes its functions when it loads. Set num_vfs of mlx4_core with kernel_modules.")
+    most = host.number(f"{functions.folder}/sriov_totalvfs") or 0
+    if count <= most:
+        return True
+    noted = stored.read_record(host, "hca-config").get("cards", {}).get(address.rpartition(".")[0], {})
+    if not {"SRIOV_EN", "NUM_OF_VFS"} & set(noted.get("values", {})):
+        raise Unfit(
+            f"The firmware of {address} allows {most} virtual functions, not {count}. "
+            "Raise that with virtual_functions of hca_config, and turn SR-IOV on in the BIOS."
+        )
+    changes.wait(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
+    return False
+
+
+def card_guid(host: Host, adapter: Json) -> str | None:
+    """None on Ethernet, where functions have no GUID."""
+    if not adapter["devices"]:
+        raise NotYet(f"{adapter['pci_address']} has no RDMA device. Is its driver loaded?")
+    return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
+
+
+def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
+    functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
+    if count and not firmware_allows(changes, adapter, functions, count):
+        return []
+    guid = card_guid(changes.host, adapter) if count else None
+    busy = [] if may_disrupt else list(filter(functions.is_in_use, range(functions.count)))
+    if busy and count != functions.count:
+        numbers = ", ".join(map(str, busy))
+        changes.wait(f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption")
+        count = functions.count
+    settings = [functions.count_setting(count)]
+    reapply.apply(changes, settings[0])
+    for number in range(count):
+        own = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
+        for setting in [*own, functions.policy_setting(number, entry["link_policy"], bool(guid))]:
+            if number in busy and not setting.holds:
+                changes.wait(f"{setting.summary} would disturb its user", "disruption")
+            else:
+                reapply.apply(changes, setting._replace(holds=setting.holds and settings[0].holds))
+                settings.append(setting)
+        if guid:
+            node, port = function_guids(guid, number)
+            changes.report["functions"].append(
+                {"adapter": functions.address, "number": number, "node_guid": node, "port_guid": port}
+            )
+    return settings if count else []
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, entries = Changes(host), options["adapters"] * (options["state"] == "present")
+    if entries and not host.booted:
+        raise FabricError(
+            "Virtual functions belong to an adapter, and an image has none. Make them on the running host."
+        )
+    everything = physical_functions(host)
+    # Without a name, an onboard NIC that happens to do RDMA is not meant.
+    candidates = [a for a in everything if a["infiniband"] or any(e["adapter"] for e in entries)] or everything
+    wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
+    recorded = stored.read_record(host, RECORD).get("adapters", [])
+    changes.report["functions"] = []
+    settings = {
+        address: compare_adapter(
+            changes, adapter, wanted.get(address, {"count": 0, "link_policy": "auto"}), options["allow_disruption"]
+        )
+        for adapter in everything
+        if (address := adapter["pci_address"]) in (*wanted, *recorded)
+    }
+    made = [address for address, own in settings.items() if own]
+    changes.record(RECORD, {"adapters": made} if made else None)
+    reapply.persist(changes, "sriov", [setting for own in settings.values() for setting in own])
+    return changes

@@ -1,0 +1,76 @@
+"""Loading a newly installed driver without a reboot."""
+
+from __future__ import annotations
+
+import re
+
+from .._core import processes, services
+from .._core.connection import local_address
+from .._core.host import Host
+from .._facts.interfaces import NET, ip_json, is_ipoib
+from . import logs
+
+RESTART_S = 600
+
+
+def restart_command(host: Host) -> list[str] | None:
+    if services.packaged_unit(host, "openibd.service"):
+        return ["systemctl", "restart", "openibd.service"]
+    return ["/etc/init.d/openibd", "restart"] if host.exists("/etc/init.d/openibd") else None
+
+
+def rides_on_driver(host: Host, name: str) -> bool:
+    lower = [entry[len("lower_") :] for entry in host.names(f"{NET}/{name}") if entry.startswith("lower_")]
+    own = is_ipoib(host, name) or (host.link_name(f"{NET}/{name}/device/driver") or "").startswith("mlx")
+    return own or any(rides_on_driver(host, below) for below in lower)
+
+
+def management_interfaces(host: Host) -> list[str]:
+    address = local_address(host)
+    names = [
+        entry["ifname"]
+        for entry in ip_json(host, "address", "show")
+        if any(held.get("local") == address for held in entry.get("addr_info", []))
+    ]
+    names += [route["dev"] for route in ip_json(host, "route", "show", "default")[:1] if "dev" in route]
+    return [name for name in dict.fromkeys(names) if rides_on_driver(host, name)]
+
+
+def holders(host: Host) -> list[str]:
+    """A restart unloads the whole stack, the cards' Ethernet ports included."""
+
+    def any_is(pattern: str, *values: str) -> bool:
+        return any(host.value(path) in values for path in host.glob(pattern))
+
+    signs = {
+        "Lustre (ko2iblnd)": host.exists("/sys/module/ko2iblnd"),
+        "GPFS": bool(processes.running(host, "mmfsd")),
+        "an NVMe-oF connection": any_is("/sys/class/nvme/*/transport", "rdma"),
+        "an NVMe-oF target": any_is("/sys/kernel/config/nvmet/ports/*/addr_trtype", "rdma"),
+        "an iSER or SRP session": any_is("/sys/class/scsi_host/*/proc_name", "iscsi_iser", "ib_srp"),
+        "an NFS mount over RDMA": bool(re.search(r"\bproto=rdma", host.read("/proc/mounts") or "")),
+        "virtual functions": bool(host.glob("/sys/class/infiniband/*/device/virtfn*")),
+    }
+    users = {
+        host.value(f"/proc/{path.split('/')[2]}/comm") or "?"
+        for path in host.glob("/proc/[0-9]*/fd/*")
+        if (host.link(path) or "").startswith("/dev/infiniband/uverbs")
+    }
+    return [
+        *(name for name, found in signs.items() if found),
+        *(f"the management interface {name}" for name in management_interfaces(host)),
+        *(f"the program {name}" for name in sorted(users - {"opensm", "ibacm", "srp_daemon"})),
+    ]
+
+
+def restart(host: Host, argv: list[str]) -> None:
+    """openibd refuses while a subnet manager runs."""
+    units = sorted({process.unit for process in processes.running(host, "opensm") if process.unit})
+    if units:
+        services.systemctl(host, "stop", *units)
+    try:
+        logs.require(host, host.run(argv, check=False, timeout=RESTART_S), "Restarting openibd")
+        host.run(["udevadm", "settle", "--timeout=60"], check=False)
+    finally:
+        if units:
+            services.systemctl(host, "start", *units)

@@ -1,0 +1,68 @@
+"""MLNX_OFED through its own installer."""
+
+from __future__ import annotations
+
+import contextlib
+
+from .._core.commands import Result
+from . import archive, logs, packages
+from .route import Route
+
+
+class FromArchive(Route):
+    folder = distro = ""
+
+    def installer(self, *arguments: str) -> Result:
+        job = self.job
+        argv = [f"{self.folder}/{archive.INSTALLER}", f"--{self.options['profile']}", "--force", "--without-fw-update"]
+        argv += ["--distro", self.distro, "--tmpdir", job.work, *["-k", job.target.kernel] * (not self.host.booted)]
+        if self.manager.format == "deb" and job.method != "dkms":
+            argv.append("--without-dkms")
+        return self.run([*argv, *self.options["installer_options"], *arguments])
+
+    def open(self, path: str, name: str, cleanup: contextlib.ExitStack) -> None:
+        self.check_space(path)
+        self.folder = cleanup.enter_context(archive.opened(self.host, path, name, self.job.work))
+        self.distro = archive.check_fit(self.host, self.folder, name, self.job.target, self.options["version"])
+
+    def install_prerequisites(self, *arguments: str) -> None:
+        """Left to itself, the installer for Debian lets apt remove whatever is in their way."""
+        result = self.installer("--check-deps-only", *arguments)
+        missing = logs.missing_packages(result.output)
+        if not missing:
+            logs.require(self.host, result, "The installer's check")
+        packages.install_prerequisites(self.manager, missing, self.options)
+
+    def build(self) -> None:
+        self.ensure_build_tools()
+        flags = ["--add-kernel-support", "--add-kernel-support-build-only", "--skip-repo"]
+        self.install_prerequisites("--add-kernel-support", "--skip-repo")
+        logs.require(self.host, self.installer(*flags), f"Building the driver for {self.job.target.kernel}")
+        # It builds nothing if the archive covers this kernel already.
+        self.job.supply.keep_build(next(iter(self.host.glob(f"{self.job.work}/MLNX_OFED_LINUX-*/*-ext.tgz")), None))
+
+    def open_for_kernel(self) -> None:
+        supply = self.job.supply
+        if not supply.build_size():
+            with contextlib.ExitStack() as original:
+                self.open(supply.source(self.job.work), supply.name, original)
+                if supply.key and not supply.has_build():
+                    self.build()
+                if not supply.build_size():
+                    self.cleanup.push(original.pop_all())
+                    return
+        self.open(supply.build_path, "The build for this kernel", self.cleanup)
+
+    def prepare(self) -> None:
+        self.open_for_kernel()
+        if self.job.method == "dkms":
+            self.ensure_build_tools()
+        self.install_prerequisites()
+
+    def install(self) -> None:
+        logs.require(self.host, self.installer(), archive.INSTALLER)
+
+    def update_firmware(self) -> None:
+        if not self.folder:
+            self.open_for_kernel()
+        self.flash([f"{self.folder}/{archive.INSTALLER}", "--fw-update-only", "--force", "--distro", self.distro])

@@ -1,0 +1,94 @@
+"""Replacing a host's stack, in an order that the next run can resume."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from .._core import stored
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._facts.installed import VENDOR_STACKS, read_stack
+from . import dependents, managers, packages
+from .from_archive import FromArchive
+from .from_repository import FromRepository
+from .route import Job, Route
+from .target import has_vendor_modules
+from .to_inbox import ToInbox
+from .wanted import RECORD, difference, identity, is_vendor_wanted, needs_modules
+
+
+def write_record(host: Host, content: Json) -> None:
+    host.write(stored.record_path(RECORD), stored.record_text(content))
+
+
+@contextlib.contextmanager
+def on_route(job: Job) -> Iterator[Route]:
+    options = job.options
+    kind: type[Route] = ToInbox
+    if is_vendor_wanted(options):
+        kind = FromArchive if options["stack"] == "mlnx_ofed" and options["source"] else FromRepository
+        job.supply.ask_controller()
+    job.host.remove_tree(job.work)
+    job.host.make_folder(job.work, 0o700)
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(job.host.remove_tree, job.work)
+        yield kind(job, cleanup)
+
+
+def confirm(job: Job) -> None:
+    """An installer's exit code proves nothing."""
+    host, options = job.host, job.options
+    if not is_vendor_wanted(options):
+        left = read_stack(host)["name"] in VENDOR_STACKS
+        problem = "the vendor's stack is still there" if left else None
+    elif needs_modules(options) and not has_vendor_modules(host, job.target.kernel):
+        problem = f"it left no driver for kernel {job.target.kernel}. Set kernel_support to dkms or build"
+    else:
+        problem = difference(options, read_stack(host), job.manager.installed(), {})
+    if problem:
+        raise FabricError(f"The install reported success, but {problem}.")
+
+
+def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
+    host, manager = job.host, job.manager
+    held = sorted(set(record.get("packages", [])) & manager.held())
+    with on_route(job) as route:
+        manager.set_held(held, False)  # Held packages are hidden from the checks too.
+        try:
+            route.prepare()
+        except (FabricError, OSError) as error:
+            manager.set_held(held, True)
+            raise FabricError(f"{error} The present stack is untouched.") from error
+        before = manager.installed()
+        unfinished = record.get("unfinished") or {"managers": managers.note(host), "dependents": to_rebuild}
+        write_record(host, {**record, "unfinished": unfinished})
+        try:
+            route.install()
+            host.run(["depmod", job.target.kernel], timeout=600)
+            confirm(job)
+            managers.restore(host, manager, unfinished["managers"])
+            dependents.rebuild(host, unfinished["dependents"], job.options, job.target.kernel)
+        except FabricError as error:
+            raise FabricError(f"{error} The install is unfinished; the next run takes it up again.") from error
+        if not is_vendor_wanted(job.options):
+            host.remove(stored.record_path(RECORD))
+            return
+        after = manager.installed()
+        # What the installer brings is all the vendor's. A repository's install brings dependencies too.
+        brought = [name for name in after if isinstance(route, FromArchive) and after[name] != before.get(name)]
+        names = packages.vendor_packages(after, [*brought, *job.recorded])
+        write_record(host, {"installed": identity(job.options), "packages": names})
+        if job.options["update_firmware"] and host.booted:
+            flash(route)
+
+
+def flash(route: Route) -> None:
+    route.update_firmware()
+    write_record(route.host, {**stored.read_record(route.host, RECORD), "firmware": route.options["version"]})
+
+
+def update_firmware(job: Job) -> None:
+    with on_route(job) as route:
+        flash(route)

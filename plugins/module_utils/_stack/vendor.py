@@ -1,0 +1,85 @@
+"""What a vendor's stack, or leaving one, needs on this host."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._core import processes
+from .._core.changes import Changes
+from .._core.errors import refuse
+from .._core.host import Host
+from .._core.types import Json
+from .._facts.gather import read_links
+from .._facts.interfaces import is_working
+from .._packages.choice import package_manager
+from . import dependents, packages, preflight, replacement
+from .route import Job
+from .target import boot_kernel, has_vendor_modules, read_target
+from .wanted import RECORD, difference, is_vendor_wanted, kernel_method, needs_modules
+
+
+def is_in_use(host: Host) -> bool:
+    return host.booted and (
+        any(map(is_working, read_links(host)["interfaces"])) or bool(processes.running(host, "opensm"))
+    )
+
+
+def check_first(job: Job, installed: dict[str, str], to_rebuild: dict[str, str | None]) -> None:
+    options, problems = job.options, dependents.problems(to_rebuild, job.options)
+    if is_vendor_wanted(options):
+        problems += preflight.host_problems(job.host, options, job.target, job.method)
+    if job.method == "dkms" and job.manager.format == "rpm" and options["stack"] == "mlnx_ofed":
+        problems.append("kernel_support = 'dkms': MLNX_OFED has DKMS packages for Debian and Ubuntu only. Use build.")
+    refuse(problems)
+    stack = packages.stack_packages(installed, job.recorded)
+    sweeps = is_vendor_wanted(options) and options["stack"] == "mlnx_ofed" and options["source"]
+    going = stack if sweeps else sorted(set(stack) & set(packages.vendor_packages(installed, job.recorded)))
+    if going:
+        packages.refuse_casualties(job.manager.would_uninstall(going), stack, options, "Taking the present stack away")
+
+
+def reason_to_replace(job: Job, current: Json, installed: dict[str, str], record: Json) -> str | None:
+    if record.get("unfinished"):
+        return "an earlier run did not finish"
+    if not is_vendor_wanted(job.options):
+        return f"the host has {current['name']} {current['version']}"
+    lacks_driver = needs_modules(job.options) and not has_vendor_modules(job.host, job.target.kernel)
+    return difference(job.options, current, installed, record) or (
+        f"kernel {job.target.kernel} has no driver" if lacks_driver else None
+    )
+
+
+def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record: Json) -> None:
+    host, options = job.host, job.options
+    names = packages.vendor_packages(installed, job.recorded)
+    exposed = sorted(set(names) - job.manager.held())
+    if exposed:
+        changes.record(RECORD, {**record, "packages": names})
+        changes.add(f"protect from updates: {', '.join(exposed)}", partial(job.manager.set_held, exposed, True))
+    if options["update_firmware"] and host.booted and record.get("firmware") != options["version"]:
+        changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
+    booting = boot_kernel(host) if host.booted and needs_modules(options) else None
+    if booting and not has_vendor_modules(host, booting):
+        changes.wait(f"kernel {booting} will boot and has no vendor driver. Reboot, then run again", "attention")
+
+
+def compare_vendor(changes: Changes, options: Json, current: Json, record: Json) -> None:
+    host, manager = changes.host, package_manager(changes.host)
+    method, installed = kernel_method(options, manager.format), manager.installed()
+    job = Job(host, manager, options, read_target(host, options), method, record.get("packages", []))
+    if job.supply.has_build():
+        changes.report["build"] = job.supply.build_path
+    reason = reason_to_replace(job, current, installed, record)
+    if not reason:
+        compare_upkeep(changes, job, installed, record)
+        return
+    to_rebuild = dependents.find(host, job.target.kernel)
+    check_first(job, installed, to_rebuild)
+    goal = (
+        f"install {options['stack']} {options['version']}" if is_vendor_wanted(options) else "leave the vendor's stack"
+    )
+    if is_in_use(host) and not options["allow_disruption"] and not record.get("unfinished"):
+        changes.wait(f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}", "disruption")
+        return
+    rebuilding = f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
+    changes.add(f"{goal} ({reason}){rebuilding}", partial(replacement.replace, job, record, to_rebuild))

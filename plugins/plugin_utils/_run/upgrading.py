@@ -1,0 +1,102 @@
+"""Rolling a new stack through the fleet."""
+
+from __future__ import annotations
+
+import itertools
+
+from ...module_utils._core.types import Json
+from .._verify.catalogue import finding
+from .._verify.verdict import is_error
+from . import testing
+from .call import Call
+from .judging import judge
+from .membership import some
+from .stages import is_fit, managers_singly
+from .store import Store
+
+PARTNERS = 3
+
+
+def cut(hosts: list[str], sizes: list[str]) -> list[list[str]]:
+    """As Ansible's serial does: the last size repeats."""
+    batches, rest = [], hosts
+    for size in itertools.chain(sizes, itertools.repeat(sizes[-1])):
+        if not rest:
+            break
+        count = max(len(hosts) * int(size[:-1]) // 100, 1) if size.endswith("%") else int(size)
+        batches.append(rest[:count])
+        rest = rest[count:]
+    return batches
+
+
+def lone_managers(plan: Json, statuses: dict[str, Json], due: list[str]) -> list[str]:
+    notes = []
+    for plane in plan["planes"]:
+        running = [host for host in plane["subnet_managers"] if statuses.get(host, {}).get("is_manager")]
+        if len(running) == 1 and running[0] in due:
+            notes.append(
+                f"{running[0]} is the only subnet manager of plane {plane['name']} that this run has seen running. "
+                "While it is upgraded, no port can join and no new path can be found."
+            )
+    return notes
+
+
+def make_batches(call: Call) -> Json:
+    store, plan = call.store, call.store.get("plan")
+    statuses, surveys = store.each("status", store.hosts), store.each("survey", store.hosts)
+    due = {
+        host: status
+        for host, status in statuses.items()
+        if is_fit(status) and not store.get("halt")
+        if any(surveys[host]["drift"].get("rdma_stack", {}).get(key) for key in ("changes", "pending"))
+    }
+    managers, others = managers_singly(due)
+    notes = lone_managers(plan, statuses, managers)
+    for note in notes:
+        call.show(f"WARNING: {note}")
+    for host, status in due.items():
+        store.update("status", host, work=list(dict.fromkeys(["rdma_stack", *status["work"]])))
+    batches = cut(others, plan["upgrade"]["batches"]) + [[host] for host in managers]
+    store.put("upgrade", {"batches": batches, "notes": notes, "done": []})
+    store.put("hooks", plan["upgrade"])
+    return {"batches": batches}
+
+
+def with_partners(store: Store, batch: list[str]) -> list[str]:
+    """A few hosts of each of the batch's networks, which only answer."""
+    hosts, statuses = dict.fromkeys(batch), store.each("status", store.hosts)
+    for network in store.get("plan")["networks"]:
+        members = network["members"]
+        if any(host in members for host in batch):
+            fit = (host for host in members if members[host] == "full" and is_fit(statuses.get(host, {})))
+            hosts.update(dict.fromkeys(itertools.islice((host for host in fit if host not in batch), PARTNERS)))
+    return list(hosts)
+
+
+def schedule_batch(call: Call) -> Json:
+    if not call.check_mode:
+        testing.prepare(
+            call.store, with_partners(call.store, call.batch), set(call.batch), call.variables["ansible_forks"]
+        )
+    return {}
+
+
+def judge_batch(call: Call) -> Json:
+    store, batch = call.store, call.batch
+    surveys = store.each("survey", batch)
+    errors = [
+        f"{entry['code']}: {entry['evidence']}"
+        for entry in filter(is_error, judge(store, batch, surveys)["findings"])
+        if set(batch) & set(entry.get("hosts") or [entry["host"] or batch[0]])
+    ]
+    for host, survey in {} if call.check_mode else surveys.items():
+        errors += [f"{host}: {entry['what']}" for entry in survey["drift"]["rdma_stack"]["pending"]]
+    upgrade = store.get("upgrade")
+    if not errors:
+        store.update("upgrade", done=upgrade["done"] + batch)
+        return {}
+    left = sum(map(len, upgrade["batches"])) - len(upgrade["done"]) - len(batch)
+    evidence = f"the batch of {some(batch)} failed, and {left} more hosts were left alone. {errors[0]}"
+    store.update("upgrade", findings=[finding("upgrade_stopped", None, None, evidence, hosts=batch)])
+    store.put("halt", {"reason": f"the batch of {some(batch)} failed"})
+    return {}

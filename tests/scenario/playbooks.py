@@ -1,0 +1,104 @@
+"""Running the collection's playbooks against the lab, as a user does."""
+
+import copy
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+
+import yaml
+from lab import places
+
+OUTPUT = places.RUN / "fabric-output"
+
+
+def example_model():
+    return yaml.safe_load((places.PROJECT / "examples/lab.yml").read_text())
+
+
+def with_networks(model, *networks, **variables):
+    """A copy of the model in which these networks are added, or have these keys changed."""
+    changed = {**copy.deepcopy(model), **variables}
+    by_name = {network["name"]: network for network in changed["fabric_networks"]}
+    for network in networks:
+        by_name[network["name"]] = {**by_name.get(network["name"], {}), **network}
+    return {**changed, "fabric_networks": list(by_name.values())}
+
+
+@dataclass
+class Run:
+    code: int
+    text: str
+    report: dict
+
+    @property
+    def changed(self):
+        counts = re.findall(r"^(\S+)\s+: ok=\d+\s+changed=(\d+)", self.text, re.MULTILINE)
+        assert counts, self.text
+        return {host for host, count in counts if int(count)}
+
+    def findings(self, *severities):
+        return {(f["code"], f["host"]) for f in self.report["findings"] if f["severity"] in (severities or ["error"])}
+
+    def pending(self, needs):
+        return " ".join(entry["what"] for entry in self.report["pending"] if entry["needs"] == needs)
+
+    def passed(self):
+        assert self.code == 0, self.text[-6000:]
+        return self
+
+    def unchanged(self):
+        assert not self.passed().changed, self.text[-6000:]
+        return self
+
+    def refused(self, *words):
+        assert self.code != 0, self.text[-6000:]
+        for word in words:
+            assert word in self.text, self.text[-6000:]
+        return self
+
+
+def set_model(model):
+    """The key `hosts` holds variables by host."""
+    variables = dict(model or {})
+    for path in places.INVENTORY.glob("*_vars/**/*.yml"):
+        path.unlink()
+    files = {f"host_vars/{host}.yml": own for host, own in variables.pop("hosts", {}).items()}
+    for name, content in {**files, "group_vars/all/fabric.yml": variables}.items():
+        (places.INVENTORY / name).parent.mkdir(parents=True, exist_ok=True)
+        (places.INVENTORY / name).write_text(yaml.safe_dump(content))
+
+
+def start(playbook, *arguments, inventory=places.INVENTORY, **variables):
+    extra = {f"fabric_{name}": value for name, value in {"output_dir": str(OUTPUT), **variables}.items()}
+    name = playbook if "/" in playbook else f"fabricops.rdma.{playbook}"
+    argv = ["ansible-playbook", "-i", inventory, name, "-e", json.dumps(extra), *arguments]
+    (OUTPUT / f"{playbook.rpartition('/')[2]}.json").unlink(missing_ok=True)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen(argv, cwd=places.RUN, text=True, start_new_session=True, **streams)
+
+
+def play(playbook, model, *arguments, **variables):
+    """Keyword arguments become fabric_ variables on the command line."""
+    set_model(model)
+    process = start(playbook, *arguments, **variables)
+    text = process.communicate()[0]
+    with (places.RUN / "playbooks.log").open("a") as log:
+        log.write(f"\n=== {playbook} {arguments} {variables}\n{text}")
+    report = OUTPUT / f"{playbook}.json"
+    return Run(process.returncode, text, json.loads(report.read_text()) if report.exists() else {})
+
+
+def converge(model, *arguments, **variables):
+    """Run site, and again to see that nothing is left to do."""
+    run = play("site", model, *arguments, **variables).passed()
+    play("site", model, *arguments, **variables).unchanged()
+    return run
+
+
+def run_tasks(hosts, *tasks):
+    path = places.RUN / "tasks.yml"
+    path.write_text(yaml.safe_dump([{"hosts": hosts, "gather_facts": False, "tasks": list(tasks)}]))
+    process = start(str(path), "--diff")
+    text = process.communicate()[0]
+    return Run(process.returncode, text, {})
