@@ -29,7 +29,8 @@ attributes:
 notes:
   - The module succeeds only after it has read the live state back, and undoes a change that fails.
   - Besides its own results it returns four lists. C(changes) is what it did. C(pending) is what waits, each item with
-    C(what) and C(needs) (V(reboot), V(disruption), V(adopt) or V(attention)). C(deferred) is what check mode cannot know
+    C(what) and C(needs) (V(reboot), V(disruption), V(adopt) or V(attention)). C(deferred) is what check mode cannot
+    know
     yet, and C(notes) is advice. C(reboot_required) tells whether anything pending needs a reboot.
   - Where systemd is not running, as in a chroot that builds an image, only the persistent part is written.
 """

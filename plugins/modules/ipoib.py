@@ -90,7 +90,8 @@ options:
         elements: dict
         default: []
   provider:
-    description: The back end. V(auto) takes the one used before, else the one that has the interfaces, else the first that runs.
+    description: The back end. V(auto) takes the one used before, else the one that has the interfaces, else the
+      first that runs.
     type: str
     choices: [auto, networkmanager, ifupdown, netplan, networkd]
     default: auto

@@ -22,7 +22,8 @@ options:
         description: V(ping) is unfragmented. V(duplicate) asks by ARP who else has the address.
         type: str
         required: true
-        choices: [ping, duplicate, ibping, rping, rc_pingpong, write_bw, read_bw, send_bw, write_lat, read_lat, send_lat]
+        choices: [ping, duplicate, ibping, rping, rc_pingpong, write_bw, read_bw, send_bw, write_lat, read_lat,
+          send_lat]
       id:
         description: Returned with the result.
         type: str
@@ -124,7 +125,8 @@ EXAMPLES = r"""
 RETURN = r"""
 tests:
   description:
-    - Each with C(id), C(test), C(role), C(detail) and C(status), which is V(passed), V(failed), V(not_run) or V(listening).
+    - Each with C(id), C(test), C(role), C(detail) and C(status), which is V(passed), V(failed), V(not_run) or
+      V(listening).
     - Measurements add C(bandwidth_gbps) or C(latency_us).
   returned: always
   type: list

@@ -40,7 +40,8 @@ ansible_facts:
         stack:
           description:
             - C(name) is V(inbox), V(mlnx_ofed), V(doca) or V(null), and C(version) is the installed one.
-            - C(loaded_version) is the running driver's, and C(stale_modules) lists loaded modules that differ from disk.
+            - C(loaded_version) is the running driver's, and C(stale_modules) lists loaded modules that differ from
+              disk.
           type: dict
         adapters:
           description:

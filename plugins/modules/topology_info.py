@@ -12,7 +12,8 @@ description:
   - Finds degraded links, and with a baseline missing and moved cables. Findings do not fail the task.
 options:
   src:
-    description: Saved output on the host, plain or gzipped, or this module's result as JSON. If unset, the fabric is asked.
+    description: Saved output on the host, plain or gzipped, or this module's result as JSON. If unset, the fabric
+      is asked.
     type: path
   port:
     description: The port to ask through. By default the only cabled InfiniBand port.
@@ -56,7 +57,8 @@ adapters:
   type: list
   elements: dict
 links:
-  description: Each cable once, with C(width), C(speed), C(rate_gbps) and two C(ends) of C(node), C(port) and C(port_guid).
+  description: Each cable once, with C(width), C(speed), C(rate_gbps) and two C(ends) of C(node), C(port) and
+    C(port_guid).
   returned: success
   type: list
   elements: dict

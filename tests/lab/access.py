@@ -41,7 +41,9 @@ def write_files(guests: tuple[Guest, ...]) -> None:
         "ansible_ssh_pipelining": True,
         "ansible_python_interpreter": "/usr/bin/python3",
     }
-    groups = {group: {"hosts": {name: {} for name in names if name in hosts}} for group, names in GROUPS.items()}
+    groups: dict[str, object] = {
+        group: {"hosts": {name: {} for name in names if name in hosts}} for group, names in GROUPS.items()
+    }
     places.INVENTORY.mkdir()
     inventory = {"all": {"hosts": hosts, "vars": connection, "children": groups}}
     (places.INVENTORY / "hosts.json").write_text(json.dumps(inventory, indent=2))

@@ -7,8 +7,11 @@ import time
 
 from lab import access, control
 
+NODES = ("node1", "node2", "node3")
 FIRST_PORT, SECOND_PORT = "0000:00:04.0", "0000:00:05.0"
-SYSFS_PORT = "/sys/class/infiniband/softib0/ports/1"
+# rdma-core renames the device at the first reboot.
+DEVICE = f"$(ls /sys/bus/pci/devices/{FIRST_PORT}/infiniband)"
+SYSFS_PORT = f"/sys/class/infiniband/{DEVICE}/ports/1"
 
 
 def sh(guest, script, stdin=""):
@@ -41,11 +44,6 @@ def reaches(guest, address, mtu=84, source="", limit=120):
     eventually(lambda: pings(guest, address, mtu, source), f"{guest} reaches {address} with {mtu} bytes", limit)
 
 
-def interface(guest, slot=4):
-    """The IPoIB interface of the adapter in a PCI slot."""
-    return sh(guest, f"ls /sys/bus/pci/devices/0000:00:0{slot}.0/net")
-
-
 def link(guest, name):
     return json.loads(sh(guest, f"ip -json -details address show dev {name}"))[0]
 
@@ -64,8 +62,8 @@ def port_guid(guest):
     return "0x" + sh(guest, f"cat {SYSFS_PORT}/gids/0").replace(":", "")[16:]
 
 
-def pkeys(guest, device="softib0"):
-    return set(sh(guest, f"cat /sys/class/infiniband/{device}/ports/1/pkeys/*").split()) - {"0x0000"}
+def pkeys(guest, address=FIRST_PORT):
+    return set(sh(guest, f"cat /sys/bus/pci/devices/{address}/infiniband/*/ports/1/pkeys/*").split()) - {"0x0000"}
 
 
 def is_active(guest):
@@ -73,7 +71,7 @@ def is_active(guest):
 
 
 def is_master(guest):
-    answer = re.search(r"sm guid (0x[0-9a-f]+),.*SMINFO_MASTER", access.ssh(guest, "sminfo -C softib0 -P 1").stdout)
+    answer = re.search(r"sm guid (0x[0-9a-f]+),.*SMINFO_MASTER", access.ssh(guest, f"sminfo -C {DEVICE} -P 1").stdout)
     return bool(answer) and int(answer[1], 16) == int(port_guid(guest), 16)
 
 
@@ -99,6 +97,13 @@ def reboot(*names):
         control.wait_for_boot(control.guests()[name], boot)
 
 
+def power_on(name, **boot):
+    """Also cuts the power of a guest that runs."""
+    control.order("power_on", name=name, **boot)
+    access.hang_up(name)
+    control.wait_for_boot(control.guests()[name])
+
+
 @contextlib.contextmanager
 def powered_off(name):
     sh(name, "sync")
@@ -107,8 +112,7 @@ def powered_off(name):
     try:
         yield
     finally:
-        control.order("power_on", name=name)
-        control.wait_for_boot(control.guests()[name])
+        power_on(name)
 
 
 @contextlib.contextmanager

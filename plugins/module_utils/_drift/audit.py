@@ -63,5 +63,9 @@ def audit(host: Host, options: Json) -> Json:
         result["ledgers"] = read_ledgers(host, [entry.get("plane", DEFAULT_PLANE) for entry in instances], is_managing)
     if options["diagnose"]:
         result["health"] = read_health(host, result["facts"])
+    if options["describe"]:
+        from .._discovery.describe import describe
+
+        result["configuration"] = describe(host, result["facts"])
     drifted = [name for name, found in drift.items() if found["changes"] or found["pending"] or found["error"]]
     return {**result, "drift": drift, "drifted": drifted}

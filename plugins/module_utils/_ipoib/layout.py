@@ -43,7 +43,7 @@ def link_for(network: Json, port: Json, facts: Json) -> Interface:
     if is_child and len(parent) > LONGEST_PARENT_NAME:
         problems.append(
             f"{where}: the name {parent}.{network['pkey']:04x} is too long; the kernel allows "
-            f"{LONGEST_INTERFACE_NAME} characters. Give the port a name of up to {LONGEST_PARENT_NAME} with `interface`."
+            f"{LONGEST_INTERFACE_NAME} characters. Name the port in up to {LONGEST_PARENT_NAME} with `interface`."
         )
     refuse(problems, Unfit)
     return Interface(

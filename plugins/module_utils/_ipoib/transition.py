@@ -59,15 +59,17 @@ class Transition:
         if booted and (resumed or changes.steps):
             changes.follow_up("ipoib", "confirm the interfaces", lambda: None)
 
+    def was_set_up(self, former: Interface) -> bool:
+        return bool(former.name in self.recorded or former.bond or former.addresses or former.dhcp)
+
     def stop_outgoing(self, activator: Activator, everything: bool) -> list[Interface]:
         stopped = []
         for former in reversed(in_order([entry for entry in self.former.values() if entry])):
             wanted = self.wanted.get(former.name)
-            if not wanted or everything or must_restart(former, wanted):
-                if former.name in self.recorded or former.bond or former.addresses or former.dhcp:
-                    self.changes.add(f"{'stop' if wanted else 'remove'} {former.name}", partial(activator.stop, former))
-                    self.touched.append(former.name)
-                    stopped.append(former)
+            if (not wanted or everything or must_restart(former, wanted)) and self.was_set_up(former):
+                self.changes.add(f"{'stop' if wanted else 'remove'} {former.name}", partial(activator.stop, former))
+                self.touched.append(former.name)
+                stopped.append(former)
         return stopped
 
     def start_incoming(
@@ -109,9 +111,7 @@ class Transition:
     def restore(self, activator: Activator) -> None:
         """With the old files back in place, bring what was running before back too."""
         formers = in_order([former for name in set(self.touched) if (former := self.former[name])])
-        before = [
-            entry for entry in formers if entry.name in self.recorded or entry.addresses or entry.bond or entry.dhcp
-        ]
+        before = list(filter(self.was_set_up, formers))
         failures = []
         for step in (partial(activator.start, rewritten=True, fresh=False), activator.settle):
             for entry in before:

@@ -32,7 +32,7 @@ def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
         if not isinstance(parameters, dict):
             problems.add(where, parameters, "not a mapping. Write it as {parameter: value}")
             continue
-        values = settings.setdefault(problems.read(f"{prefix}options", module, kernel_name), {})
+        values = settings.setdefault(problems.read(f"{prefix}options", module, kernel_name) or "", {})
         for name, value in parameters.items():
             text = problems.read(f"{where}.{name}", "" if value is None else value, parameter_value)
             values[problems.read(where, name, kernel_name)] = text

@@ -35,7 +35,8 @@ def telling_lines(text: str) -> list[str]:
 
 def cause(host: Host, output: str) -> str:
     """The installer points to a package's log, and that to the compiler's."""
-    parts, waiting, seen = [" | ".join(telling_lines(output))], POINTER.findall(output), set()
+    parts, waiting = [" | ".join(telling_lines(output))], POINTER.findall(output)
+    seen: set[str] = set()
     while waiting and len(seen) < MOST_LOGS:
         path = waiting.pop()
         text = None if path in seen else host.read(path)

@@ -38,7 +38,7 @@ def named_ports(facts: Json, wanted: list[Json], written: dict[str, str]) -> dic
     names: dict[str, str] = {}
     for entry in wanted:
         name, known = entry["name"], guid_by_name.get(entry["name"])
-        if entry["port"] is None and known in present:
+        if entry["port"] is None and known and known in present:
             guid = known
         elif entry["port"] is None:
             bearers = [port for port in ports.managed_ports(facts) if port["interface"] == name]

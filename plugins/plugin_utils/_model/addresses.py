@@ -72,9 +72,9 @@ class Planner:
             return self.problems.read(f"fabric_host_number (on {host})", given, read_host_number)
         address = str(variables.get("ansible_host") or host).strip()
         management = self.management
-        if management and (netaddr.valid_ipv4(address, netaddr.INET_PTON) or netaddr.valid_ipv6(address)):
-            if management.holds(number_of(address)):
-                return number_of(address) - management.base
+        is_address = netaddr.valid_ipv4(address, netaddr.INET_PTON) or netaddr.valid_ipv6(address)
+        if management and is_address and management.holds(number_of(address)):
+            return number_of(address) - management.base
         cause = (
             f"{address} is not an address in {management.text}" if management else "fabric_management_subnet is not set"
         )

@@ -98,7 +98,7 @@ def read_subject(subject: Subject, raw: Any, ports: Json, problems: Problems, wh
     problems.found += [f"{where}: {message}." for message in validated.error_messages]
     if len(problems.found) == before:
         subject.read(validated.validated_parameters, problems, f"{where}.")
-    return without_nulls({key: validated.validated_parameters.get(key) for key in given})
+    return {key: without_nulls(validated.validated_parameters.get(key)) for key in given}
 
 
 def is_switched_off(raw: Any) -> bool:

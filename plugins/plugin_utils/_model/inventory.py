@@ -13,7 +13,7 @@ from ...module_utils._core.values import Problems, listed, suggestion
 
 def split_patterns(raw: object) -> list[str]:
     """Divide at commas, colons and white space, but not inside brackets or a regular expression."""
-    terms = []
+    terms: list[str] = []
     for item in listed(raw):
         text = str(item).strip()
         terms += [text] if text.lstrip("!&").startswith("~") else re.findall(r"(?:[^\s,:\[]|\[[^\]]*\])+", text)

@@ -68,9 +68,9 @@ def headline(report: Json) -> str:
     ]
     parts += [f"{len(report['pending']):,} pending"] * bool(report["pending"])
     if report["level"]:
-        parts.append(
-            f"{report['level']} tests: {statuses['passed']:,} passed, {statuses['failed']:,} failed, {statuses['not_run']:,} not run"
-        )
+        counts = (f"{statuses[status]:,} {status.replace('_', ' ')}" for status in ("passed", "failed", "not_run"))
+        parts.append(f"{report['level']} tests: {', '.join(counts)}")
     elif report["playbook"] in ("site", "upgrade"):
         parts.append("no traffic was tested")
-    return f"{report['playbook']}{' (check mode)' * report['check_mode']} {'passed' if report['passed'] else 'FAILED'}: {', '.join(parts)}"
+    title = report["playbook"] + " (check mode)" * report["check_mode"]
+    return f"{title} {'passed' if report['passed'] else 'FAILED'}: {', '.join(parts)}"

@@ -114,7 +114,8 @@ def render(topology: Json, faulty: list[tuple[str, str, str]]) -> Markup:
         aria_label="Topology",
     )
     sizes = f"{len(topology['switches']):,} switch{'es' * (len(topology['switches']) != 1)}"
-    legend = f"{sizes}, {counted(len(topology['adapters']), 'adapter')}, {counted(len(topology['links']), 'cable')}. Bad links are red."
+    legend = f"{sizes}, {counted(len(topology['adapters']), 'adapter')}, "
+    legend += f"{counted(len(topology['links']), 'cable')}. Bad links are red."
     legend += " Sound adapters are folded into their switches." * is_grouped
     legend += " A sample of the sound cables is drawn." * (len(shown) < len(sound))
     return safe(

@@ -98,7 +98,7 @@ def roce_findings(endpoints: list[Endpoint], health: dict[str, Json]) -> list[Js
 def duplicate_findings(facts: dict[str, Json], endpoints: list[Endpoint], planned: dict[str, str]) -> list[Json]:
     """Blame whoever has an address that the plan gives to another; without a plan, name all who have it."""
     tested = {address.partition("/")[0] for endpoint in endpoints for address in endpoint.addresses}
-    holders = defaultdict(list)
+    holders: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for host, own in facts.items():
         for interface in own["interfaces"]:
             for address in (address.partition("/")[0] for address in interface["addresses"]):

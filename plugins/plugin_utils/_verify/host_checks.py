@@ -66,7 +66,8 @@ def stack_findings(host: str, facts: Json, health: Json) -> list[Json]:
     stack, found = facts["stack"], []
     if stack["stale_modules"]:
         loaded = f" (version {stack['loaded_version']})" if stack["loaded_version"] else ""
-        evidence = f"{stack['name']} {stack['version']} is installed, but another {stack['stale_modules'][0]}{loaded} is loaded"
+        evidence = f"{stack['name']} {stack['version']} is installed, "
+        evidence += f"but another {stack['stale_modules'][0]}{loaded} is loaded"
         found.append(finding("driver_not_current", host, None, evidence))
     if health["mixed_packages"]:
         listing = ", ".join(f"{name} {version}" for name, version in sorted(health["mixed_packages"].items()))

@@ -148,7 +148,7 @@ class Schedule:
         if self.level == "quick":
             return
         fresh = {endpoint.host for endpoint in endpoints if (endpoint.host, label(endpoint.port)) not in self.exercised}
-        paired = set()
+        paired: set[str] = set()
         for number, round_pairs in enumerate(pairing.rounds_for(full, limited, self.all_pairs)):
             for client, server in round_pairs:
                 wanted = client.host in fresh or server.host in fresh

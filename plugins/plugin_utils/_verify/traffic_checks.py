@@ -77,7 +77,8 @@ def performance_findings(tests: list[Json], thresholds: Json, used: UsedPorts) -
                 if measure in test and port:
                     kind = tuple(used[host][port][1][key] for key in ("transport", "rate_gbps"))
                     values = best[measure, test["test"], kind]
-                    values[host, port] = better(test[measure], values.get((host, port), test[measure]))
+                    value = float(test[measure])
+                    values[host, port] = better(value, values.get((host, port), value))
     found: dict[tuple[str, str, str], Json] = {}
     for (measure, name, _kind), values in best.items():
         median, is_bandwidth = statistics.median(values.values()), measure == "bandwidth_gbps"

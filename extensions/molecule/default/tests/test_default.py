@@ -4,9 +4,7 @@ import itertools
 
 import pytest
 from scenario import guests
-from scenario.guests import sh
-
-NODES = ("node1", "node2", "node3")
+from scenario.guests import NODES, sh
 
 
 def assert_traffic_flows():

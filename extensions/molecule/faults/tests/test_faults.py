@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import pytest
 from scenario import guests
-from scenario.guests import sh
+from scenario.guests import NODES, sh
 from scenario.playbooks import OUTPUT, example_model, play, with_networks
 
-NODES = ("node1", "node2", "node3")
 MANAGERS = ("node2", "node1")
 MODEL = with_networks(
     example_model(),
@@ -90,7 +89,7 @@ FAULTS = [
         "node3",
         "apt-get install -y -q opensm; systemd-run --unit=stray opensm --priority 1",
         "systemctl stop stray",
-        shows="sminfo $(cat /sys/class/infiniband/softib0/ports/1/lid) | grep STANDBY",
+        shows=f"sminfo $(cat {PORT}/lid) | grep STANDBY",
     ),
     Fault(
         "pkey_missing",

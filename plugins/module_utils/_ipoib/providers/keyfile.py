@@ -19,7 +19,7 @@ MANAGED = {
     "infiniband": r"transport-mode|mtu|p-key|parent|mac-address",
     "ethernet": r"mtu",
     "bond": r"mode|miimon",
-    "ipv4": r"method|address(es)?\d*|gateway|dns|route\d+(_options)?|route-metric|routing-rule\d+|never-default|may-fail",
+    "ipv4": r"method|address(es)?\d*|gateway|dns|route(\d+(_options)?|-metric)|routing-rule\d+|never-default|may-fail",
 }
 MANAGED["ipv6"] = MANAGED["ipv4"]
 SYNONYMS = {"controller": "master", "port-type": "slave-type", "autoconnect-ports": "autoconnect-slaves"}

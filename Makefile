@@ -1,0 +1,72 @@
+# Every target does its own set-up, under FABRIC_CACHE. Ansible finds a collection only by its path, so it runs from a copy.
+export FABRIC_CACHE ?= $(HOME)/.cache/fabricops-rdma
+VENV := $(FABRIC_CACHE)/venv
+export ANSIBLE_COLLECTIONS_PATH := $(FABRIC_CACHE)/collections
+COPY := $(ANSIBLE_COLLECTIONS_PATH)/ansible_collections/fabricops/rdma
+export PATH := $(VENV)/bin:$(PATH)
+export PYTHONPATH := $(COPY)/tests
+export FABRIC_LAB := /tmp/fabricops-lab-$(shell id -u)
+SCENARIOS := $(notdir $(patsubst %/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml)))
+LAYOUT ?= default
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+IN_COPY := cd $(COPY) &&
+# The lab ends with the shell that started it, however that ends.
+OWNING_THE_LAB := export LAB_OWNER_PID=$$$$ && $(IN_COPY)
+
+.PHONY: help setup images demo check lint sanity unit chroot scenario test test-all cores bench lab-up lab-down
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+setup:
+	@tests/setup.sh $(VENV)
+	@mkdir -p $(COPY) && rsync -a --delete --exclude=.git --filter=':- .gitignore' ./ $(COPY)/
+
+images: setup
+	@python3 -m lab images
+
+demo: images ## Boot three bare guests, provision their fabric, and clean up
+	@$(OWNING_THE_LAB) python3 -m lab up default --model examples/lab.yml && trap 'python3 -m lab down' EXIT && \
+		ANSIBLE_DISPLAY_SKIPPED_HOSTS=false ansible-playbook -i $(FABRIC_LAB)/inventory fabricops.rdma.site \
+		-e fabric_output_dir=$(CURDIR)/fabric-output
+
+check: setup ## Everything that needs no guest
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync --old-file=setup sanity unit lint
+
+lint: setup
+	$(IN_COPY) ruff check . && ruff format --check . && mypy && ansible-lint --offline
+	$(IN_COPY) antsibull-changelog lint && antsibull-docs lint-collection-docs --plugin-docs .
+
+sanity: setup
+	$(IN_COPY) env -u PYTHONPATH ansible-test sanity --python $$(python3 -c 'import sys; print(*sys.version_info[:2], sep=".")')
+
+unit: setup
+	$(IN_COPY) pytest --quiet
+
+chroot: images ## Package managers, dkms, image builds and opensm on ibsim, in chroots
+	$(IN_COPY) python3 -m stand_ins.artefacts && pytest --quiet --numprocesses=2 tests/chroot
+
+scenario: images ## Run one scenario on the lab: make scenario S=live
+	$(if $(filter $(S),$(SCENARIOS)),,$(error Set S to one of: $(SCENARIOS)))
+	$(OWNING_THE_LAB) molecule test --scenario-name $(S); exit
+
+test: check ## check, then the chroots and scenario default
+	$(MAKE) --no-print-directory chroot scenario S=default
+
+test-all: test cores ## Every scenario, and the oldest and newest ansible-core
+	for name in $(filter-out default,$(SCENARIOS)); do $(MAKE) --no-print-directory scenario S=$$name; done
+
+cores: setup
+	$(IN_COPY) tests/other_cores.sh
+
+bench: images ## Measure against the stock-module playbook, and at scale
+	$(OWNING_THE_LAB) python3 -m bench $(PART); exit
+
+lab-up: images ## Boot a lab to explore
+	@$(IN_COPY) python3 -m lab up $(LAYOUT) --model examples/lab.yml
+	@echo "playbook:  ANSIBLE_COLLECTIONS_PATH=$(ANSIBLE_COLLECTIONS_PATH) $(VENV)/bin/ansible-playbook -i $(FABRIC_LAB)/inventory fabricops.rdma.site"
+
+lab-down: ## End it
+	@cd tests && python3 -m lab down

@@ -1,0 +1,76 @@
+# The keys are those of the awx.awx modules job_template and workflow_job_template.
+job_templates:
+  - &job
+    name: Fabric plan
+    playbook: plan.yml
+    inventory: Cluster
+    project: Fabric
+    execution_environment: Fabric
+    forks: 50
+  - <<: *job
+    name: Fabric drift
+    playbook: drift.yml
+  - <<: *job
+    name: Fabric site
+    playbook: site.yml
+    ask_limit_on_launch: true
+    survey_enabled: true
+    survey_spec:
+      name: Consent
+      description: What this run may do.
+      spec:
+        - &consent
+          question_name: May working interfaces and partitions be restarted, renumbered or removed?
+          variable: fabric_allow_disruption
+          type: multiplechoice
+          choices: ["no", "yes"]
+          default: "no"
+          required: true
+        - <<: *consent
+          question_name: May hosts be rebooted?
+          variable: fabric_allow_reboot
+  - <<: *job
+    name: Fabric verify
+    playbook: verify.yml
+    ask_limit_on_launch: true
+    survey_enabled: true
+    survey_spec:
+      name: Level
+      description: How much to test.
+      spec:
+        - question_name: Level
+          variable: fabric_verify
+          type: multiplechoice
+          choices: [quick, standard, full]
+          default: standard
+          required: true
+  # For a fleet that is too large for one job, these two in turn take the place of Fabric site.
+  - <<: *job
+    name: Fabric subnet managers
+    playbook: site.yml
+    skip_tags: ipoib,verify
+  - <<: *job
+    name: Fabric hosts
+    playbook: site.yml
+    job_slice_count: 4
+    extra_vars:
+      fabric_partial_inventory: true
+
+workflow_job_templates:
+  - name: Fabric change
+    workflow_nodes:
+      - identifier: plan
+        unified_job_template: {name: Fabric plan, type: job_template}
+        related: {success_nodes: [{identifier: drift}]}
+      # drift fails when there is something to do.
+      - identifier: drift
+        unified_job_template: {name: Fabric drift, type: job_template}
+        related: {failure_nodes: [{identifier: approval}]}
+      - identifier: approval
+        unified_job_template: {name: Apply the differences?, type: workflow_approval, timeout: 86400}
+        related: {success_nodes: [{identifier: site}]}
+      - identifier: site
+        unified_job_template: {name: Fabric site, type: job_template}
+        related: {success_nodes: [{identifier: verify}]}
+      - identifier: verify
+        unified_job_template: {name: Fabric verify, type: job_template}

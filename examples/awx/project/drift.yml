@@ -1,0 +1,2 @@
+- name: Run drift
+  ansible.builtin.import_playbook: fabricops.rdma.drift

@@ -1,0 +1,2 @@
+- name: Run plan
+  ansible.builtin.import_playbook: fabricops.rdma.plan

@@ -1,0 +1,2 @@
+- name: Run site
+  ansible.builtin.import_playbook: fabricops.rdma.site

@@ -1,0 +1,2 @@
+- name: Run verify
+  ansible.builtin.import_playbook: fabricops.rdma.verify

@@ -1,0 +1,113 @@
+"""One meaning on every back end. The guests have two adapters; which back ends they run is the scenario's choice."""
+
+import pytest
+from lab import control
+from scenario import guests
+from scenario.guests import FIRST_PORT, NODES, SECOND_PORT, sh
+from scenario.playbooks import converge, play, with_networks
+
+BOTH = [FIRST_PORT, SECOND_PORT]
+MODEL = {
+    "fabric_subnet_managers": ["node1"],
+    "fabric_management_subnet": "127.0.10.0/24",
+    "fabric_networks": [
+        {
+            "name": "default",
+            "port": FIRST_PORT,
+            "subnet": "10.20.0.0/16",
+            "subnet6": "FD00:20:0::/64",
+            "gateway": "10.20.255.254",
+            "routes": [{"to": "10.99.0.0/16", "via": "10.20.0.254"}],
+        },
+        {"name": "storage", "pkey": "0x8002", "subnet": "10.21.0.0/16", "mtu": 4092, "bond": BOTH},
+        {"name": "rails", "pkey": 10, "subnet": "10.22.0.0/16", "rails": BOTH},
+    ],
+}
+
+
+def active_member(guest):
+    return sh(guest, "cat /sys/class/net/ib-storage/bonding/active_slave")
+
+
+def assert_as_modelled(guest):
+    number, peer = guest[-1], "2" if guest == "node1" else "1"
+    guests.reaches(guest, f"10.20.0.{peer}", 2044)
+    guests.reaches(guest, f"fd00:20::{peer}", 2044)
+    guests.reaches(guest, f"10.21.0.{peer}", 4092)
+    for rail, parent in enumerate(("ibs4", "ibs5")):
+        guests.reaches(guest, f"10.22.{rail}.{peer}", 2044, f"10.22.{rail}.{number}")
+        assert f"dev {parent}.800a" in sh(guest, f"ip route get 10.22.0.{peer} from 10.22.{rail}.{number}")
+        assert sh(guest, f"cat /proc/sys/net/ipv4/conf/{parent}.800a/arp_ignore") == "1"
+    assert "via 10.20.0.254" in sh(guest, "ip route get 10.99.0.1")
+    assert "via 10.20.255.254" in sh(guest, "ip route show default")
+    assert sh(guest, "cat /sys/class/net/ib-storage/bonding/slaves | wc -w") == "2"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def provisioned():
+    if control.order("status")["layout"] == "back_ends":  # The other layout has the first ifupdown.
+        sh("node2", "apt-get update -q; DEBIAN_FRONTEND=noninteractive apt-get install -y -q ifupdown2")
+    converge(MODEL)
+
+
+@pytest.mark.parametrize("guest", NODES)
+def test_addresses_routes_a_bond_and_rails(guest):
+    assert_as_modelled(guest)
+
+
+@pytest.mark.parametrize("guest", ["node2", "node3"])
+def test_a_bond_survives_a_pulled_cable(guest):
+    before = active_member(guest)
+    cable = f"{guest}.{int(before.startswith('ibs5'))}"
+    guests.cable(cable, width=0)
+    try:
+        guests.eventually(lambda: active_member(guest) not in ("", before), "the spare is active")
+        guests.reaches(guest, "10.21.0.1", 4092)
+    finally:
+        guests.cable(cable)
+    assert_as_modelled(guest)
+
+
+def test_changes_by_hand_are_repaired_without_bouncing_another_network():
+    for guest in NODES:
+        sh(guest, "ip address flush dev ibs4 scope global; ip link set ibs4 mtu 1500; ip link delete ibs5.800a")
+    with guests.no_packet_lost("node2", "10.21.0.3"):
+        assert converge(MODEL).changed == set(NODES)
+    for guest in NODES:
+        assert_as_modelled(guest)
+
+
+def test_everything_returns_after_a_reboot():
+    guests.reboot(*NODES)
+    for guest in NODES:
+        assert_as_modelled(guest)
+    play("site", MODEL).unchanged()
+
+
+def test_mode_and_mtu_change_together_and_networks_go():
+    connected = {
+        "name": "default",
+        "port": FIRST_PORT,
+        "subnet": "10.20.0.0/16",
+        "mode": "Connected",
+        "members": "storage",
+    }
+    converge({**MODEL, "fabric_networks": [connected]}, allow_disruption=True)
+    for guest in NODES[:2]:
+        assert sh(guest, "cat /sys/class/net/ibs4/mode /sys/class/net/ibs4/mtu").split() == ["connected", "65520"]
+    guests.reaches("node2", "10.20.0.1", 65520)
+    assert [guests.addresses(guest) for guest in NODES] == [{"10.20.0.1/16"}, {"10.20.0.2/16"}, set()]
+    assert [sh(guest, "ls /sys/class/net | grep ^ib").split() for guest in NODES] == [["ibs4", "ibs5"]] * 3
+
+
+def test_dhcp_and_a_fixed_interface_name():
+    server = {"name": "server", "port": FIRST_PORT, "subnet": "10.30.0.0/24", "members": "node1"}
+    clients = {"name": "clients", "port": FIRST_PORT, "dhcp": True, "members": "!node1", "interface": "fabric0"}
+    model = {**MODEL, "fabric_networks": [server]}
+    play("site", model, allow_disruption=True).passed()
+    leases = "--interface=ibs4 --bind-interfaces --dhcp-range=10.30.0.100,10.30.0.200 --dhcp-option=3 --no-ping"
+    sh("node1", f"systemd-run --unit=leases dnsmasq --keep-in-foreground --port=0 --dhcp-broadcast {leases}")
+    converge(with_networks(model, clients), allow_disruption=True)
+    for guest in NODES[1:]:
+        assert guests.link(guest, "fabric0")["addr_info"][0]["local"].startswith("10.30.0.")
+        guests.reaches(guest, "10.30.0.1", 2044)

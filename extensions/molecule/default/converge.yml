@@ -1,0 +1,2 @@
+- name: Provision the fabric
+  ansible.builtin.import_playbook: fabricops.rdma.site

@@ -1,0 +1,9 @@
+ansible:
+  env:
+    LAB_LAYOUT: default
+verifier:
+  additional_files_or_dirs: [../../live/tests/test_live.py]
+  options:
+    m: not long
+scenario:
+  test_sequence: [create, prepare, check, converge, idempotence, verify, destroy]

@@ -1,0 +1,36 @@
+"""A host's RDMA configuration, for the discover playbook."""
+
+from __future__ import annotations
+
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._facts.dependents import PART_OF_A_STACK
+from .._kernel import modprobe
+from .interfaces import describe_interfaces
+from .managers import describe_managers
+
+
+def module_options(host: Host) -> tuple[Json, list[str]]:
+    options: Json = {}
+    ignored = []
+    for path in host.glob("/etc/modprobe.d/*.conf"):
+        for name, values in modprobe.parse_options(host.read(path) or "").items():
+            if not PART_OF_A_STACK.fullmatch(name):
+                continue
+            known = modprobe.declared_parameters(host, name) or []
+            options.setdefault(name, {}).update({key: value for key, value in values.items() if key in known})
+            ignored += [
+                f"{path} sets {key}, which this kernel's {name} does not have" for key in values if key not in known
+            ]
+    return {name: values for name, values in options.items() if values}, ignored
+
+
+def describe(host: Host, facts: Json) -> Json:
+    options, ignored = module_options(host)
+    names = [entry["name"] for entry in facts["interfaces"] if entry["kind"] != "ethernet"]
+    found = {"module_options": options, "unexpressed": ignored, "interfaces": describe_interfaces(host, names)}
+    try:
+        return {**found, "managers": describe_managers(host), "error": None}
+    except FabricError as error:
+        return {**found, "managers": [], "error": str(error)}

@@ -1,0 +1,57 @@
+"""What a host's IPoIB interfaces have beyond their addresses."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.host import Host
+from .._core.types import Json
+from .._facts.interfaces import ip_json
+from .._ipoib.live import normal_route
+from .._ipoib.providers import interfaces_file, keyfile
+from .._ipoib.providers.networkmanager import PROFILES
+
+# Their effect shows in the running interface, from which the model is made.
+EXPRESSED = re.compile(
+    r"(address|netmask|network|broadcast|gateway|metric|mtu|dns-nameservers|dad-attempts|bond[-_]\S+|slaves) .*"
+    r"|(pre-|post-)?(up|down) .*(/mode\b|create_child|delete_child|\bmtu\b|modprobe"
+    r"|\broute\b|\brule\b|link set \S+ up).*"
+)
+NOT_SET_BY_HAND = ("kernel", "dhcp", "ra")
+
+
+def unexpressed_options(files: dict[str, list[interfaces_file.Stanza]], name: str) -> list[str]:
+    return [
+        f"{path}, line {line}: `{key} {value}` of {name}"
+        for path, stanzas in files.items()
+        for stanza in stanzas
+        for key, value, line in stanza.options
+        if stanza.configures(name) and "fabricops-" not in path and not EXPRESSED.fullmatch(f"{key} {value}")
+    ]
+
+
+def name_servers(host: Host, files: dict[str, list[interfaces_file.Stanza]], name: str) -> list[str]:
+    stanzas = [stanza for own in files.values() for stanza in own if stanza.configures(name)]
+    lists = [value for stanza in stanzas for key, value, _line in stanza.options if key == "dns-nameservers"]
+    for profile in (keyfile.parse(host.read(path) or "") for path in host.glob(f"{PROFILES}/*")):
+        if profile.get("connection", {}).get("interface-name") == name:
+            lists += [profile.get(section, {}).get("dns", "") for section in ("ipv4", "ipv6")]
+    return [server for entry in lists for server in entry.replace(";", " ").split()]
+
+
+def describe_interfaces(host: Host, names: list[str]) -> Json:
+    files = interfaces_file.read_all(host)
+    routes = [
+        (entry["dev"], normal_route(entry, family))
+        for family in (4, 6)
+        for entry in ip_json(host, f"-{family}", "route", "show")
+        if entry.get("dev") in names and entry.get("protocol") not in NOT_SET_BY_HAND
+    ]
+    return {
+        name: {
+            "routes": [route for device, route in routes if device == name],
+            "dns": name_servers(host, files, name),
+            "unexpressed": unexpressed_options(files, name),
+        }
+        for name in names
+    }

@@ -1,0 +1,87 @@
+"""The running subnet managers' configuration, whoever wrote it."""
+
+from __future__ import annotations
+
+import re
+
+from .._core import processes
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.types import Json
+from .._opensm import dry_run, partitions_file, settings
+from .._opensm.layout import DEFAULT_PLANE, layout_of
+from .._opensm.partitions import open_default
+
+FLAGS = {
+    **dict.fromkeys(("-F", "--config"), "config"),
+    **dict.fromkeys(("-g", "--guid"), "guid"),
+    **dict.fromkeys(("-p", "--priority"), "sm_priority"),
+    **dict.fromkeys(("-P", "--Pconfig"), "partition_config_file"),
+    **dict.fromkeys(("-R", "--routing_engine"), "routing_engine"),
+    **dict.fromkeys(("-f", "--log_file"), "log_file"),
+    "--subnet_prefix": "subnet_prefix",
+}
+SWITCHES: dict[str, Json] = {"-Q": {"qos": "TRUE"}, "--qos": {"qos": "TRUE"}, "-B": {}, "--daemon": {}}
+
+
+def read_arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Give the settings that the command line makes, and the words that are not understood."""
+    words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    found, unknown = {}, []
+    while words:
+        word = words.pop(0)
+        if word in FLAGS and words:
+            found[FLAGS[word]] = words.pop(0)
+        elif word in SWITCHES:
+            found.update(SWITCHES[word])
+        else:
+            unknown.append(word)
+    return found, unknown
+
+
+def read_settings_file(text: str, path: str) -> dict[str, str]:
+    for number, line in enumerate(text.splitlines(), 1):
+        for name, value in settings.parse(line).items():
+            try:
+                if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                    raise ValueError("expected an option's name, a space, and its value")
+                settings.value_text(name, value or None)
+            except ValueError as error:
+                raise FabricError(f"{path}, line {number}: {error}. Correct the file.") from error
+    return {name: value for name, value in settings.parse(text).items() if value}
+
+
+def describe_manager(host: Host, pid: int) -> Json:
+    given, unknown = read_arguments(processes.arguments(host, pid)[1:])
+    layout = layout_of(host, DEFAULT_PLANE)
+    path = given.pop("config", layout.settings)
+    own = {**read_settings_file(host.read(path) or "", path), **given}
+    defaults = dry_run.effective_settings(host, {})[0]
+    # Keys stay on the host, and opensm would send them to syslog.
+    keys = [
+        name for name in settings.SECRETS if name in own and not settings.same_value(own[name], defaults.get(name, "0"))
+    ]
+    plain = {name: value for name, value in own.items() if name not in settings.SECRETS}
+    effective = dry_run.effective_settings(host, plain)[0]
+    rules_path = own.get("partition_config_file", layout.partitions)
+    rules = host.read(rules_path)
+    return {
+        "priority": int(effective.get("sm_priority", "0"), 0),
+        "options": {
+            name: value
+            for name, value in effective.items()
+            if name in plain
+            and name not in (*settings.SET_BY_THE_COLLECTION, "log_file")
+            and value != defaults.get(name)
+        },
+        "partitions": [open_default()] if rules is None else partitions_file.parse(rules, rules_path),
+        "unexpressed": [
+            *(f"opensm has {name}, which is not copied. Add it to fabric_opensm_options from a vault" for name in keys),
+            *(f"{path} has {name}, which the installed opensm ignores" for name in plain if name not in effective),
+            *[f"opensm runs with the arguments {' '.join(unknown)}"] * bool(unknown),
+        ],
+    }
+
+
+def describe_managers(host: Host) -> list[Json]:
+    return [describe_manager(host, process.pid) for process in processes.running(host, "opensm")]

@@ -1,0 +1,166 @@
+"""Stacks through the real apt, dnf, zypper, rpm and dkms. The packages and NVIDIA's scripts are stand-ins."""
+
+import pytest
+from stand_ins import artefacts
+from stand_ins.artefacts import NEWER, OLDER
+
+DISTROS = {"debian": "debian", "el": "rhel", "suse": "sles"}
+UPDATE = {"debian": "apt-get upgrade -y", "el": "dnf -y distro-sync", "suse": "zypper -n dist-upgrade || true"}
+DOCA = {"stack": "doca", "version": "3.2.0", "mirror": "file:///mnt/mirror"}
+DEPENDENT = """
+mkdir /usr/src/{0}-1; cd /usr/src/{0}-1; echo 'obj-m := {0}.o' > Makefile
+printf '#include <rdma/ib_verbs.h>\\nvoid *used = ib_register_client;\\nMODULE_LICENSE("GPL");\\n' > {0}.c
+printf 'PACKAGE_NAME={0}\\nPACKAGE_VERSION=1\\nBUILT_MODULE_NAME={0}\\nDEST_MODULE_LOCATION=/updates\\n' > dkms.conf
+dkms install {0}/1 -k $(ls /lib/modules)
+""".strip()
+
+
+def from_archive(version=NEWER, family="debian", **more):
+    return {
+        "stack": "mlnx_ofed",
+        "source": artefacts.archive(version, DISTROS[family]),
+        "kernel_support": "prebuilt",
+        **more,
+    }
+
+
+def core_version(chroot):
+    return chroot.sh(
+        "rpm -q --qf '%{VERSION}' rdma-core 2>/dev/null | grep -v not || dpkg-query -Wf '${Version}' rdma-core"
+    )
+
+
+def calls(chroot):
+    return chroot.sh("cat /var/log/stand-in").splitlines()
+
+
+@pytest.mark.parametrize("family", DISTROS)
+def test_from_inbox_to_doca_to_mlnx_ofed_and_back(make_chroot, converge, family):
+    host = make_chroot(family)
+    converge(host, stack="inbox")
+    own = core_version(host)
+    assert converge(host, **DOCA)["stack"]["name"] == "doca"
+    host.sh(UPDATE[family])
+    assert core_version(host).startswith("2510mlnx")
+    assert converge(host, **from_archive(family=family, kernel_support="auto"))["stack"]["version"] == NEWER
+    assert "flashed" not in calls(host)
+    assert converge(host, stack="inbox")["stack"]["name"] == "inbox"
+    assert core_version(host) == own
+    assert (
+        host.sh("ls -d /var/tmp/fabricops* /etc/*/*/fabricops-rdma.* /lib/modules/*/updates/*.ko 2>/dev/null || true")
+        == ""
+    )
+
+
+@pytest.mark.parametrize("family", DISTROS)
+def test_a_repository_signed_by_another_key_is_refused(make_chroot, run_module, family):
+    host = make_chroot(family)
+    run_module(host, "rdma_stack", stack="inbox")
+    own = core_version(host)
+    result = run_module(host, "rdma_stack", **DOCA, signing_key="/mnt/other-key.pub")
+    assert result["failed"]
+    assert "The present stack is untouched" in result["msg"]
+    assert core_version(host) == own
+    assert host.sh("ls /etc/apt/sources.list.d /etc/yum.repos.d /etc/zypp/repos.d 2>&1 | grep fabricops || true") == ""
+
+
+def test_an_archive_is_fetched_once_and_built_once_for_all_hosts(make_chroot, run_module):
+    hosts, archive = [make_chroot("el") for _host in range(3)], artefacts.archive(distro="rhel")
+    with artefacts.served() as (url, requests):
+        options = {"stack": "mlnx_ofed", "source": f"{url}/{archive.name}", "checksum": artefacts.checksum(archive)}
+        assert [result.get("msg") or result["changed"] for result in run_module(hosts, "rdma_stack", **options)] == [
+            True
+        ] * 3
+    assert requests == [f"/{archive.name}"]
+    assert sum(calls(host).count("built") for host in hosts) == 1
+    assert {host.sh("modinfo -k $(ls /lib/modules) -F version mlx5_core") for host in hosts} == {NEWER}
+
+
+def test_after_a_kernel_update_the_next_run_rebuilds(make_chroot, converge):
+    host, options = make_chroot("el"), from_archive(family="el", kernel_support="auto")
+    converge(host, **options)
+    host.sh("old=$(echo /lib/modules/*); mkdir -p /lib/modules/6.9.0/kernel; ln -s $old/build /lib/modules/6.9.0/build")
+    converge(host, **options)
+    assert calls(host).count("built") == 2
+    assert host.sh("ls /lib/modules/6.9.0/updates") == "mlx5_core.ko"
+
+
+def test_docas_tool_builds_for_the_kernel(make_chroot, converge):
+    host = make_chroot("el")
+    converge(host, **{**DOCA, "version": "2.9.0"}, kernel_support="build")
+    assert calls(host) == ["built"]
+    assert host.sh("ls -d /tmp/DOCA.* 2>/dev/null || true") == ""
+
+
+def test_docas_offline_package_and_mlnx_ofeds_repository(make_chroot, converge):
+    host = make_chroot()
+    converge(host, stack="doca", version="3.2.0", source="/mnt/doca-host.deb", remote_src=True)
+    host.sh("dpkg --purge doca-host 2>/dev/null || dpkg --force-hold --purge doca-host")
+    key = "/mnt/mirror/doca/GPG-KEY-Mellanox.pub"
+    converge(host, stack="mlnx_ofed", version=NEWER, profile="hpc", mirror=DOCA["mirror"], signing_key=key)
+    assert core_version(host).startswith("2410mlnx")
+
+
+def test_profile_and_firmware_are_applied_only_when_they_change(make_chroot, run_module, converge):
+    host = make_chroot()
+    assert run_module(host, "rdma_stack", check_mode=True, **from_archive())["changed"]
+    assert calls(host) == []
+    converge(host, **from_archive(profile="basic"))
+    converge(host, **from_archive(profile="basic", update_firmware=True))
+    assert (calls(host).count("installing"), calls(host).count("flashed")) == (1, 1)
+    converge(host, **from_archive(profile="hpc", installer_options=["--with-nvmf"]))
+    assert any(call.startswith("--hpc") and call.endswith("--with-nvmf") for call in calls(host))
+
+
+@pytest.mark.parametrize(
+    ("mood", "options", "words"),
+    [
+        ("build-fails", {}, "too few arguments to function 'netif_napi_add'"),
+        ("no-driver", {}, "reported success, but it left no driver"),
+        ("firmware-fails", {"update_firmware": True}, "the firmware update failed"),
+    ],
+)
+def test_a_failure_shows_its_cause_and_the_next_run_finishes(make_chroot, run_module, converge, mood, options, words):
+    host = make_chroot()
+    host.sh(f"echo {mood} > /etc/stand-in")
+    assert words in run_module(host, "rdma_stack", **from_archive(**options))["msg"]
+    assert host.sh("ls /var/tmp | grep fabricops || true") == ""
+    host.sh("rm /etc/stand-in")
+    assert converge(host, **from_archive(**options))["stack"]["version"] == NEWER
+
+
+def test_what_the_installer_needs_may_not_displace_proxmox(make_chroot, run_module):
+    host = make_chroot()
+    host.sh("dpkg -i /mnt/proxmox-ve.deb; echo needs:ifupdown2 > /etc/stand-in")
+    assert "no part of the stack: ifupdown" in run_module(host, "rdma_stack", **from_archive())["msg"]
+    assert "installing" not in calls(host)
+    assert host.sh("dpkg-query -Wf '${db:Status-Status}' proxmox-ve") == "installed"
+
+
+def test_a_package_that_needs_the_old_stack_goes_only_if_allowed(make_chroot, run_module, converge):
+    host, options = make_chroot("el"), from_archive(family="el", kernel_support="build")
+    host.sh("dnf -y install openmpi; echo needs:createrepo > /etc/stand-in")
+    assert "no part of the stack: openmpi" in run_module(host, "rdma_stack", **options)["msg"]
+    converge(host, **options, allow_removal=["openmpi"])
+    assert host.sh("rpm -q createrepo").startswith("createrepo-")
+
+
+def test_dependent_modules_are_rebuilt_or_reported_first(make_chroot, run_module, converge):
+    host = make_chroot()
+    host.sh(f"{DEPENDENT.format('nvidia_peermem')}; {DEPENDENT.format('ko2iblnd')}; rm -r /var/lib/dkms/ko2iblnd")
+    built = "stat -c %Y /lib/modules/*/updates/dkms/nvidia_peermem.ko"
+    before = host.sh(built)
+    message = run_module(host, "rdma_stack", **from_archive(OLDER))["msg"]
+    assert ("ko2iblnd is built against" in message, "nvidia_peermem" in message, calls(host)) == (True, False, [])
+    converge(host, **from_archive(OLDER), rebuild_commands={"ko2iblnd": "echo $KERNEL > /root/rebuilt"})
+    assert host.sh(built) > before
+    assert host.sh("cat /root/rebuilt") == host.sh("ls /lib/modules")
+
+
+@pytest.mark.parametrize("family", DISTROS)
+def test_inbox_components_come_and_go(make_chroot, converge, family):
+    host = make_chroot(family)
+    converge(host, stack="inbox", components=["libfabric"])
+    converge(host, stack="inbox", components=["libfabric"], state="absent")
+    assert "rdma-core" in host.sh("rpm -qa; dpkg --get-selections")
+    assert "libfabric-" not in host.sh("rpm -qa; dpkg --get-selections | grep -v deinstall")

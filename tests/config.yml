@@ -1,0 +1,2 @@
+modules:
+  python_requires: ">=3.8"

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Runs the sanity tests and pytest on the oldest and the newest supported ansible-core, where their Python is found.
+set -euo pipefail
+summary=()
+
+find_python() {
+    for version in "$@"; do
+        for python in "python$version" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$version".*/bin/python; do
+            "$python" -c 'import venv' 2>/dev/null && echo "$python" && return
+        done
+    done
+    return 1
+}
+
+try_core() {
+    local name=$1 requirement=$2 python venv=$FABRIC_CACHE/venv-$1
+    shift 2
+    if ! python=$(find_python "$@"); then
+        summary+=("$name ansible-core: NOT RUN, since there is no Python $*")
+        return
+    fi
+    "$python" -m venv "$venv"
+    "$venv/bin/pip" install --quiet --upgrade "$requirement" netaddr pytest pytest-xdist hypothesis
+    (
+        export PATH=$venv/bin:$PATH
+        env -u PYTHONPATH ansible-test sanity --python "$(python -c 'import sys; print(*sys.version_info[:2], sep=".")')"
+        pytest --quiet --numprocesses=2 --ignore=tests/controller/test_packaging.py
+    )
+    summary+=("$name ansible-core: passed on $("$venv/bin/ansible" --version | sed -n 1p), $("$venv/bin/python" --version)")
+}
+
+try_core oldest 'ansible-core~=2.16.0' 3.10 3.11 3.12
+try_core newest ansible-core 3.14 3.13
+printf '%s\n' "${summary[@]}"
