@@ -3,7 +3,7 @@
   gather_facts: false
   tasks:
     - name: Unload the driver, and keep it from loading at boot
-      ansible.builtin.raw: modprobe -r softib && rm /etc/modules-load.d/lab.conf
+      ansible.builtin.raw: rmmod softib && rm /etc/modules-load.d/lab.conf
       changed_when: true
 
     # No PCI ID tells that the lab's adapter needs it.

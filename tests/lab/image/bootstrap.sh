@@ -17,7 +17,7 @@ offered=(
 )
 build_tools=(linux-headers-amd64 gcc make dkms apt-utils cpio busybox-static)
 if [ "$release" = bookworm ]; then
-    build_tools+=(dnf zypper rpm createrepo-c gnupg dpkg-dev genisoimage)
+    build_tools+=(dnf zypper rpm createrepo-c gnupg dpkg-dev genisoimage ibsim-utils)
 fi
 
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg

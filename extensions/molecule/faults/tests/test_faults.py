@@ -200,7 +200,7 @@ def test_a_waived_finding_is_shown_and_does_not_fail_the_run():
 
 
 def test_a_host_without_an_adapter_fails_alone():
-    sh("node3", "rdma link delete rxe_ens9; modprobe -r softib")
+    sh("node3", "rdma link delete rxe_ens9; rmmod softib")
     try:
         assert play("verify", MODEL, verify="quick").refused().findings() == {("no_adapter", "node3")}
     finally:

@@ -1,0 +1,84 @@
+import pytest
+from stand_ins import sysfs
+from stand_ins.mstconfig import Firmware
+
+from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._hca_config import keys, mstconfig
+from plugins.module_utils._sriov.guids import function_guids
+
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
+WANTED = [{"port_types": ["ethernet"], "virtual_functions": 8, "boot_rom": "uefi", "settings": {"log_bar_size": "0x5"}}]
+
+
+@pytest.fixture
+def firmware(host):
+    for function in "01":
+        sysfs.add_card(host.root, f"mlx5_{function}", f"ib{function}", address=f"0000:41:00.{function}")
+    values = {"LINK_TYPE_P1": "1", "LINK_TYPE_P2": "1", "SRIOV_EN": "0", "NUM_OF_VFS": "0", "LOG_BAR_SIZE": "5"}
+    card = Firmware(**values, EXP_ROM_UEFI_x86_ENABLE="0", EXP_ROM_PXE_ENABLE="1")
+    host.install("mstconfig", card)
+    host.put({BOOT_ID: "first"})
+    return card
+
+
+def needs(host, adapters=WANTED):
+    done, pending = host.converge("hca_config", adapters=adapters)
+    return bool(done), [entry["needs"] for entry in pending]
+
+
+def test_values_are_set_once_and_hold_from_the_next_boot(host, firmware):
+    assert needs(host) == (True, ["reboot"])
+    assert list(firmware.next_boot.values()) == ["2", "2", "1", "8", "5", "1", "0"]
+    assert needs(host) == (False, ["reboot"])
+    firmware.power_cycle()
+    host.put({BOOT_ID: "second"})
+    assert needs(host) == (False, [])
+    assert sum(" set " in command for command in host.commands) == 1
+
+
+def test_after_one_reboot_a_power_cycle_is_asked_for(host, firmware):
+    needs(host)
+    host.put({BOOT_ID: "second"})
+    done, pending = host.converge("hca_config", adapters=WANTED)
+    assert (done, [entry["needs"] for entry in pending]) == ([], ["attention"])
+    assert "Power the host off and on" in pending[0]["what"]
+
+
+def test_a_port_that_carries_traffic_keeps_its_type_without_consent(host, firmware):
+    host.answers["ip"] = '[{"ifname": "ib1", "addr_info": [{"local": "10.0.0.1", "prefixlen": 8, "scope": "global"}]}]'
+    assert needs(host, [{"port_types": ["eth"]}]) == (False, ["disruption"])
+
+
+def test_a_key_that_the_card_lacks_changes_nothing(host, firmware):
+    with pytest.raises(FabricError, match=r"has no setting NUM_OF_VF\. Did you mean 'NUM_OF_VFS'"):
+        needs(host, [{"port_types": ["eth"], "settings": {"NUM_OF_VF": 4}}])
+    assert firmware.next_boot == firmware.current
+
+
+def test_real_output(samples):
+    def read(name):
+        return mstconfig.parse((samples / "tool_output/mlxconfig" / name).read_text())
+
+    assert read("mlxconfig_cx3pro.txt")["LINK_TYPE_P1"] == (None, "ETH(2)", False)
+    fourth = read("mlxconfig_e_cx4_fixture.txt")
+    assert (len(fourth), fourth["KEEP_IB_LINK_UP_P2"][:2]) == (4, ("True(1)", "True(1)"))
+    assert fourth["MEMIC_SIZE_LIMIT"][:2] == ("_256KB(1)", "DISABLED(0)")
+    assert read("mlxconfig_e_cx9_fixture.txt")["PCI_DOWNSTREAM_PORT_OWNER[0]"].current == "148"
+    assert read("mstconfig_e_cx4lx_long.tmpl")["ROCE_NEXT_PROTOCOL"].next_boot == "254"
+    assert keys.boot_keys("legacy", read("mlxconfig_cx5_vpi.txt")) == {
+        "EXP_ROM_UEFI_x86_ENABLE": "0",
+        "LEGACY_BOOT_PROTOCOL": "1",
+        "EXP_ROM_PXE_ENABLE": "1",
+    }
+    assert set(keys.boot_keys("none", read("mstconfig_cx3_vpi.txt")).values()) == {"0"}
+
+
+def test_function_guids_are_unique_and_never_change():
+    guids = {
+        guid
+        for card in range(2000)
+        for number in range(16)
+        for guid in function_guids(f"0x0002c9030031{card:04x}", number)
+    }
+    assert len(guids) == 2000 * 16 * 2
+    assert function_guids("0x0002c903003178f1", 0) == ("0xfab8505f4b186452", "0xfab8505f4b186453")

@@ -1,0 +1,104 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from stand_ins import sysfs
+
+from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._discovery.managers import read_arguments, read_settings_file
+from plugins.module_utils._opensm import settings
+
+
+def written(changes):
+    return {step.diff["after_header"]: step.diff["after"] for step in changes.steps if step.diff}
+
+
+@pytest.fixture
+def bare(host):
+    host.put({"/etc/os-release": "ID=debian"})
+    sysfs.add_card(host.root, "a_irdma0", "eth0", ethernet=True, address="0000:01:00.0")
+    return host
+
+
+def test_it_binds_to_the_infiniband_ports_guid_even_before_the_port_is_active(bare):
+    bare.put({f"{sysfs.add_card(bare.root)}/infiniband/mlx5_0/ports/1/state": "2: INIT"})
+    changes = bare.compare("opensm", instances=[{}])
+    assert "guid 0x0002c903003178f1\n" in written(changes)["/etc/opensm/opensm.conf"]
+    summaries = changes.describe()["changes"]
+    assert summaries[:2] == ["mask opensm.service", "install opensm"]
+    assert summaries[-1] == "start opensm.service"
+
+
+@pytest.mark.parametrize(
+    ("release", "vendor", "folder"),
+    [
+        ("ID=rocky\nID_LIKE=rhel", False, "/etc/rdma"),
+        ("ID=rhel", True, "/etc/opensm"),
+        ("ID=sles", False, "/etc/opensm"),
+    ],
+)
+def test_each_packaging_has_its_folder(bare, release, vendor, folder):
+    sysfs.add_card(bare.root)
+    bare.put({"/etc/os-release": release})
+    if vendor:
+        bare.install("ofed_info")
+    changes = bare.compare("opensm", instances=[{}])
+    assert f"--config {folder}/opensm.conf" in written(changes)["/etc/systemd/system/opensm.service"]
+    assert ("mask opensmd.service" in changes.describe()["changes"]) == vendor
+
+
+def test_each_manager_refuses_the_others_fabric(bare):
+    sysfs.add_card(bare.root, "hfi1_0", driver="hfi1", ids="8086:24f0")
+    sysfs.add_card(bare.root, interface="ib1", guid="0002:c903:0031:0001", address="0000:42:00.0")
+    with pytest.raises(FabricError, match="Omni-Path, which opensm cannot manage"):
+        bare.compare("opensm", instances=[{"port": "hfi1_0"}])
+    with pytest.raises(FabricError, match="InfiniBand, which opa-fm cannot manage"):
+        bare.compare("opa_fm", port="mlx5_0")
+
+
+def test_keys_are_hidden_in_the_diff(bare):
+    sysfs.add_card(bare.root)
+    text = written(bare.compare("opensm", instances=[{}], keys={"default": {"sm_key": "0xbeef"}}))[
+        "/etc/opensm/opensm.conf"
+    ]
+    assert ("sm_key (hidden)" in text, "beef" in text) == (True, False)
+
+
+@given(
+    st.dictionaries(
+        st.from_regex(r"[a-z][a-z_]{0,9}", fullmatch=True), st.text(max_size=9) | st.booleans() | st.integers()
+    )
+)
+def test_a_value_is_refused_or_reads_back_as_one_line(raw):
+    problems = settings.Problems()
+    read = settings.read_settings(raw, problems, "options")
+    assert settings.parse(settings.render(read)) == read
+    assert len(read) + len(problems.found) == len(raw)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "restart"),
+    [
+        ({"sm_priority": "1"}, {"sm_priority": "2"}, False),
+        ({}, {"routing_engine": "updn"}, True),
+        ({"qos": "TRUE"}, {}, True),
+    ],
+)
+def test_what_needs_a_restart(old, new, restart):
+    assert settings.needs_restart(old, new) == restart
+
+
+def test_real_files_are_read_or_refused_with_their_line(samples):
+    def read(name):
+        return read_settings_file((samples / "opensm_conf" / name).read_text(), name)
+
+    assert read("partial_both_pkeys.conf") == {"allow_both_pkeys": "TRUE"}
+    assert read("partial_qos.conf")["qos_vlarb_low"].endswith("2:64,2:64")
+    assert read("upstream_scinet10_master.conf")["subnet_prefix"] == "0x200104681f07b005"
+    for name in ("upstream_qnib.conf", "el6_3.3.5_packaged.conf"):
+        assert read(name)["sweep_interval"].isdigit()
+    with pytest.raises(FabricError, match=r"nvidia_fasrc.conf.erb, line \d+:"):
+        read("nvidia_fasrc.conf.erb")
+
+
+def test_a_launchers_arguments_count_as_settings():
+    assert read_arguments(["-B", "-p", "7", "--guid=0x1", "-z"]) == ({"sm_priority": "7", "guid": "0x1"}, ["-z"])

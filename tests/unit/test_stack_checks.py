@@ -1,0 +1,153 @@
+import io
+import tarfile
+
+import pytest
+from stand_ins import sysfs
+
+from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._stack import archive, driver, logs, preflight
+from plugins.module_utils._stack.from_repository import repository_url
+from plugins.module_utils._stack.target import Target, boot_kernel, distro_name
+
+OFED = {"stack": "mlnx_ofed", "source": "/MLNX_OFED_LINUX-24.10-1.1.4.0-rhel9.4-x86_64.tgz"}
+
+
+@pytest.fixture
+def running(host):
+    host.put(
+        {
+            "/etc/os-release": "ID=rhel\nVERSION_ID=9.4",
+            "/proc/sys/kernel/osrelease": "5.14.0-1",
+            "/run/systemd/system/.keep": "",
+        }
+    )
+    host.answers["rpm"] = ""
+    return host
+
+
+@pytest.mark.parametrize(
+    ("ids", "version", "supported"),
+    [
+        ("15b3:1003", "5.1-0.6.6.0", False),
+        ("15b3:1011", "24.10", False),
+        ("15b3:1003", "4.9-7.1.0.0", True),
+        ("15b3:1021", "4.9", False),
+        ("8086:24f0", "24.10", False),
+        ("15b3:1013", "24.10", True),
+    ],
+)
+def test_cards(running, ids, version, supported):
+    sysfs.add_pci(running.root, ids=ids)
+    assert (preflight.card_problems(running, {"stack": "mlnx_ofed", "version": version}) == []) == supported
+
+
+def test_the_kernel_is_read_afresh_and_must_be_the_one_that_boots(running):
+    running.put({"/boot/vmlinuz-5.14.0-1": "", "/boot/vmlinuz-5.14.0-10": "", "/boot/vmlinuz-5.14.0-9": ""})
+    with pytest.raises(FabricError, match=r"5\.14\.0-10 will boot"):
+        running.compare("rdma_stack", **OFED)
+    running.put({"/proc/sys/kernel/osrelease": "5.14.0-10"})
+    assert running.compare("rdma_stack", **OFED).steps[0].summary.startswith("install mlnx_ofed 24.10-1.1.4.0")
+    running.put({"/etc/default/grub": 'GRUB_DEFAULT="Advanced options>Linux 5.14.0-9"'})
+    assert boot_kernel(running) == "5.14.0-9"
+
+
+def test_secure_boot_needs_an_enrolled_key(running):
+    running.write(preflight.SECURE_BOOT, "\x06\0\0\0\x01")
+    with pytest.raises(FabricError, match="Secure Boot is on"):
+        running.compare("rdma_stack", **OFED, kernel_support="prebuilt")
+    running.answers["mokutil"] = "Issuer: CN=Mellanox Technologies signing key"
+    assert running.compare("rdma_stack", **OFED, kernel_support="prebuilt").steps
+
+
+def test_disk_space(running):
+    with pytest.raises(FabricError, match="GiB free, and the install needs"):
+        preflight.check_space(running, {"work_dir": "/etc", "skip_checks": []}, 2**60, builds=False)
+
+
+@pytest.mark.parametrize(
+    ("release", "distro", "place"),
+    [
+        ("ID=ubuntu\nVERSION_ID=24.04", "ubuntu24.04", "ubuntu24.04"),
+        ("ID=almalinux\nID_LIKE=rhel\nVERSION_ID=10.0", "rhel10.0", "rhel10"),
+        ("ID=sles\nVERSION_ID=15.6", "sles15sp6", "sles15sp6"),
+    ],
+)
+def test_nvidias_names_for_distributions(host, release, distro, place):
+    host.put({"/etc/os-release": release})
+    options = {"stack": "doca", "version": "3.2.0", "mirror": "https://m/", "repository": None}
+    assert distro_name(host) == distro
+    assert repository_url(options, Target(distro, "aarch64", "")) == f"https://m/doca/3.2.0/{place}/arm64-sbsa/"
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        [("/etc/x", None)],
+        [("a/../../x", None)],
+        [("link", "/etc")],
+        [("a/up", ".."), ("a/up/again", ".."), ("a/up/again/x", None)],
+    ],
+)
+def test_nothing_is_unpacked_outside_the_folder(tmp_path, members):
+    with tarfile.open(tmp_path / "a.tgz", "w:gz") as packed:
+        for name, target in members:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = (tarfile.SYMTYPE, target) if target else (tarfile.REGTYPE, "")
+            packed.addfile(member, io.BytesIO())
+    (tmp_path / "work").mkdir()
+    with pytest.raises(FabricError, match="outside its own folder"):
+        archive.unpack(str(tmp_path / "a.tgz"), str(tmp_path / "work"), "a.tgz")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.tgz", "work"]
+
+
+def test_what_holds_the_driver_is_named(host):
+    sysfs.add_card(host.root, interface="eth0", ethernet=True)
+    host.put(
+        {
+            "/sys/module/ko2iblnd/refcnt": 1,
+            "/sys/class/nvme/nvme0/transport": "rdma",
+            "/sys/class/net/bond0/lower_eth0": "",
+        }
+    )
+    host.answers["ip -json route"] = '[{"dev": "bond0"}]'
+    assert driver.holders(host) == ["Lustre (ko2iblnd)", "an NVMe-oF connection", "the management interface bond0"]
+
+
+def test_the_unit_is_discovered_not_assumed(host):
+    assert driver.restart_command(host) is None
+    host.put({"/usr/lib/systemd/system/openibd.service": ""})
+    assert driver.restart_command(host) == ["systemctl", "restart", "openibd.service"]
+
+
+def test_real_logs(samples, host):
+    log = {path.stem: path.read_text() for path in (samples / "tool_output/mlnxofedinstall").iterdir()}
+    host.put({"/tmp/MLNX_OFED_LINUX.11004.logs/mlnx-ofed-kernel-dkms.debinstall.log": log["fail_dkms_debinstall"]})
+    host.put({"/tmp/MLNX_OFED_LINUX.60098.logs/general.log": log["fail_proxmox_apt_hook"]})
+    causes = {
+        "fail_dkms": "Bad return status for module build",
+        "fail_proxmox": "attempting to remove the meta-package 'proxmox-ve'",
+        "fail_unsupported_os": "not supported (linuxmint20.2)",
+        "fail_no_driver_for_kernel": "does not have drivers available",
+        "fail_missing_build_deps": "'createrepo' is not installed",
+    }
+    assert [name for name, words in causes.items() if words not in logs.cause(host, log[name])] == []
+    assert "ifupdown" in logs.missing_packages(log["fail_proxmox"])
+    assert logs.missing_packages(log["fail_missing_build_deps"])[-1] == "rpm-build"
+    logs.check_firmware_update(host, log["ok_debian12"])
+    with pytest.raises(FabricError, match="not distributed inside Mellanox driver"):
+        logs.check_firmware_update(host, log["ok_but_firmware_failed_tail"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"stack": "doca", "version": 24.10}, "Quote it"),
+        ({**OFED, "source": "https://example.com/a.tgz", "version": "24.10"}, "checksum = None"),
+        ({**OFED, "installer_options": ["--force-fw-update"]}, "See update_firmware"),
+        ({"stack": "doca", "version": "3.2.0", "profile": "hpc"}, "doca has these"),
+        ({"stack": "doca", "version": "3.2.0", "repository": "https://a/\ndeb x"}, "expected a URL"),
+    ],
+)
+def test_bad_options(host, options, cause):
+    with pytest.raises(FabricError, match=cause):
+        host.compare("rdma_stack", **options)

@@ -1,0 +1,77 @@
+import json
+import re
+
+import pytest
+
+from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._topology import analysis, ibnetdiscover, sources
+
+FABRIC = """
+Switch 8 "S-00000000000000a0" # "leaf" base port 0 lid 2 lmc 0
+[1] "H-0000000000000010"[1](11) # "node1 mlx5_0" lid 1 4xHDR
+[2] "H-0000000000000020"[1](21) # "node2 mlx5_0" lid 3 4xHDR
+[3] "H-0000000000000030"[1](31) # "node3 mlx5_0" lid 4 4xHDR
+""" + "".join(f'Ca 1 "H-00000000000000{n}0" # "node{n} mlx5_0"\n' for n in "123")
+
+
+def findings(text, baseline=None):
+    earlier = ibnetdiscover.parse(baseline, "baseline") if baseline else None
+    return [
+        (entry["code"], entry["evidence"]) for entry in analysis.analyse(ibnetdiscover.parse(text, "text"), earlier)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("hdr_selene_compute.ibnetdiscover.gz", (666, 4341, 12852)),
+        ("hdr_edr_selene_storage.ibnetdiscover.gz", (160, 1247, 3286)),
+        ("mixed_fdr_edr_hdr_lab.ibnetdiscover", (2, 13, 16)),
+        ("mixed_with_mad_timeout.ibnetdiscover", (2, 6, 10)),
+        ("qdr_fdr10_2014.ibnetdiscover", (8, 144, 192)),
+        ("sdr_manpage_2007.ibnetdiscover", (2, 4, 7)),
+        ("single_ca_no_links.ibnetdiscover", (0, 1, 0)),
+    ],
+)
+def test_real_topologies(samples, name, counts):
+    topology = sources.load(str(samples / "topology" / name))
+    assert tuple(len(topology[part]) for part in sources.PARTS) == counts
+
+
+def test_a_degraded_link_names_both_ends():
+    assert findings(FABRIC) == []
+    ((code, evidence),) = findings(FABRIC.replace("lid 3 4xHDR", "lid 3 2xHDR"))
+    assert code == "link_degraded"
+    assert re.match(r'"leaf" \S+ port 2 to "node2 mlx5_0" \S+ port 1: 2x HDR', evidence)
+
+
+def test_missing_and_moved_cables():
+    now = re.sub(r".*node1.*\n", "", FABRIC).replace("[3]", "[7]")
+    assert [(code, re.search(r"node\d", evidence)[0]) for code, evidence in findings(now, FABRIC)] == [
+        ("cable_missing", "node1"),
+        ("cable_moved", "node3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: (
+            ("\x1b[32mroot@head\x1b[0m:~# ibnetdiscover\n" + text + "root@head:~# exit\n")
+            .replace("\n", "\r\n")
+            .encode()
+        ),
+        lambda text: text.replace("\n", "\n[2026-01-02 10:11:12] ").encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: json.dumps(ibnetdiscover.parse(text, "")).encode(),
+    ],
+    ids=["terminal", "time stamps", "powershell", "json"],
+)
+def test_output_as_people_save_it(tmp_path, save):
+    (tmp_path / "saved").write_bytes(save(FABRIC))
+    assert sources.load(str(tmp_path / "saved")) == ibnetdiscover.parse(FABRIC, "")
+
+
+def test_text_without_a_node_is_refused():
+    with pytest.raises(FabricError, match="has no switch or adapter"):
+        ibnetdiscover.parse("ibwarn: can't open UMAD port", "saved")
