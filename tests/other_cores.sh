@@ -31,4 +31,9 @@ try_core() {
 
 try_core oldest 'ansible-core~=2.16.0' 3.10 3.11 3.12
 try_core newest ansible-core 3.14 3.13
+
+# It pins its own ansible-lint.
+python3 -m venv "$FABRIC_CACHE/venv-importer"
+"$FABRIC_CACHE/venv-importer/bin/pip" install --quiet galaxy-importer
+GALAXY_IMPORTER_PYTHON=$FABRIC_CACHE/venv-importer/bin/python pytest --quiet tests/controller/test_packaging.py -k importer
 printf '%s\n' "${summary[@]}"

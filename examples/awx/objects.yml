@@ -67,7 +67,7 @@ workflow_job_templates:
         unified_job_template: {name: Fabric drift, type: job_template}
         related: {failure_nodes: [{identifier: approval}]}
       - identifier: approval
-        unified_job_template: {name: Apply the differences?, type: workflow_approval, timeout: 86400}
+        unified_job_template: {name: Apply the differences, type: workflow_approval, timeout: 86400}
         related: {success_nodes: [{identifier: site}]}
       - identifier: site
         unified_job_template: {name: Fabric site, type: job_template}

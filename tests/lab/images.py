@@ -45,7 +45,7 @@ def build_stage(script: str, target: Path, *arguments: object) -> None:
         return
     stage = target.name.rsplit("-", 1)[0]
     log = places.IMAGES / f"{stage}.log"
-    print(f"lab: building {stage} (log: {log})", flush=True)
+    print(f"lab: building {stage} (log: {log})\n", end="", flush=True)  # In one piece: threads share the line.
     started = time.monotonic()
     outdated = [str(path) for path in places.IMAGES.glob(f"{stage}-*")]
     subprocess.run(as_root(["rm", "-rf", "--one-file-system", *outdated]), check=True)

@@ -148,6 +148,12 @@ def port_names(network: Json) -> set[Any]:
     return {*network["bond"], *network["rails"], *listed(network["port"])}
 
 
+def needs_interface(network: Json, problems: Problems) -> bool:
+    """A key that could not be read has been reported, and does not mean the default partition."""
+    is_unread = any(text.startswith(f"fabric_networks[{network['name']}].pkey") for text in problems.found)
+    return network["has_interface"] and not is_unread
+
+
 def check_pair(first: Json, second: Json, problems: Problems) -> None:
     where, other = f"fabric_networks[{second['name']}]", f"network {first['name']}"
     if first["name"] == second["name"]:
@@ -166,7 +172,7 @@ def check_pair(first: Json, second: Json, problems: Problems) -> None:
     keys = [network["pkey"] or identifiers.DEFAULT_PKEY for network in (first, second)]
     if first["pkey"] and first["pkey"] == second["pkey"]:
         problems.add(f"{where}.pkey", f"0x{keys[0]:04x}", f"{other} has it too; only a key's low 15 bits count")
-    elif keys[0] == keys[1] and same_port and first["has_interface"] and second["has_interface"]:
+    elif keys[0] == keys[1] and same_port and all(needs_interface(n, problems) for n in (first, second)):
         problems.add(
             where, second["name"], f"it needs the same interface on {shared} as {other}. Give it a pkey or port"
         )

@@ -13,7 +13,7 @@ ROCE = {
     "fabric_soft_rdma": "ens9",
     "fabric_roce": {"version": 2, "tos": 106},
     "hosts": {
-        "node1": {"fabric_protocols": {"target": ["nvme", "nfs"], "initiator": ["iser"]}},
+        "node1": {"fabric_protocols": {"target": ["nvme", "nfs", "iser"], "initiator": ["iser"]}},
         "node2": {"fabric_protocols": ["nvme", "nfs", "srp"]},
     },
 }

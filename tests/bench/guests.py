@@ -1,0 +1,88 @@
+"""site against a playbook of stock modules that does the same job, on the same two guests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from lab import access, control, places
+from scenario.guests import put, reaches, sh
+from scenario.playbooks import set_model, with_networks
+
+from .measuring import Row, cost, medians
+
+PAIR = ("node1", "node2")
+STOCK = places.CACHE / "stock-collections"
+PACKAGES = "rdma-core ibverbs-providers ibverbs-utils rdmacm-utils infiniband-diags perftest opensm"
+MODEL = {
+    "fabric_subnet_managers": list(PAIR),
+    "fabric_management_subnet": "127.0.10.0/24",
+    "fabric_kernel_modules": {"options": {"ib_ipoib": {"send_queue_size": 256}}},
+    "fabric_udev": {"umad_group": "rdma"},
+    "fabric_networks": [
+        {"name": "default", "subnet": "10.20.0.0/24", "mode": "connected", "partition_mtu": 4096},
+        {"name": "storage", "subnet": "10.21.0.0/24", "pkey": 0x8002},
+    ],
+}
+COUNTER = '#!/bin/sh\necho >> /run/executions\nexec sh -c "$SSH_ORIGINAL_COMMAND"\n'
+
+
+def run(playbook):
+    paths = {"ANSIBLE_COLLECTIONS_PATH": f"{os.environ['ANSIBLE_COLLECTIONS_PATH']}:{STOCK}"}
+    return cost(["ansible-playbook", "-i", places.INVENTORY, playbook], places.RUN, {**os.environ, **paths})
+
+
+def fresh_guests():
+    """With the packages installed, and nothing of them started."""
+    control.down()
+    control.up("bench")
+    set_model(MODEL)
+    for guest in PAIR:
+        put(guest, "/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n", "755")
+        sh(guest, f"apt-get update; apt-get install -y {PACKAGES} python3-apt; rm /usr/sbin/policy-rc.d")
+
+
+def executions():
+    """Count what sshd starts, with four more networks than the baseline has."""
+    more = [{"name": f"more{n}", "subnet": f"10.3{n}.0.0/24", "pkey": 0x8010 + n} for n in range(4)]
+    set_model(with_networks(MODEL, *more))
+    run("fabricops.rdma.site")
+    for guest in PAIR:
+        put(guest, "/usr/local/bin/counted", COUNTER, "755")
+        sh(guest, "sed -i 's,^,command=\"/usr/local/bin/counted\" ,' /root/.ssh/authorized_keys")
+        access.hang_up(guest)
+    run("fabricops.rdma.site")
+    return max(int(sh(guest, "wc -l < /run/executions")) - 1 for guest in PAIR)  # The count counts itself.
+
+
+def measure():
+    if not STOCK.exists():
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", STOCK, "ansible<13"], check=True
+        )
+    reruns = {}
+
+    def first_run(playbook):
+        fresh_guests()
+        first = run(playbook)
+        reaches("node2", "10.21.0.1", 2044)
+        reruns.setdefault(playbook, []).append(run(playbook))
+        return first
+
+    baseline, site = str(Path(__file__).with_name("baseline.yml")), "fabricops.rdma.site"
+    try:
+        firsts = medians(lambda: first_run(baseline), lambda: first_run(site))
+        count = executions()
+    finally:
+        control.down()
+    rows = [
+        Row("remote executions per converged host in `site`, with 6 networks", "3 or fewer", str(count), count <= 3)
+    ]
+    for name, target, (theirs, ours) in (
+        ("no-change `site` against the baseline", 4, medians(reruns[baseline].pop, reruns[site].pop)),
+        ("first `site`, packages present, against the baseline", 1.5, firsts),
+    ):
+        ratio = theirs.seconds / ours.seconds
+        measured = f"{ratio:.1f} times ({ours.seconds:.0f} s against {theirs.seconds:.0f} s)"
+        rows.append(Row(name, f"{target} times faster", measured, ratio >= target))
+    return rows

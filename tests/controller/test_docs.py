@@ -1,0 +1,50 @@
+import json
+import re
+
+import pytest
+import yaml
+from lab.places import PROJECT
+
+from plugins.plugin_utils._model import networks, variables, verification
+from plugins.plugin_utils._verify.catalogue import KINDS
+
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+INVENTORIES = {
+    f"{page.stem} {number}": block
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL), 1)
+    if re.search(r"^ *fabric_", block, re.MULTILINE)
+}
+# For an example that shows only variables.
+HOSTS = "[storage]\nhead[1:2]\n[compute]\nnode[3:4]\n[all:vars]\nfabric_host_number={{ inventory_hostname[-1] }}\n"
+
+
+@pytest.mark.parametrize("name", INVENTORIES)
+def test_every_example_inventory_can_be_planned(playbook, tmp_path, name):
+    content = yaml.safe_load(INVENTORIES[name])
+    (tmp_path / "examples").symlink_to(PROJECT / "examples")
+    (tmp_path / "example.yml").write_text(INVENTORIES[name])
+    arguments = ["-i", "example.yml"]
+    if "all" not in content:
+        (tmp_path / "hosts.ini").write_text(HOSTS)
+        least = {"fabric_networks": [], "fabric_subnet_managers": []}
+        arguments = ["-i", "hosts.ini", "-e", json.dumps(least), "-e", "@example.yml"]
+    code, output, plan = playbook("plan", *arguments)
+    assert code == 0, output
+    assert plan["hosts"]
+
+
+def test_every_finding_is_listed_with_its_severity():
+    rows = re.findall(r"^\| `(\w+)` \| (\w+) \|", (PROJECT / "docs/findings.md").read_text(), re.MULTILINE)
+    assert dict(rows) == {code: kind.severity for code, kind in KINDS.items()}
+
+
+def test_every_variable_and_key_is_in_the_reference():
+    text = (PROJECT / "docs/model.md").read_text()
+    names = {*variables.KNOWN, *networks.KEYS, *verification.KEYS, *verification.THRESHOLDS}
+    assert sorted(name for name in names if f"`{name}`" not in text) == []
+
+
+def test_links_lead_somewhere():
+    links = [(page, target) for page in PAGES for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())]
+    assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
