@@ -21,6 +21,7 @@ DISGUISES = {
     "mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 9 > /etc/dnf/vars/releasever; "
     f"printf '{REPOSITORY}' > /etc/yum.repos.d/own.repo",
     "suse": "printf 'ID=sles\\nVERSION_ID=15.5\\n' > /etc/os-release; "
+    "mkdir -p /etc/rpm; echo '%_dbpath /var/lib/rpm' > /etc/rpm/macros; rpm --initdb; "
     f"mkdir -p /etc/zypp/repos.d; printf '{REPOSITORY}' > /etc/zypp/repos.d/own.repo",
 }
 

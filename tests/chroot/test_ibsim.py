@@ -6,8 +6,9 @@ import re
 
 def test_opensm_accepts_the_files_for_a_large_fabric(samples, make_chroot, converge):
     text = gzip.decompress((samples / "topology/hdr_selene_compute.ibnetdiscover.gz").read_bytes()).decode()
-    adapters = dict(re.findall(r'^Ca\s+\d+ "(H-\w+)".*\n\[\d+\]\((\w+)\)', text, re.MULTILINE))
-    guids = [f"0x{int(guid, 16):016x}" for guid in adapters.values()]
+    adapters = dict(re.findall(r'^Ca\s+\d+ "(H-\w+)".*\n\[(\d+)\]', text, re.MULTILINE))
+    # ibsim numbers a port's GUID from its node's.
+    guids = [f"0x{int(name[2:], 16) + int(port):016x}" for name, port in adapters.items()]
     assert len(guids) == 4341
     host = make_chroot()
     (host.shared / "fabric").write_text(text)
@@ -26,8 +27,7 @@ def test_opensm_accepts_the_files_for_a_large_fabric(samples, make_chroot, conve
         f"SIM_HOST={names[0]} ibsim-run opensm --config /etc/opensm/opensm.conf --once > /dev/null; "
         f"for name in {names[2]} {names[101]} {names[-1]}; do SIM_HOST=$name ibsim-run smpquery -D pkeys 0 | head -n 1; done"
     )
+    log = host.sh("tail -n 40 /var/log/opensm.log; grep 'PARSE ERROR' /var/log/opensm.log || true")
+    assert ("SUBNET UP" in log, "PARSE ERROR" in log) == (True, False), log
     tables = [set(re.findall(r"0x\w{4}", line)) - {"0x0000"} for line in output.splitlines()]
     assert tables == [{"0xffff", "0x8002", "0x800a"}, {"0xffff", "0x0002"}, {"0xffff", "0x0002", "0x800a"}]
-    log = host.sh("cat /var/log/opensm.log")
-    assert "SUBNET UP" in log
-    assert "PARSE ERROR" not in log

@@ -23,7 +23,7 @@ def test_an_image_gets_every_file_and_loses_them_again(make_chroot, converge):
     assert image.sh("systemctl is-enabled opensm") == "enabled"
     assert "mlx5_ib.ko" in image.sh("lsinitramfs /boot/initrd.img-*")
     profile = image.sh(
-        "nmcli --offline connection modify connection.id read < /etc/NetworkManager/system-connections/*8002*"
+        "cat /etc/NetworkManager/system-connections/*8002* | nmcli --offline connection modify connection.id read"
     )
     assert "p-key=32770" in profile
 

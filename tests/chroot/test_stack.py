@@ -101,32 +101,30 @@ def test_docas_offline_package_and_mlnx_ofeds_repository(make_chroot, converge):
     assert core_version(host).startswith("2410mlnx")
 
 
-def test_profile_and_firmware_are_applied_only_when_they_change(make_chroot, run_module, converge):
+def test_a_new_profile_installs_again_and_an_image_is_never_flashed(make_chroot, run_module, converge):
     host = make_chroot()
     assert run_module(host, "rdma_stack", check_mode=True, **from_archive())["changed"]
     assert calls(host) == []
-    converge(host, **from_archive(profile="basic"))
     converge(host, **from_archive(profile="basic", update_firmware=True))
-    assert (calls(host).count("installing"), calls(host).count("flashed")) == (1, 1)
+    assert (calls(host).count("installing"), calls(host).count("flashed")) == (1, 0)
     converge(host, **from_archive(profile="hpc", installer_options=["--with-nvmf"]))
     assert any(call.startswith("--hpc") and call.endswith("--with-nvmf") for call in calls(host))
 
 
 @pytest.mark.parametrize(
-    ("mood", "options", "words"),
+    ("mood", "words"),
     [
-        ("build-fails", {}, "too few arguments to function 'netif_napi_add'"),
-        ("no-driver", {}, "reported success, but it left no driver"),
-        ("firmware-fails", {"update_firmware": True}, "the firmware update failed"),
+        ("build-fails", "too few arguments to function 'netif_napi_add'"),
+        ("no-driver", "reported success, but it left no driver"),
     ],
 )
-def test_a_failure_shows_its_cause_and_the_next_run_finishes(make_chroot, run_module, converge, mood, options, words):
+def test_a_failure_shows_its_cause_and_the_next_run_finishes(make_chroot, run_module, converge, mood, words):
     host = make_chroot()
     host.sh(f"echo {mood} > /etc/stand-in")
-    assert words in run_module(host, "rdma_stack", **from_archive(**options))["msg"]
+    assert words in run_module(host, "rdma_stack", **from_archive())["msg"]
     assert host.sh("ls /var/tmp | grep fabricops || true") == ""
     host.sh("rm /etc/stand-in")
-    assert converge(host, **from_archive(**options))["stack"]["version"] == NEWER
+    assert converge(host, **from_archive())["stack"]["version"] == NEWER
 
 
 def test_what_the_installer_needs_may_not_displace_proxmox(make_chroot, run_module):

@@ -40,9 +40,7 @@ def test_every_form_of_inventory_gives_the_same_plan(playbook, tmp_path, name, t
 
 
 def test_a_wrong_model_stops_site_before_any_host_is_contacted(playbook, tmp_path):
-    (tmp_path / "hosts.yml").write_text(
-        CLEAN.replace("0x8002", "8002")
-    )
+    (tmp_path / "hosts.yml").write_text(CLEAN.replace("0x8002", "8002"))
     code, output, _report = playbook("site", "-i", "hosts.yml", "-e", "ansible_ssh_executable=false")
     assert (code, "ambiguous" in output, "Survey" in output) == (2, True, False), output
 

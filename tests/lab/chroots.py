@@ -17,14 +17,13 @@ class Chroot:
     @classmethod
     @contextlib.contextmanager
     def made(cls, folder: Path) -> Iterator["Chroot"]:
-        images.ensure({"bookworm"})
+        if not (images.trees("bookworm") / "complete").exists():
+            images.ensure({"bookworm"})
         for name in ("changes", "work", "root", "shared"):
             (folder / name).mkdir(parents=True)
         chroot = cls(folder)
         try:
-            chroot.sh(
-                "echo 'deb [trusted=yes] file:/srv/packages ./' > /etc/apt/sources.list; rm -rf /var/lib/apt/lists/*_*"
-            )
+            chroot.sh("echo 'deb [trusted=yes] file:/srv/packages ./' > /etc/apt/sources.list; apt-get update")
             yield chroot
         finally:
             subprocess.run(images.as_root(["rm", "-rf", "--one-file-system", *map(str, folder.iterdir())]), check=True)

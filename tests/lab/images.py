@@ -17,8 +17,12 @@ SSH_KEY = places.IMAGES / "ssh_key"
 MIRROR = os.environ.get("DEBIAN_MIRROR", "http://deb.debian.org/debian")
 
 
+def is_source(path: Path) -> bool:
+    return path.is_file() and path.suffix != ".pyc"
+
+
 def fingerprint(*sources: Path) -> str:
-    files = sorted(path for source in sources for path in [source, *source.rglob("*")] if path.is_file())
+    files = [path for source in sources for path in sorted([source, *source.rglob("*")]) if is_source(path)]
     return hashlib.sha256(b"".join(path.name.encode() + path.read_bytes() for path in files)).hexdigest()[:12]
 
 

@@ -1,6 +1,7 @@
 ansible:
   env:
     LAB_LAYOUT: default
+    ANSIBLE_DIFF_ALWAYS: "true"
 verifier:
   additional_files_or_dirs: [../../live/tests/test_live.py]
   options:

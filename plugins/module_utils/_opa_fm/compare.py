@@ -40,7 +40,7 @@ def install_without_starting(host: Host) -> None:
 
 def check_configuration(host: Host) -> None:
     result = host.run([CHECKER, "-s", "-c", configuration.PATH], check=False)
-    if not result.ok:
+    if not result.ok or "Unexpected tag" in result.output:  # A misspelt element is only a warning to it.
         raise FabricError(f"The fabric manager rejects {configuration.PATH}: {result.output[-1000:]}")
 
 

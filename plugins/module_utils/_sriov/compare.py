@@ -45,12 +45,12 @@ def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: b
     functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
     if count and not firmware_allows(changes, adapter, functions, count):
         return []
-    guid = card_guid(changes.host, adapter) if count else None
     busy = [] if may_disrupt else list(filter(functions.is_in_use, range(functions.count)))
     if busy and count != functions.count:
         numbers = ", ".join(map(str, busy))
         changes.wait(f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption")
         count = functions.count
+    guid = card_guid(changes.host, adapter) if count else None
     settings = [functions.count_setting(count)]
     reapply.apply(changes, settings[0])
     for number in range(count):
@@ -80,16 +80,16 @@ def compare(host: Host, options: Json) -> Changes:
     # Without a name, an onboard NIC that happens to do RDMA is not meant.
     candidates = [a for a in everything if a["infiniband"] or any(e["adapter"] for e in entries)] or everything
     wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
-    recorded = stored.read_record(host, RECORD).get("adapters", [])
+    # An adapter that has left the list keeps its policy for as long as its functions must stay.
+    recorded = stored.read_record(host, RECORD).get("link_policies", {})
+    wanted = {**{address: {"count": 0, "link_policy": policy} for address, policy in recorded.items()}, **wanted}
     changes.report["functions"] = []
     settings = {
-        address: compare_adapter(
-            changes, adapter, wanted.get(address, {"count": 0, "link_policy": "auto"}), options["allow_disruption"]
-        )
+        address: compare_adapter(changes, adapter, wanted[address], options["allow_disruption"])
         for adapter in everything
-        if (address := adapter["pci_address"]) in (*wanted, *recorded)
+        if (address := adapter["pci_address"]) in wanted
     }
-    made = [address for address, own in settings.items() if own]
-    changes.record(RECORD, {"adapters": made} if made else None)
+    made = {address: wanted[address]["link_policy"] for address, own in settings.items() if own}
+    changes.record(RECORD, {"link_policies": made} if made else None)
     reapply.persist(changes, "sriov", [setting for own in settings.values() for setting in own])
     return changes

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from .._core.commands import Result
+from .._facts.installed import read_stack
 from . import archive, logs, packages
 from .route import Route
 
@@ -60,6 +61,9 @@ class FromArchive(Route):
         self.install_prerequisites()
 
     def install(self) -> None:
+        if read_stack(self.host)["name"] == "doca":  # The installer does not know its packages.
+            self.uninstall_vendor()
+        self.drop_repositories()
         logs.require(self.host, self.installer(), archive.INSTALLER)
 
     def update_firmware(self) -> None:

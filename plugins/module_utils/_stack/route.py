@@ -76,3 +76,10 @@ class Route(abc.ABC):
         left = set(packages.vendor_packages(self.manager.installed(), self.job.recorded)) & set(self.old_stack())
         if left:
             self.manager.remove(sorted(left))
+
+    def drop_repositories(self) -> None:
+        carriers = list(filter(packages.CARRIERS.fullmatch, self.manager.installed()))
+        if carriers:
+            self.manager.remove(carriers)
+        for path in self.manager.repository_paths:
+            self.host.remove(path)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from .._core.errors import FabricError
 from .._facts.installed import is_vendor_build
 from .._packages.choice import family
-from . import packages
 from .components import packages_for
 from .route import Route
 
@@ -31,11 +30,7 @@ class ToInbox(Route):
 
     def install(self) -> None:
         self.uninstall_vendor()
-        carriers = list(filter(packages.CARRIERS.fullmatch, self.manager.installed()))
-        if carriers:
-            self.manager.remove(carriers)
-        for path in self.manager.repository_paths:
-            self.host.remove(path)
+        self.drop_repositories()
         if self.wanted:
             self.manager.refresh()
             self.manager.install(self.wanted)

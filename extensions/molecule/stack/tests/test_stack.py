@@ -159,6 +159,15 @@ def test_to_a_newer_version_by_a_reboot():
     assert [loaded_version(guest) for guest in PAIR] == [NEWER] * 2
 
 
+def test_firmware_is_flashed_on_request_once_and_a_failure_in_its_log_is_one():
+    model = vendor(artefacts.archive(NEWER), update_firmware=True)
+    sh("node2", "echo firmware-fails > /etc/stand-in")
+    refused(model, "the firmware update failed", "not distributed")
+    sh("node2", "rm /etc/stand-in")
+    playbooks.converge(model)
+    assert [events(guest) for guest in PAIR] == [["flashed"], ["flashed", "flashed"]]
+
+
 def test_back_to_inbox():
     upgrade({**MODEL, "fabric_stack": "inbox"}, allow_reboot=True)
     for guest in PAIR:
