@@ -50,7 +50,7 @@ chroot: images ## Package managers, dkms, image builds and opensm on ibsim, in c
 
 scenario: images ## Run one scenario on the lab: make scenario S=live
 	$(if $(filter $(S),$(SCENARIOS)),,$(error Set S to one of: $(SCENARIOS)))
-	$(OWNING_THE_LAB) molecule test --scenario-name $(S); exit
+	$(OWNING_THE_LAB) COLUMNS=$${COLUMNS:-140} molecule test --scenario-name $(S); exit
 
 test: check ## check, then the chroots and scenario default
 	$(MAKE) --no-print-directory chroot scenario S=default

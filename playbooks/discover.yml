@@ -6,8 +6,6 @@
 
 - name: Read the state
   ansible.builtin.import_playbook: parts/survey.yml
-  vars:
-    _fabric_stage: all
 
 - name: Describe the cluster
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'one') }}"

@@ -6,8 +6,6 @@
 
 - name: Find what differs
   ansible.builtin.import_playbook: parts/survey.yml
-  vars:
-    _fabric_stage: all
 
 - name: Partitions
   ansible.builtin.import_playbook: parts/coordinate.yml

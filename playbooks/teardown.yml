@@ -6,8 +6,6 @@
 
 - name: Find what is there
   ansible.builtin.import_playbook: parts/survey.yml
-  vars:
-    _fabric_stage: all
 
 - name: IPoIB
   ansible.builtin.import_playbook: parts/ipoib.yml

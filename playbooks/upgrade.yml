@@ -6,8 +6,6 @@
 
 - name: Find what differs
   ansible.builtin.import_playbook: parts/survey.yml
-  vars:
-    _fabric_stage: all
 
 - name: Choose the batches
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'one') }}"
@@ -73,8 +71,6 @@
 
 - name: Quick verification
   ansible.builtin.import_playbook: parts/test.yml
-  vars:
-    _fabric_tests: pings
 
 - name: Report
   ansible.builtin.import_playbook: parts/report.yml

@@ -6,8 +6,6 @@
 
 - name: Read the state
   ansible.builtin.import_playbook: parts/survey.yml
-  vars:
-    _fabric_stage: all
 
 - name: Test
   ansible.builtin.import_playbook: parts/test.yml

@@ -1,12 +1,12 @@
 # The keys are those of the awx.awx modules job_template and workflow_job_template.
 job_templates:
-  - &job
-    name: Fabric plan
+  - name: Fabric plan
     playbook: plan.yml
-    inventory: Cluster
-    project: Fabric
-    execution_environment: Fabric
-    forks: 50
+    <<: &job
+      inventory: Cluster
+      project: Fabric
+      execution_environment: Fabric
+      forks: 50
   - <<: *job
     name: Fabric drift
     playbook: drift.yml
@@ -19,13 +19,13 @@ job_templates:
       name: Consent
       description: What this run may do.
       spec:
-        - &consent
-          question_name: May working interfaces and partitions be restarted, renumbered or removed?
+        - question_name: May working interfaces and partitions be restarted, renumbered or removed?
           variable: fabric_allow_disruption
-          type: multiplechoice
-          choices: ["no", "yes"]
-          default: "no"
-          required: true
+          <<: &consent
+            type: multiplechoice
+            choices: ["no", "yes"]
+            default: "no"
+            required: true
         - <<: *consent
           question_name: May hosts be rebooted?
           variable: fabric_allow_reboot

@@ -1,5 +1,5 @@
 - name: Survey the hosts
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', _fabric_stage) }}"
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', _fabric_stage | default('all')) }}"
   gather_facts: false
   become: true
   tags: [always]

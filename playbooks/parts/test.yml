@@ -18,4 +18,4 @@
     - name: Run the tests
       ansible.builtin.import_role:
         name: fabricops.rdma.rdma_verify
-        tasks_from: "{{ _fabric_tests }}"
+        tasks_from: "{{ _fabric_tests | default('pings') }}"

@@ -3,6 +3,12 @@
 import gzip
 import re
 
+SIMULATION = """cd /tmp; mkdir -p /var/cache/opensm
+ibsim -s -n -N 6000 -S 800 -P 40000 /mnt/fabric > ibsim.log 2>&1 &
+until grep -q 'simulator ready' ibsim.log; do kill -0 $!; sleep 1; done
+SIM_HOST={manager} ibsim-run opensm --config /etc/opensm/opensm.conf --once > /dev/null
+for name in {asked}; do SIM_HOST=$name ibsim-run smpquery -D pkeys 0 | head -n 1; done"""
+
 
 def test_opensm_accepts_the_files_for_a_large_fabric(samples, make_chroot, converge):
     text = gzip.decompress((samples / "topology/hdr_selene_compute.ibnetdiscover.gz").read_bytes()).decode()
@@ -21,12 +27,7 @@ def test_opensm_accepts_the_files_for_a_large_fabric(samples, make_chroot, conve
     )
     host.sh("apt-get install -y infiniband-diags")
     names = list(adapters)
-    output = host.sh(
-        "mkdir -p /var/cache/opensm; cd /tmp; ibsim -s -n -N 6000 -S 800 -P 40000 /mnt/fabric > ibsim.log 2>&1 & "
-        "until grep -q 'simulator ready' /tmp/ibsim.log; do kill -0 $! || { tail /tmp/ibsim.log; exit 1; }; sleep 1; done; "
-        f"SIM_HOST={names[0]} ibsim-run opensm --config /etc/opensm/opensm.conf --once > /dev/null; "
-        f"for name in {names[2]} {names[101]} {names[-1]}; do SIM_HOST=$name ibsim-run smpquery -D pkeys 0 | head -n 1; done"
-    )
+    output = host.sh(SIMULATION.format(manager=names[0], asked=" ".join([names[2], names[101], names[-1]])))
     log = host.sh("tail -n 40 /var/log/opensm.log; grep 'PARSE ERROR' /var/log/opensm.log || true")
     assert ("SUBNET UP" in log, "PARSE ERROR" in log) == (True, False), log
     tables = [set(re.findall(r"0x\w{4}", line)) - {"0x0000"} for line in output.splitlines()]

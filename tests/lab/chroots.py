@@ -1,4 +1,4 @@
-"""Throw-away copies of the image's build tree: a Debian 12 with compilers, dkms, apt, dnf and zypper, and no systemd."""
+"""Throw-away copies of the image's build tree: Debian 12 with compilers, dkms, dnf and zypper, and no systemd."""
 
 import contextlib
 import subprocess

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -75,7 +76,8 @@ def start(playbook, *arguments, inventory=places.INVENTORY, **variables):
     argv = ["ansible-playbook", "-i", inventory, name, "-e", json.dumps(extra), *arguments]
     (OUTPUT / f"{playbook.rpartition('/')[2]}.json").unlink(missing_ok=True)
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.Popen(argv, cwd=places.RUN, text=True, start_new_session=True, **streams)
+    env = {**os.environ, "ANSIBLE_FORCE_COLOR": "0"}  # Molecule turns it on.
+    return subprocess.Popen(argv, cwd=places.RUN, env=env, text=True, start_new_session=True, **streams)
 
 
 def play(playbook, model, *arguments, **variables):
