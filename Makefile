@@ -40,7 +40,7 @@ lint: setup
 	$(IN_COPY) antsibull-changelog lint && antsibull-docs lint-collection-docs --plugin-docs .
 
 sanity: setup
-	$(IN_COPY) env -u PYTHONPATH ansible-test sanity --python $$(python3 -c 'import sys; print(*sys.version_info[:2], sep=".")')
+	$(IN_COPY) tests/sanity.sh
 
 unit: setup
 	$(IN_COPY) pytest --quiet

@@ -23,7 +23,7 @@ try_core() {
     "$venv/bin/pip" install --quiet --upgrade "$requirement" netaddr pytest pytest-xdist hypothesis
     (
         export PATH=$venv/bin:$PATH
-        env -u PYTHONPATH ansible-test sanity --python "$(python -c 'import sys; print(*sys.version_info[:2], sep=".")')"
+        tests/sanity.sh
         pytest --quiet --numprocesses=2 --ignore=tests/controller/test_packaging.py
     )
     summary+=("$name ansible-core: passed on $("$venv/bin/ansible" --version | sed -n 1p), $("$venv/bin/python" --version)")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fleet import answers, running
+from fleet import running
 
 CLEAN = """\
 all:
@@ -63,7 +63,7 @@ def test_a_failed_verification_fails_the_host_after_the_report_is_written(playbo
 
 
 def test_virtual_functions_need_a_manager_that_serves_them(playbook, tmp_path):
-    inventory, env = running.prepare(tmp_path, 2, {**answers.MODEL, "fabric_sriov": 4})
+    inventory, env = running.prepare(tmp_path, 2, fabric_sriov=4)
     assert "virtual_functions_unserved" in playbook("site", "-i", inventory, env=env)[1]
 
 

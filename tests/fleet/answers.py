@@ -23,7 +23,7 @@ def address(second_byte, number):
     return f"10.{second_byte}.{number >> 8}.{number & 255}"
 
 
-def inventory(size, model=MODEL):
+def inventory(size, model):
     hosts = {f"node{number}": {"ansible_host": address(1, number)} for number in range(1, size + 1)}
     return {"all": {"hosts": hosts, "vars": model}}
 

@@ -15,9 +15,9 @@ CONNECTION = {
 }
 
 
-def prepare(folder, size, model=answers.MODEL):
+def prepare(folder, size, **variables):
     """Write the inventory. Return its path, and the environment for Ansible."""
     path = folder / f"fleet-{size}.json"
-    path.write_text(json.dumps(answers.inventory(size, {**model, **CONNECTION})))
+    path.write_text(json.dumps(answers.inventory(size, {**answers.MODEL, **variables, **CONNECTION})))
     settings = {"ANSIBLE_CONNECTION_PLUGINS": str(HERE / "connection_plugins"), "PYTHONPATH": str(HERE.parent)}
     return path, {**os.environ, **settings, "FLEET_SIZE": str(size)}

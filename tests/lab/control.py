@@ -18,14 +18,14 @@ from .layouts import LAYOUTS, Guest
 BOOT_LIMIT_S = 400
 
 
-def order(name: str, /, **arguments: object) -> dict[str, Any]:
+def order(verb: str, /, **arguments: object) -> dict[str, Any]:
     """Send an order to the supervisor; the answer is the lab's status."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(str(places.CONTROL_SOCKET))
-        connection.sendall(json.dumps([name, arguments]).encode() + b"\n")
+        connection.sendall(json.dumps([verb, arguments]).encode() + b"\n")
         answer = connection.makefile().read()
     if not answer:
-        raise LabError(f"the lab did not carry out {name} {arguments}; see {places.RUN}/supervisor.log")
+        raise LabError(f"the lab did not carry out {verb} {arguments}; see {places.RUN}/supervisor.log")
     return dict(json.loads(answer))
 
 

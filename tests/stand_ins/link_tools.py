@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python
 """Stands in for ip, dcb and mlnx_qos on a card with SR-IOV and DCB, under the name that it is called by.
 
 It keeps what is set in /run/links.json, and fails on any command line that the manuals do not give.

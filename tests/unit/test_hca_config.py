@@ -21,8 +21,8 @@ def firmware(host):
     return card
 
 
-def needs(host, adapters=WANTED):
-    done, pending = host.converge("hca_config", adapters=adapters)
+def needs(host, adapters=None):
+    done, pending = host.converge("hca_config", adapters=adapters or WANTED)
     return bool(done), [entry["needs"] for entry in pending]
 
 

@@ -23,7 +23,7 @@ MOST_SWITCHES_LISTED = 15
 def neighbours_of(topology: Json) -> dict[str, list[str]]:
     neighbours = defaultdict(list)
     for link in topology["links"]:
-        (one, _), (other, _) = ends_of(link)
+        one, other = (end["node"] for end in link["ends"])
         neighbours[one].append(other)
         neighbours[other].append(one)
     return neighbours

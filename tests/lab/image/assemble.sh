@@ -31,6 +31,7 @@ chroot "$root" systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-ba
 # The distribution's initramfs starts udev. One that only mounts the disk boots seconds sooner.
 mkdir -p "$initrd"/{bin,dev,modules,root}
 cp "$builder/bin/busybox" "$initrd/bin/"
+ln -s busybox "$initrd/bin/sh"
 install -m 755 "$here/init" "$initrd/init"
 order=10
 while read -r path; do
