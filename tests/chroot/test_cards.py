@@ -17,9 +17,7 @@ def host_with(make_chroot):
         lay_out(host.shared / "root")
         shutil.copy(Path(sysfs.__file__).with_name("link_tools.py"), host.shared)
         host.sh("cp -a /mnt/root/. /; ln -s python3 /usr/bin/python")
-        installs = [
-            f"install /mnt/link_tools.py /usr/sbin/{name}" for name in tools
-        ]
+        installs = [f"install /mnt/link_tools.py /usr/sbin/{name}" for name in tools]
         # configfs keeps a device's values when its folder goes.
         installs += [f"ln -sf /bin/true /usr/sbin/{name}" for name in ("systemctl", "udevadm", "modprobe", "rmdir")]
         host.sh("rm -f /usr/sbin/ip /usr/sbin/dcb; " + "; ".join(installs))

@@ -1,4 +1,4 @@
-"""kernel_modules, udev_rules, memlock and port_wait."""
+"""kernel_modules, udev_rules, memlock, protocols and port_wait."""
 
 import threading
 
@@ -75,3 +75,12 @@ def test_a_wait_that_ends_says_why(host, card, state, cause):
     host.put({f"{card}/infiniband/mlx5_0/ports/1/state": state})
     with pytest.raises(FabricError, match=cause):
         wait_for_ports(host, {"ports": [], "networks": [], "state": "active", "timeout": 0}, check_mode=False)
+
+
+def test_a_card_that_lacks_its_firmware_file_gets_the_package(host, card):
+    sysfs.add_pci(host.root, "0000:05:00.0", "1077:7220")
+    host.put({"/etc/os-release": "ID=debian"})
+    host.answers["dpkg-query"] = ""
+    assert host.compare("protocols").describe()["changes"] == ["install firmware-qlogic"]
+    host.put({"/lib/firmware/qlogic/sd7220.fw": ""})
+    assert host.compare("protocols").steps == []

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._topology import analysis, ibnetdiscover, sources
+from plugins.module_utils._topology import analysis, ibnetdiscover, sources, survey
 
 FABRIC = """
 Switch 8 "S-00000000000000a0" # "leaf" base port 0 lid 2 lmc 0
@@ -75,3 +75,15 @@ def test_output_as_people_save_it(tmp_path, save):
 def test_text_without_a_node_is_refused():
     with pytest.raises(FabricError, match="has no switch or adapter"):
         ibnetdiscover.parse("ibwarn: can't open UMAD port", "saved")
+
+
+def test_ibdiagnet_runs_where_it_is_installed(host):
+    port = {"device": "mlx5_0", "number": 1}
+    assert survey.run_ibdiagnet(host, port, 1)[0] == {"status": "not_run", "detail": "ibdiagnet is not installed"}
+    host.install("ibdiagnet", "--device\n-I- Discovering\n-E- Link speed check finished with errors")
+    outcome, found = survey.run_ibdiagnet(host, port, 1)
+    assert (outcome["status"], [entry["evidence"] for entry in found]) == (
+        "failed",
+        ["Link speed check finished with errors"],
+    )
+    assert host.commands[-1].startswith("ibdiagnet -i mlx5_0 -p 1")
