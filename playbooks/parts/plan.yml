@@ -12,3 +12,13 @@
 
     - name: Plan only once
       ansible.builtin.meta: end_play
+
+# Ansible only warns about an inventory that it cannot read, and a run on no host would pass.
+- name: Refuse an empty inventory
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'unplanned') }}"
+  gather_facts: false
+  tags: [always]
+  tasks:
+    - name: Stop
+      ansible.builtin.fail:
+        msg: The inventory has no host. Check -i, and Ansible's warnings above about reading it.

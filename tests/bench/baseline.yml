@@ -3,7 +3,7 @@
   hosts: all
   gather_facts: false
   vars:
-    hca: softib0
+    hca: ibp0s4
     netdev: ibs4
     sm_priority: "{{ {'node1': 10, 'node2': 5}[inventory_hostname] }}"
     ipoib_options: send_queue_size=256

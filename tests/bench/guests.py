@@ -1,11 +1,12 @@
 """site against a playbook of stock modules that does the same job, on the same two guests."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from lab import access, control, places
+from lab import access, control, places, qemu
 from scenario.guests import put, reaches, sh
 from scenario.playbooks import set_model, with_networks
 
@@ -32,14 +33,27 @@ def run(playbook):
     return cost(["ansible-playbook", "-i", places.INVENTORY, playbook], places.RUN, {**os.environ, **paths})
 
 
-def fresh_guests():
-    """With the packages installed, and nothing of them started."""
-    control.down()
+def prepare_guests():
+    """Install the packages, start nothing of them, and keep the disks in that state."""
     control.up("bench")
     set_model(MODEL)
-    for guest in PAIR:
-        put(guest, "/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n", "755")
-        sh(guest, f"apt-get update; apt-get install -y {PACKAGES} python3-apt; rm /usr/sbin/policy-rc.d")
+    for guest in control.guests().values():
+        put(guest.name, "/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n", "755")
+        sh(guest.name, f"apt-get update; apt-get install -y {PACKAGES} python3-apt")
+        sh(guest.name, "rm /usr/sbin/policy-rc.d; systemctl disable opensm; sync")
+        control.order("power_off", name=guest.name)
+        shutil.copy(qemu.overlay(guest), places.RUN / f"{guest.name}.prepared")
+
+
+def fresh_guests():
+    for guest in control.guests().values():
+        control.order("power_off", name=guest.name)
+        access.hang_up(guest.name)
+    for guest in control.guests().values():
+        shutil.copy(places.RUN / f"{guest.name}.prepared", qemu.overlay(guest))
+        control.order("power_on", name=guest.name)
+    for guest in control.guests().values():
+        control.wait_for_boot(guest)
 
 
 def executions():
@@ -70,6 +84,7 @@ def measure():
         return first
 
     baseline, site = str(Path(__file__).with_name("baseline.yml")), "fabricops.rdma.site"
+    prepare_guests()
     try:
         firsts = medians(lambda: first_run(baseline), lambda: first_run(site))
         count = executions()

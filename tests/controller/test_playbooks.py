@@ -45,6 +45,12 @@ def test_a_wrong_model_stops_site_before_any_host_is_contacted(playbook, tmp_pat
     assert (code, "ambiguous" in output, "Survey" in output) == (2, True, False), output
 
 
+def test_an_inventory_that_cannot_be_read_does_not_pass(playbook, tmp_path):
+    (tmp_path / "hosts.yml").write_text(CLEAN.replace("  ", "\t"))
+    code, output, _report = playbook("drift", "-i", "hosts.yml")
+    assert (code, "The inventory has no host" in output) == (2, True), output
+
+
 @pytest.mark.parametrize("name", ["site", "drift"])
 def test_a_converged_fleet_runs_no_provisioning_task(playbook, tmp_path, name):
     inventory, env = running.prepare(tmp_path, 4)

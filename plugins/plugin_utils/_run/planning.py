@@ -26,6 +26,7 @@ def start(call: Call) -> Json:
     store, playbook = call.store, call.arguments["playbook"]
     require_netaddr(sys.executable)
     store.clear()
+    store.put("begun", True)
     inventory = read_inventory(call, given(call.arguments.get("variables") or {}))
     plan = build_plan(inventory, playbook not in WITHOUT_A_MODEL, given(call.arguments.get("verify") or {}))
     limit = set(call.batch if call.arguments.get("batch_only") else call.variables["ansible_play_hosts_all"])

@@ -48,6 +48,8 @@ def batches(store: Store, stage: str) -> list[list[str]]:
 def simple_stage(store: Store, stage: str) -> list[str]:
     if stage in ("all", "one"):
         return store.hosts[: 1 if stage == "one" else None]
+    if stage == "unplanned":
+        return [] if store.get("begun") else ["localhost"]
     if stage == "ipoib":
         # After a subnet manager has failed, their ports may never get what they would wait for.
         return [] if store.get("halt") else list(with_work(store, ON_THE_FABRIC))
