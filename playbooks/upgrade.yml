@@ -64,6 +64,11 @@
         - name: Resume the host
           ansible.builtin.include_tasks: "{{ _fabric_hooks.resume_tasks }}"
           when: _fabric_hooks.resume_tasks is string
+
+        - name: Note on the host that it is done
+          ansible.builtin.file:
+            path: /var/lib/fabricops-rdma/upgrading.json
+            state: absent
       rescue:
         - name: Note the failure to resume
           fabricops.rdma._step:

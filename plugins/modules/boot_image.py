@@ -40,7 +40,7 @@ options:
     choices: [auto, dracut, initramfs-tools]
     default: auto
   kernel:
-    description: The kernel whose image is rebuilt. Unset, the running one. Later kernels get the configuration too.
+    description: The kernel whose image is rebuilt. Unset, the one that boots next. Later ones follow by themselves.
     type: str
   link_timeout:
     description: Seconds that early boot waits for the link.

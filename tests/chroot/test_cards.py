@@ -74,6 +74,7 @@ def test_lossless_through_dcb(host_with, run_module, converge):
     host = host_with(roce_card)
     assert "has no switch for ECN" in run_module(host, "roce", ports=[{"ecn": [3]}])["msg"]
     assert {entry["needs"] for entry in converge(host, "roce", ports=[{"lossless": True}])["pending"]} == {"disruption"}
+    host.sh("sh /etc/fabricops-rdma/roce.sh")
     assert links(host)["pfc"] == []
     converge(host, "roce", ports=[{"lossless": True}], allow_disruption=True)
     reboot(host, "roce", f"echo 0 > {DEFAULTS}/default_roce_tos")

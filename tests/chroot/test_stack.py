@@ -120,7 +120,7 @@ def test_a_new_profile_installs_again_and_an_image_is_never_flashed(make_chroot,
 )
 def test_a_failure_shows_its_cause_and_the_next_run_finishes(make_chroot, run_module, converge, mood, words):
     host = make_chroot()
-    host.sh(f"echo {mood} > /etc/stand-in")
+    host.sh(f"apt-get install -y rdma-core; echo {mood} > /etc/stand-in")
     assert words in run_module(host, "rdma_stack", **from_archive())["msg"]
     assert host.sh("ls /var/tmp | grep fabricops || true") == ""
     host.sh("rm /etc/stand-in")
@@ -137,10 +137,10 @@ def test_what_the_installer_needs_may_not_displace_proxmox(make_chroot, run_modu
 
 def test_a_package_that_needs_the_old_stack_goes_only_if_allowed(make_chroot, run_module, converge):
     host, options = make_chroot("el"), from_archive(family="el", kernel_support="build")
-    host.sh("dnf -y install openmpi; echo needs:createrepo > /etc/stand-in")
+    host.sh("dnf -y install openmpi; echo build-needs-createrepo needs:libfabric > /etc/stand-in")
     assert "no part of the stack: openmpi" in run_module(host, "rdma_stack", **options)["msg"]
     converge(host, **options, allow_removal=["openmpi"])
-    assert host.sh("rpm -q createrepo").startswith("createrepo-")
+    assert host.sh("rpm -q createrepo libfabric").startswith("createrepo-")
 
 
 def test_dependent_modules_are_rebuilt_or_reported_first(make_chroot, run_module, converge):
@@ -150,7 +150,9 @@ def test_dependent_modules_are_rebuilt_or_reported_first(make_chroot, run_module
     before = host.sh(built)
     message = run_module(host, "rdma_stack", **from_archive(OLDER))["msg"]
     assert ("ko2iblnd is built against" in message, "nvidia_peermem" in message, calls(host)) == (True, False, [])
+    assert run_module(host, "rdma_stack", **from_archive(OLDER), rebuild_commands={"ko2iblnd": "false"})["failed"]
     converge(host, **from_archive(OLDER), rebuild_commands={"ko2iblnd": "echo $KERNEL > /root/rebuilt"})
+    assert calls(host).count("installing") == 1
     assert host.sh(built) > before
     assert host.sh("cat /root/rebuilt") == host.sh("ls /lib/modules")
 

@@ -1,8 +1,8 @@
 """What discover writes must plan to the addresses and partitions that it found."""
 
 import pytest
-
 from fleet import answers
+
 from plugins.module_utils._opensm import partitions_file
 from plugins.module_utils._opensm.partitions import completed, expected_table
 from plugins.plugin_utils._discovery.model import discover_model

@@ -39,6 +39,14 @@ def test_a_host_that_left_the_inventory_goes_only_when_pruned(plan):
     assert members(plan({**MODEL, "fabric_prune_members": True}, TWO_HOSTS), [1, 2])[0] == EVERYONE - {guid(3)}
 
 
+@pytest.mark.parametrize(("consent", "seen", "mtu"), [(False, 3, 4096), (True, 2, 4096), (True, 3, 2048)])
+def test_a_partition_shrinks_only_with_consent_and_every_member_in_the_run(plan, consent, seen, mtu):
+    made = plan(with_networks(MODEL, {"name": "storage", "mtu": 2044}, fabric_allow_disruption=consent))
+    facts = {f"node{number}": answers.survey(number)["facts"] for number in range(1, seen + 1)}
+    membership = Membership(made, made["planes"][0], facts, answers.ledger(3))
+    assert (membership.partitions[1]["mtu"], bool(membership.pending)) == (mtu, mtu == 4096)
+
+
 def test_a_replaced_card_takes_the_old_ones_place(plan):
     assert members(plan(MODEL), [1, 2, 3], node3=9) == ({guid(1), guid(2), guid(9)}, [])
 

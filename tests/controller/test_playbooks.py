@@ -73,6 +73,13 @@ def test_virtual_functions_need_a_manager_that_serves_them(playbook, tmp_path):
     assert "virtual_functions_unserved" in playbook("site", "-i", inventory, env=env)[1]
 
 
+def test_a_plane_under_a_new_name_does_not_lose_its_ledger(playbook, tmp_path):
+    planes = [{"name": "a", "subnet_managers": "node2"}]
+    inventory, env = running.prepare(tmp_path, 2, fabric_subnet_managers=None, fabric_planes=planes)
+    code, output, _report = playbook("site", "-i", inventory, env=env)
+    assert (code, "that the ledger has as default" in output) == (2, True), output
+
+
 def test_the_verify_role_works_alone(tmp_path, run_program):
     inventory, env = running.prepare(tmp_path, 3)
     role = {"role": "fabricops.rdma.rdma_verify", "rdma_verify_level": "quick", "rdma_verify_output_dir": "out"}

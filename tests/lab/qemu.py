@@ -15,7 +15,7 @@ SSH_PORT = 22022
 # An old processor model in software: emulating AVX costs more than it gives.
 ACCELERATORS = {"kvm": ["-accel", "kvm", "-cpu", "host"], "tcg": ["-accel", "tcg", "-cpu", "qemu64"]}
 BACK_END_UNITS = {
-    "networkmanager": ["NetworkManager.service"],
+    "networkmanager": ["NetworkManager.service", "NetworkManager-wait-online.service"],
     "ifupdown": ["networking.service", "ifup@.service", "ifupdown-pre.service"],
     "networkd": ["systemd-networkd.service", "systemd-networkd.socket"],
     "netplan": ["systemd-networkd.service", "systemd-networkd.socket"],

@@ -55,6 +55,11 @@ def test_a_key_that_the_card_lacks_changes_nothing(host, firmware):
     assert firmware.next_boot == firmware.current
 
 
+def test_two_entries_for_one_card_are_refused(host, firmware):
+    with pytest.raises(FabricError, match="are one card"):
+        needs(host, [{"adapter": "ib0", "virtual_functions": 8}, {"adapter": "ib1", "boot_rom": "none"}])
+
+
 def test_real_output(samples):
     def read(name):
         return mstconfig.parse((samples / "tool_output/mlxconfig" / name).read_text())

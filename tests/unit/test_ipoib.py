@@ -132,3 +132,20 @@ def test_omni_path_has_its_own_key_and_mtu(host):
         "interfaces"
     ]
     assert (interface["name"], interface["mtu"]) == ("ib0", 10236)
+
+
+def test_an_interface_that_is_rejoining_its_group_still_needs_consent(host):
+    folder = sysfs.add_card(host.root, interface="ib0")
+    host.put({f"{folder}/net/ib0/carrier": 0})
+    host.answers["ip"] = '[{"ifname": "ib0", "addr_info": [{"local": "10.9.0.7", "prefixlen": 16, "scope": "global"}]}]'
+    use(host, "ifupdown")
+    changes = host.compare("ipoib", networks=[{"name": "default", "addresses": ["10.20.0.7/16"]}])
+    assert (changes.steps, changes.pending[0]["needs"]) == ([], "adopt")
+
+
+def test_a_parent_that_the_site_configures_later_becomes_the_sites(host):
+    use(host, "ifupdown")
+    host.converge("ipoib", networks=[STORAGE])
+    host.put({"/etc/network/interfaces": host.read("/etc/network/interfaces") + "iface ib0 inet dhcp"})
+    host.converge("ipoib", networks=[STORAGE])
+    assert host.names("/etc/network/interfaces.d") == ["fabricops-1-ib0_8002"]

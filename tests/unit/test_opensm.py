@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._discovery.managers import read_arguments, read_settings_file
+from plugins.module_utils._discovery.managers import read_settings_file
 from plugins.module_utils._opensm import settings
+from plugins.module_utils._opensm.launch import read_arguments
 
 
 def written(changes):
@@ -102,3 +103,26 @@ def test_real_files_are_read_or_refused_with_their_line(samples):
 
 def test_a_launchers_arguments_count_as_settings():
     assert read_arguments(["-B", "-p", "7", "--guid=0x1", "-z"]) == ({"sm_priority": "7", "guid": "0x1"}, ["-z"])
+
+
+def test_adoption_keeps_the_partitions_of_a_file_that_is_elsewhere(bare):
+    sysfs.add_card(bare.root)
+    bare.put(
+        {"/proc/9/comm": "opensm", "/proc/9/cmdline": "opensm\0-P\0/site.conf\0-B", "/site.conf": "lustre=5 : ALL;"}
+    )
+    changes = bare.compare("opensm", instances=[{"plane": "a", "partitions": []}], adopt=True)
+    assert "lustre=0x8005" in written(changes)["/etc/opensm/partitions-a.conf"]
+    assert "lustre (0x8005) would be removed" in changes.pending[0]["what"]
+
+
+def test_a_plane_cannot_be_renamed(bare):
+    sysfs.add_card(bare.root)
+    bare.put(written(bare.compare("opensm", instances=[{}])))
+    with pytest.raises(FabricError, match="Keep the name default"):
+        bare.compare("opensm", instances=[{"plane": "a"}])
+
+
+def test_a_flag_of_zero_is_the_default(bare):
+    sysfs.add_card(bare.root)
+    changes = bare.compare("opensm", instances=[{"partitions": [{"name": "a", "pkey": 2, "flags": {"indx0": 0}}]}])
+    assert "a=0x8002, ipoib, mtu=4, rate=3 :" in written(changes)["/etc/opensm/partitions.conf"]

@@ -5,7 +5,7 @@ import pytest
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._stack import archive, driver, logs, preflight
+from plugins.module_utils._stack import archive, driver, logs, packages, preflight
 from plugins.module_utils._stack.from_repository import repository_url
 from plugins.module_utils._stack.target import Target, boot_kernel, distro_name
 
@@ -151,3 +151,34 @@ def test_real_logs(samples, host):
 def test_bad_options(host, options, cause):
     with pytest.raises(FabricError, match=cause):
         host.compare("rdma_stack", **options)
+
+
+@pytest.mark.parametrize(
+    "listing", ["ii  ucx:amd64  1.17.0-1  Unified communication with hcoll", "ucx-1.17.0-1.x86_64", "ucx"]
+)
+def test_the_vendors_own_list_tells_its_packages(host, listing):
+    host.install("ofed_info", f"hcoll:\nsource.rpm\n\nInstalled Packages:\n-------------------\n{listing}\n")
+    assert packages.listed_by_vendor(host, {"ucx": "1.17.0-1", "hcoll": "4-1"}) == ["ucx"]
+
+
+def test_what_the_debian_installer_would_sweep_away_by_its_name_is_refused(running):
+    running.put({"/etc/os-release": "ID=ubuntu\nVERSION_ID=24.04"})
+    running.answers.update({"dpkg-query": "libsimdjson19 installed 3.6", "apt-get": "Remv libsimdjson19 [3.6]"})
+    with pytest.raises(FabricError, match="no part of the stack: libsimdjson19"):
+        running.compare("rdma_stack", **OFED)
+
+
+def test_a_key_that_only_awaits_enrolment_does_not_count(running):
+    running.write(preflight.SECURE_BOOT, "\x01")
+    running.put({preflight.DKMS_KEYS[0]: ""})
+    running.answers["mokutil"] = "mok.pub is already in the enrollment request"
+    assert preflight.secure_boot_problems(running, "dkms")
+    running.answers["mokutil"] = "mok.pub is already enrolled"
+    assert not preflight.secure_boot_problems(running, "dkms")
+
+
+def test_a_dummy_module_is_no_storage_protocol(running):
+    running.install("ofed_info")
+    running.answers["modinfo"] = "rpcrdma dummy kernel module"
+    with pytest.raises(FabricError, match="only a dummy of rpcrdma"):
+        running.compare("protocols", initiator=["nfs"])

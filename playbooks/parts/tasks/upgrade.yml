@@ -1,3 +1,15 @@
+- name: Make the folder for the collection's records
+  ansible.builtin.file:
+    path: /var/lib/fabricops-rdma
+    state: directory
+    mode: "0755"
+
+- name: Note on the host that it has yet to pass and be resumed
+  ansible.builtin.copy:
+    dest: /var/lib/fabricops-rdma/upgrading.json
+    content: '{"version": 1}'
+    mode: "0644"
+
 - name: Drain the host
   ansible.builtin.include_tasks: "{{ _fabric_hooks.drain_tasks }}"
   when: _fabric_hooks.drain_tasks is string

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
-import re
 from functools import partial
 
 from .._core import identifiers, stored
@@ -15,24 +13,16 @@ from .._core.types import Json
 from .._core.values import read_with
 from .._facts import ports
 from .._facts.adapters import read_adapters
-from .._facts.dependents import module_name
 from .._facts.gather import read_links
 from .._kernel.compare import PARAMETERS
-from .._stack.target import installed_kernels
+from .._stack.target import boot_kernel, installed_kernels
 from .._udev.interface_names import RULES
-from .generators import GENERATORS, Generator
+from .generators import GENERATORS, Generator, installed_generator
+from .image import BUILT, missing_modules, rebuild, stamp
 from .loader import compare_loader
 from .options import read_options
 
-RECORD, BUILT = "boot-arguments", "boot-image"
-BUILD_S = 1800
-
-
-def choose_generator(host: Host, wanted: str) -> Generator:
-    found = [kind(host) for kind in GENERATORS if wanted in ("auto", kind.name) and host.has(kind.program)]
-    if not found:
-        raise FabricError(f"generator = '{wanted}': it is not installed. Install dracut with its network modules.")
-    return found[0]
+RECORD = "boot-arguments"
 
 
 def interface_and_drivers(host: Host, options: Json) -> tuple[str, list[str]]:
@@ -53,37 +43,6 @@ def interface_in_image(port: object) -> str:
         return identifiers.interface_name(port)
     except ValueError:
         raise FabricError("An image has no adapter to ask. Give port as its interface's name, such as ib0.") from None
-
-
-def missing_modules(generator: Generator, image: str, modules: list[str], kernel: str) -> list[str]:
-    listing = generator.host.run([generator.lister, image], check=False, timeout=300).out
-    built_in = generator.host.read(f"/lib/modules/{kernel}/modules.builtin") or ""
-    present = set(map(module_name, re.findall(r"\S+\.ko\S*", f"{listing}\n{built_in}")))
-    return [name for name in modules if name not in present]
-
-
-def stamp(host: Host, image: str) -> list[int]:
-    status = host.stat(image)
-    return [status.st_size, status.st_mtime_ns] if status else []
-
-
-def rebuild(generator: Generator, kernel: str, modules: list[str], inputs: str | None) -> None:
-    """The new image takes the old one's place only once it is whole."""
-    host, image, new = generator.host, generator.image(kernel), "/boot/.fabricops-rdma-new"
-    try:
-        host.run(generator.build_command(new, kernel), timeout=BUILD_S)
-        missing = missing_modules(generator, new, modules, kernel)
-        if missing:
-            raise FabricError(f"The new image lacks {', '.join(missing)}. Check that kernel {kernel} has that module.")
-        os.sync()
-        os.replace(host.root + new, host.root + image)
-    except FabricError as error:
-        raise FabricError(f"{error} {image} is as it was.") from error
-    finally:
-        host.remove(new)
-    host.remove(stored.record_path(BUILT))
-    if inputs:
-        host.write(stored.record_path(BUILT), stored.record_text({"inputs": inputs, "image": stamp(host, image)}))
 
 
 def compare_image(changes: Changes, generator: Generator, kernel: str, modules: list[str]) -> None:
@@ -107,8 +66,12 @@ def compare(host: Host, options: Json) -> Changes:
         return changes
     if present and not options["address"]:
         raise FabricError("address is required: an IPv4 address with its prefix length, or dhcp.")
-    generator, arguments, modules = choose_generator(host, options["generator"]), [], []
-    kernel = options["kernel"] or (host.kernel if host.booted else next(iter(installed_kernels(host)), "none"))
+    generator, arguments, modules = installed_generator(host, options["generator"]), [], []
+    if not generator:
+        raise FabricError(
+            f"generator = '{options['generator']}': it is not installed. Install dracut and its network modules."
+        )
+    kernel = options["kernel"] or boot_kernel(host) or next(iter(installed_kernels(host)), host.kernel)
     if present:
         parent, drivers = interface_and_drivers(host, options)
         is_child = options["pkey"] not in (None, identifiers.DEFAULT_PKEY)

@@ -15,10 +15,11 @@ from .._udev.interface_names import RULES
 # It reads everything from the kernel's arguments, so that one image serves every host.
 EARLY_SCRIPT = r"""
 [ "$1" != prereqs ] || exit 0
-. /scripts/functions
 for word in $(cat /proc/cmdline); do
     case $word in
     fabricops.ipoib=*) name=${word#*=} ;;
+    fabricops.address=*) address=${word#*=} ;;
+    fabricops.gateway=*) gateway=${word#*=} ;;
     fabricops.mtu=*) mtu=${word#*=} ;;
     fabricops.timeout=*) limit=${word#*=} ;;
     esac
@@ -34,7 +35,10 @@ ip link set dev "$parent" up
 ip link set dev "$name" up
 wait_for /sys/class/net/$name/carrier 1
 [ -z "$mtu" ] || ip link set dev "$name" mtu "$mtu"
-configure_networking
+ip address add "$address" dev "$name"
+[ -z "$gateway" ] || ip route add default via "$gateway"
+# ipconfig knows only Ethernet. With this file, the scripts for a network root do not call it.
+echo "DEVICE='$name' IPV4ADDR='${address%/*}' IPV4GATEWAY='$gateway'" >/run/net-$name.conf
 """
 
 
@@ -85,6 +89,8 @@ class Dracut(Generator):
         return ["dracut", "--force", path, kernel]
 
     def arguments(self, options: Json, name: str) -> list[str]:
+        if not name.startswith("ib"):
+            raise Unfit(f"In early boot NetworkManager takes {name} for Ethernet. Give it a name that starts with ib.")
         mtu = f":{options['mtu']}" if options["mtu"] else ""
         # The default wait for a link is too short for a port that awaits its subnet manager.
         waits = ["rd.neednet=1", f"rd.net.timeout.carrier={options['link_timeout']}"]
@@ -106,9 +112,15 @@ class InitramfsTools(Generator):
 
     def arguments(self, options: Json, name: str) -> list[str]:
         if options["address"] == "dhcp":
-            raise Unfit("initramfs-tools cannot be relied on for DHCP over IPoIB. Give an address, or use dracut.")
-        own = {"ipoib": name, "mtu": options["mtu"], "timeout": options["link_timeout"]}
-        return [*(f"fabricops.{key}={value}" for key, value in own.items() if value), ip_argument(options, name)]
+            raise Unfit("initramfs-tools has no DHCP for IPoIB. Give an address, or use dracut.")
+        own = {"ipoib": name, **{key: options[key] for key in ("address", "gateway", "mtu")}}
+        return [
+            f"fabricops.{key}={value}" for key, value in {**own, "timeout": options["link_timeout"]}.items() if value
+        ]
 
 
 GENERATORS = (InitramfsTools, Dracut)
+
+
+def installed_generator(host: Host, wanted: str = "auto") -> Generator | None:
+    return next((kind(host) for kind in GENERATORS if wanted in ("auto", kind.name) and host.has(kind.program)), None)

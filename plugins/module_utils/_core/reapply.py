@@ -17,7 +17,8 @@ class Setting(NamedTuple):
     summary: str
     commands: list[str]
     holds: bool
-    requires: str = "/"  # The script passes over it while this path is missing.
+    requires: str = "/"  # The script passes over it while this path is missing,
+    unless: str = ""  # and while this one is there.
 
 
 def apply(changes: Changes, setting: Setting) -> None:
@@ -30,6 +31,7 @@ def script(settings: list[Setting]) -> list[str]:
     lines = ["status=0"]
     for setting in settings:
         lines += ["", f"# {setting.summary}", "(", "    set -e", f"    [ -e {setting.requires} ] || exit 0"]
+        lines += [f"    [ ! -e {setting.unless} ] || exit 0"] * bool(setting.unless)
         lines += [*(f"    {command}" for command in setting.commands), ")", "[ $? = 0 ] || status=1"]
     return [*lines, "", "exit $status"]
 

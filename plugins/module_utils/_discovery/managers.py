@@ -9,34 +9,8 @@ from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
 from .._opensm import dry_run, partitions_file, settings
-from .._opensm.layout import DEFAULT_PLANE, layout_of
+from .._opensm.launch import launch_of
 from .._opensm.partitions import open_default
-
-FLAGS = {
-    **dict.fromkeys(("-F", "--config"), "config"),
-    **dict.fromkeys(("-g", "--guid"), "guid"),
-    **dict.fromkeys(("-p", "--priority"), "sm_priority"),
-    **dict.fromkeys(("-P", "--Pconfig"), "partition_config_file"),
-    **dict.fromkeys(("-R", "--routing_engine"), "routing_engine"),
-    **dict.fromkeys(("-f", "--log_file"), "log_file"),
-    "--subnet_prefix": "subnet_prefix",
-}
-SWITCHES: dict[str, Json] = {"-Q": {"qos": "TRUE"}, "--qos": {"qos": "TRUE"}, "-B": {}, "--daemon": {}}
-
-
-def read_arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
-    """Give the settings that the command line makes, and the words that are not understood."""
-    words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    found, unknown = {}, []
-    while words:
-        word = words.pop(0)
-        if word in FLAGS and words:
-            found[FLAGS[word]] = words.pop(0)
-        elif word in SWITCHES:
-            found.update(SWITCHES[word])
-        else:
-            unknown.append(word)
-    return found, unknown
 
 
 def read_settings_file(text: str, path: str) -> dict[str, str]:
@@ -52,9 +26,7 @@ def read_settings_file(text: str, path: str) -> dict[str, str]:
 
 
 def describe_manager(host: Host, pid: int) -> Json:
-    given, unknown = read_arguments(processes.arguments(host, pid)[1:])
-    layout = layout_of(host, DEFAULT_PLANE)
-    path = given.pop("config", layout.settings)
+    path, rules_path, given, unknown = launch_of(host, pid)
     own = {**read_settings_file(host.read(path) or "", path), **given}
     defaults = dry_run.effective_settings(host, {})[0]
     # Keys stay on the host, and opensm would send them to syslog.
@@ -63,7 +35,6 @@ def describe_manager(host: Host, pid: int) -> Json:
     ]
     plain = {name: value for name, value in own.items() if name not in settings.SECRETS}
     effective = dry_run.effective_settings(host, plain)[0]
-    rules_path = own.get("partition_config_file", layout.partitions)
     rules = host.read(rules_path)
     return {
         "priority": int(effective.get("sm_priority", "0"), 0),

@@ -45,6 +45,15 @@ def read_error_counters(host: Host, port_folder: str) -> dict[str, int]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def interface_with_address(host: Host, address: str) -> str | None:
+    """An iWARP GID is its interface's MAC address, which a bond's members and a VLAN share."""
+    folders = [path.rpartition("/")[0] for path in host.glob("/sys/class/net/*/address") if host.value(path) == address]
+    folders.sort(
+        key=lambda own: (host.exists(f"{own}/master"), host.value(f"{own}/iflink") != host.value(f"{own}/ifindex"))
+    )
+    return folders[0].rpartition("/")[2] if folders else None
+
+
 def read_gids(host: Host, port_folder: str, transport: str | None) -> list[Json]:
     gids = []
     for index in indexes(host, f"{port_folder}/gids"):
@@ -55,6 +64,10 @@ def read_gids(host: Host, port_folder: str, transport: str | None) -> list[Json]
         gid: Json = {"index": index, "gid": text, "roce_version": None, "interface": None, "address": None}
         if transport in ("roce", "iwarp"):
             gid["interface"] = host.value(f"{port_folder}/gid_attrs/ndevs/{index}")
+        if transport == "iwarp":
+            gid["interface"] = gid["interface"] or interface_with_address(
+                host, (value >> 80).to_bytes(6, "big").hex(":")
+            )
         if transport == "roce":
             address = ipaddress.IPv6Address(value)
             gid["roce_version"] = GID_TYPES.get(host.value(f"{port_folder}/gid_attrs/types/{index}") or "")

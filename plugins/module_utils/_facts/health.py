@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 
-from .._core import processes
+from .._core import processes, stored
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
@@ -48,6 +48,7 @@ def read_health(host: Host, facts: Json) -> Json:
     drivers = {module for adapter in facts["adapters"] for module in adapter["modules"]}
     return {
         "loaded_modules": [name for name in sorted({*MODULES, *drivers}) if host.exists(f"/sys/module/{name}")],
+        "upgrade_unfinished": host.exists(stored.record_path("upgrading")),
         "kernel_messages": kernel_messages(host, facts),
         "memlock_kib": memlock_kib(host),
         "mixed_packages": strays,

@@ -99,7 +99,5 @@ def read_interfaces(host: Host, devices: list[Json]) -> list[Json]:
 
 
 def is_working(interface: Json | None) -> bool:
-    """Whether taking it down could interrupt traffic."""
-    return bool(
-        interface and interface["up"] and interface["carrier"] and (interface["addresses"] or interface["bond"])
-    )
+    """Whether taking it down could interrupt traffic. Its carrier comes and goes with the subnet manager."""
+    return bool(interface and interface["up"] and (interface["addresses"] or interface["bond"]))

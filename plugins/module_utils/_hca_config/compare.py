@@ -6,7 +6,7 @@ from functools import partial
 
 from .._core import reapply, stored
 from .._core.changes import Changes
-from .._core.errors import FabricError
+from .._core.errors import FabricError, Unfit
 from .._core.host import Host
 from .._core.types import Json
 from .._core.values import read_with
@@ -14,6 +14,7 @@ from .._facts import functions
 from .._facts.adapters import PCI
 from .._facts.gather import read_links
 from .._facts.interfaces import is_working
+from .._facts.ports import all_ports
 from .._packages.choice import package_manager
 from . import keys
 from .mstconfig import TOOLS, Card, means, number_of
@@ -33,10 +34,27 @@ def card_of(address: str) -> str:
 
 
 def is_carrying(host: Host, address: str) -> bool:
-    names = {path.rpartition("/")[2] for path in host.glob(f"{PCI}/{card_of(address)}.?/net/*")}
+    facts = read_links(host)
+    own = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
+    names = {port["interface"] for port in own} | {gid["interface"] for port in own for gid in port["gids"]}
     return any(
-        is_working(entry) for entry in read_links(host)["interfaces"] if names & {entry["name"], entry.get("parent")}
+        is_working(entry) for entry in facts["interfaces"] if (names - {None}) & {entry["name"], entry.get("parent")}
     )
+
+
+def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Json, Json]]]:
+    candidates = [adapter for adapter in functions.physical_functions(host) if adapter["vendor_id"] == NVIDIA]
+    cards: dict[str, tuple[Json, Json]] = {}
+    for adapter, entry in functions.choose(host, entries, candidates, "NVIDIA adapter"):
+        card = card_of(adapter["pci_address"])
+        other = cards.setdefault(card, (adapter, entry))[1]
+        if entry["adapter"] and other["adapter"] and entry is not other:
+            raise Unfit(
+                f"{other['adapter']} and {entry['adapter']} are one card, with one firmware. Join their settings."
+            )
+        if entry["adapter"]:
+            cards[card] = adapter, entry
+    return sorted(cards.items())
 
 
 def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_disrupt: bool) -> list[reapply.Setting]:
@@ -93,12 +111,8 @@ def compare(host: Host, options: Json) -> Changes:
         raise FabricError(
             "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."
         )
-    candidates = [adapter for adapter in functions.physical_functions(host) if adapter["vendor_id"] == NVIDIA]
-    chosen = sorted(
-        functions.choose(host, entries, candidates, "NVIDIA adapter"), key=lambda pair: bool(pair[1]["adapter"])
-    )
     before, notes, settings = stored.read_record(host, RECORD).get("cards", {}), {}, []
-    for card, (adapter, given) in sorted({card_of(pair[0]["pci_address"]): pair for pair in chosen}.items()):
+    for card, (adapter, given) in by_card(host, entries):
         entry, address = given, adapter["pci_address"]
         if host.exists(f"{PCI}/{address}/mlx4_port1"):
             settings += mlx4_port_settings(changes, address, entry["port_types"], options["allow_disruption"])

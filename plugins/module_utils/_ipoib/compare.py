@@ -53,7 +53,9 @@ def compare(host: Host, options: Json) -> Changes:
     old_provider = providers.by_name[record.get("provider", provider.name)]
     rivals = {name: providers.rivals(name, now) for name, now in found.items()}
     is_foreign = {
-        name: name not in recorded and bool(rivals[name] or (now and (now["addresses"] or now["bond"])))
+        name: bool(rivals[name] and not recorded[name].network)
+        if name in recorded
+        else bool(rivals[name] or (now and (now["addresses"] or now["bond"])))
         for name, now in found.items()
     }
     situation = consent.Situation(

@@ -45,8 +45,8 @@ def harm(name: str, situation: Situation) -> str | None:
         return None
     restarts = wanted and (must_restart(former, wanted) or name in situation.inactive or situation.new_provider)
     children = [entry["name"] for entry in situation.live.values() if entry.get("parent") == name and is_working(entry)]
-    if restarts and children and wanted and wanted.bond:
-        return f"{name} would go down to join {wanted.bond}, and {children[0]} with it"
+    if restarts and children:
+        return f"{name} would be restarted, and {children[0]} with it"
     if not is_working(now):
         return None
     if not wanted:

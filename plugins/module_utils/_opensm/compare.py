@@ -6,7 +6,7 @@ from functools import partial
 
 from .._core import services
 from .._core.changes import Changes
-from .._core.errors import FabricError
+from .._core.errors import FabricError, Unfit
 from .._core.host import Host
 from .._core.types import Json
 from .._facts import ports
@@ -53,6 +53,14 @@ def check_instances(host: Host, instances: list[Instance]) -> None:
         raise FabricError(
             f"Two planes have their subnet manager on one port ({', '.join(guids)}). Set each one's port."
         )
+    wanted = [instance.layout.plane for instance in instances]
+    for plane, layout in installed_planes(host).items():
+        guid = settings.parse(host.read(layout.settings) or "").get("guid")
+        if plane not in wanted and guid in guids:
+            raise Unfit(
+                f"Port {guid} manages plane {plane}, and under the name {wanted[guids.index(guid)]} the ledger of its "
+                f"members would be lost. Keep the name {plane}."
+            )
     for unit in OMNI_PATH_UNITS if instances else ():
         if services.has_processes(host, unit) or (services.enabling_links(host, unit) and host.exists("/etc/opa-fm")):
             raise FabricError(f"This host has the Omni-Path fabric manager ({unit}). opensm needs another host.")

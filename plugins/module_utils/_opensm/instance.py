@@ -13,7 +13,7 @@ from .._facts import ports
 from . import dry_run, foreign, ledger, partitions_file, queries, settings
 from .daemon import Daemon, changed_members
 from .layout import installed_planes, layout_of
-from .partitions import completed, open_default
+from .partitions import completed
 from .retention import retain
 
 GROUP_SETTINGS = ("mtu", "rate_gbps", "service_level", "flags", "ipoib")
@@ -76,8 +76,7 @@ class Instance:
     def partitions(self, changes: Changes, allow_disruption: bool) -> Json:
         """Give the ledger to store: what is wanted, and what must stay until there is consent."""
         wanted, known = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
-        if known is None:
-            known = {"partitions": [open_default()] if foreign.daemons(self.host) else [], "hosts": {}}
+        known = known or {"partitions": [], "hosts": {}}
         if wanted["partitions"] is None:
             recorded = ledger.recorded_planes(self.host).get(self.layout.plane, known)
             wanted = {**wanted, "partitions": completed(recorded["partitions"])}

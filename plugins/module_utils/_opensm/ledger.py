@@ -6,7 +6,8 @@ from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
-from . import partitions_file
+from . import foreign, partitions_file
+from .launch import launch_of
 from .layout import layout_of
 from .partitions import completed
 from .retention import union
@@ -30,9 +31,20 @@ def partitions_in_file(host: Host, plane: str) -> list[Json] | None:
         raise
 
 
+def foreign_partitions(host: Host) -> list[Json]:
+    """What the subnet managers that the collection did not start hold, wherever their files are."""
+    held: list[Json] = []
+    for process in foreign.daemons(host):
+        path = launch_of(host, process.pid).partitions_path
+        text = host.read(path)
+        held = union(held, completed([] if text is None else partitions_file.parse(text, path)))
+    return held
+
+
 def read_ledger(host: Host, plane: str) -> Json | None:
     """Join the record and the file, so that neither a hand's addition nor its deletion loses a member."""
-    record, in_file = recorded_planes(host).get(plane), partitions_in_file(host, plane)
+    record = recorded_planes(host).get(plane)
+    in_file = (None if record else foreign_partitions(host)) or partitions_in_file(host, plane)
     if record is None and in_file is None:
         return None
     record = record or {"partitions": [], "hosts": {}}

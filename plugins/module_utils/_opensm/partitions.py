@@ -68,9 +68,17 @@ def flags_reader(highest: dict[str, int]) -> Callable[[object], Json]:
         for flag in raw:
             if flag not in highest:
                 raise ValueError(f"opensm has no flag {flag} here. {suggestion(flag, highest)}")
-        return {flag: integer(0, highest[flag])(int(raw[flag]) if raw[flag] is True else raw[flag]) for flag in raw}
+        return {
+            flag: integer(0, highest[flag])(int(raw[flag]) if isinstance(raw[flag], bool) else raw[flag])
+            for flag in raw
+        }
 
     return read
+
+
+def extra_flags(raw: object) -> Json:
+    """Zero is opensm's default for each."""
+    return {flag: value for flag, value in flags_reader(EXTRA_FLAGS)(raw).items() if value}
 
 
 def multicast_group(raw: object) -> Json:
@@ -108,7 +116,7 @@ def read_partition(raw: Json, problems: Problems, where: str) -> Json:
         rate_gbps=problems.read(f"{where}.rate_gbps", raw["rate_gbps"], rate),
         service_level=problems.read(f"{where}.service_level", raw["service_level"], integer(0, 15)),
         multicast_groups=problems.read_each(f"{where}.multicast_groups", raw["multicast_groups"], multicast_group),
-        flags=problems.read(f"{where}.flags", raw["flags"], flags_reader(EXTRA_FLAGS)),
+        flags=problems.read(f"{where}.flags", raw["flags"], extra_flags),
         members=members,
     )
 

@@ -12,13 +12,27 @@ from .partitions import RANK, membership
 class Loss(NamedTuple):
     pkey: int
     partition: str
-    member: str | None  # None when the whole partition would go.
+    member: str | None  # None when the whole partition would go, or one of its settings would change.
+    setting: str | None = None
 
     def describe(self, owner: str | None = None) -> str:
         title = f"partition {self.partition} ({pkey_text(self.pkey)})"
+        if self.setting:
+            return f"{title} would get another {self.setting}, which can cut its members off"
         if self.member is None:
             return f"{title} would be removed"
         return f"{f'{owner} ({self.member})' if owner else self.member} would lose its place in {title}"
+
+
+def risky_settings(before: Json, after: Json) -> list[str]:
+    """A larger MTU or a lower rate takes nothing from a member."""
+    risks = {
+        "mtu": after["mtu"] < before["mtu"],
+        "rate_gbps": after["rate_gbps"] > before["rate_gbps"],
+        "flags": after["flags"] != before["flags"],
+        "ipoib": not after["ipoib"],
+    }
+    return [key for key, is_risky in risks.items() if is_risky and before["ipoib"]]
 
 
 def retain(old: list[Json], new: list[Json], may_go: Callable[[Loss], bool]) -> tuple[list[Json], list[Loss]]:
@@ -32,6 +46,10 @@ def retain(old: list[Json], new: list[Json], may_go: Callable[[Loss], bool]) -> 
                 result[pkey] = before
                 kept.append(loss)
             continue
+        for key in risky_settings(before, after):
+            if not may_go(loss := Loss(pkey, after["name"], None, key)):
+                after[key] = before[key]
+                kept.append(loss)
         wanted = {**after, "members": dict(after["members"])}
         for name in {**before["members"], **wanted["members"]}:
             level = membership(before, name)
@@ -45,4 +63,4 @@ def retain(old: list[Json], new: list[Json], may_go: Callable[[Loss], bool]) -> 
 
 def union(first: list[Json], second: list[Json]) -> list[Json]:
     """Everything that either has. Where settings differ, the first one's stand."""
-    return retain(second, first, lambda _loss: False)[0]
+    return retain(second, first, lambda loss: bool(loss.setting))[0]

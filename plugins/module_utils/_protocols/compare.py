@@ -7,6 +7,7 @@ from functools import partial
 from .._core import services
 from .._core.changes import Changes
 from .._core.distribution import distribution
+from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
 from .._core.values import read_with
@@ -33,6 +34,15 @@ def firmware_packages(changes: Changes) -> list[str]:
             packages.append(suse if found.family == "suse" else debian if found.name == "debian" else "linux-firmware")
             changes.notes.append(f"{adapter['pci_address']} reads its firmware when its driver is loaded next.")
     return packages
+
+
+def refuse_dummy(host: Host, module: str) -> None:
+    """NVIDIA's stacks put an empty module in the place of each one that was not asked for."""
+    if host.has("ofed_info") and "dummy" in host.run(["modinfo", "-F", "description", module], check=False).out.lower():
+        raise FabricError(
+            f"The vendor's stack has only a dummy of {module}. Add --with-nfsrdma or --with-nvmf to installer_options, "
+            "or install the vendor's package for it, such as mlnx-nfsrdma or mlnx-nvme."
+        )
 
 
 def compare_units(changes: Changes, needs: list[Needs]) -> None:
@@ -79,6 +89,7 @@ def compare(host: Host, options: Json) -> Changes:
     changes.config(NFS_SETTINGS, ["[nfsd]", "rdma=y", f"rdma-port={NFS_PORT}"] * serves_nfs)
     modules = sorted({entry.module for entry in needs})
     for name in modules if host.booted else []:
+        refuse_dummy(host, name)
         if not modprobe.in_memory(host, name):
             changes.add(f"load {name}", partial(modprobe.load, host, name))
     changes.config(BOOT_LIST, modules)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._core import reapply
+from .._core import reapply, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, NotYet, Unfit
 from .._core.host import Host
@@ -63,7 +63,9 @@ def physical_interfaces(host: Host, name: str) -> list[str]:
 
 
 def compare_ethernet(changes: Changes, name: str, wanted: Json, may_retrain: bool) -> list[reapply.Setting]:
-    settings = qos.link_settings(changes.host, name, wanted)
+    hold = f"{stored.RUN_FOLDER}/hold-{name}"  # Any new RDMA device runs the script.
+    settings = [setting._replace(unless=hold) for setting in qos.link_settings(changes.host, name, wanted)]
+    changes.file(hold, None if may_retrain or all(setting.holds for setting in settings) else "")
     for setting in settings:
         if may_retrain:
             reapply.apply(changes, setting)
@@ -92,7 +94,8 @@ def compare(host: Host, options: Json) -> Changes:
         for setting in default_settings(host, port, wanted):
             reapply.apply(changes, setting)
             settings.append(setting)
-        may_retrain = options["allow_disruption"] or not is_working(interfaces.get(port["interface"]))
+        is_idle = not any(is_working(interfaces.get(gid["interface"])) for gid in port["gids"])  # VLANs too.
+        may_retrain = options["allow_disruption"] or is_idle
         for name in physical_interfaces(host, port["interface"] or ""):
             settings += compare_ethernet(changes, name, wanted, may_retrain)
     reapply.persist(changes, "roce", settings)

@@ -44,7 +44,7 @@ def card_guid(host: Host, adapter: Json) -> str | None:
 def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
     functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
     if count and not firmware_allows(changes, adapter, functions, count):
-        return []
+        count = functions.count
     busy = [] if may_disrupt else list(filter(functions.is_in_use, range(functions.count)))
     if busy and count != functions.count:
         numbers = ", ".join(map(str, busy))

@@ -40,7 +40,7 @@ def compare(host: Host, options: Json) -> Changes:
         return changes
     if options["state"] == "absent" and (stack in VENDOR_STACKS) != has_vendor:
         return changes
-    if has_vendor or is_vendor_wanted(options):
+    if has_vendor or is_vendor_wanted(options) or record.get("follow_up"):
         from .vendor import compare_vendor  # Most hosts need none of it, and every import costs them time.
 
         compare_vendor(changes, options, current, record)

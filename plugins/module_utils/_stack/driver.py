@@ -6,11 +6,14 @@ import re
 
 from .._core import processes, services
 from .._core.connection import local_address
+from .._core.errors import FabricError
 from .._core.host import Host
 from .._facts.interfaces import NET, ip_json, is_ipoib
 from . import logs
 
 RESTART_S = 600
+# openibd does not unload these, and stops halfway if one is loaded.
+BYSTANDERS = ("nvidia_peermem", "rpcrdma", "ib_isert", "ib_srpt", "nvme_rdma", "nvmet_rdma", "smc_diag", "smc")
 
 
 def restart_command(host: Host) -> list[str] | None:
@@ -36,9 +39,7 @@ def management_interfaces(host: Host) -> list[str]:
     return [name for name in dict.fromkeys(names) if rides_on_driver(host, name)]
 
 
-def holders(host: Host) -> list[str]:
-    """A restart unloads the whole stack, the cards' Ethernet ports included."""
-
+def users(host: Host) -> list[str]:
     def any_is(pattern: str, *values: str) -> bool:
         return any(host.value(path) in values for path in host.glob(pattern))
 
@@ -51,16 +52,20 @@ def holders(host: Host) -> list[str]:
         "an NFS mount over RDMA": bool(re.search(r"\bproto=rdma", host.read("/proc/mounts") or "")),
         "virtual functions": bool(host.glob("/sys/class/infiniband/*/device/virtfn*")),
     }
-    users = {
+    programs = {
         host.value(f"/proc/{path.split('/')[2]}/comm") or "?"
         for path in host.glob("/proc/[0-9]*/fd/*")
         if (host.link(path) or "").startswith("/dev/infiniband/uverbs")
     }
     return [
         *(name for name, found in signs.items() if found),
-        *(f"the management interface {name}" for name in management_interfaces(host)),
-        *(f"the program {name}" for name in sorted(users - {"opensm", "ibacm", "srp_daemon"})),
+        *(f"the program {name}" for name in sorted(programs - {"opensm", "ibacm", "srp_daemon"})),
     ]
+
+
+def holders(host: Host) -> list[str]:
+    """A restart unloads the whole stack, the cards' Ethernet ports included."""
+    return users(host) + [f"the management interface {name}" for name in management_interfaces(host)]
 
 
 def restart(host: Host, argv: list[str]) -> None:
@@ -68,9 +73,15 @@ def restart(host: Host, argv: list[str]) -> None:
     units = sorted({process.unit for process in processes.running(host, "opensm") if process.unit})
     if units:
         services.systemctl(host, "stop", *units)
+    bystanders = [name for name in BYSTANDERS if host.exists(f"/sys/module/{name}/initstate")]
     try:
+        for name in bystanders:
+            if not host.run(["rmmod", name], check=False).ok:
+                raise FabricError(f"The driver cannot be restarted, since it is held by {name}. Reboot the host.")
         logs.require(host, host.run(argv, check=False, timeout=RESTART_S), "Restarting openibd")
         host.run(["udevadm", "settle", "--timeout=60"], check=False)
     finally:
+        for name in bystanders:
+            host.run(["modprobe", name], check=False)
         if units:
             services.systemctl(host, "start", *units)

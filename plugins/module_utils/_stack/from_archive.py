@@ -9,6 +9,8 @@ from .._facts.installed import read_stack
 from . import archive, logs, packages
 from .route import Route
 
+BUILD_ONLY = ("--add-kernel-support-build-only", "--skip-repo")
+
 
 class FromArchive(Route):
     folder = distro = ""
@@ -26,9 +28,9 @@ class FromArchive(Route):
         self.folder = cleanup.enter_context(archive.opened(self.host, path, name, self.job.work))
         self.distro = archive.check_fit(self.host, self.folder, name, self.job.target, self.options["version"])
 
-    def install_prerequisites(self, *arguments: str) -> None:
+    def install_prerequisites(self) -> None:
         """Left to itself, the installer for Debian lets apt remove whatever is in their way."""
-        result = self.installer("--check-deps-only", *arguments)
+        result = self.installer("--check-deps-only")
         missing = logs.missing_packages(result.output)
         if not missing:
             logs.require(self.host, result, "The installer's check")
@@ -36,9 +38,13 @@ class FromArchive(Route):
 
     def build(self) -> None:
         self.ensure_build_tools()
-        flags = ["--add-kernel-support", "--add-kernel-support-build-only", "--skip-repo"]
-        self.install_prerequisites("--add-kernel-support", "--skip-repo")
-        logs.require(self.host, self.installer(*flags), f"Building the driver for {self.job.target.kernel}")
+        self.install_prerequisites()
+        # Only a failed build tells what it lacks: --add-kernel-support removes the old stack before any check.
+        result = self.installer(*BUILD_ONLY)
+        if not result.ok and (missing := logs.missing_packages(result.output)):
+            packages.install_prerequisites(self.manager, missing, self.options)
+            result = self.installer(*BUILD_ONLY)
+        logs.require(self.host, result, f"Building the driver for {self.job.target.kernel}")
         # It builds nothing if the archive covers this kernel already.
         self.job.supply.keep_build(next(iter(self.host.glob(f"{self.job.work}/MLNX_OFED_LINUX-*/*-ext.tgz")), None))
 

@@ -38,6 +38,6 @@ def restore(host: Host, manager: PackageManager, before: Json) -> None:
         services.systemctl(host, "daemon-reload")
     services.systemctl(host, "enable", *units)
     if before["running"] and host.booted:
-        services.systemctl(host, "restart", *units)
+        services.systemctl(host, "start", *units)
         if not wait_until(lambda: processes.running(host, "opensm"), START_S):
-            raise FabricError(f"The stack is installed, but opensm does not start. See `journalctl -u {units[0]}`.")
+            raise FabricError(f"opensm does not start. See `journalctl -u {units[0]}`.")

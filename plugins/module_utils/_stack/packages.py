@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.errors import FabricError
+from .._core.host import Host
 from .._core.types import Json
 from .._facts.installed import is_vendor_build
 from .._packages.base import PackageManager
@@ -19,6 +20,17 @@ SHARED_NAMES = re.compile(
 VENDOR_NAMES = re.compile(r"(kmod-)?(mlnx-.*|ofed-scripts|doca-.*)")
 # These only carry a repository or the tool that builds for a kernel.
 CARRIERS = re.compile(r"doca-(host|extra|kernel-repo).*")
+# NVIDIA's scripts for Debian remove whatever has one of these in its name, libsimdjson and libmxml too.
+SWEPT_ON_DEBIAN = re.compile(r"ibsim|mxm|mft|fca|ucx|openmpi|openshmem|knem|sockperf|ibdump|dapl")
+
+
+def listed_by_vendor(host: Host, installed: dict[str, str]) -> list[str]:
+    """Many of the vendor's packages, such as ucx, show neither in their name nor in their version whose they are."""
+    output = host.run(["ofed_info"], check=False).out if host.has("ofed_info") else ""
+    listing = output.partition("Installed Packages:")[2]
+    words = set(re.findall(r"^(?:[ih]i +)?([^\s:]+)", listing, re.MULTILINE))  # As dpkg or rpm prints them.
+    words |= {word.rpartition(".")[0] for word in words}
+    return sorted(name for name, version in installed.items() if words & {name, f"{name}-{version}"})
 
 
 def is_vendor_package(name: str, version: str) -> bool:

@@ -17,6 +17,7 @@ NEWER_THAN_4_9 = re.compile(r"ConnectX-([7-9]|1\d)|BlueField-[3-9]")
 NEVER_SUPPORTED = ("InfiniHost", "Omni-Path", "TrueScale")
 SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 DKMS_KEYS = ("/var/lib/dkms/mok.pub", "/var/lib/shim-signed/mok/MOK.der")
+ENROLLED = re.compile(r"already (enrolled|in db|in the built-in)")  # And not "in the enrollment request".
 GIB = 2**30
 
 
@@ -53,7 +54,7 @@ def secure_boot_problems(host: Host, method: str) -> list[str]:
         answers = [
             host.run(["mokutil", "--test-key", key], check=False).output for key in filter(host.exists, DKMS_KEYS)
         ]
-        accepted, remedy = any("already" in answer for answer in answers), "Enrol DKMS's key with `mokutil --import`"
+        accepted, remedy = any(map(ENROLLED.search, answers)), "Enrol DKMS's key with `mokutil --import`"
     elif method == "build":
         accepted, remedy = bool(os.environ.get("WITH_MOD_SIGN")), "Set WITH_MOD_SIGN and its keys in the environment"
     else:

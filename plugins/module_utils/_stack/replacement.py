@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from .._boot_image.image import follow_stack
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
@@ -20,7 +21,10 @@ from .wanted import RECORD, difference, identity, is_vendor_wanted, needs_module
 
 
 def write_record(host: Host, content: Json) -> None:
-    host.write(stored.record_path(RECORD), stored.record_text(content))
+    if content:
+        host.write(stored.record_path(RECORD), stored.record_text(content))
+    else:
+        host.remove(stored.record_path(RECORD))
 
 
 @contextlib.contextmanager
@@ -51,37 +55,52 @@ def confirm(job: Job) -> None:
         raise FabricError(f"The install reported success, but {problem}.")
 
 
+def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
+    if not is_vendor_wanted(job.options):
+        return {}
+    after = job.manager.installed()
+    # What the installer brings is all the vendor's. A repository's install brings dependencies too.
+    brought = [name for name in after if isinstance(route, FromArchive) and after[name] != before.get(name)]
+    return {"installed": identity(job.options), "packages": packages.vendor_packages(after, [*brought, *job.recorded])}
+
+
 def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
+    """`unfinished` in the record says that the stack is not whole; `follow_up`, what must then be put back."""
     host, manager = job.host, job.manager
     held = sorted(set(record.get("packages", [])) & manager.held())
+    follow_up = record.get("follow_up") or {"managers": managers.note(host), "dependents": to_rebuild}
     with on_route(job) as route:
         manager.set_held(held, False)  # Held packages are hidden from the checks too.
+        before = None
         try:
             route.prepare()
-        except (FabricError, OSError) as error:
-            manager.set_held(held, True)
-            raise FabricError(f"{error} The present stack is untouched.") from error
-        before = manager.installed()
-        unfinished = record.get("unfinished") or {"managers": managers.note(host), "dependents": to_rebuild}
-        write_record(host, {**record, "unfinished": unfinished})
-        try:
+            before = manager.installed()
+            write_record(host, {**record, "unfinished": True, "follow_up": follow_up})
             route.install()
             host.run(["depmod", job.target.kernel], timeout=600)
             confirm(job)
-            managers.restore(host, manager, unfinished["managers"])
-            dependents.rebuild(host, unfinished["dependents"], job.options, job.target.kernel)
-        except FabricError as error:
-            raise FabricError(f"{error} The install is unfinished; the next run takes it up again.") from error
-        if not is_vendor_wanted(job.options):
-            host.remove(stored.record_path(RECORD))
-            return
-        after = manager.installed()
-        # What the installer brings is all the vendor's. A repository's install brings dependencies too.
-        brought = [name for name in after if isinstance(route, FromArchive) and after[name] != before.get(name)]
-        names = packages.vendor_packages(after, [*brought, *job.recorded])
-        write_record(host, {"installed": identity(job.options), "packages": names})
+        except (FabricError, OSError) as error:
+            if before is not None and manager.installed() != before:
+                raise FabricError(f"{error} The install is unfinished; the next run takes it up again.") from error
+            write_record(host, record)
+            manager.set_held(held, True)
+            raise FabricError(f"{error} The present stack is untouched.") from error
+        write_record(host, {**installed_record(job, route, before), "follow_up": follow_up})
+        finish(job)
         if job.options["update_firmware"] and host.booted:
             flash(route)
+
+
+def finish(job: Job) -> None:
+    host, record = job.host, stored.read_record(job.host, RECORD)
+    follow_up = record.pop("follow_up")
+    try:
+        managers.restore(host, job.manager, follow_up["managers"])
+        dependents.rebuild(host, follow_up["dependents"], job.options, job.target.kernel)
+        follow_stack(host, job.target.kernel)
+    except FabricError as error:
+        raise FabricError(f"The stack is installed, and the next run goes on from here: {error}") from error
+    write_record(host, record)
 
 
 def flash(route: Route) -> None:

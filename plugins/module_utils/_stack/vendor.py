@@ -10,17 +10,20 @@ from .._core.errors import refuse
 from .._core.host import Host
 from .._core.types import Json
 from .._facts.gather import read_links
+from .._facts.installed import VENDOR_STACKS
 from .._facts.interfaces import is_working
 from .._packages.choice import package_manager
-from . import dependents, packages, preflight, replacement
+from . import dependents, driver, packages, preflight, replacement
 from .route import Job
 from .target import boot_kernel, has_vendor_modules, read_target
 from .wanted import RECORD, difference, is_vendor_wanted, kernel_method, needs_modules
 
 
 def is_in_use(host: Host) -> bool:
-    return host.booted and (
-        any(map(is_working, read_links(host)["interfaces"])) or bool(processes.running(host, "opensm"))
+    if not host.booted:
+        return False
+    return any(map(is_working, read_links(host)["interfaces"])) or bool(
+        processes.running(host, "opensm") or driver.users(host)
     )
 
 
@@ -34,6 +37,8 @@ def check_first(job: Job, installed: dict[str, str], to_rebuild: dict[str, str |
     stack = packages.stack_packages(installed, job.recorded)
     sweeps = is_vendor_wanted(options) and options["stack"] == "mlnx_ofed" and options["source"]
     going = stack if sweeps else sorted(set(stack) & set(packages.vendor_packages(installed, job.recorded)))
+    if job.manager.format == "deb" and (sweeps or going):
+        going = sorted({*going, *filter(packages.SWEPT_ON_DEBIAN.search, installed)})
     if going:
         packages.refuse_casualties(job.manager.would_uninstall(going), stack, options, "Taking the present stack away")
 
@@ -42,7 +47,7 @@ def reason_to_replace(job: Job, current: Json, installed: dict[str, str], record
     if record.get("unfinished"):
         return "an earlier run did not finish"
     if not is_vendor_wanted(job.options):
-        return f"the host has {current['name']} {current['version']}"
+        return f"the host has {current['name']} {current['version']}" if current["name"] in VENDOR_STACKS else None
     lacks_driver = needs_modules(job.options) and not has_vendor_modules(job.host, job.target.kernel)
     return difference(job.options, current, installed, record) or (
         f"kernel {job.target.kernel} has no driver" if lacks_driver else None
@@ -66,10 +71,14 @@ def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record
 def compare_vendor(changes: Changes, options: Json, current: Json, record: Json) -> None:
     host, manager = changes.host, package_manager(changes.host)
     method, installed = kernel_method(options, manager.format), manager.installed()
-    job = Job(host, manager, options, read_target(host, options), method, record.get("packages", []))
+    recorded = record.get("packages") or packages.listed_by_vendor(host, installed)
+    job = Job(host, manager, options, read_target(host, options), method, recorded)
     if job.supply.has_build():
         changes.report["build"] = job.supply.build_path
     reason = reason_to_replace(job, current, installed, record)
+    if not reason and record.get("follow_up"):
+        changes.add("put the subnet manager and the dependent modules back", partial(replacement.finish, job))
+        return
     if not reason:
         compare_upkeep(changes, job, installed, record)
         return

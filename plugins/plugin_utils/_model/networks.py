@@ -81,7 +81,7 @@ def read_partition(fields: Fields, mode: str, mtu: int) -> Json:
     return {
         "pkey": fields.read("pkey", identifiers.pkey),
         "partition_mtu": link_mtu,
-        "partition_flags": fields.read("partition_flags", partitions.flags_reader(partitions.EXTRA_FLAGS), {}),
+        "partition_flags": fields.read("partition_flags", partitions.extra_flags, {}),
         "rate_gbps": fields.read("rate_gbps", partitions.rate, 10),
         "service_level": fields.read("service_level", integer(0, 15), 0),
         "multicast_groups": fields.each("multicast_groups", partitions.multicast_group),

@@ -23,7 +23,8 @@ def joined_ledger(plane: Json, surveys: dict[str, Json]) -> Json | None:
     """The named managers' ledgers; failing those, the one of a manager that is being replaced."""
     held = {host: survey["ledgers"].get(plane["name"], {}) for host, survey in surveys.items()}
     named = [held[host] for host in plane["subnet_managers"] if "partitions" in held.get(host, {})]
-    former = [ledger for ledger in held.values() if ledger.get("recorded") or ledger.get("in_use")]
+    former = [ledger for ledger in held.values() if ledger.get("recorded")]
+    former += [ledger for survey in surveys.values() for ledger in survey["ledgers"].values() if ledger.get("in_use")]
     sources = [ledger for ledger in named if ledger["recorded"]] or former + named
     joined: Json = {"partitions": [], "hosts": {}}
     for ledger in sources:
@@ -104,6 +105,22 @@ class Coordinator:
         ):
             self.set_work(host, True)
 
+    def halt(self, host: str, message: str) -> None:
+        note_failure(self.store, host, "opensm", message)
+        self.store.put("halt", {"reason": f"{host} cannot do what the model asks", "everything": True})
+
+    def is_renamed(self, plane: Json, membership: Membership) -> bool:
+        """Also where another host is to manage it, which that host cannot see."""
+        guids, names = {g for own in membership.found.values() for g in own}, [p["name"] for p in self.plan["planes"]]
+        for host, survey in self.surveys.items():
+            for name, ledger in survey["ledgers"].items():
+                if name not in names and any(guids.intersection(own) for own in ledger.get("hosts", {}).values()):
+                    self.halt(
+                        host, f"Plane {plane['name']} has the ports that the ledger has as {name}. Keep that name."
+                    )
+                    return True
+        return False
+
     def check_rates(self, membership: Membership) -> None:
         for network in membership.networks:
             before = membership.old.get(network["pkey"] or DEFAULT_PKEY, {}).get("rate_gbps", 10)
@@ -115,8 +132,7 @@ class Coordinator:
                             f"Network {network['name']}: rate_gbps {network['rate_gbps']:g} is above the "
                             f"{port['rate_gbps']:g} of port {port['guid']}, which could not join it. Lower it."
                         )
-                        note_failure(self.store, host, "opensm", message)
-                        self.store.put("halt", {"reason": f"{host} cannot do what the model asks", "everything": True})
+                        self.halt(host, message)
 
     def check_functions(self, plane: Json, membership: Membership) -> None:
         guids = {guid for own in membership.found.values() for guid in own}
@@ -150,6 +166,8 @@ class Coordinator:
         membership = Membership(self.plan, plane, self.facts, ledger or {"partitions": [], "hosts": {}})
         if not named or self.plan["manager"] != "opensm":
             self.write_for_others(plane, membership)
+            return
+        if self.is_renamed(plane, membership):
             return
         former = [h for h, survey in self.surveys.items() if h not in named and plane["name"] in survey["ledgers"]]
         reason = self.why_not_now(plane, membership, bool(ledger)) if present else None

@@ -131,7 +131,7 @@ class Membership:
 
     def note_kept(self, loss: Loss) -> None:
         reason, needs = self.obstacle(loss) or ("", "")
-        self.held.update(network["name"] for network in self.networks if network["pkey"] == loss.pkey)
+        self.held.update(n["name"] for n in self.networks if n["pkey"] == loss.pkey and not loss.setting)
         if needs != "prune":  # That is a finding of its own.
             what = loss.describe(self.owners.get(loss.member or ""))
             self.pending.append({"host": None, "what": what + reason, "needs": needs})

@@ -61,5 +61,7 @@ def start(call: Call) -> Json:
         modules = teardown_slice(plan, whole) if playbook == "teardown" else host_slice(plan, host)
         if playbook == "upgrade" and "rdma_stack" in modules:  # Either consent covers the install itself.
             modules["rdma_stack"]["allow_disruption"] = True
+        if not whole and modules.get("opensm", {}).get("instances") == []:  # It may be the others' only one.
+            modules["opensm"]["allow_disruption"] = False
         store.put("slice", modules, host)
     return {"hosts": len(hosts)}

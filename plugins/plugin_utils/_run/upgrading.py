@@ -44,11 +44,13 @@ def lone_managers(plan: Json, statuses: dict[str, Json], due: list[str]) -> list
 def make_batches(call: Call) -> Json:
     store, plan = call.store, call.store.get("plan")
     statuses, surveys = store.each("status", store.hosts), store.each("survey", store.hosts)
+    drained = {host for host, survey in surveys.items() if survey["health"]["upgrade_unfinished"]}
     due = {
         host: status
         for host, status in statuses.items()
         if is_fit(status) and not store.get("halt")
-        if any(surveys[host]["drift"].get("rdma_stack", {}).get(key) for key in ("changes", "pending"))
+        if host in drained
+        or any(surveys[host]["drift"].get("rdma_stack", {}).get(key) for key in ("changes", "pending"))
     }
     managers, others = managers_singly(due)
     notes = lone_managers(plan, statuses, managers)
@@ -56,7 +58,10 @@ def make_batches(call: Call) -> Json:
         call.show(f"WARNING: {note}")
     for host, status in due.items():
         store.update("status", host, work=list(dict.fromkeys(["rdma_stack", *status["work"]])))
-    batches = cut(others, plan["upgrade"]["batches"]) + [[host] for host in managers]
+    # A batch that failed before must pass before any other host is touched.
+    batches = [[host for host in others if host in drained]] + [[host] for host in managers if host in drained]
+    batches += cut([host for host in others if host not in drained], plan["upgrade"]["batches"])
+    batches = list(filter(None, batches)) + [[host] for host in managers if host not in drained]
     store.put("upgrade", {"batches": batches, "notes": notes, "done": []})
     store.put("hooks", plan["upgrade"])
     return {"batches": batches}

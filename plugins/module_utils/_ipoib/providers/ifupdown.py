@@ -142,6 +142,12 @@ class Ifupdown(Provider):
         else:
             self.host.run(["ifup", "--force", interface.name], timeout=timeout + APPEARANCE_WAIT_S)
 
+    def refresh(self, interface: Interface) -> None:
+        if self.host.has("resolvconf"):  # Under the name that its ifupdown hook uses.
+            servers = "".join(f"nameserver {server}\n" for server in interface.dns)
+            argv = ["resolvconf", "-a" if servers else "-d", f"{interface.name}.inet"]
+            self.host.run(argv, check=bool(servers), stdin=servers)
+
     def deactivate(self, interface: Interface) -> None:
         # ifdown on a port would take its children down. The caller removes the addresses.
         if (interface.kind != "port" or interface.dhcp) and not self.rides_on_parent(interface):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from functools import partial
 
@@ -14,6 +15,7 @@ from .base import Rival
 from .networkd import FOLDER, Networkd
 
 PREFIX = "/etc/netplan/70-fabricops-"
+GENERATED = ("/run/systemd/network/10-netplan-*.network", "/run/systemd/network/10-netplan-*.netdev")
 
 
 def key_pattern(name: str) -> re.Pattern[str]:
@@ -48,6 +50,7 @@ def definition(interface: Interface) -> Json:
         "mtu": interface.mtu,
         "optional": not interface.addresses and not interface.dhcp,
         "ignore-carrier": bool(interface.addresses) and not interface.dhcp,
+        "critical": not interface.dhcp and not interface.bond,  # Keeps the addresses that others have added.
         "addresses": interface.addresses,
         "dhcp4": interface.dhcp,
         "dhcp4-overrides": {"route-metric": interface.gateway_metric} if interface.dhcp else None,
@@ -95,5 +98,16 @@ class Netplan(Networkd):
 
     def reload(self) -> None:
         """`netplan apply` would restart every interface."""
-        self.host.run(["netplan", "generate"])
+        host, kept = self.host, f"{stored.RUN_FOLDER}/netplan"
+        host.remove_tree(kept)
+        host.make_folder(kept)
+        generated = {path: f"{kept}/{os.path.basename(path)}" for path in host.glob(*GENERATED)}
+        for path, link in generated.items():
+            os.link(host.root + path, host.root + link)
+        host.run(["netplan", "generate"])
+        # It writes every file anew, and networkd reconfigures each link whose file is another one.
+        for path, link in generated.items():
+            if host.read(path) == host.read(link):
+                os.replace(host.root + link, host.root + path)
+        host.remove_tree(kept)
         super().reload()

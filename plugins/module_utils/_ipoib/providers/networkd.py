@@ -10,6 +10,7 @@ from functools import cached_property
 from ..._core import services, stored
 from ..._core.changes import Changes
 from ..._core.types import Json
+from ..._facts.interfaces import NET, ip_json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
 from .base import Provider, Rival, whole_file
@@ -38,6 +39,8 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
         *(f"DNS={server}" for server in interface.dns),
         # A subnet manager's hiccup must not take the addresses away.
         *["ConfigureWithoutCarrier=yes"] * (not interface.dhcp and not interface.bond),
+        # Nor may a reload take those that others have added, such as a failover service's.
+        *["KeepConfiguration=static"] * (not interface.dhcp and not interface.bond),
     )
     if interface.dhcp:
         lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
@@ -90,7 +93,16 @@ class Networkd(Provider):
             changes.wait(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
         if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
             return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
+        if interface.parent and self.host.booted and not self.file_in_use(interface.parent):
+            listing = ip_json(self.host, "address", "show", "dev", interface.parent, "scope", "global")
+            if any(address for entry in listing for address in entry["addr_info"]):
+                return [f"keep a child of {interface.parent}, which has an address but no .network file"]
         return []
+
+    def file_in_use(self, name: str) -> str | None:
+        state = self.host.read(f"/run/systemd/netif/links/{self.host.number(f'{NET}/{name}/ifindex')}") or ""
+        match = re.search(r"^NETWORK_FILE=(.+)", state, re.MULTILINE)
+        return match[1] if match else None
 
     def own_network_file(self, interface: Interface) -> str:
         return f"{PREFIX}{interface.name}.network"
@@ -98,6 +110,8 @@ class Networkd(Provider):
     def parent_file(self, parent: str, others: dict[str, Interface]) -> str:
         if parent in others:
             return self.own_network_file(others[parent])
+        if in_use := self.file_in_use(parent):
+            return f"{FOLDER}/{os.path.basename(in_use)}"
         paths = self.host.glob(f"{FOLDER}/*.network", "/run/systemd/network/*.network")
         for path in sorted(paths, key=os.path.basename):
             if any(fnmatch.fnmatch(parent, pattern) for pattern in matched_names(self.host.read(path) or "")):
