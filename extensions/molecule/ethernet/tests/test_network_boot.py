@@ -18,6 +18,7 @@ PROBES = {
         "/etc/initramfs-tools/scripts/local-top/probe": f'#!/bin/sh\n[ "$1" != prereqs ] || exit 0\n{PROOF}\n',
     },
     "dracut": {
+        "/etc/dracut.conf.d/small.conf": 'hostonly=yes\nhostonly_cmdline=no\ncompress="zstd -1"\ndo_strip=no\n',
         "/usr/lib/dracut/modules.d/99probe/module-setup.sh": (
             'install() { inst_multiple ping grep; inst_hook pre-mount 50 "$moddir/probe.sh"; }\n'
         ),
