@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._core.types import Json
 from ...module_utils._core.values import listed
+from ...module_utils._drift.subjects import ON_THE_HOST
 from ...module_utils._ipoib.addressing import version
 from ...module_utils._kernel.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
 from ...module_utils._sriov.guids import function_guids
@@ -133,17 +134,7 @@ def host_slice(plan: Json, host: str) -> Json:
 
 def teardown_slice(plan: Json, is_whole_fabric: bool) -> Json:
     """Packages and firmware settings stay: others may rely on them by now."""
-    names = (
-        "hca_config",
-        "kernel_modules",
-        "udev_rules",
-        "memlock",
-        "sriov",
-        "soft_rdma",
-        "roce",
-        "protocols",
-        "boot_image",
-    )
+    names = [name for name in (*ON_THE_HOST, "boot_image") if name != "rdma_stack"]
     modules = {
         name: {"state": "absent", **({"allow_disruption": True} if "allow_disruption" in SPECS[name] else {})}
         for name in names
