@@ -81,6 +81,11 @@ class Activator:
         elif interface.kind != "port":
             host.run(["ip", "link", "delete", "dev", name], check=False)
 
+    def confirm_gone(self, interface: Interface) -> None:
+        """Only once its files have gone: until then NetworkManager makes a deleted child again."""
+        host, name = self.host, interface.name
+        self.strip(interface)
+
         def is_gone() -> bool:
             if interface.kind != "port":
                 return not host.exists(f"{NET}/{name}")

@@ -49,9 +49,8 @@ class Transition:
                 if which.is_in_use():
                     changes.add(f"reload {which.name}", which.reload)
                     changes.recovery.append(which.reload)
-            for entry in stopped:  # A back end that still had the files may have put it back.
-                if entry.name not in self.wanted:
-                    changes.add(f"confirm that {entry.name} is gone", partial(old.strip, entry))
+        for entry in (entry for entry in stopped if entry.name not in self.wanted):
+            changes.add(f"confirm that {entry.name} is gone", partial(old.confirm_gone, entry))
         if booted:
             self.start_incoming(new, set(self.wanted) if resumed else rewritten, stopped, left_alone)
             changes.recovery.append(partial(self.restore, old))
