@@ -139,6 +139,10 @@ class Ifupdown(Provider):
             self.host.run(["sh", "-e"], stdin="\n".join(link_hooks(interface)))
             self.host.run(["ip", "link", "set", "dev", interface.name, "down"])
             self.host.run(["ip", "link", "set", "dev", interface.name, "master", interface.bond])
+        elif interface.parent:
+            # ifup also starts a parent that it has not noted as up, and fails if that has its address already.
+            stanzas = "\n".join([f"iface {interface.parent} inet manual", *stanza(interface), ""])
+            self.host.run(["ifup", "--force", "--interfaces", "-", interface.name], timeout=timeout, stdin=stanzas)
         else:
             self.host.run(["ifup", "--force", interface.name], timeout=timeout + APPEARANCE_WAIT_S)
 
@@ -148,7 +152,16 @@ class Ifupdown(Provider):
             argv = ["resolvconf", "-a" if servers else "-d", f"{interface.name}.inet"]
             self.host.run(argv, check=bool(servers), stdin=servers)
 
+    def end_lease(self, name: str) -> None:
+        if self.host.has("dhclient"):
+            self.host.run(["dhclient", "-x", "-pf", f"/run/dhclient.{name}.pid", name], check=False)
+        else:
+            self.host.run(["dhcpcd", "--exit", name], check=False)
+        self.host.run(["ip", "-4", "address", "flush", "dev", name, "dynamic"], check=False)
+
     def deactivate(self, interface: Interface) -> None:
-        # ifdown on a port would take its children down. The caller removes the addresses.
-        if (interface.kind != "port" or interface.dhcp) and not self.rides_on_parent(interface):
+        """ifdown on a port would delete its children. The caller removes the fixed addresses."""
+        if interface.kind == "port" and interface.dhcp:
+            self.end_lease(interface.name)
+        elif interface.kind != "port" and not self.rides_on_parent(interface):
             self.host.run(["ifdown", "--force", interface.name], check=False)
