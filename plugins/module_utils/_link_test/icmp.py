@@ -56,9 +56,11 @@ def ping(test: Json, limit: float) -> Json:
     size = test["size"] or SMALL_PACKET
     try:
         round_trip = echo(test, size, limit)
+        small_passes = round_trip is None and size > SMALL_PACKET and echo(test, SMALL_PACKET, limit) is not None
+        if small_passes:  # The path may only just have come up.
+            round_trip = echo(test, size, limit / 2)
         if round_trip is not None:
             return {"status": "passed", "latency_us": round(round_trip * 1000), "detail": f"{size} bytes, unfragmented"}
-        small_passes = size > SMALL_PACKET and echo(test, SMALL_PACKET, limit / 2) is not None
     except PermissionError:
         return {"status": "not_run", "detail": "pings need root"}
     except OSError as error:

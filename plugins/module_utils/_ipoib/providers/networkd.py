@@ -55,9 +55,12 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
 
 def netdev_file(interface: Interface) -> list[str]:
     if interface.kind == "bond":
-        device = section("NetDev", f"Name={interface.name}", "Kind=bond", f"MTUBytes={interface.mtu}")
+        device = section(
+            "NetDev", f"Name={interface.name}", "Kind=bond", "MACAddress=none", f"MTUBytes={interface.mtu}"
+        )
         return device + section("Bond", "Mode=active-backup", "MIIMonitorSec=100ms")
-    device = section("NetDev", f"Name={interface.name}", "Kind=ipoib")
+    # networkd would make up an address, and with it a GUID that the subnet manager does not know.
+    device = section("NetDev", f"Name={interface.name}", "Kind=ipoib", "MACAddress=none")
     return device + section("IPoIB", f"PartitionKey=0x{interface.pkey:04x}", f"Mode={interface.mode}")
 
 
