@@ -25,7 +25,7 @@ def as_found(name: str, now: Json, wanted: Interface) -> Interface:
         *(name, wanted.kind, wanted.network, wanted.port_guid, wanted.parent, wanted.pkey),
         *(now.get("mode"), now["mtu"], now["bond"], now.get("members", [])),
         addresses=[] if wanted.dhcp else fixed,
-        dhcp=wanted.dhcp if wanted.dhcp or not now["leased"] else any("." in held for held in now["leased"]),
+        dhcp=any("." in held for held in now["addresses" if wanted.dhcp else "leased"]),
     )
 
 

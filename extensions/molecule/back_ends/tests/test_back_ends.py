@@ -47,7 +47,7 @@ def assert_as_modelled(guest):
 def provisioned():
     if control.order("status")["layout"] == "back_ends":  # The other layout has the first ifupdown.
         sh("node2", "apt-get update -q; DEBIAN_FRONTEND=noninteractive apt-get install -y -q ifupdown2")
-    converge(MODEL)
+    converge(MODEL, allow_disruption=True)
 
 
 @pytest.mark.parametrize("guest", NODES)
@@ -102,12 +102,12 @@ def test_mode_and_mtu_change_together_and_networks_go():
 
 def test_dhcp_and_a_fixed_interface_name():
     server = {"name": "server", "port": FIRST_PORT, "subnet": "10.30.0.0/24", "members": "node1"}
-    clients = {"name": "clients", "port": FIRST_PORT, "dhcp": True, "members": "!node1", "interface": "fabric0"}
+    clients = {"name": "clients", "port": FIRST_PORT, "dhcp": True, "members": "node3", "interface": "fabric0"}
     model = {**MODEL, "fabric_networks": [server]}
     play("site", model, allow_disruption=True).passed()
     leases = "--interface=ibs4 --bind-interfaces --dhcp-range=10.30.0.100,10.30.0.200 --dhcp-option=3 --no-ping"
     sh("node1", f"systemd-run --unit=leases dnsmasq --keep-in-foreground --port=0 --dhcp-broadcast {leases}")
     converge(with_networks(model, clients), allow_disruption=True)
-    for guest in NODES[1:]:
-        assert guests.link(guest, "fabric0")["addr_info"][0]["local"].startswith("10.30.0.")
-        guests.reaches(guest, "10.30.0.1", 2044)
+    assert guests.link("node3", "fabric0")["addr_info"][0]["local"].startswith("10.30.0.")
+    guests.reaches("node3", "10.30.0.1", 2044)
+    play("site", with_networks(model, {**clients, "members": "!node1", "interface": []})).refused("Debian's dhclient")

@@ -188,13 +188,14 @@ def test_a_key_reaches_the_daemon_and_no_log():
 @pytest.mark.long
 def test_a_failed_activation_restores_the_previous_configuration():
     before = {guest: guests.addresses(guest) for guest in NODES}
-    network = {"name": "default", "port": guests.FIRST_PORT, "dhcp": True}
+    network = {"name": "default", "port": guests.FIRST_PORT, "addresses": ["10.20.9.{{ inventory_hostname[-1] }}/16"]}
+    network["routes"] = [{"to": "10.99.0.0/16", "via": "10.20.255.255"}]  # The kernel refuses a broadcast address.
     storage = {"name": "storage", "port": guests.FIRST_PORT, "pkey": "0x8002", "mtu": 4092}
     storage["addresses"] = ["10.21.0.{{ inventory_hostname[-1] }}/16"]
     task = {"fabricops.rdma.ipoib": {"networks": [network, storage], "timeout": 10, "allow_disruption": True}}
     playbooks.run_tasks("node2,node3", task).refused("The previous configuration is restored")
     assert {guest: guests.addresses(guest) for guest in NODES} == before
-    play("site", MODEL).passed()
+    play("site", MODEL).unchanged()
 
 
 @pytest.mark.long

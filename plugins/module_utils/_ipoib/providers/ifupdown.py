@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import Callable
+from typing import Callable, Sequence
 
 from ..._core import services, stored
 from ..._core.changes import Changes
+from ..._core.distribution import distribution
 from ..._core.types import Json
 from ..addressing import version
 from ..interface import KINDS_IN_ORDER, Interface, route_arguments, rule_arguments
@@ -62,14 +63,15 @@ def address_hooks(name: str, addresses: list[str]) -> list[str]:
     return [f"ip address replace {address} dev {name}" for address in addresses]
 
 
-def stanza(interface: Interface) -> list[str]:
+def stanza(interface: Interface, members: Sequence[Interface] = ()) -> list[str]:
     name, first = interface.name, interface.addresses_of(4)[:1]
     method = "dhcp" if interface.dhcp else "static" if first else "manual"
     options = [f"address {address}" for address in first]
     options += [f"metric {interface.gateway_metric}"] * interface.dhcp
     options += [f"mtu {interface.mtu}"] if interface.mtu else []
     options += [f"dns-nameservers {' '.join(interface.dns)}"] if interface.dns else []
-    options += [f"pre-up {hook}" for hook in link_hooks(interface)]
+    parents = [Interface(member.parent, "port") for member in members if member.parent]
+    options += [f"pre-up {hook}" for link in (*parents, *members, interface) for hook in link_hooks(link)]
     # An inet6 stanza waits for duplicate detection, and fails if the subnet manager is late.
     others = address_hooks(name, [address for address in interface.addresses if address not in first])
     up, down = routing_hooks(interface)
@@ -114,6 +116,8 @@ class Ifupdown(Provider):
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if self.rides_on_parent(interface) and (interface.dhcp or interface.dns):
             return ["give DHCP or DNS to a P_Key child when it is ifupdown2"]
+        if interface.dhcp and self.host.has("dhclient") and distribution(self.host).name == "debian":
+            return ["use DHCP with Debian's dhclient, which does not know InfiniBand"]
         if interface.dns and not self.host.has("resolvconf"):
             changes.wait(f"ifupdown ignores the DNS servers of {interface.name}. Install resolvconf", "attention")
         return []
@@ -128,8 +132,8 @@ class Ifupdown(Provider):
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         if self.rides_on_parent(interface):  # It merges stanzas of one name.
             lines = [f"iface {interface.parent}", *(f"    post-up {hook}" for hook in child_as_hooks(interface))]
-        else:
-            lines = stanza(interface)
+        else:  # ifupdown2 may come to a bond before the stanzas that make its members.
+            lines = stanza(interface, [others[name] for name in interface.members if self.is_second_generation])
         return {file_path(interface): stored.marked(lines)}
 
     def activate(self, interface: Interface, timeout: int) -> None:
