@@ -16,6 +16,7 @@ from .base import Provider, Rival
 
 PREFIX = "/etc/network/interfaces.d/fabricops-"
 SOURCE_LINE = f"source {PREFIX}*\n"
+SCRATCH = f"{stored.RUN_FOLDER}/interfaces"
 APPEARANCE_WAIT_S = 30
 
 
@@ -145,8 +146,8 @@ class Ifupdown(Provider):
             self.host.run(["ip", "link", "set", "dev", interface.name, "master", interface.bond])
         elif interface.parent:
             # ifup also starts a parent that it has not noted as up, and fails if that has its address already.
-            stanzas = "\n".join([f"iface {interface.parent} inet manual", *stanza(interface), ""])
-            self.host.run(["ifup", "--force", "--interfaces", "-", interface.name], timeout=timeout, stdin=stanzas)
+            self.host.write(SCRATCH, stored.marked([f"iface {interface.parent} inet manual", *stanza(interface)]))
+            self.host.run(["ifup", "--force", "--interfaces", SCRATCH, interface.name], timeout=timeout)
         else:
             self.host.run(["ifup", "--force", interface.name], timeout=timeout + APPEARANCE_WAIT_S)
 
