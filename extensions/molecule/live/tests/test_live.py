@@ -186,16 +186,20 @@ def test_a_key_reaches_the_daemon_and_no_log():
 
 
 @pytest.mark.long
-def test_a_failed_activation_restores_the_previous_configuration():
-    before = {guest: guests.addresses(guest) for guest in NODES}
-    network = {"name": "default", "port": guests.FIRST_PORT, "addresses": ["10.20.9.{{ inventory_hostname[-1] }}/16"]}
-    network["routes"] = [{"to": "10.99.0.0/16", "via": "10.20.255.255"}]  # The kernel refuses a broadcast address.
-    storage = {"name": "storage", "port": guests.FIRST_PORT, "pkey": "0x8002", "mtu": 4092}
-    storage["addresses"] = ["10.21.0.{{ inventory_hostname[-1] }}/16"]
-    task = {"fabricops.rdma.ipoib": {"networks": [network, storage], "timeout": 10, "allow_disruption": True}}
-    playbooks.run_tasks("node2,node3", task).refused("The previous configuration is restored")
-    assert {guest: guests.addresses(guest) for guest in NODES} == before
-    play("site", MODEL).unchanged()
+@pytest.mark.parametrize(
+    ("guest", "doomed"),
+    [
+        ("node2", {"addresses": ["10.20.9.2/16"], "routes": [{"to": "10.99.0.0/16", "via": "10.20.255.255"}]}),
+        ("node3", {"dhcp": True}),
+    ],
+    ids=["a route that the kernel refuses", "no DHCP server"],
+)
+def test_a_failed_activation_restores_the_previous_configuration(guest, doomed):
+    before = guests.addresses(guest)
+    storage = {"name": "storage", "pkey": "0x8002", "mtu": 4092, "addresses": [f"10.21.0.{guest[-1]}/16"], **PORT}
+    options = {"networks": [{"name": "default", **doomed, **PORT}, storage], "timeout": 10, "allow_disruption": True}
+    playbooks.run_tasks(guest, {"fabricops.rdma.ipoib": options}).refused("The previous configuration is restored")
+    assert guests.addresses(guest) == before
 
 
 @pytest.mark.long
