@@ -29,6 +29,7 @@ class Supervisor:
         guest = self.guests[name]
         self.power_off(name)
         command = qemu.command(guest, images.folder(guest.release), self.accelerator, initrd, append)
+        qemu.console_log(guest).write_text("")  # It is watched before QEMU has opened it.
         with (places.RUN / f"{name}.qemu").open("wb") as log:
             self.machines[name] = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *command], stderr=log)
 
