@@ -89,6 +89,21 @@ def cable(name, **condition):
     control.order("cable", name=name, **condition)
 
 
+def assert_bond_survives_a_pulled_cable(guest, bond, address, mtu):
+    def active_member():
+        return sh(guest, f"cat /sys/class/net/{bond}/bonding/active_slave")
+
+    reaches(guest, address, mtu)
+    before = active_member()
+    name = f"{guest}.{int(before.startswith('ibs5'))}"
+    cable(name, width=0)
+    try:
+        eventually(lambda: active_member() not in ("", before), "the spare is active")
+        reaches(guest, address, mtu)
+    finally:
+        cable(name)
+
+
 def reboot(*names):
     boots = {name: sh(name, "cat /proc/sys/kernel/random/boot_id") for name in names}
     for name in names:

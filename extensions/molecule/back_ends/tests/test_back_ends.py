@@ -25,10 +25,6 @@ MODEL = {
 }
 
 
-def active_member(guest):
-    return sh(guest, "cat /sys/class/net/ib-storage/bonding/active_slave")
-
-
 def assert_as_modelled(guest):
     number, peer = guest[-1], "2" if guest == "node1" else "1"
     guests.reaches(guest, f"10.20.0.{peer}", 2044)
@@ -57,14 +53,7 @@ def test_addresses_routes_a_bond_and_rails(guest):
 
 @pytest.mark.parametrize("guest", ["node2", "node3"])
 def test_a_bond_survives_a_pulled_cable(guest):
-    before = active_member(guest)
-    cable = f"{guest}.{int(before.startswith('ibs5'))}"
-    guests.cable(cable, width=0)
-    try:
-        guests.eventually(lambda: active_member(guest) not in ("", before), "the spare is active")
-        guests.reaches(guest, "10.21.0.1", 4092)
-    finally:
-        guests.cable(cable)
+    guests.assert_bond_survives_a_pulled_cable(guest, "ib-storage", "10.21.0.1", 4092)
     assert_as_modelled(guest)
 
 

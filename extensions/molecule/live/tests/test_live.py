@@ -6,7 +6,7 @@ import signal
 import pytest
 from lab import places
 from scenario import guests, playbooks
-from scenario.guests import NODES, sh
+from scenario.guests import NODES, SECOND_PORT, sh
 from scenario.playbooks import converge, play, with_networks
 
 PORT = {"port": guests.FIRST_PORT}
@@ -49,13 +49,7 @@ def test_partitions_come_and_go_without_a_lost_packet_and_keep_outsiders_out():
         play("site", MODEL, allow_disruption=True).passed()
     assert tables() == TABLES
     for guest in NODES:
-        assert (
-            sh(
-                guest,
-                "find /etc/[nN]etwork* /sys/class/net/ | grep -E '8003|800a' || true",
-            )
-            == ""
-        )
+        assert sh(guest, "find /etc/[nN]etwork* /sys/class/net/ | grep -E '8003|800a' || true") == ""
 
 
 def test_the_standby_takes_over_with_the_same_lids_and_partitions():
@@ -74,6 +68,15 @@ def test_the_standby_takes_over_with_the_same_lids_and_partitions():
 
 def test_a_limited_run_costs_nobody_a_partition():
     play("site", MODEL, "--limit", "storage", allow_disruption=True).unchanged()
+    assert tables() == TABLES
+
+
+@pytest.mark.long
+def test_a_bond_survives_a_pulled_cable():
+    bonded = {"name": "bonded", "pkey": 0x8004, "subnet": "10.24.0.0/16", "bond": [guests.FIRST_PORT, SECOND_PORT]}
+    play("site", with_networks(MODEL, bonded)).passed()
+    guests.assert_bond_survives_a_pulled_cable("node3", "ib-bonded", "10.24.0.1", 2044)
+    play("site", MODEL, allow_disruption=True).passed()
     assert tables() == TABLES
 
 
