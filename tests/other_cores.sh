@@ -21,12 +21,10 @@ try_core() {
     fi
     "$python" -m venv "$venv"
     "$venv/bin/pip" install --quiet --upgrade "$requirement" netaddr pytest pytest-xdist hypothesis
-    (
-        export PATH=$venv/bin:$PATH
-        tests/sanity.sh
-        pytest --quiet --numprocesses=2 --ignore=tests/controller/test_packaging.py
-    )
+    PATH=$venv/bin:$PATH tests/sanity.sh | tee "$venv/sanity.log"
+    PATH=$venv/bin:$PATH pytest --quiet --numprocesses=2 --ignore=tests/controller/test_packaging.py
     summary+=("$name ansible-core: passed on $("$venv/bin/ansible" --version | sed -n 1p), $("$venv/bin/python" --version)")
+    mapfile -t -O ${#summary[@]} summary < <(grep 'NOT RUN' "$venv/sanity.log")
 }
 
 try_core oldest 'ansible-core~=2.16.0' 3.10 3.11 3.12

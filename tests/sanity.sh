@@ -16,4 +16,9 @@ packages = [word for word in sys.argv[1:] if not word.startswith("-")]
 sys.exit(subprocess.call(["$python", "-m", "pip", "--python", sys.executable, "install", "--quiet", *packages]))
 END
 done
-PIP_QUIET=1 ansible-test sanity --python "$("$python" -c 'import sys; print(*sys.version_info[:2], sep=".")')" "$@"
+skipped=()
+for name in $(grep -l :// "$library"/_data/requirements/sanity.*.txt | sed -E 's/.*sanity\.(.*)\.txt/\1/'); do
+    echo "sanity: $name is NOT RUN, since this ansible-core takes its requirements from outside the package index"
+    skipped+=(--skip-test "$name")
+done
+PIP_QUIET=1 ansible-test sanity "${skipped[@]}" --python "$("$python" -c 'import sys; print(*sys.version_info[:2], sep=".")')" "$@"

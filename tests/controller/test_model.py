@@ -116,6 +116,12 @@ def test_a_slice_accepts_patterns_that_match_nothing_and_leaves_the_managers_alo
     assert "opensm" not in host_slice(sliced, "node1")
 
 
+@pytest.mark.parametrize("answer", ["false", "No", ""])
+def test_a_surveys_no_does_not_make_a_slice(plan, answer):
+    with pytest.raises(FabricError, match="Did you mean 'compute'"):
+        plan({**MODEL, "fabric_hosts": "storage,compte", "fabric_partial_inventory": answer})
+
+
 @pytest.mark.parametrize("text", HOSTILE)
 def test_no_name_can_carry_commands_or_configuration(plan, text):
     settings = {

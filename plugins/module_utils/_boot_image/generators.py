@@ -67,13 +67,16 @@ class Generator(abc.ABC):
         return "/boot/" + patterns.get(distribution(self.host).family or "", "initrd.img-{}").format(kernel)
 
     @abc.abstractmethod
-    def files(self, modules: list[str]) -> dict[str, str]: ...
+    def files(self, modules: list[str]) -> dict[str, str]:
+        """Give the generator's configuration, by path."""
 
     @abc.abstractmethod
-    def build_command(self, path: str, kernel: str) -> list[str]: ...
+    def build_command(self, path: str, kernel: str) -> list[str]:
+        """Give the command that writes a kernel's image to the path."""
 
     @abc.abstractmethod
-    def arguments(self, options: Json, name: str) -> list[str]: ...
+    def arguments(self, options: Json, name: str) -> list[str]:
+        """Give the kernel arguments that bring the named interface up."""
 
 
 class Dracut(Generator):

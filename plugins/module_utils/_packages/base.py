@@ -46,7 +46,8 @@ class PackageManager(abc.ABC):
         """Download what `install` would need, so that trouble shows before anything is removed."""
 
     @abc.abstractmethod
-    def remove(self, packages: list[str]) -> None: ...
+    def remove(self, packages: list[str]) -> None:
+        """Remove these, and leave what they had brought along."""
 
     @abc.abstractmethod
     def would_remove(self, packages: list[str]) -> list[str]:
@@ -61,10 +62,12 @@ class PackageManager(abc.ABC):
         """The packages that updates leave alone."""
 
     @abc.abstractmethod
-    def set_held(self, packages: list[str], held: bool) -> None: ...
+    def set_held(self, packages: list[str], held: bool) -> None:
+        """Protect packages from updates, or release them."""
 
     @abc.abstractmethod
-    def repository_files(self, repository: Repository) -> dict[str, str]: ...
+    def repository_files(self, repository: Repository) -> dict[str, str]:
+        """Give the files that add the repository, by path."""
 
     def pinned(self, name: str, version: str) -> str:
         return f"{name}={version}"

@@ -43,7 +43,8 @@ class Route(abc.ABC):
         """Fetch, check and build. The old stack stays as it is, whatever goes wrong."""
 
     @abc.abstractmethod
-    def install(self) -> None: ...
+    def install(self) -> None:
+        """Put the new stack in the place of the old one."""
 
     def update_firmware(self) -> None:
         self.manager.install(["mlnx-fw-updater"])

@@ -36,6 +36,11 @@ def fail_on(problems: Problems) -> None:
         raise FabricError("\n".join([title, *(f"- {problem}" for problem in shown)]), problems=shown)
 
 
+def is_slice(raw: object) -> bool:
+    """A value that cannot be read is reported later, with the other fabric-wide ones."""
+    return bool(Problems().read("fabric_partial_inventory", raw, boolean))
+
+
 def fabric_variables(inventory: Inventory, problems: Problems) -> dict[str, Json]:
     """Give the variables of the hosts that fabric_hosts selects."""
     if len(inventory.hosts) > MOST_HOSTS:
@@ -45,7 +50,7 @@ def fabric_variables(inventory: Inventory, problems: Problems) -> dict[str, Json
     naming = {host: values for host, values in everyone.items() if "fabric_hosts" in values}
     names.drop_unresolved(naming, problems)
     pattern = names.shared_value("fabric_hosts", naming, problems)
-    sliced = any(values.get("fabric_partial_inventory") not in (None, False) for values in everyone.values())
+    sliced = any(is_slice(values.get("fabric_partial_inventory")) for values in everyone.values())
     hosts = inventory.match(pattern, problems, "fabric_hosts", sliced) if pattern else inventory.hosts
     chosen = {host: everyone[host] for host in hosts}
     names.drop_unresolved(chosen, problems)

@@ -37,14 +37,16 @@ class Provider(abc.ABC):
         """Whether this back end runs the host's network."""
 
     @abc.abstractmethod
-    def rivals(self, name: str, live: Json | None) -> list[Rival]: ...
+    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+        """Find configuration for the interface that the collection did not write."""
 
     @abc.abstractmethod
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         """Give the interface's files, by path."""
 
     @abc.abstractmethod
-    def activate(self, interface: Interface, timeout: int) -> None: ...
+    def activate(self, interface: Interface, timeout: int) -> None:
+        """Start an interface from its files."""
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         """Say what this back end cannot do for the interface."""
