@@ -17,8 +17,11 @@ sys.exit(subprocess.call(["$python", "-m", "pip", "--python", sys.executable, "i
 END
 done
 skipped=()
-for name in $(grep -l :// "$library"/_data/requirements/sanity.*.txt | sed -E 's/.*sanity\.(.*)\.txt/\1/'); do
-    echo "sanity: $name is NOT RUN, since this ansible-core takes its requirements from outside the package index"
-    skipped+=(--skip-test "$name")
+for path in "$library"/_data/requirements/sanity.*.txt; do
+    if grep -q :// "$path"; then
+        name=$(basename "$path" .txt | cut -d. -f2)
+        echo "sanity: $name is NOT RUN, since this ansible-core takes its requirements from outside the package index"
+        skipped+=(--skip-test "$name")
+    fi
 done
 PIP_QUIET=1 ansible-test sanity "${skipped[@]}" --python "$("$python" -c 'import sys; print(*sys.version_info[:2], sep=".")')" "$@"
