@@ -96,7 +96,7 @@ options:
     choices: [auto, networkmanager, ifupdown, netplan, networkd]
     default: auto
   timeout:
-    description: Seconds to wait for a P_Key to arrive, and for an interface to come up.
+    description: Seconds to wait for the ports to be Active with their P_Keys, and again for an interface to come up.
     type: int
     default: 45
   revert_after:

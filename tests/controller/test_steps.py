@@ -156,3 +156,12 @@ def test_upgrade_stops_at_a_batch_that_lost_a_host_or_was_not_resumed(run, plan,
         run.step("failed", batch)
     run.step(step, batch)
     assert bool(run.halt()) == stops
+
+
+def test_ipoib_waits_longer_on_a_host_whose_port_was_not_active(run, plan):
+    run.surveys["node2"]["facts"]["devices"][0]["ports"][0]["state"] = "init"
+    run.begin(plan(MODEL), ipoib=DUE)
+    assert [stages.work(run.store, host)["modules"]["ipoib"].get("timeout") for host in ("node1", "node2")] == [
+        None,
+        120,
+    ]

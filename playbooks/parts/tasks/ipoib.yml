@@ -9,4 +9,5 @@
   vars:
     ipoib_options: "{{ _fabric_work.modules.ipoib | default(false) }}"
     ipoib_boot_image: "{{ _fabric_work.modules.boot_image | default(false) }}"
-    ipoib_wait: "{{ not _fabric_work.ports_ready }}"
+    # The module waits for the ports that it needs.
+    ipoib_wait: false

@@ -9,6 +9,7 @@ from ...module_utils._drift.subjects import ON_THE_FABRIC, ON_THE_HOST
 from .store import Store
 
 EVERYONE_ELSE = "100%"
+PORT_WAIT_S = 120  # A link can take a minute to train.
 
 
 def is_fit(status: Json) -> bool:
@@ -69,7 +70,9 @@ def work(store: Store, host: str) -> Json:
     """A host's module options, without those of the modules that have nothing to do."""
     status, run = store.get("status", host), store.get("run")
     modules = {name: options for name, options in store.get("slice", host).items() if name in status.get("work", [])}
-    return {"modules": modules, "allow_reboot": bool(run.get("allow_reboot")), "ports_ready": status.get("ports_ready")}
+    if "ipoib" in modules and not status["ports_ready"]:  # Its own wait spares an execution of port_wait.
+        modules["ipoib"]["timeout"] = PORT_WAIT_S
+    return {"modules": modules, "allow_reboot": bool(run.get("allow_reboot"))}
 
 
 def answer(store: Store, question: str, subject: str) -> Any:

@@ -13,7 +13,7 @@ Places = list[tuple[str, Json]]
 
 
 def plane_ports(plan: Json, used: UsedPorts, facts: dict[str, Json]) -> dict[str, Places]:
-    """The InfiniBand ports on each plane. Without a model, ports that share a subnet prefix and a master share one."""
+    """The InfiniBand ports on each plane. Without a model, all are taken to be on one."""
     planes: dict[str, Places] = defaultdict(list)
     for host, entries in used.items():
         for plane, port in entries.values():
