@@ -23,6 +23,13 @@ BOOT_LIST = "/etc/modules-load.d/fabricops-rdma-protocols.conf"
 NFS_SETTINGS = "/etc/nfs.conf.d/fabricops-rdma.conf"
 NFS_PORTS, NFS_PORT = "/proc/fs/nfsd/portlist", 20049
 DESCRIBER = "rdma-ndd.service"
+SRP_DROP_IN = f"{services.ADMIN_UNITS}/srp_daemon.service.d/fabricops-rdma.conf"
+SRP_AFTER_RENAMING = [
+    *["[Unit]", "After=systemd-modules-load.service systemd-udev-trigger.service", "", "[Service]"],
+    "# It lists the ports once. Under a name that udev then changes, the boot would wait 90 s for one.",
+    "ExecStartPre=-udevadm settle --timeout=60",
+    "ExecStartPre=-udevadm trigger --settle --subsystem-match=infiniband_mad",
+]
 
 
 def firmware_packages(changes: Changes) -> list[str]:
@@ -95,6 +102,8 @@ def compare(host: Host, options: Json) -> Changes:
     changes.config(BOOT_LIST, modules)
     if missing:
         changes.add(f"install {', '.join(missing)}", partial(package_manager(host).install, missing))
+    if changes.config(SRP_DROP_IN, SRP_AFTER_RENAMING * (present and "srp" in options["initiator"])) and host.booted:
+        changes.add("reload systemd", partial(services.systemctl, host, "daemon-reload"))
     compare_units(changes, needs)
     listeners = host.read(NFS_PORTS) if serves_nfs and host.booted else None
     if listeners and "rdma" not in listeners:  # A restart would stall the clients.

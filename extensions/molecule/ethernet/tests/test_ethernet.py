@@ -64,6 +64,8 @@ def test_soft_roce_carries_traffic_also_after_a_reboot():
     assert not any(guests.succeeds(guest, "command -v opensm") for guest in PAIR)
     assert_soft_roce_carries_everything()
     guests.reboot(*PAIR)
+    boot = sh("node2", "journalctl --boot _PID=1")
+    assert ("srp_daemon_port@ibp0s4:1" in boot, "softib0:1" in boot) == (True, False), "SRP sees only the final name"
     assert_soft_roce_carries_everything()
     play("site", ROCE).unchanged()
 
