@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from stand_ins import sysfs
 
+CARD = "/sys/bus/pci/devices/0000:41:00.0"
 DEFAULTS = "/sys/kernel/config/rdma_cm/mlx5_0/ports/1"
 
 
@@ -41,6 +42,10 @@ def sriov_card(root):
     Path(f"{root}/sys/bus/pci/drivers/vfio-pci").mkdir()
 
 
+def mlx4_card(root):
+    sysfs.add_card(root, ids="15b3:1003", driver="mlx4_core", mlx4_port1="auto (ib)", mlx4_port2="ib")
+
+
 def roce_card(root):
     folder = sysfs.add_card(root, interface="eth0", ethernet=True)
     sysfs.write(root, {f"{DEFAULTS}/default_roce_mode": "IB/RoCE v1", f"{DEFAULTS}/default_roce_tos": 0})
@@ -53,7 +58,7 @@ def nvidias_roce_card(root):
 
 
 def test_functions_keep_their_guids_and_one_in_use_is_not_destroyed(host_with, run_module, converge):
-    host, count = host_with(sriov_card), "/sys/bus/pci/devices/0000:41:00.0/sriov_numvfs"
+    host, count = host_with(sriov_card), f"{CARD}/sriov_numvfs"
     assert "allows 4 virtual functions" in run_module(host, "sriov", adapters=[{"count": 5}])["msg"]
     converge(host, "sriov", adapters=[{"count": 2, "link_policy": "enable"}])
     assert {own["state"] for own in links(host)["vfs"].values()} == {"enable"}
@@ -97,10 +102,7 @@ def test_lossless_through_nvidias_tools(host_with, converge):
 
 
 def test_mlx4_switches_its_ports_without_the_firmware(host_with, converge):
-    ports = "/sys/bus/pci/devices/0000:41:00.0/mlx4_port"
-    host = host_with(
-        lambda root: sysfs.add_card(root, ids="15b3:1003", driver="mlx4_core", mlx4_port1="auto (ib)", mlx4_port2="ib")
-    )
+    host, ports = host_with(mlx4_card), f"{CARD}/mlx4_port"
     assert not converge(host, "hca_config", adapters=[{"port_types": ["infiniband", "Ethernet"]}])["reboot_required"]
     reboot(host, "port-types", f"echo ib > {ports}2")
     assert host.sh(f"cat {ports}?").split() == ["ib", "eth"]
@@ -116,3 +118,28 @@ def test_the_omni_path_manager_accepts_its_configuration(make_chroot, run_module
     assert "rejects" in run_module(host, "opa_fm", settings={"Common/Sm/NoSuchElement": 1})["msg"]
     assert "NoSuchElement" not in host.sh("cat /etc/opa-fm/opafm.xml")
     assert "opensm needs another host" in run_module(host, "opensm", instances=[{"port": "0x0002c903003178f1"}])["msg"]
+
+
+@pytest.mark.parametrize(
+    ("module", "lay_out", "options", "meddling"),
+    [
+        ("sriov", sriov_card, {"adapters": [{"count": 2}]}, f"echo 0 > {CARD}/sriov_numvfs"),
+        (
+            "hca_config",
+            mlx4_card,
+            {"adapters": [{"port_types": ["infiniband", "ethernet"]}]},
+            f"echo ib > {CARD}/mlx4_port2",
+        ),
+        ("opa_fm", None, {"priority": 9}, "sed -i 's,<Priority>9<,<Priority>1<,' /etc/opa-fm/opafm.xml"),
+    ],
+    ids=["sriov", "hca_config", "opa_fm"],
+)
+def test_drift_sees_a_change_by_hand_where_the_lab_has_no_card(
+    host_with, make_chroot, run_module, converge, module, lay_out, options, meddling
+):
+    host = host_with(lay_out) if lay_out else make_chroot()
+    converge(host, module, **options)
+    host.sh(meddling)
+    assert run_module(host, "drift_info", **{module: options})["drifted"] == [module]
+    assert run_module(host, module, **options)["changed"]
+    assert run_module(host, "drift_info", **{module: options})["drifted"] == []

@@ -218,10 +218,28 @@ def test_a_failed_activation_restores_the_previous_configuration(guest, doomed):
     assert guests.addresses(guest) == before
 
 
+def over_storage(guest):
+    """Variables that make Ansible reach a guest through the storage network."""
+    return {
+        "ansible_host": f"10.21.0.{guest[-1]}",
+        "ansible_port": 22,
+        "ansible_ssh_timeout": 15,
+        "ansible_ssh_retries": 0,
+        "ansible_ssh_common_args": f"-o 'ProxyCommand=ssh -F {places.SSH_CONFIG} -W %h:%p node1'",
+    }
+
+
+@pytest.mark.long
+def test_the_partition_that_carries_ansible_outlasts_consent():
+    hosts = {"node3": {**over_storage("node3"), "fabric_host_number": 3}}
+    without = with_networks(MODEL, {"name": "storage", "limited_members": []}, hosts=hosts)
+    run = play("site", without, "--tags", "subnet_manager", allow_disruption=True).passed()
+    assert "until Ansible no longer reaches node3" in run.pending("attention")
+    assert tables() == TABLES
+
+
 @pytest.mark.long
 def test_a_host_that_locks_ansible_out_restores_itself():
-    reach = {"ansible_host": "10.21.0.2", "ansible_port": 22, "ansible_ssh_timeout": 15, "ansible_ssh_retries": 0}
-    reach["ansible_ssh_common_args"] = f"-o 'ProxyCommand=ssh -F {places.SSH_CONFIG} -W %h:%p node1'"
     renumbered = {
         "name": "storage",
         "port": guests.FIRST_PORT,
@@ -231,10 +249,20 @@ def test_a_host_that_locks_ansible_out_restores_itself():
     }
     default = {"name": "default", "port": guests.FIRST_PORT, "addresses": ["10.20.0.2/16", "fd00:20::2/64"]}
     options = {"networks": [default, renumbered], "allow_disruption": True, "revert_after": 30}
-    playbooks.run_tasks("node2", {"fabricops.rdma.ipoib": options, "vars": reach}).refused()
+    playbooks.run_tasks("node2", {"fabricops.rdma.ipoib": options, "vars": over_storage("node2")}).refused()
     guests.reaches("node1", "10.21.0.2", 4092)
     guests.eventually(lambda: not guests.succeeds("node2", "grep -r 10.21.0.99 /etc/network"), "the files are back")
     assert "10.21.0.99/16" not in guests.addresses("node2")
+
+
+@pytest.mark.long
+def test_a_master_starts_again_if_no_standby_takes_over_in_time():
+    too_soon = {"instances": [], "timeout": 3}
+    with guests.no_packet_lost("node3", "10.21.0.1"):
+        playbooks.run_tasks("node1", {"fabricops.rdma.opensm": too_soon}).refused("no standby has taken", "is restored")
+        guests.becomes_master("node1")
+    assert tables() == TABLES
+    play("site", MODEL).unchanged()
 
 
 @pytest.mark.long

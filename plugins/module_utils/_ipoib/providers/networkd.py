@@ -82,8 +82,8 @@ class Networkd(Provider):
         versions = [int(number) for path in libraries for number in re.findall(r"shared-(\d+)", path)]
         return not versions or max(versions) >= FIRST_VERSION_WITH_IPOIB
 
-    def files_naming(self, name: str, *folders: str) -> list[str]:
-        paths = self.host.glob(*(f"{folder}/*.net[wd]*" for folder in folders))
+    def files_naming(self, name: str) -> list[str]:
+        paths = self.host.glob(f"{FOLDER}/*.net[wd]*")
         return [
             path for path in paths if not path.startswith(PREFIX) and name in matched_names(self.host.read(path) or "")
         ]
@@ -91,7 +91,7 @@ class Networkd(Provider):
     def rivals(self, name: str, live: Json | None) -> list[Rival]:
         """A file that other interfaces share stays: the collection's comes first, and so takes over this one alone."""
         rivals = []
-        for path in self.files_naming(name, FOLDER):
+        for path in self.files_naming(name):
             if set(matched_names(self.host.read(path) or "")) == {name}:
                 rivals.append(Rival(path, path, whole_file))
             elif not self.host.exists(f"{PREFIX}{name}.network"):
