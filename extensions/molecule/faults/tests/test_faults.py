@@ -38,6 +38,8 @@ def edited(path, script, verb):
 
 
 PORT = guests.SYSFS_PORT
+# Told no port, opensm and sminfo take the first by name, which can be the Soft-RoCE one.
+GUID, SMINFO = f"0x$(tr -d : < {PORT}/gids/0 | cut -c17-)", f"sminfo -C {guests.DEVICE} -P 1"
 FAULTS = [
     Fault("no_link", "node3", cable={"width": 0}, shows=f"grep DOWN {PORT}/state"),
     Fault(
@@ -87,9 +89,9 @@ FAULTS = [
     Fault(
         "unexpected_subnet_manager",
         "node3",
-        "apt-get install -y -q opensm; systemd-run --unit=stray opensm --priority 1",
+        f"apt-get install -y -q opensm; systemd-run --unit=stray opensm --guid {GUID} --priority 1",
         "systemctl stop stray",
-        shows=f"sminfo $(cat {PORT}/lid) | grep STANDBY",
+        shows=f"{SMINFO} $(cat {PORT}/lid) | grep STANDBY",
     ),
     Fault(
         "pkey_missing",
@@ -109,14 +111,15 @@ FAULTS = [
         "wrong_master",
         "node2",
         *edited(SETTINGS, "s/^sm_priority.*/sm_priority 15/", "restart"),
-        shows="sminfo | grep 'priority 15 .*MASTER' && ping -c1 -w2 10.21.0.1",
+        shows=f"{SMINFO} | grep 'priority 15 .*MASTER' && ping -c1 -w2 10.21.0.1",
     ),
     Fault(
         "mtu_capped",
         None,
         *edited(RULES, "s/mtu=5/mtu=4/", "restart"),
         on=MANAGERS,
-        shows="grep 2044 /sys/class/net/*.8002/mtu && sminfo | grep 'priority 14 .*MASTER' && ping -c1 -w2 10.21.0.2",
+        shows=f"grep 2044 /sys/class/net/*.8002/mtu && {SMINFO} | grep 'priority 14 .*MASTER' "
+        "&& ping -c1 -w2 10.21.0.2",
     ),
     Fault("no_subnet_manager", "node1", "systemctl stop opensm", "systemctl start opensm", on=MANAGERS),
 ]
