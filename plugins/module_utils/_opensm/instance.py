@@ -128,7 +128,7 @@ class Instance:
         in_file = None if self.is_new else ledger.partitions_in_file(host, layout.plane)
         new_rules = changes.file(layout.partitions, rules)
         new_settings = changes.file(layout.settings, text, 0o600 if has_secrets else 0o644, settings.hide_secrets)
-        new_unit = changes.file(layout.unit_path, layout.unit_text(has_secrets))
+        new_unit = changes.file(layout.unit_path, layout.unit_text())
         services.enable(changes, layout.unit, layout.unit_path)
         if new_unit or settings.needs_restart(self.old_settings, self.settings):
             return "restart"

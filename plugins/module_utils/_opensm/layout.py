@@ -46,9 +46,10 @@ class Layout(NamedTuple):
     def unit_path(self) -> str:
         return f"{services.ADMIN_UNITS}/{self.unit}"
 
-    def unit_text(self, has_secrets: bool) -> str:
-        # opensm prints every option that it loads, keys included.
-        silence = ["StandardOutput=null", "LogLevelMax=notice"] * has_secrets
+    def unit_text(self) -> str:
+        # opensm prints and syslogs every option that it loads. A sweep can make it reread its file at any time, so it
+        # must be silent before the first key is written. Standard error is kept: it says why a program cannot start.
+        silence = ["StandardOutput=null", "StandardError=journal", "SyslogLevel=notice", "LogLevelMax=notice"]
         return stored.marked(
             [
                 *[

@@ -40,4 +40,4 @@ def restore(host: Host, manager: PackageManager, before: Json) -> None:
     if before["running"] and host.booted:
         services.systemctl(host, "start", *units)
         if not wait_until(lambda: processes.running(host, "opensm"), START_S):
-            raise FabricError(f"opensm does not start. See `journalctl -u {units[0]}`.")
+            raise FabricError(f"opensm does not start. See its log in /var/log, and `journalctl -u {units[0]}`.")

@@ -193,12 +193,16 @@ def test_options_reload_where_that_suffices_and_restart_where_needed():
 
 @pytest.mark.long
 def test_a_key_reaches_the_daemon_and_no_log():
-    secret = "5ec2e75ec2e75ec2"
+    secret, path = "5ec2e75ec2e75ec2", "/etc/opensm/opensm.conf"
+    # A sweep may make a daemon that was started without keys read the first one.
+    sh("node1", f"cp -p {path} /run/kept; echo sa_key 0x{secret} >> {path}; systemctl reload opensm; sleep 5")
+    sh("node1", f"cp -p /run/kept {path}")
     run = play("site", {**MODEL, "fabric_opensm_options": {"sa_key": f"0x{secret}"}}, "-vvv", "--diff").passed()
-    assert secret in sh("node1", "cat /etc/opensm/opensm.conf")
-    assert sh("node1", "stat -c %a /etc/opensm/opensm.conf") == "600"
+    assert secret in sh("node1", f"cat {path}")
+    assert sh("node1", f"stat -c %a {path}") == "600"
     written = "".join(path.read_text() for path in playbooks.OUTPUT.glob("*.*"))
-    assert secret not in run.text + written + sh("node1", "journalctl --no-pager; cat /var/log/opensm.log")
+    logs = "".join(sh(guest, "journalctl --no-pager; cat /var/log/opensm.log") for guest in NODES[:2])
+    assert [line for line in (run.text + written + logs).splitlines() if secret in line] == []
 
 
 @pytest.mark.long
