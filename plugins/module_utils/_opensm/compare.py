@@ -124,6 +124,8 @@ def compare(host: Host, options: Json) -> Changes:
             # The package stays if a later step fails, and must not start a subnet manager at the next boot.
             changes.recovery.append(partial(host.symlink, f"{services.ADMIN_UNITS}/{PACKAGED_UNIT}", "/dev/null"))
         changes.add("install opensm", partial(package_manager(host).install, ["opensm"]))
+    # Before any file is written: someone else's daemon may reread them at any sweep, and would log a new key.
+    stopped_foreign = present and foreign.stop_daemons(changes)
     verbs = []
     for instance in instances:
         if not options["allow_disruption"]:
@@ -131,9 +133,9 @@ def compare(host: Host, options: Json) -> Changes:
         records[instance.layout.plane] = record = instance.partitions(changes, options["allow_disruption"])
         verbs.append(instance.write_files(changes, record, installed))
     changes.record(ledger.RECORD, {"planes": records} if records else None)
+    if stopped_foreign:
+        hand_over(changes, vacated_ports(host, instances), options["timeout"])
     if present:
-        if foreign.stop_daemons(changes):
-            hand_over(changes, vacated_ports(host, instances), options["timeout"])
         guard_packaged_units(changes, [layout.unit for layout in (*planes.values(), *(i.layout for i in instances))])
     elif not foreign.daemons(host) and not planes:
         release_packaged_units(changes)

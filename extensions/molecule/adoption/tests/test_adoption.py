@@ -59,8 +59,22 @@ def state():
     return [(guests.addresses(guest), guests.pkeys(guest), sh(guest, "ip route get 10.99.0.1")) for guest in NODES]
 
 
-def run_site(**consent):
-    return play("site", {}, "-i", places.RUN / "discovered", **consent)
+def run_site(*arguments, **consent):
+    return play("site", {}, "-i", places.RUN / "discovered", *arguments, **consent)
+
+
+def old_manager_stops_before_it_could_read_a_key():
+    planned = run_site("--tags=subnet_manager", "--check", "-v", adopt=True).passed().text
+    assert planned.index("stop opensm (pid") < planned.index("update /etc/opensm/opensm.conf")
+
+
+def old_manager_returns_when_a_file_cannot_be_written():
+    path = "/etc/opensm/opensm.conf"
+    sh("node1", f"mount --bind {path} {path}")
+    run_site("--tags=subnet_manager", adopt=True).refused(path)
+    sh("node1", f"umount {path}")
+    guests.becomes_master("node1")
+    assert "fabricops" not in sh("node1", "cat /etc/opensm/*.conf; systemctl cat opensm")
 
 
 def test_discover_and_then_adopt():
@@ -80,6 +94,10 @@ def test_discover_and_then_adopt():
     waiting = run_site().passed().pending("adopt")
     assert all(word in waiting for word in ("/etc/network/interfaces", "lustre.nmconnection", "opensm"))
     assert "fabricops" not in sh("node1", "cat /etc/opensm/partitions.conf")
+
+    old_manager_stops_before_it_could_read_a_key()
+    old_manager_returns_when_a_file_cannot_be_written()
+    assert state() == before
 
     assert run_site(adopt=True).passed().report["pending"] == []
     assert state() == before
