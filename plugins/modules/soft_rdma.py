@@ -10,6 +10,8 @@ short_description: Add Soft-RoCE and Soft-iWARP links
 description:
   - Adds software RDMA devices on existing Ethernet interfaces. systemd adds them again whenever the interface appears.
   - A link that the module made and that has left the list is deleted, with O(allow_disruption).
+  - On Linux 6.1, a Soft-iWARP port that is added before its interface has a carrier stays Down. So the carrier gets
+    30 seconds to come. If it comes later, the module makes the link anew, with O(allow_disruption).
 options:
   links:
     description: Every link, one for each interface at most.

@@ -114,6 +114,9 @@ def read_port(host: Host, device: Json, number: int) -> Json:
     guid = (first_gid or 0) & (2**64 - 1)
     capabilities = host.number(f"{folder}/cap_mask", 16)
     gids = read_gids(host, folder, transport)
+    interface = gids[0]["interface"] if gids else None
+    if device["driver"] == "siw" and host.number(f"/sys/class/net/{interface}/carrier") == 0:
+        state = "down"  # Linux 6.1's siw stays Active when the cable is pulled.
     return {
         "number": number,
         "state": state,
@@ -129,7 +132,7 @@ def read_port(host: Host, device: Json, number: int) -> Json:
         "gids": gids,
         "gid_indexes": gid_indexes(gids),
         "error_counters": read_error_counters(host, folder),
-        "interface": gids[0]["interface"] if gids else None,
+        "interface": interface,
     }
 
 

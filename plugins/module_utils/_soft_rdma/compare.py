@@ -16,6 +16,7 @@ from .options import read_options
 RECORD = "soft-rdma"
 MODULES = {"rxe": "rdma_rxe", "siw": "siw"}
 CARRIERS = (1, 772)  # Ethernet and loopback.
+CARRIER_WAIT_SECONDS = 30
 
 
 def live_links(host: Host) -> list[Json]:
@@ -54,12 +55,23 @@ def named(link: Json, known: list[Json]) -> Json:
     return {**link, "name": link["name"] or (same[0] if same else f"{link['type']}_{link['interface']}")}
 
 
+def is_stuck(host: Host, link: Json) -> bool:
+    """Linux 6.1's siw ignores a carrier that comes after the link was added, and its port stays Down."""
+    down = "DOWN" in (host.value(f"{DEVICES}/{link['name']}/ports/1/state") or "")
+    return link["type"] == "siw" and down and host.number(f"{NET}/{link['interface']}/carrier") == 1
+
+
 def setting(link: Json, live: list[Json]) -> reapply.Setting:
     name, kind, interface = link["name"], link["type"], link["interface"]
-    commands = [
-        f"modprobe {MODULES[kind]}",
-        f"[ -e {DEVICES}/{name} ] || rdma link add {name} type {kind} netdev {interface}",
-    ]
+    add, carrier = f"rdma link add {name} type {kind} netdev {interface}", f"{NET}/{interface}/carrier"
+    commands = [f"modprobe {MODULES[kind]}", f"[ ! -e {DEVICES}/{name} ] || exit 0", add]
+    if kind == "siw":  # See is_stuck. An interface that is still down has no carrier to read, and siw follows it up.
+        commands += [
+            f"grep -qs . {carrier} && grep -q DOWN {DEVICES}/{name}/ports/1/state || exit 0",
+            f"timeout {CARRIER_WAIT_SECONDS} sh -c 'until grep -qs 1 {carrier}; do sleep 1; done' || exit 0",
+            f"rdma link delete {name}",
+            add,
+        ]
     return reapply.Setting(f"add {name} on {interface}", commands, link in live, f"{NET}/{interface}")
 
 
@@ -80,6 +92,14 @@ def compare(host: Host, options: Json) -> Changes:
         else:
             changes.wait(f"{old['name']} on {old['interface']} would be deleted", "disruption")
             wanted = [link for link in wanted if link not in clashing] + [old] * (old in recorded)
+    for link in (link for link in wanted if link in live and is_stuck(host, link)):
+        if options["allow_disruption"]:
+            changes.command(f"delete {link['name']}, which is stuck Down", ["rdma", "link", "delete", link["name"]])
+            live.remove(link)
+        else:
+            changes.wait(
+                f"{link['name']} is Down although its interface has a link, and would be made anew", "disruption"
+            )
     settings = [setting(link, live) for link in wanted]
     changes.record(RECORD, {"links": wanted} if wanted else None)
     reapply.persist(changes, "soft-rdma", settings, on_rdma_devices=False)

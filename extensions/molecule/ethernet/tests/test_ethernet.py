@@ -4,7 +4,7 @@ import re
 
 from scenario import guests
 from scenario.guests import sh
-from scenario.playbooks import converge, play
+from scenario.playbooks import converge, play, run_tasks
 
 PAIR = ("node1", "node2")
 ROCE = {
@@ -83,3 +83,32 @@ def test_soft_iwarp_carries_traffic_also_after_a_reboot():
     assert_rping()
     tests = play("verify", IWARP).passed().report["tests"]
     assert {test["status"] for test in tests if test["test"] == "rping"} == {"passed"}
+
+
+def soft_iwarp_on(*interfaces, **consent):
+    links = [{"interface": name, "type": "iwarp"} for name in interfaces]
+    return run_tasks("node1", {"fabricops.rdma.soft_rdma": {"links": links, **consent}}).passed()
+
+
+def test_soft_iwarp_follows_a_carrier_that_comes_late_or_goes():
+    state = "/sys/class/infiniband/siw_wire/ports/1/state"
+    sh("node1", "ip link add wire type veth peer name switch; ip link set wire up")
+    plug_in = f"until [ -e {state} ]; do sleep 1; done; sleep 3; ip link set switch up"
+    sh("node1", f"systemd-run --quiet --collect sh -c '{plug_in}'")
+    soft_iwarp_on("wire", allow_disruption=True)
+    assert "ACTIVE" in sh("node1", f"cat {state}")
+
+    sh("node1", "ip link set switch down")
+    port = "(ansible_facts.rdma.devices | selectattr('name', 'eq', 'siw_wire') | first).ports[0]"
+    is_down = {"ansible.builtin.assert": {"that": f"{port}.state == 'down'"}}
+    run_tasks("node1", {"fabricops.rdma.rdma_facts": {}}, is_down).passed()
+
+    sh("node1", "rdma link delete siw_wire; rdma link add siw_wire type siw netdev wire; ip link set switch up")
+    soft_iwarp_on("wire").unchanged()
+    assert "DOWN" in sh("node1", f"cat {state}")
+    soft_iwarp_on("wire", allow_disruption=True)
+    assert "ACTIVE" in sh("node1", f"cat {state}")
+    soft_iwarp_on("wire", allow_disruption=True).unchanged()
+
+    soft_iwarp_on(allow_disruption=True)
+    sh("node1", "ip link delete wire")
