@@ -1,0 +1,424 @@
+"""The shapes that cross between host and controller. A class with total=False holds the keys that may be missing."""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+Needs = Literal["reboot", "disruption", "adopt", "attention"]
+Severity = Literal["error", "warning", "info"]
+TestStatus = Literal["passed", "failed", "not_run", "listening"]
+
+
+# Facts
+
+
+class Gid(TypedDict):
+    index: int
+    gid: str
+    roce_version: str | None
+    interface: str | None
+    address: str | None
+
+
+class _VerbsOfPort(TypedDict, total=False):
+    max_mtu: int | None
+
+
+class DevicePort(_VerbsOfPort):
+    number: int
+    state: str | None
+    physical_state: str | None
+    link_layer: str | None
+    transport: str | None
+    rate_gbps: float | None
+    width: int | None
+    speed: str | None
+    guid: str  # Of an InfiniBand or Omni-Path port. An Ethernet port has null here.
+    lid: int | None
+    sm_lid: int | None
+    runs_subnet_manager: bool | None
+    pkeys: list[str]
+    gids: list[Gid]
+    gid_indexes: dict[str, dict[str, int]]
+    error_counters: dict[str, int]
+    interface: str | None
+
+
+class Port(DevicePort):
+    """A port, with what identifies its device."""
+
+    device: str
+    pci_address: str | None
+    node_guid: str | None
+
+
+class _VerbsOfDevice(TypedDict, total=False):
+    verbs_offered: bool | None
+    verbs: bool | None
+
+
+class Device(_VerbsOfDevice):
+    name: str
+    node_guid: str | None
+    node_type: str | None
+    node_description: str | None
+    firmware: str | None
+    board_id: str | None
+    pci_address: str | None
+    driver: str | None
+    numa_node: int | None
+    virtual_function: bool
+    ports: list[DevicePort]
+
+
+class PcieLink(TypedDict):
+    speed_gts: float | None
+    width: int | None
+    max_speed_gts: float | None
+    max_width: int | None
+
+
+class Adapter(TypedDict):
+    pci_address: str
+    vendor_id: str
+    device_id: str
+    product: str
+    infiniband: bool
+    driver: str | None
+    modules: list[str]
+    devices: list[str]
+    numa_node: int | None
+    pcie: PcieLink
+    physical_function: str | None
+
+
+class IpoibDetails(TypedDict, total=False):
+    pkey: str | None
+    parent: str | None
+    port_guid: str | None
+    mode: str | None
+    offers_connected_mode: bool | None
+    bond_mode: str
+    members: list[str]
+    active_member: str | None
+
+
+class LiveInterface(IpoibDetails):
+    name: str
+    kind: Literal["ethernet", "port", "child", "bond"]
+    up: bool
+    carrier: bool
+    mtu: int | None
+    addresses: list[str]
+    leased: list[str]
+    bond: str | None
+    network: str | None  # The network that the collection put on it.
+
+
+class Stack(TypedDict):
+    name: str | None
+    version: str | None
+    loaded_version: str | None
+    stale_modules: list[str]
+
+
+class Links(TypedDict):
+    """The part of the facts that is cheap enough to poll."""
+
+    devices: list[Device]
+    interfaces: list[LiveInterface]
+
+
+class Facts(Links):
+    kernel: str
+    stack: Stack
+    adapters: list[Adapter]
+
+
+# Health
+
+
+class ConnectionPath(TypedDict):
+    """The partition and ports that carry Ansible's connection."""
+
+    pkey: str
+    guids: list[str]
+
+
+class DependentModule(TypedDict):
+    name: str
+    path: str
+    loaded: bool
+    mismatched_symbols: list[str]
+
+
+class RoceDefaults(TypedDict):
+    version: str | None
+    tos: int | None
+
+
+class _HealthOfManager(TypedDict, total=False):
+    stands_in_for: dict[str, list[str]]  # By plane: the higher subnet managers that have missed a change.
+
+
+class Health(_HealthOfManager):
+    loaded_modules: list[str]
+    upgrade_unfinished: bool
+    connected_through: ConnectionPath | None
+    kernel_messages: dict[str, list[str]]
+    memlock_kib: dict[str, int]
+    mixed_packages: dict[str, str]
+    dependent_modules: list[DependentModule]
+    roce_defaults: dict[str, RoceDefaults]
+
+
+# Partitions
+
+
+class Partition(TypedDict):
+    name: str
+    pkey: int
+    ipoib: bool
+    mtu: int
+    rate_gbps: float
+    service_level: int
+    multicast_groups: list[dict[str, str | int]]  # Each has `mgid`, and any of opensm's flags.
+    flags: dict[str, int]
+    members: dict[str, str]  # A port GUID or a keyword, and its membership.
+
+
+class _StandIn(TypedDict, total=False):
+    stand_in_for: list[str]
+
+
+class Ledger(_StandIn):
+    partitions: list[Partition]
+    hosts: dict[str, list[str]]
+
+
+class SurveyedLedger(Ledger):
+    recorded: bool  # The collection wrote it.
+    in_use: bool  # A daemon that the collection did not start runs with it.
+
+
+# What differs
+
+
+class _PendingDetails(TypedDict, total=False):
+    network: str | None
+
+
+class Pending(_PendingDetails):
+    what: str
+    needs: Needs
+
+
+class DifferingLine(TypedDict):
+    """The first line in which a file differs from what it should hold. None where that side has no such line."""
+
+    change: str  # The entry of `changes` that it belongs to.
+    found: str | None
+    wanted: str | None
+
+
+class _InstanceDetails(TypedDict, total=False):
+    options_differ: bool  # Other than its port, its priority and its files' paths.
+
+
+class ManagerInstance(_InstanceDetails):
+    plane: str
+    guid: str
+    unit: str
+
+
+class SubjectResult(TypedDict, total=False):
+    """The keys of the modules' results that the controller reads."""
+
+    instances: list[ManagerInstance]  # opensm
+    unloaded_modules: list[str]  # kernel_modules: those that it would load.
+    kernel_arguments: list[str]  # boot_image
+    image: str  # boot_image
+
+
+class _DriftDetails(TypedDict, total=False):
+    differing_lines: list[DifferingLine]
+
+
+class SubjectDrift(_DriftDetails):
+    changes: list[str]
+    pending: list[Pending]
+    deferred: list[str]
+    notes: list[str]
+    result: SubjectResult
+    error: str | None
+    unfit: bool  # The error is one that stops a whole run.
+
+
+# What discover reads
+
+
+class Route(TypedDict):
+    to: str
+    via: str | None
+    metric: int
+
+
+class DescribedInterface(TypedDict):
+    routes: list[Route]
+    dns: list[str]
+    unexpressed: list[str]
+
+
+class DescribedManager(TypedDict):
+    priority: int
+    options: dict[str, str]
+    partitions: list[Partition]
+    unexpressed: list[str]
+
+
+class Configuration(TypedDict):
+    module_options: dict[str, dict[str, str]]
+    interfaces: dict[str, DescribedInterface]
+    managers: list[DescribedManager]
+    unexpressed: list[str]
+    error: str | None
+
+
+class _SurveyForDiscover(TypedDict, total=False):
+    configuration: Configuration
+
+
+class Survey(_SurveyForDiscover):
+    """What drift_info returns with `diagnose`."""
+
+    facts: Facts
+    health: Health
+    drift: dict[str, SubjectDrift]  # By module.
+    ledgers: dict[str, SurveyedLedger]  # By plane. One that cannot be read is left out; opensm's error says why.
+
+
+# A network's ports, as in an item of the ipoib module's list
+
+
+class Rail(TypedDict, total=False):
+    port: str | int
+    addresses: list[str]
+
+
+class PortChoice(TypedDict, total=False):
+    name: str
+    port: str | int | None
+    bond: list[str | int]
+    rails: list[Rail]
+    addresses: list[str]
+
+
+# Tests
+
+
+class TestJob(TypedDict, total=False):
+    """An item of link_test's `tests`."""
+
+    id: str
+    test: str
+    role: Literal["client", "server"]
+    device: str
+    port: int
+    interface: str
+    source: str
+    address: str
+    guid: str
+    gid_index: int | None
+    size: int
+    service_port: int
+    rdma_cm: bool
+
+
+class Measurements(TypedDict, total=False):
+    bandwidth_gbps: float
+    latency_us: float
+    small_packets_pass: bool
+    holders: list[str]
+
+
+class TestOutcome(Measurements):
+    id: str
+    test: str
+    role: Literal["client", "server"]
+    status: TestStatus
+    detail: str
+
+
+class AnsweringManager(TypedDict):
+    lid: int
+    guid: str
+    priority: int
+    state: str | None
+
+
+class PortReading(TypedDict):
+    device: str
+    number: int
+    subnet_managers: list[AnsweringManager] | None  # None if the fabric was not asked.
+    error_counters: dict[str, int]
+
+
+# Topology
+
+
+class Node(TypedDict):
+    guid: str
+    kind: str
+    description: str
+    port_count: int | None
+    vendor_id: str | None
+    device_id: str | None
+    lid: int | None
+
+
+class CableEnd(TypedDict):
+    node: str
+    port: int
+    port_guid: str | None
+
+
+class Cable(TypedDict):
+    ends: list[CableEnd]
+    width: int | None
+    speed: str | None
+    rate_gbps: float | None
+
+
+class Cabling(TypedDict):
+    switches: list[Node]
+    adapters: list[Node]
+    links: list[Cable]
+
+
+class Topology(Cabling):
+    version: int
+    undescribed: list[str]
+    messages: list[str]
+
+
+# Findings
+
+
+class FindingDetails(TypedDict, total=False):
+    hosts: list[str]  # Those that it is about, if it is about no single one.
+    network: str
+    address: str
+    ends: list[CableEnd]
+    is_master: bool  # Of a subnet manager.
+    waived: bool
+    waiver_reason: str
+
+
+class Finding(FindingDetails):
+    code: str
+    severity: Severity
+    cause: str
+    remedy: str
+    host: str | None
+    port: str | None
+    evidence: str
