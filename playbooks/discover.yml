@@ -8,9 +8,14 @@
   ansible.builtin.import_playbook: parts/survey.yml
 
 - name: Describe the cluster
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'one') }}"
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   tasks:
     - name: Write the model
       fabricops.rdma._step:
         step: discover
+      run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}

@@ -13,7 +13,7 @@
 - name: Compare the subnet managers whose ledger differs
   ansible.builtin.import_playbook: parts/survey.yml
   vars:
-    _fabric_stage: stale
+    _fabric_title: Compare the partitions
 
 - name: Report
   ansible.builtin.import_playbook: parts/report.yml

@@ -10,11 +10,6 @@
 - name: Stack, kernel and udev
   ansible.builtin.import_playbook: parts/host.yml
 
-- name: See what the drivers brought
-  ansible.builtin.import_playbook: parts/survey.yml
-  vars:
-    _fabric_stage: stale
-
 - name: Partitions
   ansible.builtin.import_playbook: parts/coordinate.yml
 
@@ -27,11 +22,8 @@
 - name: See the result
   ansible.builtin.import_playbook: parts/survey.yml
   vars:
-    _fabric_stage: stale
-    _fabric_settle: 45
+    _fabric_title: Read the result
+    _fabric_wait: 45
 
-- name: Quick verification
-  ansible.builtin.import_playbook: parts/test.yml
-
-- name: Report
-  ansible.builtin.import_playbook: parts/report.yml
+- name: Ping and report
+  ansible.builtin.import_playbook: parts/verify.yml

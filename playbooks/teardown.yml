@@ -16,13 +16,13 @@
 - name: Subnet managers
   ansible.builtin.import_playbook: parts/subnet_manager.yml
 
-- name: Kernel and udev
-  ansible.builtin.import_playbook: parts/host.yml
-
-- name: See the result
+- name: See what is left
   ansible.builtin.import_playbook: parts/survey.yml
   vars:
-    _fabric_stage: stale
+    _fabric_title: Read what is left
+
+- name: Kernel and udev
+  ansible.builtin.import_playbook: parts/host.yml
 
 - name: Report
   ansible.builtin.import_playbook: parts/report.yml

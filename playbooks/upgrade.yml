@@ -7,87 +7,101 @@
 - name: Find what differs
   ansible.builtin.import_playbook: parts/survey.yml
 
-- name: Choose the batches
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'one') }}"
+- name: Prepare the upgrade
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
+  tags: [always]
   tasks:
-    - name: Put the subnet managers last, one at a time
+    - name: Choose the batches
       fabricops.rdma._step:
-        step: batches
+        step: choose_batches
+      run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
 
 - name: Upgrade a batch
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'upgrade') }}"
-  serial: "{{ lookup('fabricops.rdma._run', 'serial', 'upgrade') }}"
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'upgrade') }}"
+  serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'upgrade') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   ignore_unreachable: true
   vars:
-    _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', inventory_hostname) }}"
-    _fabric_hooks: "{{ lookup('fabricops.rdma._run', 'hooks') }}"
+    _fabric_interrupted_in: upgrade
   tasks:
-    - name: Upgrade, and keep a failure for the report
-      block:
-        - name: Upgrade the host
-          ansible.builtin.import_tasks: parts/tasks/upgrade.yml
-      rescue:
-        - name: Note the failure
-          fabricops.rdma._step:
-            step: failed
+    - name: Stop unless the batch before is back in service
+      ansible.builtin.meta: end_play
+      when: not lookup('fabricops.rdma._run', 'may_begin_a_batch')
 
-    - name: Read the host's state
+    - name: Begin the batch
       fabricops.rdma._step:
-        step: survey
-        settle: 120
+        step: begin_batch
+      run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
+
+    - name: Upgrade the host
+      ansible.builtin.import_tasks: parts/tasks/upgrade.yml
+      vars:
+        _fabric_wait: 120
+        _fabric_await_manager: true
 
     - name: Pair the batch with hosts outside it
       fabricops.rdma._step:
         step: schedule_batch
       run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
 
     - name: Send pings
-      ansible.builtin.import_role:
-        name: fabricops.rdma.rdma_verify
-        tasks_from: pings
+      ansible.builtin.import_tasks: ../roles/rdma_verify/tasks/pings.yml
 
     - name: Judge the batch
       fabricops.rdma._step:
         step: judge_batch
       run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
 
     - name: Stop, and leave a failed batch drained
       ansible.builtin.meta: end_play
-      when: lookup('fabricops.rdma._run', 'halted')
+      when: not lookup('fabricops.rdma._run', 'may_resume')
 
-    - name: Resume, and keep a failure for the report
+    - name: Put the host back in service
       block:
         - name: Resume the host
           ansible.builtin.include_tasks:
-            file: "{{ _fabric_hooks.resume_tasks }}"
+            file: "{{ lookup('fabricops.rdma._run', 'resume_tasks') }}"
             apply:
               ignore_unreachable: false
-          when: _fabric_hooks.resume_tasks is string
+          when: lookup('fabricops.rdma._run', 'resume_tasks') != ''
 
-        - name: Note on the host that it is done
-          ansible.builtin.file:
-            path: /var/lib/fabricops-rdma/upgrading.json
+        - name: Mark the host as done
+          fabricops.rdma._step:
+            step: mark_host
             state: absent
       rescue:
-        - name: Note the failure to resume
+        - name: Keep the failure for the report
           fabricops.rdma._step:
-            step: failed
+            step: note_failed_task
+            stage: upgrade
+            in_rescue: true
+          delegate_to: localhost
+          become: false
+          vars: {ansible_connection: local, ansible_become: false}
 
     - name: See that the whole batch is resumed
       fabricops.rdma._step:
         step: judge_resume
       run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
 
-    - name: Stop before more hosts are drained
-      ansible.builtin.meta: end_play
-      when: lookup('fabricops.rdma._run', 'halted')
-
-- name: Quick verification
-  ansible.builtin.import_playbook: parts/test.yml
-
-- name: Report
-  ansible.builtin.import_playbook: parts/report.yml
+- name: Ping and report
+  ansible.builtin.import_playbook: parts/verify.yml

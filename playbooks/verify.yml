@@ -7,10 +7,7 @@
 - name: Read the state
   ansible.builtin.import_playbook: parts/survey.yml
 
-- name: Test
-  ansible.builtin.import_playbook: parts/test.yml
+- name: Test and report
+  ansible.builtin.import_playbook: parts/verify.yml
   vars:
     _fabric_tests: traffic
-
-- name: Report
-  ansible.builtin.import_playbook: parts/report.yml

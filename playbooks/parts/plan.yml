@@ -1,26 +1,16 @@
-# One host stands in for all: --limit would skip a play on localhost.
-- name: Plan the fabric
-  hosts: all
-  serial: 1
+# A step of the controller's runs once, for whichever host Ansible still has, since --limit would skip a play on
+# localhost. It is delegated, so that no host's connection or become settings can fail it.
+- name: Plan
+  hosts: "{{ 'all' if groups.all else 'localhost' }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   tags: [always]
   tasks:
     - name: Check the model
       fabricops.rdma._step:
-        step: plan
+        step: start
         playbook: "{{ _fabric_playbook }}"
-
-    - name: Plan only once
-      ansible.builtin.meta: end_play
-
-# Ansible only warns about an inventory that it cannot read, and a run on no host would pass.
-- name: Refuse an empty inventory
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'unplanned') }}"
-  gather_facts: false
-  tags: [always]
-  tasks:
-    - name: Stop
-      ansible.builtin.fail:
-        msg: >-
-          The inventory has no host. Check -i, and Ansible's warnings above about reading it.
-          It cannot read an INI file that starts with a byte-order mark.
+      run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}

@@ -1,19 +1,11 @@
 - name: Report
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'one') }}"
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
-  tags: [always]
   tasks:
     - name: Write the reports
-      ansible.builtin.import_role:
-        name: fabricops.rdma.rdma_verify
-        tasks_from: report
+      ansible.builtin.import_tasks: ../../roles/rdma_verify/tasks/report.yml
+      tags: [always]
 
-# Last, since a failed host takes no further part, and if all fail no later play runs.
-- name: Fail where there are errors
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', 'failed') }}"
-  gather_facts: false
-  tags: [always]
-  tasks:
-    - name: Give the verdict
-      fabricops.rdma._step:
-        step: verdict
+- name: Give the verdict
+  ansible.builtin.import_playbook: verdict.yml

@@ -1,10 +1,8 @@
-- name: Survey the hosts
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts', _fabric_stage | default('all')) }}"
+- name: "{{ _fabric_title | default('Survey the hosts') }}"
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_survey') }}"
   gather_facts: false
   become: true
-  tags: [always]
   tasks:
-    - name: Read the host's state
-      fabricops.rdma._step:
-        step: survey
-        settle: "{{ _fabric_settle | default(0) }}"
+    - name: Survey the host
+      ansible.builtin.import_tasks: ../../roles/rdma_verify/tasks/survey.yml
+      tags: [always]

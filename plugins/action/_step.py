@@ -3,28 +3,66 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._core.types import Json
-from ..plugin_utils._run.call import Call
+from ..plugin_utils._model.inventory import Inventory
+from ..plugin_utils._run import ansible_glue
+from ..plugin_utils._run.call import Arguments, Call, Result
+from ..plugin_utils._run.host_variables import plain
+from ..plugin_utils._run.state import Runs, RunState
 from ..plugin_utils._run.steps import run_step
-from ..plugin_utils._run.store import Store
+
+
+NOT_DATA = ("invocation", "exception", "warnings", "deprecations")
 
 
 class ActionModule(ActionBase):
-    def run(self, tmp: Any = None, task_vars: Any = None) -> Json:
+    def state_for(self, arguments: Arguments, task_vars: Any) -> RunState:
+        if "playbook" not in arguments:
+            return ansible_glue.find_run(task_vars, self._templar)
+        runs = Runs()
+        state = runs.new()
+        if not arguments.get("is_role"):
+            runs.of_the_playbook = state.id
+        return state
+
+    def failed_task(self, task_vars: Any) -> Arguments:
+        task, result = task_vars["ansible_failed_task"], task_vars["ansible_failed_result"]
+        action = task["action"] if isinstance(task, Mapping) else task.action
+        return {"failed_action": str(action), "failed_result": cast("Result", plain(result))}
+
+    def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
 
-        def execute(module: str, options: Json) -> Json:
+        def execute(module: str, options: Mapping[str, object]) -> Result:
             try:
-                return dict(self._execute_module(f"fabricops.rdma.{module}", options, task_vars=task_vars))
+                result = self._execute_module(f"fabricops.rdma.{module}", dict(options), task_vars=task_vars)
             except AnsibleConnectionFailure as error:
                 return {"unreachable": True, "msg": str(error)}
+            return cast("Result", plain({key: value for key, value in result.items() if key not in NOT_DATA}))
 
-        check_mode, template = bool(self._task.check_mode), self._templar.template
-        call = Call(Store(), self._task.args, task_vars, check_mode, execute, template, Display().display)
+        def read_inventory(overrides: Mapping[str, object]) -> Inventory:
+            manager = self._task.get_variable_manager()
+            return ansible_glue.read_inventory(manager, self._templar, overrides, self._task.get_play(), self._task)
+
+        arguments = cast("Arguments", plain(self._task.args))
+        if arguments.get("in_rescue"):
+            arguments.update(self.failed_task(task_vars))
+        call = Call(
+            state=self.state_for(arguments, task_vars),
+            arguments=arguments,
+            host=str(plain(task_vars["inventory_hostname"])),
+            batch=task_vars["ansible_play_batch"],
+            play_hosts=task_vars["ansible_play_hosts_all"],
+            check_mode=bool(self._task.check_mode),
+            forks=int(task_vars["ansible_forks"]),
+            read_inventory=read_inventory,
+            execute=execute,
+            show=Display().display,
+        )
         return {"changed": False, **run_step(call)}

@@ -4,15 +4,16 @@
 from __future__ import annotations
 
 import shlex
-from typing import Any
+from typing import Any, cast
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import normal
 
-from ..module_utils._core.types import Json
+from ..plugin_utils._run.ansible_glue import RecordedAction
+from ..plugin_utils._run.call import Result
 
 
-class ActionModule(normal.ActionModule):
+class ActionModule(RecordedAction, normal.ActionModule):
     def confirm(self, path: str) -> bool:
         try:
             self._connection.reset()
@@ -20,8 +21,8 @@ class ActionModule(normal.ActionModule):
         except AnsibleConnectionFailure:
             return False
 
-    def run(self, tmp: Any = None, task_vars: Any = None) -> Json:
-        result: Json = super().run(tmp, task_vars)
+    def change(self, tmp: Any, task_vars: Any) -> Result:
+        result = normal.ActionModule.run(self, tmp, task_vars)
         path = result.pop("confirm_by_deleting", None)
         if path and not self.confirm(path):
             message = (
@@ -29,4 +30,4 @@ class ActionModule(normal.ActionModule):
                 "The host restores its previous configuration by itself. Connect by another network for this change."
             )
             result.update(failed=True, msg=message)
-        return result
+        return cast("Result", result)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.types import Json
+from ..plugin_utils._run.ansible_glue import RecordedAction
+from ..plugin_utils._run.call import Result
 from ..plugin_utils._stack.delivery import Delivery
 
 
-class ActionModule(ActionBase):
+class ActionModule(RecordedAction):
     def send(self, path: str, name: str) -> str:
         folder = self._connection._shell.tmpdir or self._make_tmp_path()
         remote = str(self._connection._shell.join_path(folder, name))
@@ -25,13 +27,14 @@ class ActionModule(ActionBase):
         except AnsibleError:
             return source
 
-    def run(self, tmp: Any = None, task_vars: Any = None) -> Json:
-        super().run(tmp, task_vars)
+    def change(self, tmp: Any, task_vars: Any) -> Result:
+        ActionBase.run(self, tmp, task_vars)
 
         def execute(options: Json) -> Json:
             return dict(self._execute_module("fabricops.rdma.rdma_stack", options, task_vars=task_vars))
 
         try:
-            return Delivery(dict(self._task.args), execute, self.find, self.send, self._connection.fetch_file).run()
+            delivery = Delivery(dict(self._task.args), execute, self.find, self.send, self._connection.fetch_file)
+            return cast("Result", delivery.run())
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)

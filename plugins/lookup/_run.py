@@ -19,7 +19,7 @@ options:
 EXAMPLES = r"""
 - name: Show the hosts that need their IPoIB changed
   ansible.builtin.debug:
-    msg: "{{ lookup('fabricops.rdma._run', 'hosts', 'ipoib') }}"
+    msg: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'ipoib') }}"
 """
 
 RETURN = r"""
@@ -30,13 +30,27 @@ _raw:
 
 from typing import Any
 
+from ansible import context
+from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
+from ansible.vars.manager import VariableManager
 
-from ..plugin_utils._run.stages import answer
-from ..plugin_utils._run.store import Store
+from ..module_utils._core.values import Problems
+from ..plugin_utils._model.building import fabric_variables
+from ..plugin_utils._run import ansible_glue
+from ..plugin_utils._run.host_variables import plain
+from ..plugin_utils._run.questions import answer
 
 
 class LookupModule(LookupBase):
+    def hosts_to_list(self) -> list[str]:
+        """For --list-hosts, which runs no task: those that a play may be for."""
+        if not context.CLIARGS.get("listhosts"):
+            return []
+        hosts = InventoryManager(self._loader, sources=list(context.CLIARGS["inventory"]))
+        inventory = ansible_glue.read_inventory(VariableManager(self._loader, hosts), self._templar, {}, None, None)
+        return list(fabric_variables(inventory, Problems()))
+
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
-        question, subject = [*map(str, terms), ""][:2]
-        return [answer(Store(), question, subject)]
+        question, *subjects = (str(plain(term)) for term in terms)
+        return [answer(ansible_glue.find_run(variables, self._templar), question, subjects, self.hosts_to_list)]

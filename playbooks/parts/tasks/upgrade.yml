@@ -1,39 +1,53 @@
-- name: Make the folder for the collection's records
-  ansible.builtin.file:
-    path: /var/lib/fabricops-rdma
-    state: directory
-    mode: "0755"
+- name: Check the standby before the drain
+  ansible.builtin.import_tasks: check_standby.yml
 
-- name: Note on the host that it has yet to pass and be resumed
-  ansible.builtin.copy:
-    dest: /var/lib/fabricops-rdma/upgrading.json
-    content: '{"version": 1}'
-    mode: "0644"
+- name: Take the host out of service
+  when: lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
+  block:
+    - name: Mark the host as unfinished
+      fabricops.rdma._step:
+        step: mark_host
+        state: present
 
-- name: Drain the host
-  ansible.builtin.include_tasks:
-    file: "{{ _fabric_hooks.drain_tasks }}"
-    apply:
-      # A drain that loses its connection must not count as finished.
-      ignore_unreachable: false
-  when: _fabric_hooks.drain_tasks is string
+    - name: Drain the host
+      ansible.builtin.include_tasks:
+        file: "{{ lookup('fabricops.rdma._run', 'drain_tasks') }}"
+        apply:
+          # A drain that loses its connection must not count as finished.
+          ignore_unreachable: false
+      when: lookup('fabricops.rdma._run', 'drain_tasks') != ''
+  rescue:
+    - name: Keep the failure for the report
+      fabricops.rdma._step:
+        step: note_failed_task
+        stage: upgrade
+        in_rescue: true
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
 
-- name: Note the stack's work
-  fabricops.rdma._step:
-    step: tried
-    modules: [rdma_stack]
+- name: Check the standby again, since a drain can take a day
+  ansible.builtin.import_tasks: check_standby.yml
 
-- name: Install the stack, and load it
-  ansible.builtin.import_role:
-    name: fabricops.rdma.rdma_stack
+- name: Change the stack
   vars:
-    rdma_stack_options: "{{ _fabric_work.modules.rdma_stack }}"
-    rdma_stack_allow_reboot: "{{ _fabric_work.allow_reboot }}"
+    _fabric_stage: upgrade
+    _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', 'upgrade', inventory_hostname) }}"
+  block:
+    - name: Install the stack, and load it
+      ansible.builtin.import_role:
+        name: fabricops.rdma.rdma_stack
+        rolespec_validate: false
+      vars:
+        rdma_stack_options: "{{ _fabric_work.modules.rdma_stack | default(false) }}"
+        rdma_stack_allow_reboot: "{{ _fabric_work.allow_reboot }}"
+  rescue:
+    - name: Keep the failure for the report
+      ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/note_failure.yml
 
 - name: See what the new driver lacks
-  fabricops.rdma._step:
-    step: survey
-    settle: 120
+  ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/survey.yml
+  tags: [always]
 
 - name: Set up the host again
   ansible.builtin.import_tasks: host.yml
@@ -43,3 +57,7 @@
 
 - name: Set up the interfaces again
   ansible.builtin.import_tasks: ipoib.yml
+
+- name: See the result
+  ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/survey.yml
+  tags: [always]

@@ -4,40 +4,41 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...module_utils._core.errors import FabricError
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import DescribedManager, Survey
 from ...module_utils._facts.installed import VENDOR_STACKS
-from .._model.inventory import Inventory
-from .._model.plan import build_plan
+from .._model.building import ModelError, build_plan
+from .._model.inventory import HostVariables, Inventory
 from .networks import Finder
+
+SOFT_LINK_TYPES = {"rdma_rxe": "roce", "siw": "iwarp"}
 
 
 class Model(NamedTuple):
-    shared: Json
-    by_host: dict[str, Json]
+    shared: HostVariables
+    by_host: dict[str, HostVariables]
     unexpressed: list[str]
 
 
-def own_variables(survey: Json) -> Json:
+def own_variables(survey: Survey) -> HostVariables:
     options, facts = survey["configuration"]["module_options"], survey["facts"]
     links = [
-        {"interface": device["ports"][0]["interface"], "type": "roce" if device["driver"] == "rdma_rxe" else "iwarp"}
+        {"interface": device["ports"][0]["interface"], "type": SOFT_LINK_TYPES[device["driver"]]}
         for device in facts["devices"]
-        if device["driver"] in ("rdma_rxe", "siw")
+        if device["driver"] in SOFT_LINK_TYPES
     ]
-    variables = {
-        "fabric_stack": "keep" if facts["stack"]["name"] in VENDOR_STACKS else "inbox",
-        "fabric_kernel_modules": {"options": options} if options else None,
-        "fabric_soft_rdma": links,
-    }
-    return {name: value for name, value in variables.items() if value}
+    variables: HostVariables = {"fabric_stack": "keep" if facts["stack"]["name"] in VENDOR_STACKS else "inbox"}
+    if options:
+        variables["fabric_kernel_modules"] = {"options": options}
+    if links:
+        variables["fabric_soft_rdma"] = links
+    return variables
 
 
-def remarks(host: str, survey: Json) -> list[str]:
+def remarks(host: str, survey: Survey) -> list[str]:
     found, stack = survey["configuration"], survey["facts"]["stack"]
-    texts = [
-        text for part in (found, *found["managers"], *found["interfaces"].values()) for text in part["unexpressed"]
-    ]
+    texts = list(found["unexpressed"])
+    texts += [text for manager in found["managers"] for text in manager["unexpressed"]]
+    texts += [text for interface in found["interfaces"].values() for text in interface["unexpressed"]]
     if len(found["managers"]) > 1:
         texts.append("it runs several subnet managers, of which the first is taken. Describe them with fabric_planes")
     if stack["name"] in VENDOR_STACKS:
@@ -47,33 +48,43 @@ def remarks(host: str, survey: Json) -> list[str]:
     return [f"{host}: {text}" for text in texts]
 
 
-def planning_problems(shared: Json, by_host: dict[str, Json]) -> list[str]:
+def disagreements(managers: dict[str, DescribedManager]) -> list[str]:
+    """The first is the master."""
+    texts = []
+    for host, manager in list(managers.items())[1:]:
+        master_host, master = next(iter(managers.items()))
+        differs = {
+            "partitions": manager["partitions"] != master["partitions"],
+            "options": manager["options"] != master["options"],
+        }
+        texts += [
+            f"{host}: its subnet manager has other {what} than {master_host}'s, which are the ones taken"
+            for what in differs
+            if differs[what]
+        ]
+    return texts
+
+
+def planning_problems(shared: HostVariables, by_host: dict[str, HostVariables]) -> list[str]:
     try:
         build_plan(Inventory({"all": list(by_host)}, lambda host: {**shared, **by_host[host]}))
-    except FabricError as error:
-        return [f"To be mended before site can run: {problem}" for problem in error.details["problems"]]
+    except ModelError as error:
+        return [f"To be mended before site can run: {problem}" for problem in error.problems]
     return []
 
 
-def discover_model(surveys: dict[str, Json]) -> Model:
-    managers = {
-        host: own["configuration"]["managers"][0] for host, own in surveys.items() if own["configuration"]["managers"]
-    }
-    order = sorted(managers, key=lambda host: -managers[host]["priority"])
-    master: Json = managers[order[0]] if order else {"partitions": [], "options": {}}
+def discover_model(surveys: dict[str, Survey]) -> Model:
+    running = [(host, own[0]) for host, survey in surveys.items() if (own := survey["configuration"]["managers"])]
+    managers = dict(sorted(running, key=lambda entry: -entry[1]["priority"]))
+    master = next(iter(managers.values()), DescribedManager(priority=0, options={}, partitions=[], unexpressed=[]))
     finder = Finder(surveys, {partition["pkey"]: partition for partition in master["partitions"]})
     finder.find()
-    shared = {
-        "fabric_subnet_managers": order,
+    shared: HostVariables = {
+        "fabric_subnet_managers": list(managers),
         "fabric_opensm_options": master["options"],
         "fabric_networks": finder.networks,
     }
-    by_host = {host: {**finder.host_variables[host], **own_variables(survey)} for host, survey in surveys.items()}
-    unexpressed = [text for host, survey in surveys.items() for text in remarks(host, survey)] + finder.unexpressed
-    unexpressed += [
-        f"{host}: its subnet manager has other {key} than {order[0]}'s, which are the ones taken"
-        for host in order
-        for key in ("partitions", "options")
-        if managers[host][key] != master[key]
-    ]
-    return Model(shared, by_host, unexpressed + planning_problems(shared, by_host))
+    by_host = {host: {**finder.variables_of(host), **own_variables(survey)} for host, survey in surveys.items()}
+    unexpressed = [text for host, survey in surveys.items() for text in remarks(host, survey)]
+    unexpressed += finder.unexpressed + disagreements(managers) + planning_problems(shared, by_host)
+    return Model(shared, by_host, unexpressed)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from functools import cache
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems, integer, suggestion
 from ...module_utils._ipoib import addressing
+from .inventory import HostVariables
+from .network import Network
 from .reading import structured, words
 
 try:
@@ -27,46 +29,59 @@ def require_netaddr(python: str) -> None:
         )
 
 
+def bare(address: str) -> str:
+    return address.partition("/")[0]
+
+
 class Subnet:
     def __init__(self, text: str) -> None:
         network = netaddr.IPNetwork(text)
         self.text, self.version, self.length, self.base = text, network.version, network.prefixlen, network.first
+        self.lowest, self.highest = network.first, network.last
         # The first address is the subnet's own, and IPv4's last is the broadcast; point-to-point subnets have neither.
-        small = network.size <= 2
-        self.lowest = network.first + (not small)
-        self.highest = network.last - (not small and self.version == 4)
+        if network.size > 2:
+            self.lowest += 1
+            if self.version == 4:
+                self.highest -= 1
 
     def holds(self, value: int) -> bool:
         return self.lowest <= value <= self.highest
+
+    def fits(self, address: str) -> bool:
+        return addressing.version(address) == self.version and address.partition("/")[2] in ("", str(self.length))
 
     def spell(self, value: int) -> str:
         return f"{netaddr.IPAddress(value, self.version)}/{self.length}"
 
 
-def fixed_subnets(network: Json) -> list[Subnet]:
+def fixed_subnets(network: Network) -> list[Subnet]:
     """With DHCP, `subnet` only says where the leases come from."""
-    return [Subnet(text) for text in (None if network["dhcp"] else network["subnet"], network["subnet6"]) if text]
+    return [Subnet(text) for text in network.subnets if not (network.dhcp and text == network.subnet)]
 
 
 def number_of(address: str) -> int:
-    return int(netaddr.IPAddress(address.split("/", maxsplit=1)[0]))
+    return int(netaddr.IPAddress(bare(address)))
+
+
+def any_address(raw: object) -> str:
+    return addressing.address_with_prefix(raw) if "/" in str(raw) else addressing.address(raw)
 
 
 class Planner:
-    def __init__(self, networks: list[Json], management: str | None, problems: Problems) -> None:
+    def __init__(self, networks: list[Network], management: str | None, problems: Problems) -> None:
         self.problems = problems
-        self.names = [network["name"] for network in networks]
+        self.names = [network.name for network in networks]
         self.management = Subnet(management) if management else None
-        self.networks = [(network, fixed_subnets(network)) for network in networks if network["has_interface"]]
+        self.networks = [(network, fixed_subnets(network)) for network in networks if network.has_interface]
         self.owners: dict[str, str] = {
-            gateway: f"the gateway of {network['name']}"
+            gateway: f"the gateway of {network.name}"
             for network, _subnets in self.networks
-            for gateway in (network["gateway"], network["gateway6"])
+            for gateway in (network.gateway, network.gateway6)
             if gateway
         }
         self.gateways = set(self.owners)
 
-    def host_number(self, host: str, variables: Json) -> int | None:
+    def host_number(self, host: str, variables: HostVariables) -> int | None:
         given = variables.get("fabric_host_number")
         if given not in (None, ""):
             return self.problems.read(f"fabric_host_number (on {host})", given, read_host_number)
@@ -84,65 +99,71 @@ class Planner:
         )
         return None
 
-    def explicit(self, host: str, raw: Any) -> dict[str, list[str]]:
+    def explicit_addresses(self, host: str, raw: object) -> dict[str, list[str]]:
         where, given = f"fabric_addresses (on {host})", structured(raw) or {}
         if not isinstance(given, dict):
             self.problems.add(where, raw, "expected a mapping such as {default: 10.20.0.7}")
             return {}
-        for name in (name for name in given if name not in self.names):
-            self.problems.add(where, name, f"there is no such network. {suggestion(name, self.names)}")
+        for name in given:
+            if name not in self.names:
+                self.problems.add(where, name, f"there is no such network. {suggestion(name, self.names)}")
+        return {
+            name: self.problems.read_each(f"{where}.{name}", words(value), any_address) for name, value in given.items()
+        }
 
-        def read(text: object) -> str:
-            return addressing.address_with_prefix(text) if "/" in str(text) else addressing.address(text)
-
-        return {name: self.problems.read_each(f"{where}.{name}", words(value), read) for name, value in given.items()}
-
-    def claim(self, host: str, network: Json, subnet: Subnet, value: int, chosen: bool) -> str | None:
-        where = f"{host}: in network {network['name']}"
+    def claim(self, host: str, network: Network, subnet: Subnet, value: int, is_explicit: bool) -> str | None:
+        where = f"{host}: in network {network.name}"
         if not subnet.holds(value):
-            what = netaddr.IPAddress(value, subnet.version) if chosen else f"address number {value - subnet.base}"
+            what = netaddr.IPAddress(value, subnet.version) if is_explicit else f"address number {value - subnet.base}"
             self.problems.found.append(
                 f"{where}, {what} is not a host address of {subnet.text}. Widen the subnet, or correct the host's "
                 "number, its address or the offset."
             )
             return None
-        address = subnet.spell(value)
-        bare = address.partition("/")[0]
-        if chosen and bare in self.gateways:  # A host that is deliberately the router.
-            self.gateways.remove(bare)
-            del self.owners[bare]
-        if bare in self.owners:
+        spelt = subnet.spell(value)
+        address = bare(spelt)
+        if is_explicit and address in self.gateways:  # A host that is deliberately the router.
+            self.gateways.remove(address)
+            del self.owners[address]
+        if address in self.owners:
+            ending = ", or raise rail_stride." if network.rails else "."
             self.problems.found.append(
-                f"{where}, it would get {bare}, a duplicate of {self.owners[bare]}'s address. Give each host its own "
-                "number or address" + (", or raise rail_stride." if network["rails"] else ".")
+                f"{where}, it would get {address}, a duplicate of {self.owners[address]}'s address. "
+                f"Give each host its own number or address{ending}"
             )
-        self.owners.setdefault(bare, host)
-        return address
+        self.owners.setdefault(address, host)
+        return spelt
 
-    def plan_host(self, host: str, variables: Json) -> dict[str, list[str]]:
-        explicit, planned = self.explicit(host, variables.get("fabric_addresses")), {}
-        numbers: list[int | None] = []
+    def plan_subnet(
+        self, host: str, network: Network, subnet: Subnet, given: list[str], host_number: Callable[[], int | None]
+    ) -> list[str]:
+        rails = len(network.rails) or 1
+        values = [number_of(address) for address in given if subnet.fits(address)]
+        is_explicit = bool(values)
+        if not is_explicit:
+            number = host_number()
+            if number is None:
+                return []
+            values = [subnet.base + network.offset + number]
+        if len(values) == 1:
+            values = [values[0] + rail * network.rail_stride for rail in range(rails)]
+        if network.rails and len(values) != rails:
+            self.problems.add(f"fabric_addresses (on {host}).{network.name}", given, f"give 1 address, or {rails}")
+        claimed = [self.claim(host, network, subnet, value, is_explicit) for value in values]
+        return [address for address in claimed if address]
+
+    def plan_host(self, host: str, variables: HostVariables) -> dict[str, list[str]]:
+        explicit, planned = self.explicit_addresses(host, variables.get("fabric_addresses")), {}
+        host_number = cache(lambda: self.host_number(host, variables))  # A host with all its addresses needs none.
         for network, subnets in self.networks:
-            if host not in network["members"]:
+            if host not in network.members:
                 continue
-            name, rails, addresses = network["name"], len(network["rails"]) or 1, []
-            given = explicit.get(name, [])
-            for stray in (a for a in given if not any(fits(a, subnet) for subnet in subnets)):
-                self.problems.add(f"fabric_addresses (on {host}).{name}", stray, "it does not fit the network's subnet")
-            for subnet in subnets:
-                chosen = [number_of(address) for address in given if fits(address, subnet)]
-                if not chosen and not numbers:
-                    numbers.append(self.host_number(host, variables))
-                if not chosen and numbers[0] is None:
-                    continue
-                first = chosen[0] if chosen else subnet.base + network["offset"] + (numbers[0] or 0)
-                values = chosen if len(chosen) > 1 else [first + rail * network["rail_stride"] for rail in range(rails)]
-                if network["rails"] and len(values) != rails:
-                    self.problems.add(f"fabric_addresses (on {host}).{name}", given, f"give 1 address, or {rails}")
-                addresses += [self.claim(host, network, subnet, value, bool(chosen)) for value in values]
-            planned[name] = [address for address in addresses if address]
+            given = explicit.get(network.name, [])
+            for address in given:
+                if not any(subnet.fits(address) for subnet in subnets):
+                    where = f"fabric_addresses (on {host}).{network.name}"
+                    self.problems.add(where, address, "it does not fit the network's subnet")
+            planned[network.name] = [
+                address for subnet in subnets for address in self.plan_subnet(host, network, subnet, given, host_number)
+            ]
         return planned
-
-
-def fits(address: str, subnet: Subnet) -> bool:
-    return addressing.version(address) == subnet.version and address.partition("/")[2] in ("", str(subnet.length))

@@ -2,67 +2,101 @@
 
 from __future__ import annotations
 
-import fnmatch
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from functools import cached_property
 
-from ...module_utils._core.types import Json
+from ansible.errors import AnsibleError
+from ansible.inventory.manager import InventoryManager, order_patterns, split_host_pattern
+from ansible.parsing.dataloader import DataLoader
+
 from ...module_utils._core.values import Problems, listed, suggestion
 
+HostVariables = dict[str, object]  # A host's fabric_ variables, and its ansible_host.
+Match = Callable[[object, str], list[str]]  # From patterns, and where they stand, to hosts.
+NAME_RANGE = re.compile(r"\[\d+[:-]\d+\]")
+# Inside a name, Ansible reads these as a shell does: [1:16] is one of the characters 1, : and 6.
+MISREAD_RANGE = re.compile(r"\[\d+(:\d+|-\d\d+)\](?=.)")
+NOT_A_RANGE = (
+    "A host pattern does not expand a range of names: [1:16] at its end picks by position among what comes before it. "
+    "Name a group, or use * or a ~regular expression"
+)
 
-def split_patterns(raw: object) -> list[str]:
-    """Divide at commas, colons and white space, but not inside brackets or a regular expression."""
-    terms: list[str] = []
-    for item in listed(raw):
-        text = str(item).strip()
-        terms += [text] if text.lstrip("!&").startswith("~") else re.findall(r"(?:[^\s,:\[]|\[[^\]]*\])+", text)
-    return terms
+
+def exact_pattern(host: str) -> str:
+    """A pattern for this host alone, whatever its name holds."""
+    if re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", host):
+        return host
+    return "~" + "".join(f"\\U{ord(character):08x}" for character in host) + r"\Z"
 
 
-@dataclass
 class Inventory:
-    groups: Mapping[str, list[str]]
-    variables_of: Callable[[str], Json]  # A host's fabric_ variables, and its ansible_host.
-
-    def __post_init__(self) -> None:
-        self.hosts = list(self.groups["all"])
+    def __init__(self, groups: Mapping[str, list[str]], variables_of: Callable[[str], HostVariables]) -> None:
+        self.groups = groups
+        self.variables_of = variables_of
+        self.hosts = list(groups["all"])
         self.known = set(self.hosts)
 
-    def expand(self, term: str) -> list[str] | None:
-        """None if the term names nothing; an empty group is something."""
-        if term in self.groups or term in self.known:
-            return list(self.groups[term]) if term in self.groups else [term]
-        subscript = re.fullmatch(r"(.+)\[(-?\d+)(?:(:)(\d*))?\]", term)
-        if subscript and subscript[1] in self.groups:
-            first, last = int(subscript[2]), subscript[4] if subscript[3] else subscript[2]
-            return list(self.groups[subscript[1]][first : (int(last) + 1 or None) if last else None]) or None
-        try:
-            pattern = re.compile(term[1:] if term.startswith("~") else fnmatch.translate(term))
-        except re.error:
+    @cached_property
+    def manager(self) -> InventoryManager:
+        """One of our own, which knows nothing of --limit."""
+        manager = InventoryManager(DataLoader(), parse=False)
+        for group, members in self.groups.items():
+            name = manager.add_group(group)
+            for host in members:
+                manager.add_host(host, name)
+        return manager
+
+    def terms(self, raw: object) -> list[str]:
+        """Divide as Ansible does, but keep a host's name whole, and take white space for a comma."""
+        terms = []
+        for item in listed(raw):
+            text = str(item).strip()
+            for term in [text] if text in self.known else split_host_pattern(text):
+                name = term.lstrip("!&")
+                terms += [term] if name in self.known or name.startswith("~") else term.split()
+        return terms
+
+    def expand(self, name: str) -> list[str] | None:
+        """None if it names nothing; an empty group is something."""
+        if name in self.known:
+            return [name]
+        if name in self.groups:
+            return list(self.groups[name])
+        if not name or (MISREAD_RANGE.search(name) and not name.startswith("~")):
             return None
-        found = [host for group, members in self.groups.items() if pattern.match(group) for host in members]
-        return found + list(filter(pattern.match, self.hosts)) or None
+        try:
+            found = self.manager.get_hosts(f"{name},")  # The comma keeps it from being divided again.
+        except AnsibleError:
+            return None
+        return [host.name for host in found if host.name in self.known] or None
+
+    def why_no_match(self, name: str) -> str:
+        if NAME_RANGE.search(name) and not name.startswith("~"):
+            return f"it matches no host or group. {NOT_A_RANGE}"
+        return f"it matches no host or group. {suggestion(name, [*self.groups, *self.hosts])}"
 
     def match(self, raw: object, problems: Problems, where: str, lenient: bool = False) -> list[str]:
-        """Resolve Ansible host patterns over the whole inventory, whatever --limit says."""
+        """Resolve Ansible host patterns over the whole inventory."""
         if any(isinstance(item, (dict, list, bool)) for item in listed(raw)):
             problems.add(where, raw, "expected a host pattern, or a list of them")
             return []
-        terms, before = split_patterns(raw), len(problems.found)
-        chosen = dict.fromkeys(self.hosts if terms and all(term[0] in "!&" for term in terms) else [])
-        for term in sorted(terms, key=lambda term: "&!".find(term[0])):
+        terms, problems_before = self.terms(raw), len(problems.found)
+        if not terms:
+            return []
+        chosen: dict[str, None] = {}
+        for term in order_patterns(terms):
             name = term.lstrip("!&")
             hosts = self.expand(name)
             if hosts is None and not lenient:
-                problems.add(
-                    where, name, f"it matches no host or group. {suggestion(name, [*self.groups, *self.hosts])}"
-                )
-            named = set(hosts or [])
-            if term[0] in "!&":
-                chosen = {host: None for host in chosen if (host in named) == (term[0] == "&")}
+                problems.add(where, name, self.why_no_match(name))
+            named = dict.fromkeys(hosts or [])
+            if term.startswith("!"):
+                chosen = {host: None for host in chosen if host not in named}
+            elif term.startswith("&"):
+                chosen = {host: None for host in chosen if host in named}
             else:
-                chosen.update(dict.fromkeys(hosts or []))
-        if terms and not chosen and not lenient and len(problems.found) == before:
+                chosen.update(named)
+        if not chosen and not lenient and len(problems.found) == problems_before:
             problems.add(where, raw, "it matches no host. In an AWX job slice, set fabric_partial_inventory")
         return list(chosen)

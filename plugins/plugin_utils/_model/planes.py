@@ -3,20 +3,36 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...module_utils._core import identifiers
-from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems, listed, suggestion
 from ...module_utils._facts.ports import selector
 from ...module_utils._opensm import settings
 from ...module_utils._opensm.layout import DEFAULT_PLANE
-from .networks import Match
+from .inventory import Match
+from .network import Network, PortName
 from .reading import Fields, structured
+from .variables import FabricVariables
 
 KEYS = ("name", "port", "subnet_managers", "subnet_prefix", "opensm_options")
-# One below the highest, which stays free for taking over by hand.
+# One below the highest, which stays free for a standby that stands in.
 MASTER_PRIORITY = 14
+
+
+@dataclass
+class Plane:
+    name: str
+    port: PortName | None = None
+    subnet_managers: list[str] = field(default_factory=list)  # The master first. None of ours if a switch runs it.
+    opensm_options: dict[str, str] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)  # Apart from the options, so that they can be kept out of logs.
+
+
+class OpensmSettings(NamedTuple):
+    options: dict[str, str]
+    keys: dict[str, str]
 
 
 def subnet_prefix(raw: object) -> str:
@@ -29,18 +45,17 @@ def subnet_prefix(raw: object) -> str:
         raise ValueError('not a subnet prefix such as "0xfe80000000000001"') from None
 
 
-def read_options(raw: Any, problems: Problems, where: str) -> tuple[Json, Json]:
-    """Part the keys from the rest, so that they can be kept out of logs."""
-    options = structured(raw) or {}
-    if not isinstance(options, dict):
+def read_opensm_settings(raw: object, problems: Problems, where: str) -> OpensmSettings:
+    given = structured(raw) or {}
+    if not isinstance(given, dict):
         problems.add(where, "(not shown)", "expected a mapping of opensm.conf options")
-        return {}, {}
-    secrets = {name: value for name, value in options.items() if name in settings.SECRETS}
-    plain = {name: value for name, value in options.items() if name not in secrets}
-    return settings.read_settings(plain, problems, where), settings.read_secrets(secrets, problems, where)
+        return OpensmSettings({}, {})
+    keys = {name: value for name, value in given.items() if name in settings.SECRETS}
+    options = {name: value for name, value in given.items() if name not in keys}
+    return OpensmSettings(settings.read_settings(options, problems, where), settings.read_secrets(keys, problems, where))
 
 
-def read_managers(raw: Any, hosts: list[str], match: Match, problems: Problems, where: str) -> list[str]:
+def read_managers(raw: object, hosts: list[str], match: Match, problems: Problems, where: str) -> list[str]:
     managers = match(structured(raw), where)
     for name in sorted(set(managers) - set(hosts)):
         problems.add(where, name, "it is not among fabric_hosts")
@@ -49,64 +64,60 @@ def read_managers(raw: Any, hosts: list[str], match: Match, problems: Problems, 
     return managers
 
 
-def read_plane(common: tuple[Json, Json], hosts: list[str], match: Match, fields: Fields) -> Json:
-    problems, where = fields.problems, fields.where
+def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fields) -> Plane:
+    problems, where = given.problems, given.where
     for key in ("name", "subnet_managers"):
-        if fields.raw(key) is None:
+        if given.raw(key) is None:
             problems.found.append(f"{where}: `{key}` is required. With subnet_managers: [] a switch runs the SM.")
-    options, secrets = read_options(fields.raw("opensm_options"), problems, f"{where}.opensm_options")
-    prefix = fields.read("subnet_prefix", subnet_prefix)
-    return {
-        "name": fields.read("name", identifiers.plain_name, where),
-        "port": fields.read("port", selector),
-        "subnet_managers": read_managers(
-            fields.raw("subnet_managers"), hosts, match, problems, f"{where}.subnet_managers"
-        ),
-        "opensm_options": {**common[0], **options, **({"subnet_prefix": prefix} if prefix else {})},
-        "keys": {**common[1], **secrets},
-    }
+    own = read_opensm_settings(given.raw("opensm_options"), problems, f"{where}.opensm_options")
+    options = {**common.options, **own.options}
+    if prefix := given.read("subnet_prefix", subnet_prefix):
+        options["subnet_prefix"] = prefix
+    return Plane(
+        name=given.read_or("name", identifiers.plain_name, where),
+        port=given.read("port", selector),
+        subnet_managers=read_managers(given.raw("subnet_managers"), hosts, match, problems, f"{where}.subnet_managers"),
+        opensm_options=options,
+        keys={**common.keys, **own.keys},
+    )
 
 
-def read_planes(wide: Json, hosts: list[str], match: Match, problems: Problems) -> list[Json]:
-    common = read_options(wide["fabric_opensm_options"], problems, "fabric_opensm_options")
-    flat, given = wide["fabric_subnet_managers"], listed(wide["fabric_planes"])
-    if not given:
-        managers = read_managers(flat, hosts, match, problems, "fabric_subnet_managers")
-        options, secrets = common
-        return [
-            {
-                "name": DEFAULT_PLANE,
-                "port": None,
-                "subnet_managers": managers,
-                "opensm_options": options,
-                "keys": secrets,
-            }
-        ]
-    if flat:
-        problems.add("fabric_subnet_managers", flat, "fabric_planes names each plane's own. Keep one of the two")
+def read_planes(shared: FabricVariables, hosts: list[str], match: Match, problems: Problems) -> list[Plane]:
+    common = read_opensm_settings(shared.opensm_options, problems, "fabric_opensm_options")
+    entries = listed(shared.planes)
+    if not entries:
+        managers = read_managers(shared.subnet_managers, hosts, match, problems, "fabric_subnet_managers")
+        return [Plane(DEFAULT_PLANE, None, managers, common.options, common.keys)]
+    if shared.subnet_managers:
+        cause = "fabric_planes names each plane's own. Keep one of the two"
+        problems.add("fabric_subnet_managers", shared.subnet_managers, cause)
     planes = [
         read_plane(common, hosts, match, Fields(raw, KEYS, problems, f"fabric_planes[{index}]"))
-        for index, raw in enumerate(given)
+        for index, raw in enumerate(entries)
     ]
-    for key in ("name", "port"):
-        values = [plane[key] for plane in planes]
-        if len(set(values)) < len(values) or (len(planes) > 1 and None in values):
-            problems.add("fabric_planes", values, f"each plane needs a {key} of its own")
+    names, ports = [plane.name for plane in planes], [plane.port for plane in planes]
+    if len(set(names)) < len(names):
+        problems.add("fabric_planes", names, "each plane needs a name of its own")
+    if len(set(ports)) < len(ports) or (len(planes) > 1 and None in ports):
+        problems.add("fabric_planes", ports, "each plane needs a port of its own")
     return planes
 
 
-def place_networks(networks: list[Json], planes: list[Json], problems: Problems) -> None:
-    by_name = {plane["name"]: plane for plane in planes}
-    for network in (network for network in networks if network["type"] == "ipoib"):
-        where = f"fabric_networks[{network['name']}]"
-        name = network["plane"] or (planes[0]["name"] if len(planes) == 1 else None)
-        plane = by_name.get(name)
-        if plane is None:
-            problems.add(f"{where}.plane", name, f"name one of fabric_planes. {suggestion(name or '', by_name)}")
+def place_networks(networks: list[Network], planes: list[Plane], problems: Problems) -> None:
+    by_name = {plane.name: plane for plane in planes}
+    for network in networks:
+        if not network.is_ipoib:
             continue
-        network["plane"] = name
-        if not (network["port"] or network["bond"] or network["rails"]):
-            network["port"] = plane["port"]
-        if network["service_level"] and plane["subnet_managers"] and plane["opensm_options"].get("qos") != "TRUE":
+        where = f"fabric_networks[{network.name}]"
+        if not network.plane and len(planes) == 1:
+            network.plane = planes[0].name
+        plane = by_name.get(network.plane or "")
+        if plane is None:
+            cause = f"name one of fabric_planes. {suggestion(network.plane or '', by_name)}"
+            problems.add(f"{where}.plane", network.plane, cause)
+            continue
+        if not network.port_names:
+            network.port = plane.port
+        if network.service_level and plane.subnet_managers and plane.opensm_options.get("qos") != "TRUE":
             cause = "opensm ignores it unless QoS is on. Set qos: true in the opensm options"
-            problems.add(f"{where}.service_level", network["service_level"], cause)
+            problems.add(f"{where}.service_level", network.service_level, cause)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import yaml
 
-from ...module_utils._core.types import Json
-from ...module_utils._core.values import Problems, suggestion
+from ...module_utils._core.values import Problems, matching, suggestion
 
 T = TypeVar("T")
 LONGEST_TEXT = 2**20
+path_text = matching(r"[^\0\n]{1,4000}", "a path")
 
 
-def structured(raw: Any) -> Any:
+def structured(raw: object) -> object:
     """Surveys and -e key=value deliver lists and mappings as text."""
     if not isinstance(raw, str) or len(raw) > LONGEST_TEXT:
         return raw
@@ -30,37 +30,50 @@ def structured(raw: Any) -> Any:
         return text
 
 
-def words(raw: Any) -> list[Any]:
+def words(raw: object) -> list[object]:
     """A list, or its items in one text with commas or white space between."""
     value = structured(raw)
+    if value is None:
+        return []
     if isinstance(value, str):
         return [word for word in re.split(r"[,\s]+", value) if word]
-    return [] if value is None else list(value) if isinstance(value, list) else [value]
+    return list(value) if isinstance(value, list) else [value]
+
+
+def is_switched_on(raw: object) -> bool:
+    return raw is True or (isinstance(raw, str) and raw.strip().lower() in ("true", "yes", "on"))
+
+
+def is_switched_off(raw: object) -> bool:
+    return raw is False or (isinstance(raw, str) and raw.strip().lower() in ("false", "no", "off"))
 
 
 class Fields:
     """A mapping whose unknown keys are reported, and whose values are read by name."""
 
-    def __init__(self, raw: Any, known: Iterable[str], problems: Problems, where: str) -> None:
+    def __init__(self, raw: object, known: Iterable[str], problems: Problems, where: str) -> None:
         self.problems, self.where = problems, where
         value = structured(raw)
         if value not in (None, "") and not isinstance(value, dict):
             problems.add(where, raw, "expected a mapping of keys and values")
-        self.values: Json = dict(value) if isinstance(value, dict) else {}
+        self.values: dict[str, object] = dict(value) if isinstance(value, dict) else {}
         choices = list(known)
         for key in [key for key in self.values if key not in choices]:
             problems.add(where, key, f"unknown key. {suggestion(key, choices)}")
             del self.values[key]
 
-    def raw(self, key: str) -> Any:
+    def raw(self, key: str) -> object:
         value = self.values.get(key)
         return None if value == "" else value  # An unanswered survey question.
 
-    def read(self, key: str, reader: Callable[[Any], T], default: Any = None) -> Any:
-        value = self.problems.read(f"{self.where}.{key}", self.raw(key), reader)
+    def read(self, key: str, reader: Callable[[object], T]) -> T | None:
+        return self.problems.read(f"{self.where}.{key}", self.raw(key), reader)
+
+    def read_or(self, key: str, reader: Callable[[object], T], default: T) -> T:
+        value = self.read(key, reader)
         return default if value is None else value
 
-    def each(self, key: str, reader: Callable[[Any], T]) -> list[T]:
+    def each(self, key: str, reader: Callable[[object], T]) -> list[T]:
         return self.problems.read_each(f"{self.where}.{key}", words(self.raw(key)), reader)
 
     def reject(self, key: str, cause: str) -> None:

@@ -2,163 +2,224 @@
 
 from __future__ import annotations
 
-from ...module_utils._core.types import Json
-from ...module_utils._core.values import listed
-from ...module_utils._drift.subjects import ON_THE_HOST
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypedDict, cast
+
+from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._core.shapes import PortChoice, Rail
+from ...module_utils._drift.subjects import SUBJECTS, options_of
 from ...module_utils._ipoib.addressing import version
 from ...module_utils._kernel.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
-from ...module_utils._sriov.guids import function_guids
-from .host_settings import SUBJECTS
-from .planes import MASTER_PRIORITY
+from .addresses import bare
+from .network import Network, PortName
+from .plan import Consent, Plan
+from .planes import MASTER_PRIORITY, Plane
+from .subject_options import Options
 
-SPECS = {subject.module: subject.spec for subject in SUBJECTS}
 
-
-def host_network(plan: Json, network: Json, host: str) -> Json:
+class NetworkOptions(PortChoice, total=False):
     """An item of the ipoib module's list."""
-    entry = plan["hosts"][host]
-    aliases, addresses = plan["settings"][entry["settings"]]["ports"], entry["addresses"].get(network["name"], [])
-    bare = {address.partition("/")[0] for address in addresses}
-    rails = [aliases.get(port, port) for port in network["rails"]]
-    by_version = [[address for address in addresses if version(address) == family] for family in (4, 6)]
-    options = {
-        **{key: network[key] for key in ("name", "mode", "mtu", "dhcp", "dns")},
-        "pkey": f"0x{network['pkey']:04x}" if network["pkey"] else None,
-        "port": aliases.get(network["port"], network["port"]),
-        "bond": [aliases.get(port, port) for port in network["bond"]],
-        "bond_name": network["interface"][0] if network["bond"] and network["interface"] else None,
-        "rails": [
-            {"port": port, "addresses": [family[number] for family in by_version if family]}
-            for number, port in enumerate(rails)
-        ],
-        "addresses": [] if rails else addresses,
-        # A router does not route through itself.
-        **{key: network[key] for key in ("gateway", "gateway6") if network[key] not in bare},
-        "routes": [
-            {key: value for key, value in route.items() if value}
-            for route in network["routes"]
-            if route["via"] not in bare
-        ],
-    }
+
+    mode: str
+    mtu: int
+    dhcp: bool
+    dns: list[str]
+    pkey: str
+    bond_name: str
+    gateway: str
+    gateway6: str
+    routes: list[Options]
+
+
+class InstanceOptions(TypedDict, total=False):
+    """An item of the opensm module's list."""
+
+    plane: str
+    port: PortName | None
+    priority: int
+    options: dict[str, str]
+    partitions: list[Options]
+    hosts: dict[str, list[str]]
+    retired_guids: list[str]
+    peers: list[str] | None
+    confirm_guids: list[str]
+    stand_in_for: list[str]
+
+
+@dataclass
+class Slice:
+    modules: dict[str, Options] = field(default_factory=dict)
+    instances: list[InstanceOptions] | None = None  # opensm's, apart, since the run adds the partitions.
+    keys: dict[str, dict[str, str]] = field(default_factory=dict)  # opensm's, apart, since they are secret.
+    planes: set[str] = field(default_factory=set)  # Those on which the host has a network.
+    may_bring_a_device: set[str] = field(default_factory=set)  # Kernel modules that the model names.
+    has_soft_links: bool = False
+
+    def options(self, module: str) -> Options:
+        if module == "opensm" and self.instances is not None:
+            return {**self.modules[module], "instances": self.instances, "keys": self.keys}
+        return dict(self.modules[module])
+
+
+def host_ports(plan: Plan, network: Network, host: str) -> PortChoice:
+    settings, addresses = plan.settings_of(host), plan.hosts[host].addresses.get(network.name, [])
+    choice: PortChoice = {"name": network.name}
+    if network.port:
+        choice["port"] = settings.port(network.port)
+    if network.bond:
+        choice["bond"] = [settings.port(name) for name in network.bond]
+    if network.rails:
+        by_version = [[address for address in addresses if version(address) == family] for family in (4, 6)]
+        choice["rails"] = [
+            Rail(port=settings.port(name), addresses=[family[number] for family in by_version if family])
+            for number, name in enumerate(network.rails)
+        ]
+    elif addresses:
+        choice["addresses"] = addresses
+    return choice
+
+
+def host_network(plan: Plan, network: Network, host: str) -> NetworkOptions:
+    own_addresses = set(map(bare, plan.hosts[host].addresses.get(network.name, [])))
+    options: NetworkOptions = {**host_ports(plan, network, host)}
+    if network.mode:
+        options["mode"] = network.mode
+    if network.mtu:
+        options["mtu"] = network.mtu
+    if network.dhcp:
+        options["dhcp"] = True
+    if network.dns:
+        options["dns"] = network.dns
+    if network.pkey:
+        options["pkey"] = pkey_text(network.pkey)
+    if network.bond and network.interface:
+        options["bond_name"] = network.interface[0]
+    # A router does not route through itself.
+    if network.gateway and network.gateway not in own_addresses:
+        options["gateway"] = network.gateway
+    if network.gateway6 and network.gateway6 not in own_addresses:
+        options["gateway6"] = network.gateway6
+    if routes := [without_empty(route) for route in network.routes if route["via"] not in own_addresses]:
+        options["routes"] = routes
+    return options
+
+
+def without_empty(options: Mapping[str, object]) -> Options:
     return {key: value for key, value in options.items() if value}
 
 
-def interface_names(network: Json, options: Json) -> list[Json]:
-    if network["bond"]:
+def consent_options(module: str, consent: Consent) -> Options:
+    given = {"allow_disruption": consent.allow_disruption, "adopt": consent.adopt}
+    return {key: value for key, value in given.items() if key in options_of(module)}
+
+
+def interface_names(plan: Plan, network: Network, host: str) -> list[Options]:
+    if network.bond:
         return []
-    ports = [rail["port"] for rail in options.get("rails", [])] or [options.get("port")]
-    return [{"name": name, **({"port": port} if port else {})} for name, port in zip(network["interface"], ports)]
+    settings = plan.settings_of(host)
+    ports = [settings.port(name) for name in network.port_names] or [""]
+    return [without_empty({"name": name, "port": port}) for name, port in zip(network.interface, ports)]
 
 
-def manager_port(plan: Json, plane: Json, host: str) -> object:
-    aliases = plan["settings"][plan["hosts"][host]["settings"]]["ports"]
-    named = listed(plane["port"]) + [
-        port
-        for network in plan["networks"]
-        if network["plane"] == plane["name"] and host in network["members"]
-        for port in (*listed(network["port"]), *network["bond"], *network["rails"])
-    ]
-    return aliases.get(named[0], named[0]) if named else None
+def manager_port(plan: Plan, plane: Plane, host: str) -> PortName | None:
+    of_networks = (name for network in plan.networks_on(plane) if host in network.members for name in network.port_names)
+    name = plane.port or next(of_networks, None)
+    return plan.settings_of(host).port(name) if name else None
 
 
-def manager_options(plan: Json, host: str, own: Json) -> Json:
+def add_manager(own: Slice, plan: Plan, host: str) -> None:
     """Without partitions, which take the whole fleet's GUIDs and are added once those are known."""
-    planes = [plane for plane in plan["planes"] if host in plane["subnet_managers"]]
+    planes = [plane for plane in plan.planes if host in plane.subnet_managers]
     instances = [
-        {
-            "plane": plane["name"],
-            "port": manager_port(plan, plane, host),
-            "priority": MASTER_PRIORITY - plane["subnet_managers"].index(host),
-            "options": plane["opensm_options"],
-        }
+        InstanceOptions(
+            plane=plane.name,
+            port=manager_port(plan, plane, host),
+            priority=MASTER_PRIORITY - plane.subnet_managers.index(host),
+            options=plane.opensm_options,
+        )
         for plane in planes
     ]
-    consent = {key: plan["consent"][key] for key in ("allow_disruption", "adopt")}
-    if plan["manager"] == "opensm":
-        keys = {plane["name"]: plane["keys"] for plane in planes if plane["keys"]}
-        return {"opensm": {"instances": instances, "keys": keys, **consent}}
-    chosen = {key: instances[0][key] for key in ("port", "priority")} if instances else {"state": "absent"}
-    return {"opa_fm": {**own, **chosen, **consent}}
+    options = {**plan.settings_of(host).modules.get(plan.manager, {}), **consent_options(plan.manager, plan.consent)}
+    if plan.manager == "opensm":
+        own.instances = instances
+        own.keys = {plane.name: plane.keys for plane in planes if plane.keys}
+    elif instances:
+        options.update(port=instances[0]["port"], priority=instances[0]["priority"])
+    else:
+        options["state"] = "absent"
+    own.modules[plan.manager] = options
 
 
-def boot_options(given: Json, networks: list[Json]) -> Json:
+def boot_options(given: Options, networks: list[NetworkOptions]) -> Options:
     """Early boot has one port and one address: the first of the network's."""
-    addressed = [n for n in networks if n.get("dhcp") or n.get("addresses") or n.get("rails")]
-    network: Json = next((n for n in addressed if given.get("network") in (None, n["name"])), {})
+    addressed = [entry for entry in networks if entry.get("dhcp") or entry.get("addresses") or entry.get("rails")]
+    network = next((entry for entry in addressed if given.get("network") in (None, entry["name"])), NetworkOptions())
     first = network["rails"][0] if network.get("rails") else network
+    fixed = next((address for address in first.get("addresses", []) if version(address) == 4), None)
     known = {
         "network": network.get("name"),
-        "port": next(iter(network.get("bond", [])), first.get("port")),
-        "address": "dhcp"
-        if network.get("dhcp")
-        else next((a for a in first.get("addresses", []) if version(a) == 4), None),
+        "port": network["bond"][0] if network.get("bond") else first.get("port"),
+        "address": "dhcp" if network.get("dhcp") else fixed,
         "mtu": network.get("mtu") if network.get("mode") == "datagram" else None,
-        **{key: network.get(key) for key in ("pkey", "gateway")},
+        "pkey": network.get("pkey"),
+        "gateway": network.get("gateway"),
     }
-    return {**{key: value for key, value in known.items() if value}, **given}
+    return {**without_empty(known), **given}
 
 
-def host_slice(plan: Json, host: str) -> Json:
-    settings, consent = plan["settings"][plan["hosts"][host]["settings"]], plan["consent"]
-    modules = {
-        name: {**options, **{key: consent[key] for key in ("allow_disruption", "adopt") if key in SPECS[name]}}
-        for name, options in settings["modules"].items()
+def add_kernel_modules(own: Slice, is_on_infiniband: bool) -> None:
+    options = own.modules["kernel_modules"]
+    modules = list(cast("list[str]", options.get("modules", [])))
+    own.may_bring_a_device = {name for name in modules if not name.startswith("ib_")}
+    if is_on_infiniband:
+        modules += FOR_INFINIBAND
+    if own.has_soft_links:
+        modules += FOR_ANY_DEVICE
+    if modules:
+        options["modules"] = list(dict.fromkeys(modules))
+
+
+def add_interface_names(own: Slice, names: list[Options], consent: Consent) -> None:
+    options = own.modules.setdefault("udev_rules", consent_options("udev_rules", consent))
+    given = cast("list[Options]", options.get("interfaces", []))
+    options["interfaces"] = list({entry["name"]: entry for entry in [*given, *names]}.values())
+
+
+def host_slice(plan: Plan, host: str) -> Slice:
+    settings, consent = plan.settings_of(host), plan.consent
+    joined = [network for network in plan.networks if network.is_ipoib and host in network.members]
+    networks = [host_network(plan, network, host) for network in joined]
+    own = Slice(planes={network.plane for network in joined if network.plane})
+    for module, options in settings.modules.items():
+        if SUBJECTS[module].stage != "subnet_manager":
+            own.modules[module] = {**options, **consent_options(module, consent)}
+    own.has_soft_links = bool(own.modules.get("soft_rdma", {}).get("links"))
+    if "kernel_modules" in own.modules:
+        add_kernel_modules(own, bool(joined) or any(host in plane.subnet_managers for plane in plan.planes))
+    if "rdma_stack" in own.modules:
+        own.modules["rdma_stack"].setdefault("restart_driver", consent.allow_disruption and not consent.allow_reboot)
+    if "boot_image" in own.modules:
+        own.modules["boot_image"] = boot_options(own.modules["boot_image"], networks)
+    if names := [name for network in joined for name in interface_names(plan, network, host)]:
+        add_interface_names(own, names, consent)
+    if plan.planes and not plan.partial_inventory:
+        add_manager(own, plan, host)
+    own.modules["ipoib"] = {
+        "networks": [options for network, options in zip(joined, networks) if network.has_interface],
+        "provider": settings.provider,
+        **consent_options("ipoib", consent),
     }
-    opa_fm = modules.pop("opa_fm", {})
-    joined = [network for network in plan["networks"] if network["type"] == "ipoib" and host in network["members"]]
-    networks = [(network, host_network(plan, network, host)) for network in joined]
-    is_manager = any(host in plane["subnet_managers"] for plane in plan["planes"])
-    needed = FOR_INFINIBAND * bool(joined or is_manager) + FOR_ANY_DEVICE * bool(
-        modules.get("soft_rdma", {}).get("links")
-    )
-    if "kernel_modules" in modules and needed:
-        extra = modules["kernel_modules"].get("modules", [])
-        modules["kernel_modules"]["modules"] = list(dict.fromkeys([*extra, *needed]))
-    if "rdma_stack" in modules:
-        modules["rdma_stack"].setdefault("restart_driver", consent["allow_disruption"] and not consent["allow_reboot"])
-    if "boot_image" in modules:
-        modules["boot_image"] = boot_options(modules["boot_image"], [options for _network, options in networks])
-    names = [name for network, options in networks for name in interface_names(network, options)]
-    if names:
-        udev = modules.setdefault("udev_rules", {key: consent[key] for key in ("allow_disruption", "adopt")})
-        udev["interfaces"] = list({entry["name"]: entry for entry in [*udev.get("interfaces", []), *names]}.values())
-    if plan["planes"] and not plan["partial_inventory"]:
-        modules.update(manager_options(plan, host, opa_fm))
-    modules["ipoib"] = {
-        "networks": [options for network, options in networks if network["has_interface"]],
-        "provider": settings["provider"],
-        **{key: consent[key] for key in ("allow_disruption", "adopt")},
-    }
-    return modules
+    return own
 
 
-def teardown_slice(plan: Json, is_whole_fabric: bool) -> Json:
+def teardown_slice(plan: Plan) -> Slice:
     """Packages and firmware settings stay: others may rely on them by now."""
-    names = [name for name in (*ON_THE_HOST, "boot_image") if name != "rdma_stack"]
-    modules = {
-        name: {"state": "absent", **({"allow_disruption": True} if "allow_disruption" in SPECS[name] else {})}
-        for name in names
-    }
-    modules["ipoib"] = {"state": "absent", "allow_disruption": True}
-    if not plan["partial_inventory"]:  # The last subnet manager stays for the hosts outside the run.
-        modules[plan["manager"]] = {"state": "absent", "allow_disruption": is_whole_fabric}
-    return modules
-
-
-def functions_on(plan: Json, host: str, port: Json) -> Json | None:
-    """The entry of fabric_sriov that gives this port's adapter virtual functions."""
-    entries = plan["settings"][plan["hosts"][host]["settings"]]["modules"].get("sriov", {}).get("adapters", [])
-    names = (port["pci_address"], (port["pci_address"] or "")[len("0000:") :], port["device"], port["interface"])
-    named = [entry for entry in entries if str(entry.get("adapter")).lower() in names]
-    entry = next(iter(named or [entry for entry in entries if "adapter" not in entry]), None)
-    return entry if entry and entry["count"] else None
-
-
-def virtual_function_guids(plan: Json, host: str, ports: list[Json]) -> list[str]:
-    """The GUIDs of the ports' virtual functions that are to join the host's partitions."""
-    return [
-        function_guids(port["guid"], number)[1]
-        for port in ports
-        if (entry := functions_on(plan, host, port)) and entry["join_partitions"]
-        for number in range(entry["count"])
-    ]
+    own = Slice()
+    for module, subject in SUBJECTS.items():
+        is_managed = subject.stage != "subnet_manager" or (module == plan.manager and not plan.partial_inventory)
+        if is_managed and module != "rdma_stack":
+            own.modules[module] = {"state": "absent"}
+            if "allow_disruption" in options_of(module):
+                own.modules[module]["allow_disruption"] = True
+    return own

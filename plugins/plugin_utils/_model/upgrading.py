@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from dataclasses import dataclass, fields
 
-from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems, integer
 from .reading import Fields
 
-KEYS = ("batches", "drain_tasks", "resume_tasks")
 DEFAULT_BATCHES = ["1", "10%"]
+
+
+@dataclass(frozen=True)
+class UpgradeSettings:
+    batches: list[str]
+    drain_tasks: str | None
+    resume_tasks: str | None
+
+
+KEYS = tuple(field.name for field in fields(UpgradeSettings))
 
 
 def batch_size(raw: object) -> str:
@@ -25,7 +33,10 @@ def task_file(raw: object) -> str:
     return path
 
 
-def read_upgrade(raw: Any, problems: Problems) -> Json:
-    fields = Fields(raw, KEYS, problems, "fabric_upgrade")
-    files = {key: fields.read(key, task_file) for key in KEYS[1:]}
-    return {"batches": fields.each("batches", batch_size) or DEFAULT_BATCHES, **files}
+def read_upgrade(raw: object, problems: Problems) -> UpgradeSettings:
+    given = Fields(raw, KEYS, problems, "fabric_upgrade")
+    return UpgradeSettings(
+        batches=given.each("batches", batch_size) or DEFAULT_BATCHES,
+        drain_tasks=given.read("drain_tasks", task_file),
+        resume_tasks=given.read("resume_tasks", task_file),
+    )

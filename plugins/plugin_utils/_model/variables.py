@@ -2,41 +2,94 @@
 
 from __future__ import annotations
 
-import difflib
-from typing import Any
+from dataclasses import dataclass, fields
 
-from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems
+from ...module_utils._drift.subjects import SUBJECTS
+from .inventory import HostVariables
 from .reading import structured
 
-CONSENTS = ("allow_reboot", "allow_disruption", "adopt", "prune_members")
-FABRIC_WIDE = (
-    *("fabric_networks", "fabric_subnet_managers", "fabric_planes", "fabric_opensm_options", "fabric_manager"),
-    *("fabric_management_subnet", "fabric_hosts", "fabric_verify", "fabric_upgrade", "fabric_partial_inventory"),
-    *("fabric_output_dir", "fabric_verify_level", *(f"fabric_{consent}" for consent in CONSENTS)),
+PREFIX = "fabric_"
+# In a shorter name, one other letter makes another word: role and roce, slack and stack.
+SHORTEST_WITH_A_WRONG_LETTER = 6
+SHORTEST_WITH_TWO_SLIPS = 12
+
+
+@dataclass(frozen=True)
+class FabricVariables:
+    """The fabric-wide variables as they were given, without their prefix."""
+
+    networks: object
+    subnet_managers: object
+    planes: object
+    opensm_options: object
+    manager: object
+    management_subnet: object
+    hosts: object
+    verify: object
+    verify_level: object
+    upgrade: object
+    partial_inventory: object
+    output_dir: object
+    allow_reboot: object
+    allow_disruption: object
+    adopt: object
+    prune_members: object
+
+
+FABRIC_WIDE = tuple(PREFIX + field.name for field in fields(FabricVariables))
+HOST_SETTINGS = (
+    "fabric_stack",
+    "fabric_ports",
+    "fabric_ipoib_provider",
+    *(subject.variable for subject in SUBJECTS.values() if subject.variable),
 )
-PER_HOST = (
-    *("fabric_addresses", "fabric_host_number", "fabric_ports", "fabric_stack", "fabric_stack_options"),
-    *("fabric_ipoib_provider", "fabric_kernel_modules", "fabric_udev", "fabric_memlock", "fabric_protocols"),
-    *("fabric_soft_rdma", "fabric_roce", "fabric_hca", "fabric_sriov", "fabric_boot", "fabric_opa_fm"),
-)
-KNOWN = frozenset(FABRIC_WIDE + PER_HOST)
+KNOWN = frozenset([*FABRIC_WIDE, *HOST_SETTINGS, "fabric_addresses", "fabric_host_number"])
 
 
 class Unresolved(str):
     """Stands for a variable whose template failed. The text is the reason."""
 
 
-def check_names(variables: dict[str, Json], problems: Problems) -> None:
-    """A site may keep its own helpers under the prefix, so only near misses are errors."""
+def is_within(slips: int, typed: str, meant: str, wrong_letters: bool) -> bool:
+    """A slip is a letter too many, one too few, two that changed places, or a wrong one."""
+    while typed and meant and typed[0] == meant[0]:
+        typed, meant = typed[1:], meant[1:]
+    if typed == meant:
+        return True
+    if not slips:
+        return False
+    rests = [(typed[1:], meant), (typed, meant[1:])]
+    if wrong_letters:
+        rests.append((typed[1:], meant[1:]))
+    if typed[:2] == meant[:2][::-1]:
+        rests.append((typed[2:], meant[2:]))
+    return any(is_within(slips - 1, *rest, wrong_letters) for rest in rests)
+
+
+def near_miss(name: str) -> str | None:
+    """Give the variable that a name is a misspelling of."""
+    typed = name.removeprefix(PREFIX).lower()
+    for known in sorted(KNOWN):
+        meant = known.removeprefix(PREFIX)
+        slips = 2 if len(meant) >= SHORTEST_WITH_TWO_SLIPS else 1
+        if is_within(slips, typed, meant, len(meant) >= SHORTEST_WITH_A_WRONG_LETTER):
+            return known
+    return None
+
+
+def check_names(variables: dict[str, HostVariables], problems: Problems) -> None:
+    """A site may keep its own variables under the prefix, so only near misses are errors."""
     first_seen = {name: host for host, values in reversed(variables.items()) for name in values if name not in KNOWN}
     for name, host in sorted(first_seen.items()):
-        close = difflib.get_close_matches(name[len("fabric_") :], [known[len("fabric_") :] for known in KNOWN], 1, 0.75)
-        if close and name.startswith("fabric_"):
-            problems.found.append(f"{name} (on {host}): unknown variable. Did you mean 'fabric_{close[0]}'?")
+        meant = near_miss(name) if name.startswith(PREFIX) else None
+        if meant:
+            problems.found.append(
+                f"{name} (on {host}): unknown variable. Did you mean '{meant}'? If it is your own, rename it."
+            )
 
 
-def drop_unresolved(variables: dict[str, Json], problems: Problems) -> None:
+def drop_unresolved(variables: dict[str, HostVariables], problems: Problems) -> None:
     reported = set()
     for host, values in variables.items():
         for name in [name for name, value in values.items() if isinstance(value, Unresolved)]:
@@ -46,7 +99,7 @@ def drop_unresolved(variables: dict[str, Json], problems: Problems) -> None:
                 problems.found.append(f"{name} (on {host}): its template fails: {reason}")
 
 
-def shared_value(name: str, variables: dict[str, Json], problems: Problems) -> Any:
+def shared_value(name: str, variables: dict[str, HostVariables], problems: Problems) -> object:
     hosts = iter(variables)
     first = next(hosts, None)
     value = variables[first].get(name) if first else None
@@ -57,7 +110,12 @@ def shared_value(name: str, variables: dict[str, Json], problems: Problems) -> A
                 f"{name}: {first} and {host} see different values. It describes the whole fabric, so define it once, "
                 "in group_vars/all beside the inventory."
             )
-            value = value if value is not None else other
+            if value is None:
+                value = other
             break
     value = structured(value)
     return None if value == "" else value
+
+
+def shared_variables(variables: dict[str, HostVariables], problems: Problems) -> FabricVariables:
+    return FabricVariables(*(shared_value(name, variables, problems) for name in FABRIC_WIDE))

@@ -4,24 +4,47 @@ from __future__ import annotations
 
 import math
 import os
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
-from ...module_utils._core.types import Json
-from ...module_utils._core.values import Problems, boolean, choice, integer, matching
+from ...module_utils._core.values import Problems, boolean, choice, integer
 from .._verify.catalogue import KINDS
-from .networks import Match
-from .reading import Fields, structured, words
+from .inventory import Match
+from .reading import Fields, path_text, structured, words
 
 LEVELS = ("quick", "standard", "full")
-KEYS = ("level", "all_pairs", "waivers", "thresholds", "duration", "topology_baseline", "ibdiagnet")
-THRESHOLDS = {
-    "min_bandwidth_gbps": None,
-    "max_latency_us": None,
-    "expected_rate_gbps": None,
-    "min_bandwidth_of_median": 0.75,
-    "max_latency_of_median": 2.0,
-    "min_memlock_kib": 2**20,
-}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    min_bandwidth_gbps: float | None = None
+    max_latency_us: float | None = None
+    expected_rate_gbps: float | None = None
+    min_bandwidth_of_median: float = 0.75
+    max_latency_of_median: float = 2.0
+    min_memlock_kib: float = 2**20
+
+
+@dataclass(frozen=True)
+class Waiver:
+    code: str | None
+    hosts: list[str] | None  # None for all.
+    reason: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    level: str
+    all_pairs: bool
+    duration: int
+    ibdiagnet: bool
+    topology_baseline: str | None
+    thresholds: Thresholds
+    waivers: list[Waiver]
+
+
+KEYS = tuple(field.name for field in fields(Verification))
+THRESHOLDS = tuple(field.name for field in fields(Thresholds))
 
 
 def positive_number(raw: object) -> float:
@@ -34,35 +57,42 @@ def positive_number(raw: object) -> float:
     return value
 
 
-def read_waiver(raw: Any, match: Match, problems: Problems, where: str) -> Json:
-    fields = Fields(raw if isinstance(raw, dict) else {"code": raw}, ("code", "hosts", "reason"), problems, where)
-    if fields.raw("code") is None:
+def read_thresholds(raw: object, problems: Problems, where: str) -> Thresholds:
+    given = Fields(raw, THRESHOLDS, problems, where)
+    return Thresholds(**{name: value for name in THRESHOLDS if (value := given.read(name, positive_number))})
+
+
+def read_waiver(raw: object, match: Match, problems: Problems, where: str) -> Waiver:
+    given = Fields(raw if isinstance(raw, dict) else {"code": raw}, ("code", "hosts", "reason"), problems, where)
+    if given.raw("code") is None:
         problems.add(where, raw, "a waiver needs the code of a finding")
-    return {
-        "code": fields.read("code", choice(*KINDS)),
-        "hosts": match(fields.raw("hosts"), f"{where}.hosts") if fields.raw("hosts") else None,
-        "reason": fields.read("reason", str, ""),
-    }
+    return Waiver(
+        code=given.read("code", choice(*KINDS)),
+        hosts=match(given.raw("hosts"), f"{where}.hosts") if given.raw("hosts") else None,
+        reason=given.read_or("reason", str, ""),
+    )
 
 
-def read_verification(raw: Any, overrides: Json, match: Match, problems: Problems) -> Json:
+def existing_path(raw: object) -> str:
+    path = os.path.abspath(os.path.expanduser(path_text(raw)))
+    if not os.path.exists(path):
+        raise ValueError("there is no such file or folder on the controller")
+    return path
+
+
+def read_verification(raw: object, overrides: Mapping[str, object], match: Match, problems: Problems) -> Verification:
     value, where = structured(raw), "fabric_verify"
-    fields = Fields({"level": value} if isinstance(value, str) else value, KEYS, problems, where)
-    fields.values.update(overrides)
-    limits = Fields(fields.raw("thresholds"), THRESHOLDS, problems, f"{where}.thresholds")
-    baseline = fields.read("topology_baseline", matching(r"[^\0\n]{1,4000}", "a path"))
-    if baseline and not os.path.exists(os.path.expanduser(baseline)):
-        fields.reject("topology_baseline", "there is no such file or folder on the controller")
-    waivers = fields.raw("waivers")
-    return {
-        "level": fields.read("level", choice(*LEVELS), "standard"),
-        "all_pairs": fields.read("all_pairs", boolean, False),
-        "duration": fields.read("duration", integer(1, 600), 5),
-        "ibdiagnet": fields.read("ibdiagnet", boolean, False),
-        "topology_baseline": os.path.abspath(os.path.expanduser(baseline)) if baseline else None,
-        "thresholds": {name: limits.read(name, positive_number, default) for name, default in THRESHOLDS.items()},
-        "waivers": [
+    given = Fields({"level": value} if isinstance(value, str) else value, KEYS, problems, where)
+    given.values.update(overrides)
+    return Verification(
+        level=given.read_or("level", choice(*LEVELS), "standard"),
+        all_pairs=given.read_or("all_pairs", boolean, False),
+        duration=given.read_or("duration", integer(1, 600), 5),
+        ibdiagnet=given.read_or("ibdiagnet", boolean, False),
+        topology_baseline=given.read("topology_baseline", existing_path),
+        thresholds=read_thresholds(given.raw("thresholds"), problems, f"{where}.thresholds"),
+        waivers=[
             read_waiver(entry, match, problems, f"{where}.waivers[{index}]")
-            for index, entry in enumerate(words(waivers))
+            for index, entry in enumerate(words(given.raw("waivers")))
         ],
-    }
+    )

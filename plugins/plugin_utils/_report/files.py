@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable
+from pathlib import Path
 
 from ...module_utils._core.errors import FabricError
 
 REMEDY = "Set fabric_output_dir to a folder on the controller that you can write to."
+LONGEST_INDENTED = 2**20
 
 
 def make_folder(folder: str) -> None:
@@ -22,17 +25,26 @@ def make_folder(folder: str) -> None:
 def write(folder: str, name: str, text: str) -> str:
     path = os.path.join(folder, name)
     make_folder(os.path.dirname(path))
-    temporary = f"{path}.{os.getpid()}"
+    temporary = Path(f"{path}.{os.getpid()}")
     try:
-        with open(temporary, "w", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-        os.replace(temporary, path)
+        temporary.write_text(text, encoding="utf-8", errors="replace")
+        temporary.replace(path)
     except OSError as error:
         raise FabricError(f"Cannot write {path}: {error.strerror}. {REMEDY}") from error
     return path
 
 
 def write_json(folder: str, name: str, content: object) -> str:
-    compact = json.dumps(content)
-    # Indenting takes Python's slow encoder, and nobody reads a large file by eye.
-    return write(folder, name, (compact if len(compact) > 2**20 else json.dumps(content, indent=2)) + "\n")
+    text = json.dumps(content)
+    if len(text) <= LONGEST_INDENTED:  # Indenting takes Python's slow encoder, and nobody reads a large file by eye.
+        text = json.dumps(content, indent=2)
+    return write(folder, name, text + "\n")
+
+
+def discard(folder: str, names: Iterable[str]) -> None:
+    for path in (Path(folder, name) for name in names):
+        try:
+            if path.exists():
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise FabricError(f"Cannot remove the last run's {path}: {error.strerror}. {REMEDY}") from error

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 
 from markupsafe import Markup
 
-from ...module_utils._core.types import Json
+from .._verify.evidence import TestResult
+from .._verify.traffic_checks import pair_of
 from .markup import safe, tag
 
 MOST_ROWS = 32
@@ -18,19 +20,19 @@ def groups_of(hosts: list[str], switches: dict[str, str]) -> dict[str, str]:
         return {host: host for host in hosts}
     if switches:
         return {host: switches.get(host, "on no known switch") for host in hosts}
-    size = -(-len(hosts) // MOST_ROWS)
+    size = math.ceil(len(hosts) / MOST_ROWS)
     blocks = [hosts[first : first + size] for first in range(0, len(hosts), size)]
     return {host: f"{block[0]} to {block[-1]}" for block in blocks for host in block}
 
 
-def lowest_bandwidth(tests: list[Json]) -> float | None:
+def lowest_bandwidth(tests: list[TestResult]) -> float | None:
     return min(
         (test["bandwidth_gbps"] for test in tests if test["test"] == "write_bw" and "bandwidth_gbps" in test),
         default=None,
     )
 
 
-def cell(tests: list[Json], best: float, wide: bool) -> Markup:
+def cell(tests: list[TestResult], best: float, wide: bool) -> Markup:
     if not tests:
         return tag("td")
     statuses, bandwidth = Counter(test["status"] for test in tests), lowest_bandwidth(tests)
@@ -42,7 +44,7 @@ def cell(tests: list[Json], best: float, wide: bool) -> Markup:
         kind, mark = f"shade{min(int(bandwidth / best * SHADES), SHADES - 1)}", f"{bandwidth:.3g}" if wide else ""
     else:
         kind, mark = f"shade{SHADES - 1}", "\u2713"
-    worst = min(tests, key=lambda test: (test["status"] != "failed", test.get("bandwidth_gbps", float("inf"))))
+    worst = min(tests, key=lambda test: (test["status"] != "failed", test.get("bandwidth_gbps", math.inf)))
     counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.items())
     measured = f"{worst['bandwidth_gbps']:g} Gb/s" if "bandwidth_gbps" in worst else worst["detail"]
     return tag(
@@ -50,29 +52,27 @@ def cell(tests: list[Json], best: float, wide: bool) -> Markup:
     )
 
 
-def render(tests: list[Json], switches: dict[str, str]) -> Markup:
-    hosts = sorted(
-        {host for test in tests for host in (test["host"], test["peer"])}, key=lambda name: (len(name), name)
-    )
+def render(tests: list[TestResult], switches: dict[str, str]) -> Markup:
+    hosts = sorted({host for test in tests for host in pair_of(test)}, key=lambda name: (len(name), name))
     group = groups_of(hosts, switches)
     pairs, involving = defaultdict(list), defaultdict(list)
     for test in tests:
-        ends = group[test["host"]], group[test["peer"]]
+        ends = tuple(group[host] for host in pair_of(test))
         pairs[ends].append(test)
         for name in set(ends):
             involving[name].append(test)
     names = everyone = list(dict.fromkeys(group.values()))
 
     def badness(name: str) -> tuple[int, float]:
-        return -sum(test["status"] == "failed" for test in involving[name]), lowest_bandwidth(involving[name]) or float(
-            "inf"
-        )
+        failures = sum(test["status"] == "failed" for test in involving[name])
+        return -failures, lowest_bandwidth(involving[name]) or math.inf
 
     if len(everyone) > MOST_ROWS:
         names = sorted(everyone, key=badness)[:MOST_ROWS]
     best = max((lowest_bandwidth([test]) or 0 for test in tests), default=0)
     wide, has_rest = len(names) <= 12, len(names) < len(everyone)
-    heading = tag("tr", tag("th"), (tag("th", tag("span", name)) for name in [*names, *["any partner"] * has_rest]))
+    columns = [*names, "any partner"] if has_rest else names
+    heading = tag("tr", tag("th"), (tag("th", tag("span", name)) for name in columns))
     rows = [
         tag(
             "tr",
@@ -83,6 +83,8 @@ def render(tests: list[Json], switches: dict[str, str]) -> Markup:
         for row in names
     ]
     legend = "Rows send, columns answer; an empty cell is a pair that was not scheduled."
-    legend += f" Shades show the lowest write bandwidth, from 0 (pale) to {best:.3g} Gb/s." * bool(best)
-    legend += f" These are the worst {len(names)} of {len(everyone):,} switches." * has_rest
+    if best:
+        legend += f" Shades show the lowest write bandwidth, from 0 (pale) to {best:.3g} Gb/s."
+    if has_rest:
+        legend += f" These are the worst {len(names)} of {len(everyone):,} switches."
     return safe([tag("p", legend, class_="quiet"), tag("table", heading, rows, class_="heat wide" if wide else "heat")])

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...module_utils._core.types import Json
 from . import text
+from .content import Report
 
 
 def add_case(suite: Element, group: str, name: str) -> Element:
     return SubElement(suite, "testcase", classname=text.printable(group), name=text.printable(name))
 
 
-def add_findings(suite: Element, report: Json) -> None:
+def add_findings(suite: Element, report: Report) -> None:
     for number, finding in enumerate(report["findings"], 1):
         case = add_case(suite, finding["host"] or "fabric", f"{finding['code']} {finding['port'] or ''} #{number}")
         lines = [finding["evidence"], f"Likely cause: {finding['cause']}", f"Remedy: {finding['remedy']}"]
@@ -25,12 +25,16 @@ def add_findings(suite: Element, report: Json) -> None:
     for host, entry in report["hosts"].items():
         if entry["passed"]:
             add_case(suite, host, "no error")
-    for entry in report["pending"] if report["playbook"] != "drift" else []:
-        case = add_case(suite, entry["host"] or "fabric", f"pending: {entry['what']}")
-        SubElement(case, "skipped", message=text.CONSENT[entry["needs"]])
+    if report["playbook"] == "drift":  # There each pending change is a finding.
+        return
+    for pending in report["pending"]:
+        case = add_case(suite, pending["host"] or "fabric", f"pending: {pending['what']}")
+        SubElement(case, "skipped", message=text.CONSENT[pending["needs"]])
 
 
-def add_tests(suite: Element, report: Json) -> None:
+def add_tests(suite: Element, report: Report) -> None:
+    if text.is_unverified(report):
+        SubElement(add_case(suite, "fabric", "verification"), "skipped", message="no traffic was tested")
     groups = defaultdict(list)
     for test in report["tests"]:
         groups[test["host"], test["test"], test["network"]].append(test)
@@ -43,7 +47,7 @@ def add_tests(suite: Element, report: Json) -> None:
             SubElement(case, "skipped", message=text.printable(f"not run: {tests[0]['detail']}"))
 
 
-def render(report: Json) -> str:
+def render(report: Report) -> str:
     root = Element("testsuites", name=f"fabricops.rdma.{report['playbook']}")
     for name, fill in (("findings", add_findings), ("tests", add_tests)):
         suite = SubElement(root, "testsuite", name=name, timestamp=report["started"].rstrip("Z"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup, escape
 
@@ -27,7 +27,7 @@ def tag(name: str, /, *content: object, **attributes: object) -> Markup:
     return Markup(f"<{name}{pairs}>{safe(content)}</{name}>")
 
 
-def table(heading: Iterable[str], rows: list[list[object]], most: int) -> Markup:
+def table(heading: Iterable[str], rows: Sequence[Sequence[object]], most: int) -> Markup:
     body = [tag("tr", (tag("td", cell) for cell in row)) for row in rows[:most]]
     rest = tag("p", f"{len(rows) - most:,} more are in the JSON report.", class_="quiet") if len(rows) > most else None
     return safe([tag("table", tag("tr", (tag("th", title) for title in heading)), body), rest])

@@ -3,66 +3,77 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from markupsafe import Markup
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Finding
 from ...module_utils._topology.analysis import nodes_of
 from . import heat_map, text, topology_picture
+from .content import Report
 from .markup import safe, table, tag
 from .terminal import host_rows
+from .topology_picture import BadLink
 
 MOST_PER_CODE = 20
 MOST_ROWS = 50
 ABOUT_A_CABLE = ("link_width_degraded", "link_speed_degraded", "error_counters_rising", "large_packets_lost")
 
 
+class Uplink(NamedTuple):
+    adapter: str
+    switch: str
+    switch_name: str
+
+
+Uplinks = dict[tuple[str | None, str | None], Uplink]  # By host and port.
+
+
 def section(title: str, *content: object) -> Markup:
     return tag("section", tag("h2", title), content) if any(content) else safe(None)
 
 
-def finding_card(group: list[Json]) -> Markup:
+def finding_card(group: list[Finding]) -> Markup:
     first, rank = group[0], text.rank(group[0])
-    title = tag(
-        "h3", tag("span", rank, class_="badge"), " ", first["code"], f" \u00d7 {len(group):,}" * (len(group) > 1)
-    )
-    rows: list[list[object]] = [[text.place(entry), entry["evidence"]] for entry in group]
-    advice = [
-        tag("p", tag("b", f"{name} "), first[key]) for name, key in (("Likely cause:", "cause"), ("Remedy:", "remedy"))
-    ]
-    reason = tag("p", tag("b", "Waived: "), first["waiver_reason"]) if first.get("waiver_reason") else None
-    return tag("article", title, table((), rows, MOST_PER_CODE), advice, reason, class_=rank)
+    count = f" \u00d7 {len(group):,}" if len(group) > 1 else None
+    title = tag("h3", tag("span", rank, class_="badge"), " ", first["code"], count)
+    rows = [(text.place(entry), entry["evidence"]) for entry in group]
+    advice = {"Likely cause:": first["cause"], "Remedy:": first["remedy"], "Waived:": first.get("waiver_reason")}
+    paragraphs = [tag("p", tag("b", f"{name} "), words) for name, words in advice.items() if words]
+    return tag("article", title, table((), rows, MOST_PER_CODE), paragraphs, class_=rank)
 
 
-def cables_by_port(report: Json) -> dict[tuple[str, str], tuple[str, str, str]]:
-    """For a host's port: the two nodes of its cable, and the description of the far one."""
-    cables = {}
+def uplinks_of(report: Report) -> Uplinks:
+    by_guid = {}
     for topology in report["topology"].values():
         nodes = nodes_of(topology)
         for link in topology["links"]:
             for near, far in (link["ends"], link["ends"][::-1]):
-                cables[near["port_guid"]] = near["node"], far["node"], nodes[far["node"]]["description"] or far["node"]
+                name = nodes[far["node"]]["description"] or far["node"]
+                by_guid[near["port_guid"]] = Uplink(near["node"], far["node"], name)
     return {
-        (host, port["name"]): cables[port["guid"]]
+        (host, port["name"]): by_guid[port["guid"]]
         for host, entry in report["hosts"].items()
         for port in entry["ports"]
-        if port["guid"] and port["guid"] in cables
+        if port["guid"] and port["guid"] in by_guid
     }
 
 
-def faulty_links(report: Json, cables: dict[tuple[str, str], tuple[str, str, str]]) -> list[tuple[str, str, str]]:
-    faulty = []
+def bad_links(report: Report, uplinks: Uplinks) -> list[BadLink]:
+    found = []
     for finding in report["findings"]:
-        nodes = [end["node"] for end in finding.get("ends", [])]
-        if finding["code"] in ABOUT_A_CABLE:
-            nodes = list(cables.get((finding["host"], finding["port"]), ())[:2])
-        if nodes:
-            faulty.append((nodes[0], nodes[1], f"{finding['code']}: {finding['evidence']}"))
-    return faulty
+        news, uplink = f"{finding['code']}: {finding['evidence']}", uplinks.get((finding["host"], finding["port"]))
+        if finding["code"] in ABOUT_A_CABLE and uplink:
+            found.append(BadLink(uplink.adapter, uplink.switch, news))
+        elif ends := finding.get("ends"):
+            found.append(BadLink(ends[0]["node"], ends[1]["node"], news))
+    return found
 
 
-def pair_sections(report: Json, switches: dict[str, str]) -> list[Markup]:
+def pair_sections(report: Report, uplinks: Uplinks) -> list[Markup]:
+    switches = {host: uplink.switch_name for (host, _port), uplink in reversed(uplinks.items()) if host}
     networks = defaultdict(list)
     for test in report["tests"]:
         if test["peer"]:
@@ -70,44 +81,38 @@ def pair_sections(report: Json, switches: dict[str, str]) -> list[Markup]:
     return [section(f"Pairs on {name}", heat_map.render(tests, switches)) for name, tests in networks.items()]
 
 
-def listing(heading: tuple[str, ...], rows: list[list[object]]) -> Markup | None:
-    return table(heading, rows, MOST_ROWS) if rows else None
+def listing(title: str, heading: tuple[str, ...], rows: Sequence[Sequence[object]]) -> Markup:
+    return section(title, table(heading, rows, MOST_ROWS) if rows else None)
 
 
-def render(report: Json) -> str:
-    cables, title = cables_by_port(report), text.headline(report)
-    faulty = faulty_links(report, cables)
-    verdict, _colon, counts = title.partition(": ")
-    pending: list[list[object]] = [
-        [who, e["what"], text.CONSENT[e["needs"]]] for who, e in text.by_text(report["pending"])
-    ]
-    remarks: list[list[object]] = [
-        [who, entry["what"]] for who, entry in text.by_text(report["notes"] + report["deferred"])
-    ]
+def banner(report: Report) -> Markup:
+    tone = "unverified" if text.is_unverified(report) else "passed"
+    details = tag("p", f"{text.counts(report)}. {report['started']}")
+    return tag("header", tag("h1", text.outcome(report)), details, class_=tone if report["passed"] else "failed")
+
+
+def render(report: Report) -> str:
+    uplinks = uplinks_of(report)
+    faulty = bad_links(report, uplinks)
     body = [
-        tag(
-            "header",
-            tag("h1", verdict),
-            tag("p", f"{counts}. {report['started']}"),
-            class_="passed" if report["passed"] else "failed",
-        ),
+        banner(report),
         section("Findings", [finding_card(group) for group in text.by_code(report["findings"])] or tag("p", "None.")),
-        section("Pending", listing(("Host", "What", ""), pending)),
+        listing("Pending", ("Host", "What"), text.pending_rows(report)),
+        listing("Would change" if report["check_mode"] else "Changed", ("Host", "What"), text.change_rows(report)),
+        listing("Subnet managers", ("Host", "What"), text.manager_rows(report)),
         [
-            section(f"Topology of plane {name}", topology_picture.render(t, faulty))
-            for name, t in report["topology"].items()
+            section(f"Topology of plane {name}", topology_picture.render(topology, faulty))
+            for name, topology in report["topology"].items()
         ],
-        pair_sections(report, {host: cable[2] for (host, _port), cable in reversed(cables.items())}),
-        section("Not run", listing(("Tests", "Reason"), [[count, reason] for reason, count in text.not_run(report)])),
-        section("Notes", listing(("Host", "What"), remarks)),
-        section(
-            "Hosts", listing(("Host", "Port", "State", "Gb/s", "SM", "Addresses"), list(map(list, host_rows(report))))
-        ),
+        pair_sections(report, uplinks),
+        listing("Not run", ("Tests", "Reason"), [(count, reason) for reason, count in text.not_run(report)]),
+        listing("Notes", ("Host", "What"), text.note_rows(report) + text.deferred_rows(report)),
+        listing("Hosts", ("Host", "Port", "State", "Gb/s", "SM", "Addresses"), host_rows(report)),
     ]
     style = Path(__file__).with_name("page.css").read_text()
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-        f"{tag('title', title)}<style>{style}</style></head>{tag('body', body)}</html>\n"
+        f"{tag('title', text.headline(report))}<style>{style}</style></head>{tag('body', body)}</html>\n"
     )

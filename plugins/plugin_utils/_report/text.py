@@ -4,73 +4,118 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Finding, Needs
+from .._names import counted, name_a_few
+from .content import Report
 
 # Control characters steer terminals and are illegal in XML; the rest reorder or break text.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-CONSENT = {
+CONSENT: dict[Needs, str] = {
     "reboot": "needs a reboot, or fabric_allow_reboot",
     "disruption": "needs fabric_allow_disruption",
     "adopt": "needs fabric_adopt",
     "attention": "needs you",
 }
+DONE_TO_A_MANAGER = {
+    "start": "started",
+    "reload": "reloaded",
+    "restart": "restarted",
+    "stop": "stopped",
+    "reboot": "restarted with its host",
+}
+PROVE_BY_TRAFFIC = ("site", "upgrade", "verify")
+Row = tuple[str, str]  # Who, and what.
 
 
 def printable(value: object) -> str:
     return UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", str(value))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def place(finding: Json) -> str:
+def place(finding: Finding) -> str:
     return " ".join(filter(None, (finding["host"], finding["port"]))) or "the fabric"
 
 
-def rank(finding: Json) -> str:
-    return "waived" if finding["waived"] else str(finding["severity"])
+def rank(finding: Finding) -> str:
+    return "waived" if finding["waived"] else finding["severity"]
 
 
-def by_code(findings: list[Json]) -> list[list[Json]]:
+def by_code(findings: list[Finding]) -> list[list[Finding]]:
     groups = defaultdict(list)
     for finding in findings:
         groups[finding["waived"], finding["code"]].append(finding)
     return list(groups.values())
 
 
-def by_text(entries: list[Json]) -> list[tuple[str, Json]]:
+def by_text(remarks: Iterable[tuple[str | None, str]]) -> list[Row]:
     """Join the hosts that have the same to say."""
-    hosts: dict[str, list[str]] = defaultdict(list)
-    first: dict[str, Json] = {}
-    for entry in entries:
-        first.setdefault(entry["what"], entry)
-        hosts[entry["what"]] += [entry["host"]] * bool(entry["host"])
-    return [
-        (", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3) or "fabric", first[what])
-        for what, names in hosts.items()
-    ]
+    hosts: dict[str, list[str]] = {}
+    for host, what in remarks:
+        names = hosts.setdefault(what, [])
+        if host:
+            names.append(host)
+    return [(name_a_few(names) or "fabric", what) for what, names in hosts.items()]
 
 
-def not_run(report: Json) -> list[tuple[str, int]]:
+def pending_rows(report: Report) -> list[Row]:
+    return by_text((entry["host"], f"{entry['what']} ({CONSENT[entry['needs']]})") for entry in report["pending"])
+
+
+def note_rows(report: Report) -> list[Row]:
+    return by_text((entry["host"], entry["what"]) for entry in report["notes"])
+
+
+def deferred_rows(report: Report) -> list[Row]:
+    return by_text((entry["host"], entry["what"]) for entry in report["deferred"])
+
+
+def change_rows(report: Report) -> list[Row]:
+    return by_text((entry["host"], f"{entry['module']}: {'; '.join(entry['changes'])}") for entry in report["changes"])
+
+
+def changed_module_rows(report: Report) -> list[Row]:
+    return by_text((entry["host"], entry["module"]) for entry in report["changes"])
+
+
+def manager_rows(report: Report) -> list[Row]:
+    verb = "would be " if report["check_mode"] else ""
+    return by_text((event["host"], verb + DONE_TO_A_MANAGER[event["action"]]) for event in report["subnet_managers"])
+
+
+def not_run(report: Report) -> list[tuple[str, int]]:
     return Counter(
         f"{test['test']}: {test['detail']}" for test in report["tests"] if test["status"] == "not_run"
     ).most_common()
 
 
-def headline(report: Json) -> str:
+def is_unverified(report: Report) -> bool:
+    return report["playbook"] in PROVE_BY_TRAFFIC and not report["level"]
+
+
+def outcome(report: Report) -> str:
+    title = f"{report['playbook']} (check mode)" if report["check_mode"] else report["playbook"]
+    if not report["passed"]:
+        return f"{title} FAILED"
+    return f"{title} NOT VERIFIED" if is_unverified(report) else f"{title} passed"
+
+
+def counts(report: Report) -> str:
     ranks, statuses = Counter(map(rank, report["findings"])), Counter(test["status"] for test in report["tests"])
     parts = [
         counted(len(report["hosts"]), "host"),
         counted(ranks["error"], "error"),
         counted(ranks["warning"], "warning"),
     ]
-    parts += [f"{len(report['pending']):,} pending"] * bool(report["pending"])
+    if report["pending"]:
+        parts.append(f"{len(report['pending']):,} pending")
     if report["level"]:
-        counts = (f"{statuses[status]:,} {status.replace('_', ' ')}" for status in ("passed", "failed", "not_run"))
-        parts.append(f"{report['level']} tests: {', '.join(counts)}")
-    elif report["playbook"] in ("site", "upgrade"):
+        tests = f"{statuses['passed']:,} passed, {statuses['failed']:,} failed, {statuses['not_run']:,} not run"
+        parts.append(f"{report['level']} tests: {tests}")
+    elif is_unverified(report):
         parts.append("no traffic was tested")
-    title = report["playbook"] + " (check mode)" * report["check_mode"]
-    return f"{title} {'passed' if report['passed'] else 'FAILED'}: {', '.join(parts)}"
+    return ", ".join(parts)
+
+
+def headline(report: Report) -> str:
+    return f"{outcome(report)}: {counts(report)}"

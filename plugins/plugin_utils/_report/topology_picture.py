@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from markupsafe import Markup
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Cabling, Node
 from ...module_utils._topology.analysis import ends_of, nodes_of
+from .._names import counted
 from .markup import safe, table, tag
-from .text import counted
 
 WIDTH = 1040
 MARGIN = 20
@@ -20,7 +22,15 @@ MOST_SOUND_LINES = 1500
 MOST_SWITCHES_LISTED = 15
 
 
-def neighbours_of(topology: Json) -> dict[str, list[str]]:
+class BadLink(NamedTuple):
+    """The two nodes of a bad or missing link, and what is wrong with it."""
+
+    one: str
+    other: str
+    news: str
+
+
+def neighbours_of(topology: Cabling) -> dict[str, list[str]]:
     neighbours = defaultdict(list)
     for link in topology["links"]:
         one, other = (end["node"] for end in link["ends"])
@@ -29,7 +39,7 @@ def neighbours_of(topology: Json) -> dict[str, list[str]]:
     return neighbours
 
 
-def tiers_of(topology: Json, neighbours: dict[str, list[str]]) -> list[list[str]]:
+def tiers_of(topology: Cabling, neighbours: dict[str, list[str]]) -> list[list[str]]:
     """By distance from the adapters. Within a tier, nodes stand near their neighbours below."""
     nodes = nodes_of(topology)
     by_switch = sorted(
@@ -48,8 +58,8 @@ def lay_out(tiers: list[list[str]]) -> tuple[dict[str, tuple[int, int, int]], in
     """Give each node's centre and width, and the picture's height."""
     places, y = {}, 30
     for tier in reversed(tiers):
-        rows = -(-len(tier) // MOST_IN_A_ROW)
-        columns = -(-len(tier) // rows)
+        rows = math.ceil(len(tier) / MOST_IN_A_ROW)
+        columns = math.ceil(len(tier) / rows)
         step = (WIDTH - 2 * MARGIN) / columns
         for index, guid in enumerate(tier):
             places[guid] = (
@@ -61,17 +71,18 @@ def lay_out(tiers: list[list[str]]) -> tuple[dict[str, tuple[int, int, int]], in
     return places, y - 66
 
 
-def box(node: Json, place: tuple[int, int, int], is_bad: bool) -> Markup:
+def box(node: Node, place: tuple[int, int, int], is_bad: bool) -> Markup:
     x, y, width = place
     labelled = width >= (WIDTH - 2 * MARGIN) * 0.85 / MOST_LABELS_IN_A_ROW
     height, name = 28 if labelled else 10, node["description"] or node["guid"]
     shape = tag("rect", x=x - width // 2, y=y - height // 2, width=width, height=height, rx=3)
     short = name if len(name) * 7 < width else name[: width // 7 - 1] + "\u2026"
     label = tag("text", short, x=x, y=y + 4) if labelled else None
-    return tag("g", tag("title", f"{name} ({node['guid']})"), shape, label, class_=f"{node['kind']}{' bad' * is_bad}")
+    classes = f"{node['kind']} bad" if is_bad else node["kind"]
+    return tag("g", tag("title", f"{name} ({node['guid']})"), shape, label, class_=classes)
 
 
-def worst_switches(topology: Json, neighbours: dict[str, list[str]], faults: Counter[str]) -> Markup:
+def worst_switches(topology: Cabling, neighbours: dict[str, list[str]], faults: Counter[str]) -> Markup:
     nodes = nodes_of(topology)
     rows: list[list[object]] = [
         [nodes[guid]["description"], guid, sum(nodes[n]["kind"] == "adapter" for n in neighbours[guid]), count]
@@ -85,8 +96,7 @@ def worst_switches(topology: Json, neighbours: dict[str, list[str]], faults: Cou
     )
 
 
-def render(topology: Json, faulty: list[tuple[str, str, str]]) -> Markup:
-    """`faulty` holds the two nodes of each bad or missing link, and what is wrong with it."""
+def render(topology: Cabling, faulty: list[BadLink]) -> Markup:
     nodes, neighbours = nodes_of(topology), neighbours_of(topology)
     tiers = tiers_of(topology, neighbours)
     faults = Counter(guid for one, other, _news in faulty for guid in (one, other))
@@ -99,7 +109,7 @@ def render(topology: Json, faulty: list[tuple[str, str, str]]) -> Markup:
         return "M{} {}L{} {}".format(*places[one][:2], *places[other][:2]) if one in places and other in places else ""
 
     sound = [path for path in dict.fromkeys(line(a[0], b[0]) for a, b in map(ends_of, topology["links"])) if path]
-    shown = sound[:: -(-len(sound) // MOST_SOUND_LINES) or 1]
+    shown = sound[:: math.ceil(len(sound) / MOST_SOUND_LINES) or 1]
     picture = tag(
         "svg",
         tag("path", d="".join(shown), class_="cable many" if len(sound) > 200 else "cable"),
@@ -113,11 +123,12 @@ def render(topology: Json, faulty: list[tuple[str, str, str]]) -> Markup:
         role="img",
         aria_label="Topology",
     )
-    sizes = f"{len(topology['switches']):,} switch{'es' * (len(topology['switches']) != 1)}"
-    legend = f"{sizes}, {counted(len(topology['adapters']), 'adapter')}, "
+    legend = f"{counted(len(topology['switches']), 'switch', 'switches')}, {counted(len(topology['adapters']), 'adapter')}, "
     legend += f"{counted(len(topology['links']), 'cable')}. Bad links are red."
-    legend += " Sound adapters are folded into their switches." * is_grouped
-    legend += " A sample of the sound cables is drawn." * (len(shown) < len(sound))
+    if is_grouped:
+        legend += " Sound adapters are folded into their switches."
+    if len(shown) < len(sound):
+        legend += " A sample of the sound cables is drawn."
     return safe(
         [
             tag("p", legend, class_="quiet"),

@@ -1,29 +1,96 @@
-"""What a step of a playbook is given."""
+"""What a step of a playbook is given, and what it gives back."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, TypedDict
 
-from ...module_utils._core.types import Json
-from .store import Store
+from ...module_utils._core.shapes import (
+    Configuration,
+    Facts,
+    Finding,
+    Health,
+    PortReading,
+    SubjectDrift,
+    SurveyedLedger,
+    TestOutcome,
+    Verdict,
+)
+from .._model.inventory import Inventory
+from .state import Playbook, RunState, Stage
+
+
+class Result(TypedDict, total=False):
+    """Of a module or a task: the keys that the controller reads or returns."""
+
+    changed: bool
+    failed: bool
+    unreachable: bool
+    skipped: bool
+    msg: str
+    module_stdout: str
+    module_stderr: str
+    ansible_facts: dict[str, object]
+    ansible_stats: dict[str, object]
+    results: list[Result]  # Of a loop's items,
+    item: str  # and the item of each.
+
+    changes: list[str]
+    daemon_actions: list[str]
+    unready_networks: list[str]
+
+    facts: Facts
+    health: Health
+    drift: dict[str, SubjectDrift]
+    ledgers: dict[str, SurveyedLedger]
+    configuration: Configuration
+
+    tests: list[TestOutcome]
+    ports: list[PortReading]
+    ibdiagnet: Verdict
+    findings: list[Finding]
+
+    run: str
+    problems: list[str]
+    paths: list[str]
+    batches: list[list[str]]
+
+
+class Arguments(TypedDict, total=False):
+    """Of the _step action. Each step reads its own."""
+
+    step: str
+    playbook: Playbook
+    is_role: bool
+    variables: dict[str, object]
+    verify: dict[str, object]
+    stage: Stage
+    wait: int
+    await_manager: bool
+    witness: str
+    part: Literal["pings", "servers", "clients", "finish"]
+    round: int
+    state: Literal["present", "absent"]
+    in_rescue: bool  # The action then adds the next two.
+    failed_action: str
+    failed_result: Result
 
 
 @dataclass
 class Call:
-    store: Store
-    arguments: Json
-    variables: Mapping[str, Any]  # The task's.
+    state: RunState
+    arguments: Arguments
+    host: str
+    batch: list[str]  # The hosts of the play's batch that Ansible still gives tasks.
+    play_hosts: list[str]  # All that the play names within --limit, also those that have failed.
     check_mode: bool
-    execute: Callable[[str, Json], Json]  # Runs one of the collection's modules on the task's host.
-    template: Callable[[Any], Any]
+    forks: int
+    read_inventory: Callable[[Mapping[str, object]], Inventory]  # It takes variables that override every host's.
+    execute: Callable[[str, Mapping[str, object]], Result]  # Runs one of the collection's modules.
     show: Callable[[str], None]
 
-    @property
-    def host(self) -> str:
-        return str(self.variables["inventory_hostname"])
 
-    @property
-    def batch(self) -> list[str]:
-        return list(self.variables["ansible_play_batch"])
+def failure_text(result: Result) -> str:
+    details = [str(text or "").strip()[-1000:] for text in (result.get("module_stderr"), result.get("module_stdout"))]
+    return " ".join(filter(None, [str(result.get("msg") or "").strip(), *details])) or "it gave no reason"

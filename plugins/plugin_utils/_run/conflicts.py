@@ -1,30 +1,34 @@
-"""Addresses that the plan gives to one host while another still has them."""
+"""Addresses that the plan gives to one host while another still has them. Pure."""
 
 from __future__ import annotations
 
-from ...module_utils._core.types import Json
-from .store import Store
-from .survey import note_failure
+import itertools
+from collections.abc import Mapping
+
+from ...module_utils._core.shapes import LiveInterface, Survey
+from .._model.addresses import bare
+from .._model.plan import Plan
 
 
-def bare(addresses: list[str]) -> set[str]:
-    return {address.partition("/")[0] for address in addresses}
-
-
-def refuse_conflicts(store: Store, plan: Json, surveys: dict[str, Json]) -> None:
-    holders: dict[str, dict[str, Json]] = {}
+def address_conflicts(plan: Plan, surveys: Mapping[str, Survey]) -> dict[str, str]:
+    """Give the first of each host that would get a duplicate."""
+    holders: dict[str, dict[str, LiveInterface]] = {}
     for host, survey in surveys.items():
         for interface in survey["facts"]["interfaces"]:
-            for address in bare(interface["addresses"]):
-                holders.setdefault(address, {})[host] = interface
+            for address in interface["addresses"]:
+                holders.setdefault(bare(address), {})[host] = interface
+    conflicts: dict[str, str] = {}
     for host in surveys:
-        for address in sorted(bare([a for planned in plan["hosts"][host]["addresses"].values() for a in planned])):
-            others = {} if host in holders.get(address, {}) else holders.get(address, {})
+        for address in sorted(map(bare, itertools.chain(*plan.hosts[host].addresses.values()))):
+            others = holders.get(address, {})
+            if host in others:
+                continue
             for other, interface in others.items():
-                # One of the collection's own goes in this same run, if there is consent.
-                if not (interface["network"] and plan["consent"]["allow_disruption"]):
-                    message = (
+                goes_in_this_run = interface["network"] and plan.consent.allow_disruption
+                if not goes_in_this_run:
+                    conflicts.setdefault(
+                        host,
                         f"{address} would be a duplicate: {other} has it on {interface['name']}. "
-                        f"Remove it there, or give {host} another number."
+                        f"Remove it there, or give {host} another number.",
                     )
-                    note_failure(store, host, "ipoib", message)
+    return conflicts

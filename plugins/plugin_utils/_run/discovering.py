@@ -8,11 +8,14 @@ import shutil
 import yaml
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.types import Json
 from .._discovery.model import discover_model
+from .._names import name_a_few
 from .._report import files, terminal
-from .call import Call
-from .membership import some
+from .call import Call, Result
+from .state import RunState
+from .step_findings import failures_of
+
+FORMAT = 1
 
 
 class Dumper(yaml.SafeDumper):
@@ -28,26 +31,24 @@ class Dumper(yaml.SafeDumper):
 Dumper.add_representer(str, Dumper.represent_str)
 
 
-def refuse_gaps(hosts: list[str], surveys: dict[str, Json], statuses: dict[str, Json]) -> None:
+def refuse_gaps(state: RunState) -> None:
     """A model that lacked a host or the partitions would take them away."""
-    errors = [
-        f"{host}: {own['configuration']['error']}" for host, own in surveys.items() if own["configuration"]["error"]
-    ]
-    silent = [host for host in hosts if host not in surveys]
+    errors = [f"{host}: {error}" for host, own in state.surveys.items() if (error := own["configuration"]["error"])]
+    silent = [host for host in state.hosts.values() if not host.sighting]
     if silent:
-        reason = statuses[silent[0]].get("unreachable") or statuses[silent[0]]["failure"]["message"]
-        errors.append(f"{some(silent)} could not be read ({reason}). Mend that, or leave them out with --limit.")
+        names = name_a_few(host.name for host in silent)
+        reason = silent[0].unreachable or failures_of(state, silent[0])[0].message
+        errors.append(f"{names} could not be read ({reason}). Mend that, or leave them out with --limit.")
     if errors:
         raise FabricError("\n".join(["No model was written.", *errors]))
 
 
-def discover(call: Call) -> Json:
-    store = call.store
-    surveys = store.each("survey", store.hosts)
-    refuse_gaps(store.hosts, surveys, store.each("status", store.hosts))
-    model = discover_model({host: survey for host, survey in surveys.items() if survey["facts"]["devices"]})
-    folder = os.path.join(store.get("plan")["output_dir"], "discovered")
-    if len(model.by_host) < len(call.variables["groups"]["all"]):
+def discover(call: Call) -> Result:
+    state = call.state
+    refuse_gaps(state)
+    model = discover_model({host: survey for host, survey in state.surveys.items() if survey["facts"]["devices"]})
+    folder = os.path.join(state.plan.output_dir, "discovered")
+    if len(model.by_host) < len(call.read_inventory({}).hosts):
         model.shared["fabric_hosts"] = "discovered"
     contents = {
         "hosts.yml": {"discovered": {"hosts": dict.fromkeys(model.by_host)}},
@@ -57,9 +58,9 @@ def discover(call: Call) -> Json:
     shutil.rmtree(os.path.join(folder, "host_vars"), ignore_errors=True)
     for name, content in contents.items():
         files.write(folder, name, yaml.dump(content, Dumper=Dumper, sort_keys=False))
-    files.write_json(os.path.dirname(folder), "discover.json", {"version": 1, "unexpressed": model.unexpressed})
+    files.write_json(state.plan.output_dir, "discover.json", {"version": FORMAT, "unexpressed": model.unexpressed})
     ending = [f"The model is in {folder}. Review it; then add it with -i, or copy it beside the inventory."]
     call.show(
         terminal.joined([terminal.listing("NOT IN THE MODEL (all are in discover.json)", model.unexpressed), ending])
     )
-    return {"path": folder}
+    return {"paths": [folder]}

@@ -1,20 +1,19 @@
-"""Every host's fabric_ variables, with as little templating as is safe."""
+"""Every host's fabric_ variables, as a task of that host would see them, with as little templating as is safe."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._core.types import Json
-from .._model.inventory import Inventory
-from .._model.variables import FABRIC_WIDE, KNOWN, Unresolved
-from .call import Call
+from .._model.inventory import HostVariables
+from .._model.variables import FABRIC_WIDE, KNOWN, PREFIX, Unresolved
+
+Untemplated = Mapping[str, object]  # All variables of a host.
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """Drop Ansible's wrappers; vaulted text is decrypted on the way."""
     if value is None or isinstance(value, bool):
         return value
@@ -26,74 +25,65 @@ def plain(value: Any) -> Any:
         return int(value) if isinstance(value, int) else float(value)
     if type(value).__name__.endswith("Undefined"):
         raise AnsibleError("it uses an undefined variable")
-    return "".join(str(value))
+    return "".join(str(value))  # Joining makes a new string, without the tags of the old one.
 
 
-def template_words(value: Any) -> set[str]:
+def template_words(value: object) -> set[str]:
     """The names that a value's templates may refer to. Empty if it has no template."""
     if isinstance(value, str):
         return {"{{", *re.findall(r"[A-Za-z_]\w*", value)} if "{{" in value or "{%" in value else set()
-    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
-    return set().union(*map(template_words, items))
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return set().union(*map(template_words, value)) if isinstance(value, list) else set()
 
 
-class Reader:
+class VariableReader:
     """Hosts share the objects of their groups' files, so work is remembered by object."""
 
-    def __init__(self, hostvars: Any, overrides: Json) -> None:
-        self.hostvars, self.overrides = hostvars, overrides
-        self.words: dict[int, tuple[Any, set[str]]] = {}  # Holding the object keeps its id from being reused.
-        self.values: dict[object, Any] = {}
+    def __init__(
+        self,
+        untemplated: Callable[[str], Untemplated],
+        template: Callable[[Untemplated, object], object],
+        overrides: Mapping[str, object],
+    ) -> None:
+        self.untemplated, self.template, self.overrides = untemplated, template, overrides
+        self.words: dict[int, tuple[object, set[str]]] = {}  # Holding the object keeps its id from being reused.
+        self.values: dict[object, object] = {}
 
-    def words_of(self, value: Any) -> set[str]:
+    def words_of(self, value: object) -> set[str]:
         if id(value) not in self.words:
             self.words[id(value)] = value, template_words(value)
         return self.words[id(value)][1]
 
-    def inputs(self, name: str, raw: Json) -> object:
+    def inputs(self, name: str, variables: Untemplated) -> object:
         """Identify everything that a value depends on."""
         seen, waiting = {}, [name]
         while waiting:
             word = waiting.pop()
-            if word in raw and word not in seen:
-                seen[word] = id(raw[word])
-                waiting += self.words_of(raw[word])
-        return frozenset(seen.items())
+            if word in variables and word not in seen:
+                seen[word] = id(variables[word])
+                if word not in ("hostvars", "groups"):  # They are the same for all, and as large as the fleet.
+                    waiting += self.words_of(variables[word])
+        return name, frozenset(seen.items())
 
-    def resolve(self, host: str, name: str, raw: Json) -> Any:
+    def resolve(self, name: str, variables: Untemplated) -> object:
+        value = variables[name]
         try:
-            return plain(self.hostvars[host][name] if self.words_of(raw[name]) else raw[name])
+            return plain(self.template(variables, value) if self.words_of(value) else value)
         except AnsibleError as error:
             return Unresolved(error.message)
 
-    def value(self, host: str, name: str, raw: Json) -> Any:
+    def value(self, name: str, variables: Untemplated) -> object:
         if name not in KNOWN and name != "ansible_host":
-            return None  # A site's own helper. Only its name is checked.
-        if self.words_of(raw[name]) and name not in FABRIC_WIDE:
-            return self.resolve(host, name, raw)
-        key = self.inputs(name, raw)
+            return None  # A site's own. Only its name is checked.
+        if self.words_of(variables[name]) and name not in FABRIC_WIDE:
+            return self.resolve(name, variables)
+        key = self.inputs(name, variables)
         if key not in self.values:
-            self.values[key] = self.resolve(host, name, raw)
+            self.values[key] = self.resolve(name, variables)
         return self.values[key]
 
-    def variables_of(self, host: str) -> Json:
-        raw = self.hostvars.raw_get(host)
-        names = [name for name in raw if name.startswith("fabric_") or name == "ansible_host"]
-        return {**{name: self.value(host, name, raw) for name in names if name not in self.overrides}, **self.overrides}
-
-
-def play_overrides(call: Call) -> Json:
-    """Variables that the calling playbook sets, which hostvars does not show."""
-    raw, overrides = call.variables["hostvars"].raw_get(call.host), {}
-    for name in call.variables:
-        if name.startswith("fabric_") and (name not in raw or raw[name] != call.variables[name]):
-            try:
-                overrides[name] = plain(call.template(call.variables[name])) if name in KNOWN else None
-            except AnsibleError as error:
-                overrides[name] = Unresolved(error.message)
-    return overrides
-
-
-def read_inventory(call: Call, overrides: Json) -> Inventory:
-    reader = Reader(call.variables["hostvars"], {**play_overrides(call), **overrides})
-    return Inventory(plain(call.variables["groups"]), reader.variables_of)
+    def variables_of(self, host: str) -> HostVariables:
+        variables = self.untemplated(host)
+        names = [name for name in variables if name.startswith(PREFIX) or name == "ansible_host"]
+        return {**{name: self.value(name, variables) for name in names if name not in self.overrides}, **self.overrides}

@@ -3,133 +3,124 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass, field
+from typing import cast
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Cabling, Finding, Survey, Topology
+from ...module_utils._facts.ports import label
 from ...module_utils._topology import analysis, sources
+from .._model.plan import Plan
 from .._report import files
 from .._verify import manager_checks, traffic_checks, verdict
-from .._verify.catalogue import finding
-from .._verify.host_checks import adapter_findings
-from .store import Store
+from .._verify.catalogue import hosts_of
+from .._verify.evidence import TestResult
+from . import gate, step_findings
+from .state import HostResults, RunState, TestPlan, TopologyReading
+
+PORT_FAULTS = ("no_link", "port_not_active", "pkey_missing")
 
 
-def differences(survey: Json) -> list[str]:
-    return [f"{name}: {change}" for name, found in survey["drift"].items() for change in found["changes"]]
+@dataclass
+class Judgement:
+    findings: list[Finding] = field(default_factory=list)
+    tests: list[TestResult] = field(default_factory=list)
+    topology: dict[str, Cabling] = field(default_factory=dict)
 
 
-def step_findings(host: str, status: Json, survey: Json, run: Json) -> list[Json]:
-    if status.get("unreachable"):
-        return [finding("host_unreachable", host, None, status["unreachable"])]
-    if status.get("no_adapter") and survey:
-        return adapter_findings(host, survey["facts"], survey["health"])
-    if status.get("failure"):
-        return [finding("step_failed", host, None, "{step}: {message}".format(**status["failure"]))]
-    if run["playbook"] == "drift":
-        left = differences(survey) + [
-            f"{name}: {found['error']}" for name, found in survey["drift"].items() if found["error"]
-        ]
-        left += [f"{name}: {text}" for name, found in survey["drift"].items() for text in found["deferred"]]
-        left += [f"{name}: {entry['what']}" for name, found in survey["drift"].items() for entry in found["pending"]]
-        return [finding("drift", host, None, text) for text in left]
-    # Only where this run made the change: a tag or an earlier failure may have skipped it on purpose.
-    tried = {name: found for name, found in survey.get("drift", {}).items() if name in status.get("tried", [])}
-    left = differences({"drift": tried})
-    return [finding("not_converged", host, None, "; ".join(left[:5]))] if left else []
+def with_outcome(test: TestResult, results: HostResults | None) -> TestResult:
+    if not results or test["id"] not in results.outcomes:
+        return test
+    measured = {key: value for key, value in results.outcomes[test["id"]].items() if key not in ("test", "role")}
+    result = cast("TestResult", {**test, **measured})
+    if test["id"] in results.faults_of:
+        result["fault_of"] = results.faults_of[test["id"]]
+    if result.get("outside") and result["status"] == "failed":
+        result["status"] = "not_run"
+        result["detail"] += ", but it is outside this run and may be off"
+    return result
 
 
-def merge_results(tests: list[Json], results: dict[str, Json]) -> None:
-    by_id = {test["id"]: test for test in tests}
-    for calls in results.values():
-        for outcome in (outcome for call in calls.values() for outcome in call["tests"]):
-            if outcome.get("role") != "server" and outcome["id"] in by_id:
-                by_id[outcome["id"]].update(
-                    {key: value for key, value in outcome.items() if key not in ("test", "role")}
-                )
-    for test in tests:
-        if test.get("outside") and test["status"] == "failed":
-            test.update(status="not_run", detail=f"{test['detail']}, but it is outside this run and may be off")
-
-
-def manager_findings(plan: Json, state: Json, results: dict[str, Json]) -> list[Json]:
-    answers = {
-        (host, port["device"], port["number"]): port["subnet_managers"]
-        for host, calls in results.items()
-        for port in calls.get("pings", {}).get("ports", [])
-    }
+def manager_findings(plan: Plan, test_plan: TestPlan, results: dict[str, HostResults], stale: set[str]) -> list[Finding]:
     found = []
-    for plane, places in state["planes"]:
-        heard = (answers.get((host, port["device"], port["number"])) for host, port in places)
-        answered = next((answer for answer in heard if answer is not None), None)
-        found += manager_checks.judge_plane(plane, places, answered, plan)
+    for subnet in test_plan.subnets:
+        answers = (results[host].managers.get(label(port)) for host, port in subnet.places if host in results)
+        answered = next((answer for answer in answers if answer is not None), None)
+        found += manager_checks.judge_subnet(plan, subnet, answered, stale)
     return found
 
 
-def baseline_for(plan: Json, plane: str) -> Json | None:
-    path = plan["verify"]["topology_baseline"]
+def baseline_for(plan: Plan, plane: str) -> Topology | None:
+    path = plan.verify.topology_baseline
     if path and os.path.isdir(path):
         path = os.path.join(path, f"topology-{plane}.json")
     return sources.load(path) if path else None
 
 
-def judge_topology(plan: Json, plane: str, topology: Json, tests: list[Json]) -> list[Json]:
-    entry = {"id": f"topology-{plane}", "test": "topology", "network": plane, "rail": 0, "peer": None}
-    entry["host"] = topology.get("host")
-    if "links" not in topology:
-        tests.append({**entry, "status": "not_run", "detail": topology.get("error", "no port is fit to read it")})
-        return []
-    found = analysis.analyse(topology, baseline_for(plan, plane), plan["verify"]["thresholds"]["expected_rate_gbps"])
-    status = "failed" if any(item["severity"] == "error" for item in found) else "passed"
-    tests.append({**entry, "status": status, "detail": f"{len(topology['links'])} cables"})
-    if "ibdiagnet" in topology:
-        tests.append({**entry, "id": f"ibdiagnet-{plane}", "test": "ibdiagnet", **topology["ibdiagnet"]})
-    saved = {key: topology[key] for key in ("version", *sources.PARTS)}
-    # The baseline may be last run's file, and must not be replaced by the damage that it has just shown.
-    path, baseline = os.path.join(plan["output_dir"], f"topology-{plane}.json"), plan["verify"]["topology_baseline"]
-    if baseline not in (path, plan["output_dir"]):
-        files.write_json(plan["output_dir"], os.path.basename(path), saved)
-    return found + [item for item in topology["findings"] if item["code"] == analysis.IBDIAGNET_PROBLEM.code]
+def save_topology(plan: Plan, plane: str, version: int, cabling: Cabling) -> None:
+    """The baseline may be last run's file, and must not be replaced by the damage that it has just shown."""
+    name = f"topology-{plane}.json"
+    if plan.verify.topology_baseline not in (os.path.join(plan.output_dir, name), plan.output_dir):
+        files.write_json(plan.output_dir, name, {"version": version, **cabling})
 
 
-def traffic_findings(plan: Json, state: Json, results: dict[str, Json]) -> list[Json]:
-    tests, used = state["tests"], state["used_ports"]
-    merge_results(tests, results)
-    counters = {
-        host: {
-            f"{port['device']}:{port['number']}": port["error_counters"]
-            for call in calls.values()
-            for port in call["ports"]
-        }
-        for host, calls in results.items()
-    }
-    return [
+def judge_topology(judgement: Judgement, plan: Plan, plane: str, reading: TopologyReading | None) -> None:
+    test = TestResult(
+        id=f"topology-{plane}",
+        test="topology",
+        network=plane,
+        rail=0,
+        host=reading.host if reading else None,
+        peer=None,
+        status="not_run",
+        detail=reading.error if reading else "no port is fit to read it",
+    )
+    judgement.tests.append(test)
+    if not reading or not (topology := reading.topology):
+        return
+    found = analysis.analyse(topology, baseline_for(plan, plane), plan.verify.thresholds.expected_rate_gbps)
+    test["status"] = "failed" if any(entry["severity"] == "error" for entry in found) else "passed"
+    test["detail"] = f"{len(topology['links'])} cables"
+    if reading.ibdiagnet:
+        status, detail = reading.ibdiagnet["status"], reading.ibdiagnet["detail"]
+        judgement.tests.append({**test, "id": f"ibdiagnet-{plane}", "test": "ibdiagnet", "status": status, "detail": detail})
+    judgement.findings += found + reading.findings
+    judgement.topology[plane] = Cabling(switches=topology["switches"], adapters=topology["adapters"], links=topology["links"])
+    save_topology(plan, plane, topology["version"], judgement.topology[plane])
+
+
+def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey], stale: set[str]) -> Judgement:
+    plan, results, used = state.plan, dict(state.results), test_plan.used_ports
+    tests = [with_outcome(test, results.get(test["host"] or "")) for test in test_plan.tests]
+    counters = {(host, port): own.counters[port] for host, own in results.items() for port in own.counters}
+    without_adapter = {host for host in surveys if gate.has_no_adapter(state, "host", state.hosts[host])}
+    findings = [
+        *(entry for entry in test_plan.findings if entry["host"] not in without_adapter),
         *traffic_checks.failure_findings(tests),
-        *traffic_checks.performance_findings(tests, plan["verify"]["thresholds"], used),
+        *traffic_checks.performance_findings(tests, plan.verify.thresholds, used),
         *traffic_checks.counter_findings(used, counters),
-        *manager_findings(plan, state, results),
+        *manager_findings(plan, test_plan, results, stale),
     ]
+    judgement = Judgement(findings, tests)
+    if state.run.level != "quick":
+        for subnet in test_plan.subnets:
+            judge_topology(judgement, plan, subnet.plane.name, state.topologies.get(subnet.plane.name))
+    verdict.attribute_to_hosts(judgement.findings, surveys)
+    return judgement
 
 
-def judge(store: Store, hosts: list[str], surveys: dict[str, Json]) -> Json:
-    plan, run, state = store.get("plan"), store.get("run"), store.get("state")
-    statuses = store.each("status", hosts)
-    found = [
-        item for host, status in statuses.items() for item in step_findings(host, status, surveys.get(host, {}), run)
+def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judgement:
+    surveys = {host: state.surveys[host] for host in hosts if host in state.surveys}
+    stale = manager_checks.stale_managers(state.plan, surveys)
+    judgement = Judgement()
+    if state.test_plan:
+        judgement = judge_tests(state, state.test_plan, surveys, {host for entry in stale for host in hosts_of(entry)})
+    waivers = state.plan.verify.waivers
+    faults = [entry for entry in verdict.apply_waivers(judgement.findings, waivers) if entry["code"] in PORT_FAULTS]
+    with_a_port_fault = {host for entry in faults if not entry["waived"] for host in hosts_of(entry)}
+    of_steps = [
+        entry
+        for host in hosts
+        for entry in step_findings.host_findings(state, state.hosts[host], host in with_a_port_fault)
     ]
-    managers = store.get("managers")
-    found += managers.get("findings", []) + store.get("upgrade").get("findings", [])
-    if run["playbook"] == "drift":
-        found += [finding("drift", None, None, entry["what"]) for entry in managers.get("pending", [])]
-    topologies = {}
-    if state:
-        told = {host for host, status in statuses.items() if status.get("no_adapter")}
-        found += [item for item in state["findings"] if item["host"] not in told]
-        found += traffic_findings(plan, state, store.each("results", hosts))
-        for plane, _places in state["planes"] if run["level"] != "quick" else []:
-            topologies[plane["name"]] = store.get("topology", plane["name"])
-            found += judge_topology(plan, plane["name"], topologies[plane["name"]], state["tests"])
-        verdict.attribute_to_hosts(found, {host: survey["facts"] for host, survey in surveys.items()})
-    return {
-        "findings": verdict.settle(found, plan["verify"]["waivers"]),
-        "tests": state.get("tests", []),
-        "topology": {name: {part: t[part] for part in sources.PARTS} for name, t in topologies.items() if "links" in t},
-    }
+    judgement.findings = verdict.conclude([*of_steps, *of_the_run, *stale, *judgement.findings], waivers)
+    return judgement

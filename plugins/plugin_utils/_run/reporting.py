@@ -4,121 +4,185 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from ...module_utils._core.errors import FabricError
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Facts, Finding, Port, Survey
+from ...module_utils._drift.subjects import SUBJECTS
 from ...module_utils._facts.ports import all_ports, label
 from .._report import files, junit, page, terminal
+from .._report.content import FORMAT, ChangeEntry, HostEntry, ManagerEvent, PendingEntry, PortEntry, Remark, Report
+from .._verify.catalogue import hosts_of
 from .._verify.verdict import is_error
-from .call import Call
-from .judging import differences, judge
-from .store import Store
+from . import gate, step_findings
+from .call import Call, Result
+from .judging import judge
+from .state import LOOK_ONLY, Blame, HostState, RunState
 
-FORMAT = 1
 MOST_FINDINGS_IN_STATS = 50
+MOST_HOSTS_IN_STATS = 1000
+MOST_MESSAGES_FOR_A_HOST = 10
 
 
-def host_entry(survey: Json) -> Json:
-    facts = survey["facts"]
-
-    def addresses(port: Json) -> list[str]:
-        names = {gid["interface"] for gid in port["gids"]}
-        links = [
-            i
-            for i in facts["interfaces"]
-            if i["name"] in names or (port["guid"] and i.get("port_guid") == port["guid"])
-        ]
-        bonds = [i for i in facts["interfaces"] if i["name"] in {link["bond"] for link in links}]
-        return [address for interface in links + bonds for address in interface["addresses"]]
-
-    def role(port: Json) -> str | None:
-        return ("master" if port["lid"] == port["sm_lid"] else "standby") if port["runs_subnet_manager"] else None
-
-    ports = [
-        {"name": label(port), "addresses": addresses(port), "subnet_manager": role(port)}
-        | {key: port[key] for key in ("guid", "transport", "state", "rate_gbps")}
-        for port in all_ports(facts)
+def port_entry(facts: Facts, port: Port) -> PortEntry:
+    names = {gid["interface"] for gid in port["gids"]}
+    links = [
+        entry
+        for entry in facts["interfaces"]
+        if entry["name"] in names or (port["guid"] and entry.get("port_guid") == port["guid"])
     ]
-    boot = survey["drift"].get("boot_image", {}).get("result", {})
-    return {"stack": facts["stack"], "ports": ports, "differences": differences(survey), **boot}
+    bonds = [entry for entry in facts["interfaces"] if entry["name"] in {link["bond"] for link in links}]
+    role = "master" if port["lid"] == port["sm_lid"] else "standby"
+    return PortEntry(
+        name=label(port),
+        addresses=[address for interface in links + bonds for address in interface["addresses"]],
+        subnet_manager=role if port["runs_subnet_manager"] else None,
+        guid=port["guid"],
+        transport=port["transport"],
+        state=port["state"],
+        rate_gbps=port["rate_gbps"],
+    )
 
 
-def gathered(surveys: dict[str, Json], key: str) -> list[Json]:
+def host_entry(survey: Survey | None, passed: bool) -> HostEntry:
+    if not survey:
+        return HostEntry(stack=None, ports=[], differences=[], passed=passed)
+    entry = HostEntry(
+        stack=survey["facts"]["stack"],
+        ports=[port_entry(survey["facts"], port) for port in all_ports(survey["facts"])],
+        differences=[f"{module}: {change}" for module, drift in survey["drift"].items() for change in drift["changes"]],
+        passed=passed,
+    )
+    boot = survey["drift"].get("boot_image")
+    if boot and "image" in boot["result"]:
+        entry["image"], entry["kernel_arguments"] = boot["result"]["image"], boot["result"]["kernel_arguments"]
+    return entry
+
+
+def changes_on(host: HostState) -> list[ChangeEntry]:
+    by_module = defaultdict(list)
+    for attempt in host.attempts:
+        by_module[attempt.module] += attempt.changes
+    if host.has_rebooted:
+        by_module["reboot"].append("the host was rebooted")
+    return [ChangeEntry(host=host.name, module=module, changes=made) for module, made in by_module.items() if made]
+
+
+def manager_events(host: HostState) -> list[ManagerEvent]:
+    actions = [action for attempt in host.attempts for action in attempt.daemon_actions]
+    if host.rebooted_a_manager:
+        actions.insert(0, "reboot")
+    return [ManagerEvent(host=host.name, action=action) for action in actions]
+
+
+def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
+    drifts = gate.seen(host).drift
+    pending: list[PendingEntry] = [{**entry, "host": host.name} for drift in drifts.values() for entry in drift["pending"]]
+    if state.run.playbook in LOOK_ONLY:
+        return pending
+    for entry in gate.outlook(state, host).postponed:
+        what = f"{entry.module} waits, since a step before it may cure this: {entry.message}"
+        pending.append({"host": host.name, "what": what, "needs": "attention"})
+    of_host_stage = [drift for module, drift in drifts.items() if SUBJECTS[module].stage == "host"]
+    if host.spared and any(gate.will_act(state, drift) for drift in of_host_stage):
+        what = f"it was not rebooted or interrupted, since {host.spared}"
+        pending.append({"host": host.name, "what": what, "needs": "attention"})
+    return pending
+
+
+def notes_of_the_run(state: RunState) -> list[str]:
+    notes = [*state.partitioning.notes] if state.partitioning else []
+    notes += state.upgrade.notes
+    if left_alone := gate.managers_left_alone(state):
+        notes.append(left_alone)
+    if state.run.playbook not in LOOK_ONLY and (reason := gate.halt(state)):
+        notes.append(f"The run stopped early: {reason}.")
+    return notes
+
+
+def build_report(state: RunState) -> Report:
+    run, hosts = state.run, list(state.hosts.values())
+    of_the_run = step_findings.partition_findings(state) + step_findings.upgrade_findings(state)
+    judgement = judge(state, state.host_names, of_the_run)
+    errors = list(filter(is_error, judgement.findings))
+    blamed = {host for entry in errors for host in hosts_of(entry)}
+    drifts = [(host.name, drift) for host in hosts for drift in gate.seen(host).drift.values()]
+    pending = [entry for host in hosts for entry in pending_on(state, host)]
+    if state.partitioning:
+        pending += [{**entry, "host": None} for entry in state.partitioning.pending]
+    deferred = [Remark(host=host, what=text) for host, drift in drifts for text in drift["deferred"]]
+    notes = [Remark(host=host, what=text) for host, drift in drifts for text in drift["notes"]]
+    return Report(
+        version=FORMAT,
+        playbook=run.playbook,
+        started=run.started,
+        check_mode=run.check_mode,
+        level=run.level if state.test_plan else None,
+        passed=not errors,
+        hosts={name: host_entry(state.surveys.get(name), name not in blamed) for name in state.host_names},
+        changes=[entry for host in hosts for entry in changes_on(host)],
+        subnet_managers=[event for host in hosts for event in manager_events(host)],
+        pending=pending,
+        deferred=deferred if run.check_mode else [],
+        notes=notes + [Remark(host=None, what=text) for text in notes_of_the_run(state)],
+        findings=judgement.findings,
+        tests=judgement.tests,
+        topology=judgement.topology,
+    )
+
+
+def write_reports(state: RunState, report: Report) -> list[str]:
+    folder, name = state.plan.output_dir, report["playbook"]
     return [
-        {"host": host, **(entry if isinstance(entry, dict) else {"what": entry})}
-        for host, survey in surveys.items()
-        for found in survey["drift"].values()
-        for entry in found[key]
+        files.write(folder, f"{name}.html", page.render(report)),
+        files.write_json(folder, f"{name}.json", report),
+        files.write(folder, f"{name}.xml", junit.render(report)),
     ]
 
 
-def build_report(store: Store) -> Json:
-    run, hosts, managers = store.get("run"), store.hosts, store.get("managers")
-    surveys = store.each("survey", hosts)
-    judged = judge(store, hosts, surveys)
-    errors = [entry for entry in judged["findings"] if is_error(entry)]
-    blamed = {host for entry in errors for host in entry.get("hosts") or [entry["host"]]}
-    unseen: Json = {"stack": None, "ports": [], "differences": []}
-    notes = [*managers.get("notes", []), *store.get("upgrade").get("notes", [])]
-    notes += [f"The run stopped early: {store.get('halt')['reason']}."] if store.get("halt") else []
-    return {
-        "version": FORMAT,
-        **{key: run[key] for key in ("playbook", "started", "check_mode")},
-        "level": run["level"] if store.get("state") else None,
-        "passed": not errors,
-        "hosts": {
-            h: {**(host_entry(surveys[h]) if h in surveys else unseen), "passed": h not in blamed} for h in hosts
-        },
-        "pending": gathered(surveys, "pending") + managers.get("pending", []),
-        "deferred": gathered(surveys, "deferred") if run["check_mode"] else [],
-        "notes": gathered(surveys, "notes") + [{"host": None, "what": note} for note in notes],
-        **judged,
-    }
+def brief(entry: Finding) -> dict[str, object]:
+    return {key: value for key, value in entry.items() if key in ("code", "severity", "host", "port", "evidence")}
 
 
-def statistics(report: Json) -> Json:
+def statistics(report: Report) -> dict[str, object]:
     """Small enough for AWX's artifacts at any size of fleet."""
     findings = [entry for entry in report["findings"] if not entry["waived"]]
-    shown = ("code", "severity", "host", "port", "evidence")
     return {
-        **{key: report[key] for key in ("version", "playbook", "level", "passed")},
+        "version": report["version"],
+        "playbook": report["playbook"],
+        "level": report["level"],
+        "passed": report["passed"],
         "hosts": len(report["hosts"]),
-        "failed_hosts": [host for host, entry in report["hosts"].items() if not entry["passed"]][:1000],
+        "failed_hosts": [host for host, entry in report["hosts"].items() if not entry["passed"]][:MOST_HOSTS_IN_STATS],
         "pending": len(report["pending"]),
         "tests": dict(Counter(test["status"] for test in report["tests"])),
         "finding_counts": dict(Counter(entry["code"] for entry in findings)),
-        "findings": [{key: entry[key] for key in shown} for entry in findings[:MOST_FINDINGS_IN_STATS]],
+        "findings": list(map(brief, findings[:MOST_FINDINGS_IN_STATS])),
     }
 
 
-def assign_failures(store: Store, report: Json) -> None:
-    """A finding about no single host fails those that it names, or else the first."""
-    messages = defaultdict(list)
+def assign_blame(state: RunState, report: Report, fallback: str) -> None:
+    """A finding about no host of the run fails the host that reports it, so that the exit code shows it."""
+    by_host = defaultdict(list)
     for entry in filter(is_error, report["findings"]):
-        named = [host for host in entry.get("hosts") or [entry["host"]] if host in report["hosts"]]
-        for host in named or list(report["hosts"])[:1]:
-            messages[host].append(f"{entry['code']}: {entry['evidence']}")
-    store.put("failed", list(messages))
-    for host, own in messages.items():
-        store.put("verdict", {"messages": own[:10]}, host)
+        for host in [host for host in hosts_of(entry) if host in report["hosts"]] or [fallback]:
+            by_host[host].append(entry)
+    for host, errors in by_host.items():
+        messages = [f"{entry['code']}: {entry['evidence']}" for entry in errors[:MOST_MESSAGES_FOR_A_HOST]]
+        state.blame[host] = Blame(messages, any(entry["code"] == "host_unreachable" for entry in errors))
+    state.blamed_hosts = list(by_host)
 
 
-def report(call: Call) -> Json:
-    store = call.store
-    content, folder = build_report(store), store.get("plan")["output_dir"]
-    name = content["playbook"]
-    paths = [
-        files.write(folder, f"{name}.html", page.render(content)),
-        files.write_json(folder, f"{name}.json", content),
-        files.write(folder, f"{name}.xml", junit.render(content)),
-    ]
-    assign_failures(store, content)
-    call.show(terminal.summary(content, paths))
-    store.put("summary", statistics(content))
-    return {"paths": paths}
+def report(call: Call) -> Result:
+    content = build_report(call.state)
+    paths = write_reports(call.state, content)
+    assign_blame(call.state, content, fallback=call.host)
+    call.show(terminal.summary(content, paths[0]))
+    stats = {"data": {"fabric_report": statistics(content)}, "per_host": False, "aggregate": False}
+    return {"paths": paths, "ansible_stats": stats}
 
 
-def fail_if_blamed(call: Call) -> Json:
-    messages = call.store.get("verdict", call.host).get("messages")
-    if messages:
-        raise FabricError(" | ".join(messages))
-    return {}
+def fail_if_blamed(call: Call) -> Result:
+    blame = call.state.blame.get(call.host)
+    if not blame:
+        return {}
+    if blame.is_unreachable:
+        return {"unreachable": True, "msg": " | ".join(blame.messages)}
+    return {"failed": True, "msg": " | ".join(blame.messages)}

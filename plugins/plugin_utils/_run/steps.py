@@ -1,35 +1,42 @@
-"""The steps that the playbooks ask for by name. Each is imported when it is needed: a task's worker starts afresh."""
+"""The steps that the playbooks' tasks name."""
 
 from __future__ import annotations
 
-import importlib
+from collections.abc import Callable
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.types import Json
-from .call import Call
+from .._model.building import ModelError
+from . import coordinating, discovering, recording, reporting, starting, surveying, testing, upgrading
+from .call import Call, Result
 
-STEPS = {
-    "plan": ("planning", "start"),
-    "survey": ("survey", "survey"),
-    "tried": ("survey", "note_tried"),
-    "failed": ("survey", "note_failed"),
-    "coordinate": ("managers", "coordinate"),
-    "manager_done": ("managers", "note_manager_done"),
-    "schedule": ("testing", "schedule_tests"),
-    "test": ("testing", "run_call"),
-    "batches": ("upgrading", "make_batches"),
-    "schedule_batch": ("upgrading", "schedule_batch"),
-    "judge_batch": ("upgrading", "judge_batch"),
-    "judge_resume": ("upgrading", "judge_resume"),
-    "discover": ("discovering", "discover"),
-    "report": ("reporting", "report"),
-    "verdict": ("reporting", "fail_if_blamed"),
+STEPS: dict[str, Callable[[Call], Result]] = {
+    step.__name__: step
+    for step in (
+        starting.start,
+        surveying.survey,
+        surveying.check_standby,
+        recording.note_failed_task,
+        recording.note_failed_survey,
+        coordinating.coordinate,
+        testing.schedule_tests,
+        testing.run_tests,
+        upgrading.choose_batches,
+        upgrading.begin_batch,
+        upgrading.mark_host,
+        upgrading.schedule_batch,
+        upgrading.judge_batch,
+        upgrading.judge_resume,
+        discovering.discover,
+        reporting.report,
+        reporting.fail_if_blamed,
+    )
 }
 
 
-def run_step(call: Call) -> Json:
-    file, function = STEPS[call.arguments["step"]]
+def run_step(call: Call) -> Result:
     try:
-        return dict(getattr(importlib.import_module(f".{file}", __package__), function)(call))
+        return STEPS[call.arguments["step"]](call)
+    except ModelError as error:
+        return {"failed": True, "msg": str(error), "problems": error.problems}
     except FabricError as error:
-        return {"failed": True, "msg": str(error), **error.details}
+        return {"failed": True, "msg": str(error)}

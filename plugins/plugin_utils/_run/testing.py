@@ -1,149 +1,147 @@
-"""Sending traffic: the schedule on the controller, and each host's calls."""
+"""Sending traffic: the schedule on the controller, and each host's part of it."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
+from typing import cast
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Survey, TestJob, Topology
 from ...module_utils._facts.ports import label
+from ...module_utils._topology.analysis import IBDIAGNET_PROBLEM
 from .._verify import manager_checks
-from .._verify.schedule import PINGS, Schedule
-from .._verify.state import State, judge_state
-from .call import Call
-from .store import Store
-from .survey import failure_text, note_failure
+from .._verify.assessment import assess
+from .._verify.schedule import Schedule
+from . import gate
+from .call import Call, Result, failure_text
+from .recording import note_unreachable
+from .state import HostResults, HostTests, RunState, TestedPort, TestPlan, TopologyReading
 
-LAST_CALL = "finish"
 CLIENT_LIMIT_S = 30
 CALL_OVERHEAD_S = 20
 
 
-def planes_of(plan: Json, state: State, facts: dict[str, Json]) -> list[tuple[Json, manager_checks.Places]]:
-    modelled = {plane["name"]: plane for plane in plan["planes"]}
-    places = manager_checks.plane_ports(plan, state.used_ports, facts)
-    return [(modelled.get(name, {"name": name, "subnet_managers": []}), own) for name, own in places.items()]
+def server_time_limit(schedule: Schedule, host_count: int, forks: int) -> int:
+    """A server must outlast the wait for its client's turn, and only `forks` hosts have theirs at once."""
+    rounds = [jobs for own in schedule.jobs.values() for jobs in (*own.servers.values(), *own.clients.values())]
+    turn = max(map(len, rounds), default=0) * (CLIENT_LIMIT_S + schedule.plan.verify.duration) + 2 * CALL_OVERHEAD_S
+    return turn * math.ceil(host_count / forks)
 
 
-def prepare(store: Store, hosts: list[str], active: set[str], forks: int) -> None:
-    """Judge the hosts' state and give the active ones their tests."""
-    plan, run, surveys = store.get("plan"), store.get("run"), store.each("survey", hosts)
-    facts = {host: survey["facts"] for host, survey in surveys.items()}
-    state = judge_state(plan, surveys, set(store.get("managers").get("held", [])))
-    schedule = Schedule(plan, state, facts, run["level"])
-    loaded = {host: survey["health"]["loaded_modules"] for host, survey in surveys.items()}
-    planes, probes = planes_of(plan, state, facts), {}
-    for plane, places in planes:
-        probe = manager_checks.choose_probe(plane, [place for place in places if place[0] in active], loaded)
-        if probe:
-            probes[probe[0], label(probe[1])] = plane
-    tested = [host for host in facts if host in active and state.used_ports.get(host)]
-    most_jobs = max(
-        (len(jobs) for own in schedule.jobs.values() for name, jobs in own.items() if name != PINGS), default=0
-    )
-    # A server must outlast the wait for its client's turn, and only `forks` hosts have theirs at once.
-    turn = most_jobs * (CLIENT_LIMIT_S + plan["verify"]["duration"]) + 2 * CALL_OVERHEAD_S
-    limits = {"duration": plan["verify"]["duration"], "time_limit": CLIENT_LIMIT_S}
-    limits["server_time_limit"] = turn * math.ceil(len(tested) / forks)
-    peers = {test["id"]: test["peer"] for test in schedule.tests}
+def prepare(state: RunState, surveys: Mapping[str, Survey], senders: set[str], forks: int) -> None:
+    """Judge the hosts' state, and give the senders their tests. The other hosts only answer pings."""
+    plan = state.plan
+    assessment = assess(plan, surveys, state.partitioning.waiting_networks if state.partitioning else set())
+    schedule = Schedule(plan, assessment, surveys, state.run.level)
+    subnets, probes = manager_checks.subnets_of(plan, assessment.used_ports, surveys), {}
+    for subnet in subnets:
+        if probe := manager_checks.choose_probe(subnet, senders, surveys):
+            probes[probe.host, label(probe.port)] = subnet.plane
+    tested = [host for host in surveys if host in senders and assessment.used_ports.get(host)]
+    time_limit = server_time_limit(schedule, len(tested), forks)
+    state.tests.clear()
+    state.results.clear()
     for host in tested:
-        ports = [
-            {
-                "device": port["device"],
-                "port": port["number"],
-                "plane": (plane or {}).get("name"),
-                "keyed": bool((plane or {}).get("keys")),
-            }
-            for name, (_plane, port) in state.used_ports[host].items()
-            for plane in [probes.get((host, name))]
-        ]
-        calls = schedule.jobs.get(host, {})
-        own_peers = {job["id"]: peers[job["id"]] for jobs in calls.values() for job in jobs}
-        store.put(
-            "jobs",
-            {
-                "calls": calls,
-                "peers": own_peers,
-                "ports": ports,
-                "limits": limits,
-                "ibdiagnet": plan["verify"]["ibdiagnet"],
-            },
-            host,
-        )
-        store.drop("results", host)
-    store.put("rounds", {"count": schedule.round_count})
-    store.put("schedule", {"hosts": tested})
-    tests = [test for test in schedule.tests if test["host"] in active]
-    store.put("state", {"findings": state.findings, "used_ports": state.used_ports, "planes": planes, "tests": tests})
+        ports = []
+        for name, (_plane, port) in assessment.used_ports[host].items():
+            plane = probes.get((host, name))
+            is_keyed = bool(plane and plane.keys)
+            ports.append(TestedPort(port["device"], port["number"], plane.name if plane else None, is_keyed))
+        state.tests[host] = HostTests(schedule.jobs[host], ports, plan.verify.duration, time_limit, plan.verify.ibdiagnet)
+    state.test_rounds = schedule.round_count
+    tests = [test for test in schedule.tests if test["host"] in senders]
+    state.test_plan = TestPlan(assessment.findings, assessment.used_ports, subnets, tests)
 
 
-def schedule_tests(call: Call) -> Json:
-    store, run = call.store, call.store.get("run")
+def schedule_tests(call: Call) -> Result:
+    state = call.state
     # What check mode would have changed is not there to be tested.
-    if not (call.check_mode and run["playbook"] != "verify") and not store.get("halt").get("everything"):
-        prepare(store, store.hosts, set(store.hosts), call.variables["ansible_forks"])
-    return {"tests": len(store.get("state").get("tests", []))}
+    if (call.check_mode and state.run.playbook != "verify") or gate.halt(state):
+        return {"skipped": True}
+    prepare(state, dict(state.surveys), set(state.host_names), call.forks)
+    return {}
 
 
-def is_cut_off(results: Json) -> bool:
-    pings = [test["status"] for test in results.get(PINGS, {}).get("tests", []) if test["test"] == "ping"]
-    return bool(pings) and "passed" not in pings
-
-
-def obstacle(store: Store, host: str, peer: str, job: Json, number: str) -> Json | None:
-    """The outcome of a client that need not start."""
-    theirs = store.get("results", peer)
-    server = next(
-        (test for test in theirs.get(f"serve-{number}", {}).get("tests", []) if test["id"] == job["id"]), None
-    )
-    if is_cut_off(store.get("results", host)) or is_cut_off(theirs):
-        return {"status": "not_run", "detail": "pings fail already"}
-    if server is None:
-        return {"status": "not_run", "detail": f"{peer} did not start its server"}
-    if server["status"] != "listening":
-        return {"status": server["status"], "detail": f"on {peer}, {server['detail']}", "fault_of": peer}
-    return None
-
-
-def read_topologies(call: Call, own: Json) -> None:
-    for port in (port for port in own["ports"] if port["plane"]):
-        result: Json = {"msg": "the fabric has management keys"}
-        if not port["keyed"]:
-            result = call.execute(
-                "topology_info", {"port": f"{port['device']}:{port['port']}", "ibdiagnet": own["ibdiagnet"]}
-            )
-        kept = ("version", "switches", "adapters", "links", "undescribed", "messages", "ibdiagnet", "findings")
-        found = {key: result[key] for key in kept if key in result} or {"error": failure_text(result)}
-        call.store.put("topology", {**found, "host": call.host}, port["plane"])
-
-
-def run_call(call: Call) -> Json:
-    store, host, name = call.store, call.host, call.arguments["call"]
-    own, settled, jobs = store.get("jobs", host), [], []
-    for job in own.get("calls", {}).get(name, []):
-        outcome = obstacle(store, host, own["peers"][job["id"]], job, name[4:]) if name.startswith("run-") else None
-        if outcome:
-            settled.append({"id": job["id"], "test": job["test"], **outcome})
+def startable_clients(state: RunState, own: HostTests, results: HostResults, number: int) -> list[TestJob]:
+    """Give the others their outcome."""
+    startable = []
+    for job in own.jobs.clients.get(number, []):
+        test, peer = job["id"], own.jobs.peers[job["id"]]
+        theirs = state.results.get(peer, HostResults())
+        server = theirs.servers.get(test)
+        if results.is_cut_off or theirs.is_cut_off:
+            results.outcomes[test] = {"status": "not_run", "detail": "pings fail already"}
+        elif server is None:
+            results.outcomes[test] = {"status": "not_run", "detail": f"{peer} did not start its server"}
+        elif server["status"] != "listening":
+            results.outcomes[test] = {"status": server["status"], "detail": f"on {peer}, {server['detail']}"}
+            results.faults_of[test] = peer
         else:
-            jobs.append(job)
-    has_rounds = any(other != PINGS for other in own.get("calls", {}))
-    result: Json = {}
-    if own and (jobs or name == PINGS or (name == LAST_CALL and has_rounds)):
-        ports = [
-            {
-                "device": port["device"],
-                "port": port["port"],
-                "subnet_managers": name == PINGS and bool(port["plane"]) and not port["keyed"],
-            }
-            for port in own["ports"] * (name in (PINGS, LAST_CALL))
-        ]
-        stop = name == LAST_CALL or name.startswith("serve-")
-        result = call.execute("link_test", {"tests": jobs, "ports": ports, "stop_servers": stop, **own["limits"]})
-        if result.get("unreachable"):
-            store.update("status", host, unreachable=failure_text(result))
-        elif "tests" not in result:
-            note_failure(store, host, "link_test", failure_text(result))
-    outcomes = settled + result.get("tests", [])
-    store.update("results", host, **{name: {"tests": outcomes, "ports": result.get("ports", [])}})
-    if name == PINGS and "tests" in result and store.get("run")["level"] != "quick":
-        read_topologies(call, own)
-    return {"tests": outcomes} if result else {"skipped": True}
+            startable.append(job)
+    return startable
+
+
+def link_test_options(call: Call, own: HostTests, results: HostResults) -> dict[str, object] | None:
+    """None if the host has nothing to do in this part."""
+    part, number = call.arguments["part"], int(call.arguments.get("round", 0))
+    limits = {"duration": own.duration, "time_limit": CLIENT_LIMIT_S, "server_time_limit": own.server_time_limit}
+    ports = [
+        {
+            "device": port.device,
+            "port": port.number,
+            "subnet_managers": part == "pings" and bool(port.asks_for) and not port.is_keyed,
+        }
+        for port in own.ports
+    ]
+    if part == "pings":
+        return {"tests": own.jobs.pings, "ports": ports, **limits}
+    if part == "finish":
+        return {"ports": ports, "stop_servers": True} if own.jobs.servers or own.jobs.clients else None
+    jobs = own.jobs.servers.get(number) if part == "servers" else startable_clients(call.state, own, results, number)
+    return {"tests": jobs, "stop_servers": part == "servers", **limits} if jobs else None
+
+
+def take_in(results: HostResults, result: Result) -> None:
+    for outcome in result["tests"]:
+        if outcome.get("role") == "server":
+            results.servers[outcome["id"]] = outcome
+        else:
+            results.outcomes[outcome["id"]] = outcome
+    if pings := [outcome["status"] for outcome in result["tests"] if outcome["test"] == "ping"]:
+        results.is_cut_off = "passed" not in pings
+    for reading in result["ports"]:
+        name = f"{reading['device']}:{reading['number']}"
+        results.counters[name] = reading["error_counters"]
+        if reading["subnet_managers"] is not None:
+            results.managers[name] = reading["subnet_managers"]
+
+
+def read_topology(call: Call, port: TestedPort, with_ibdiagnet: bool) -> TopologyReading:
+    if port.is_keyed:
+        return TopologyReading(call.host, None, "the fabric has management keys")
+    result = call.execute("topology_info", {"port": f"{port.device}:{port.number}", "ibdiagnet": with_ibdiagnet})
+    if result.get("failed") or result.get("unreachable"):
+        return TopologyReading(call.host, None, failure_text(result))
+    problems = [entry for entry in result["findings"] if entry["code"] == IBDIAGNET_PROBLEM.code]
+    return TopologyReading(call.host, cast("Topology", result), ibdiagnet=result.get("ibdiagnet"), findings=problems)
+
+
+def run_tests(call: Call) -> Result:
+    state, host = call.state, call.host
+    if host not in state.tests or not state.hosts[host].sighting:
+        return {"skipped": True}
+    own, results = state.tests[host], state.results.get(host, HostResults())
+    options = link_test_options(call, own, results)
+    result = call.execute("link_test", options) if options else Result(tests=[], ports=[])
+    if result.get("unreachable"):
+        note_unreachable(state, host, failure_text(result))
+        return {"unreachable": True, "msg": failure_text(result)}
+    if "tests" not in result:  # With them, the module has only failed for a test that did.
+        return {"failed": True, "msg": failure_text(result)}
+    take_in(results, result)
+    state.results[host] = results
+    if call.arguments["part"] == "pings" and state.run.level != "quick":
+        for port in own.ports:
+            if port.asks_for:
+                state.topologies[port.asks_for] = read_topology(call, port, own.ibdiagnet)
+    return {"tests": result["tests"]} if options else {"skipped": True}

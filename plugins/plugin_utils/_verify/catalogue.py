@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ...module_utils._core.findings import Kind
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Finding, FindingDetails
 from ...module_utils._topology import analysis
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _ERRORS = {
     "host_unreachable": (
         "The host is off, or Ansible cannot log in to it.",
         "Bring it back and run again. It keeps its addresses and partitions meanwhile.",
     ),
-    "step_failed": ("A module refused a change or could not make it.", "Do what its message says, and run again."),
+    "step_failed": (
+        "A module refused a change or could not make it, or Ansible could not run it.",
+        "Do what its message says, and run again.",
+    ),
     "not_converged": (
         "Something undid the change, or the host was lost while it was made.",
         "Look for another tool that manages the same setting, and run again.",
@@ -165,6 +173,10 @@ _WARNINGS = {
         "The subnet manager does not know virtual ports, so the functions' links stay down.",
         "Run NVIDIA's opensm with virt_enabled: 2 in the opensm options, or use the switch's.",
     ),
+    "subnet_manager_stale": (
+        "It was down or out of reach while the fabric changed, and still has the configuration from before.",
+        "Bring it back, leave the other subnet managers running, and run site with all of them.",
+    ),
     "member_not_in_inventory": (
         "The host has left the inventory, or this inventory holds only part of the fabric.",
         "If it is gone for good, run once with fabric_prune_members.",
@@ -177,14 +189,19 @@ _NOTES = {
     ),
 }
 KINDS = {
-    **{
-        code: Kind(code, severity, cause, remedy)
-        for severity, table in (("error", _ERRORS), ("warning", _WARNINGS), ("info", _NOTES))
-        for code, (cause, remedy) in table.items()
-    },
+    **{code: Kind(code, "error", *advice) for code, advice in _ERRORS.items()},
+    **{code: Kind(code, "warning", *advice) for code, advice in _WARNINGS.items()},
+    **{code: Kind(code, "info", *advice) for code, advice in _NOTES.items()},
     **{kind.code: kind for kind in analysis.KINDS},
 }
 
 
-def finding(code: str, host: str | None, port: str | None, evidence: str, **more: object) -> Json:
-    return KINDS[code].at(host, port, evidence, **more)
+def finding(code: str, host: str | None, port: str | None, evidence: str, **details: Unpack[FindingDetails]) -> Finding:
+    return KINDS[code].at(host, port, evidence, details)
+
+
+def hosts_of(entry: Finding) -> list[str]:
+    """The hosts that a finding is about. None, if it is about the fabric."""
+    if entry.get("hosts"):
+        return entry["hosts"]
+    return [entry["host"]] if entry["host"] else []

@@ -3,111 +3,141 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Device, Facts, Finding, Health, Port, Survey
 from ...module_utils._facts.ports import label
+from .._model.addresses import bare
 from .catalogue import finding
-from .endpoints import Endpoint
+from .evidence import Endpoint, Place, UsedPorts
 
-UsedPorts = dict[str, dict[str, tuple[str | None, Json]]]
+if TYPE_CHECKING:
+    from _typeshed import SupportsRichComparison
+
+T = TypeVar("T", bound="SupportsRichComparison")
 
 
-def usual(values: Iterable[Any]) -> Any:
+class CardModel(NamedTuple):
+    driver: str | None
+    device_id: str | None
+    board_id: str | None
+
+
+def usual(values: Iterable[T]) -> T:
     """The most common value; of equally common ones, the highest."""
     counts = Counter(values)
     return max(counts, key=lambda value: (counts[value], value))
 
 
-def card_of(facts: Json, device_name: str) -> tuple[Json, tuple[Any, ...]]:
-    """Give a device, and what it has in common with cards of its model."""
-    device = next(device for device in facts["devices"] if device["name"] == device_name)
-    adapter: Json = next((a for a in facts["adapters"] if a["pci_address"] == device["pci_address"]), {})
-    return device, (device["driver"], adapter.get("device_id"), device["board_id"])
+def device_named(facts: Facts, name: str) -> Device:
+    return next(device for device in facts["devices"] if device["name"] == name)
 
 
-def link_rate_findings(used: UsedPorts, facts: dict[str, Json], expected: float | None) -> list[Json]:
+def card_model(facts: Facts, device: Device) -> CardModel:
+    ids = (adapter["device_id"] for adapter in facts["adapters"] if adapter["pci_address"] == device["pci_address"])
+    return CardModel(device["driver"], next(ids, None), device["board_id"])
+
+
+def link_of(port: Port) -> tuple[float, int]:
+    return port["rate_gbps"] or 0, port["width"] or 0
+
+
+def slow_link(place: Place, usual_link: tuple[float, int], expected_rate: float | None) -> Finding | None:
+    (rate, width), (usual_rate, usual_width) = link_of(place.port), usual_link
+    # An Ethernet port's width is made up from its speed.
+    is_narrow = place.port["link_layer"] == "infiniband" and (width == 1 or width < usual_width)
+    if expected_rate:
+        norm = f"{expected_rate:g} Gb/s is expected" if rate < expected_rate else None
+    elif rate < usual_rate:
+        norm = f"like ports have {usual_rate:g} Gb/s"
+    else:
+        norm = "one lane of four" if is_narrow else None
+    if not norm:
+        return None
+    code = "link_width_degraded" if is_narrow else "link_speed_degraded"
+    return finding(code, place.host, label(place.port), f"{rate:g} Gb/s ({width}X {place.port['speed']}); {norm}")
+
+
+def link_rate_findings(used: UsedPorts, surveys: Mapping[str, Survey], expected_rate: float | None) -> list[Finding]:
     alike = defaultdict(list)
     for host, entries in used.items():
+        facts = surveys[host]["facts"]
         for plane, port in entries.values():
             if port["rate_gbps"] and port["width"] and port["pci_address"]:
-                alike[plane, port["transport"], card_of(facts[host], port["device"])[1]].append((host, port))
+                model = card_model(facts, device_named(facts, port["device"]))
+                alike[plane, port["transport"], model].append(Place(host, port))
     found = []
-    for members in alike.values():
-        rate, width = usual((port["rate_gbps"], port["width"]) for _host, port in members)
-        for host, port in members:
-            is_infiniband = port["link_layer"] == "infiniband"  # An Ethernet port's width is made up from its speed.
-            narrow = is_infiniband and (port["width"] == 1 or port["width"] < width)
-            if port["rate_gbps"] < (expected or rate) or (narrow and not expected):
-                others = f"{expected:g} Gb/s is expected" if expected else f"like ports have {rate:g} Gb/s"
-                norm = "one lane of four" if narrow and port["rate_gbps"] >= rate and not expected else others
-                evidence = f"{port['rate_gbps']:g} Gb/s ({port['width']}X {port['speed']}); {norm}"
-                found.append(finding(f"link_{'width' if narrow else 'speed'}_degraded", host, label(port), evidence))
+    for places in alike.values():
+        usual_link = usual(link_of(place.port) for place in places)
+        found += [entry for place in places if (entry := slow_link(place, usual_link, expected_rate))]
     return found
 
 
-def firmware_findings(used: UsedPorts, facts: dict[str, Json]) -> list[Json]:
+def firmware_findings(used: UsedPorts, surveys: Mapping[str, Survey]) -> list[Finding]:
     alike = defaultdict(list)
     for host, entries in used.items():
-        for name in sorted({port["device"] for _plane, port in entries.values()}):
-            device, model = card_of(facts[host], name)
+        facts = surveys[host]["facts"]
+        for name in sorted({entry.port["device"] for entry in entries.values()}):
+            device = device_named(facts, name)
             if device["firmware"]:
-                alike[model].append((host, device))
+                alike[card_model(facts, device)].append((host, name, device["firmware"]))
     found = []
-    for members in alike.values():
-        common = usual(device["firmware"] for _host, device in members)
+    for cards in alike.values():
+        common = usual(firmware for _host, _name, firmware in cards)
         found += [
-            finding(
-                "firmware_mismatch", host, device["name"], f"firmware {device['firmware']}; like cards have {common}"
-            )
-            for host, device in members
-            if device["firmware"] != common
+            finding("firmware_mismatch", host, name, f"firmware {firmware}; like cards have {common}")
+            for host, name, firmware in cards
+            if firmware != common
         ]
     return found
 
 
-def mtu_findings(endpoints: list[Endpoint]) -> list[Json]:
+def mtu_findings(endpoints: list[Endpoint]) -> list[Finding]:
     """For a network whose model names no MTU."""
     common = usual(endpoint.mtu for endpoint in endpoints)
     return [
-        finding("mtu_mismatch", e.host, e.interface, f"MTU is {e.mtu}; its peers have {common}", network=e.network)
-        for e in endpoints
-        if e.mtu != common
+        finding("mtu_mismatch", end.host, end.interface, f"MTU is {end.mtu}; its peers have {common}", network=end.network)
+        for end in endpoints
+        if end.mtu != common
     ]
 
 
-def roce_version(endpoint: Endpoint, health: Json) -> str | None:
-    offered = sorted({gid["roce_version"] for gid in endpoint.port["gids"] if gid["roce_version"]})
-    default = health["roce_defaults"].get(label(endpoint.port), {}).get("version")
-    return default or (offered[-1] if offered else None)
+def roce_version(port: Port, health: Health) -> str | None:
+    defaults = health["roce_defaults"].get(label(port))
+    if defaults and defaults["version"]:
+        return defaults["version"]
+    return max((gid["roce_version"] for gid in port["gids"] if gid["roce_version"]), default=None)
 
 
-def roce_findings(endpoints: list[Endpoint], health: dict[str, Json]) -> list[Json]:
-    versions = [(e, version) for e in endpoints if (version := roce_version(e, health[e.host]))]
-    common = usual(version for _endpoint, version in versions) if versions else None
-    return [
-        finding(
-            "roce_version_mismatch", e.host, label(e.port), f"RoCE {version}; its peers use {common}", network=e.network
-        )
-        for e, version in versions
-        if version != common
-    ]
+def roce_findings(endpoints: list[Endpoint], surveys: Mapping[str, Survey]) -> list[Finding]:
+    versions = [(end, version) for end in endpoints if (version := roce_version(end.port, surveys[end.host]["health"]))]
+    if not versions:
+        return []
+    common, found = usual(version for _end, version in versions), []
+    for end, version in versions:
+        if version != common:
+            evidence = f"RoCE {version}; its peers use {common}"
+            found.append(finding("roce_version_mismatch", end.host, label(end.port), evidence, network=end.network))
+    return found
 
 
-def duplicate_findings(facts: dict[str, Json], endpoints: list[Endpoint], planned: dict[str, str]) -> list[Json]:
-    """Blame whoever has an address that the plan gives to another; without a plan, name all who have it."""
-    tested = {address.partition("/")[0] for endpoint in endpoints for address in endpoint.addresses}
-    holders: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for host, own in facts.items():
-        for interface in own["interfaces"]:
-            for address in (address.partition("/")[0] for address in interface["addresses"]):
-                if address in tested and host not in (name for name, _interface in holders[address]):
-                    holders[address].append((host, interface["name"]))
+def duplicate_findings(
+    surveys: Mapping[str, Survey], endpoints: list[Endpoint], planned: dict[str, str]
+) -> list[Finding]:
+    """Blame whoever has an address that the plan gives to another; without a plan, the last who has it."""
+    tested = {bare(address) for endpoint in endpoints for address in endpoint.addresses}
+    holders: dict[str, dict[str, str]] = defaultdict(dict)
+    for host, survey in surveys.items():
+        for interface in survey["facts"]["interfaces"]:
+            for address in tested.intersection(map(bare, interface["addresses"])):
+                holders[address].setdefault(host, interface["name"])
     found = []
-    for address, places in ((address, places) for address, places in holders.items() if len(places) > 1):
-        evidence = f"{address} is on {' and '.join(f'{host} ({name})' for host, name in places[:10])}"
-        wrong = [place for place in places if place[0] != planned.get(address)]
-        culprits = wrong if address in planned else wrong[-1:]
-        found += [finding("duplicate_address", host, name, evidence, address=address) for host, name in culprits]
+    for address, interfaces in sorted(holders.items()):
+        hosts = list(interfaces)
+        if len(hosts) == 1:
+            continue
+        evidence = f"{address} is on {' and '.join(f'{host} ({interfaces[host]})' for host in hosts[:10])}"
+        culprits = [host for host in hosts if host != planned[address]] if address in planned else hosts[-1:]
+        found += [finding("duplicate_address", host, interfaces[host], evidence, address=address) for host in culprits]
     return found

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Adapter, Facts, Finding, Health, Survey
 from ...module_utils._facts import ports
 from ...module_utils._facts.adapters import is_passed_through
+from .._model.verification import Thresholds
 from .catalogue import finding
 
+# The kernel tells of a missing firmware file only in its log.
 NO_FIRMWARE = re.compile(r"firmware.*(fail|not found|-2\b)|(fail|unable|cannot).*firmware", re.IGNORECASE)
 
 
-def idle_adapter(host: str, adapter: Json, health: Json) -> Json:
+def idle_adapter(host: str, adapter: Adapter, health: Health) -> Finding:
     address, messages = adapter["pci_address"], health["kernel_messages"].get(adapter["pci_address"], [])
     card = f"{adapter['product']} [{adapter['vendor_id']}:{adapter['device_id']}]"
     firmware = [message for message in messages if NO_FIRMWARE.search(message)]
@@ -20,39 +22,40 @@ def idle_adapter(host: str, adapter: Json, health: Json) -> Json:
     if firmware:
         return finding("firmware_missing", host, address, f"{card}; the kernel says: {firmware[-1]}")
     if adapter["driver"] and unloaded:
-        return finding(
-            "module_not_loaded", host, address, f"{unloaded[-1]} is not loaded, so {card} has no RDMA device"
-        )
-    said = f"; the kernel says: {messages[-1]}" if messages else ""
-    return finding(
-        "adapter_without_driver", host, address, f"{card} needs {' and '.join(adapter['modules']) or 'a driver'}{said}"
-    )
+        evidence = f"{unloaded[-1]} is not loaded, so {card} has no RDMA device"
+        return finding("module_not_loaded", host, address, evidence)
+    evidence = f"{card} needs {' and '.join(adapter['modules']) or 'a driver'}"
+    if messages:
+        evidence += f"; the kernel says: {messages[-1]}"
+    return finding("adapter_without_driver", host, address, evidence)
 
 
-def adapter_findings(host: str, facts: Json, health: Json) -> list[Json]:
+def slow_slot(host: str, adapter: Adapter) -> Finding | None:
+    link = adapter["pcie"]
+    width, speed, max_width, max_speed = link["width"], link["speed_gts"], link["max_width"], link["max_speed_gts"]
+    if not (width and speed and max_width and max_speed) or (width >= max_width and speed >= max_speed):
+        return None
+    evidence = f"PCIe x{width} at {speed:g} GT/s; the card can do x{max_width} at {max_speed:g} GT/s"
+    return finding("pcie_link_degraded", host, adapter["pci_address"], evidence)
+
+
+def adapter_findings(host: str, facts: Facts, health: Health) -> list[Finding]:
     idle = [adapter for adapter in facts["adapters"] if not adapter["devices"] and not is_passed_through(adapter)]
-    found = [idle_adapter(host, a, health) for a in idle if a["infiniband"] or not facts["devices"]]
+    found = [idle_adapter(host, adapter, health) for adapter in idle if adapter["infiniband"] or not facts["devices"]]
     if not facts["devices"] and not found:
         return [finding("no_adapter", host, None, "there is no RDMA device, and no PCI device that could be one")]
-    for adapter in (
-        adapter for adapter in facts["adapters"] if adapter["devices"] and not adapter["physical_function"]
-    ):
-        link = adapter["pcie"]
-        if None not in link.values() and (
-            link["width"] < link["max_width"] or link["speed_gts"] < link["max_speed_gts"]
-        ):
-            evidence = (
-                f"PCIe x{link['width']} at {link['speed_gts']:g} GT/s; "
-                f"the card can do x{link['max_width']} at {link['max_speed_gts']:g} GT/s"
-            )
-            found.append(finding("pcie_link_degraded", host, adapter["pci_address"], evidence))
-    return found
+    working = [adapter for adapter in facts["adapters"] if adapter["devices"] and not adapter["physical_function"]]
+    return found + [entry for adapter in working if (entry := slow_slot(host, adapter))]
 
 
-def verbs_findings(host: str, facts: Json, health: Json, needs_ipoib: bool) -> list[Json]:
-    needed = ["ib_uverbs", "rdma_ucm"] + ["ib_umad"] * bool(ports.managed_ports(facts)) + ["ib_ipoib"] * needs_ipoib
-    unloaded = [name for name in needed if name not in health["loaded_modules"]]
-    found = [finding("module_not_loaded", host, None, f"not loaded: {', '.join(unloaded)}")] if unloaded else []
+def verbs_findings(host: str, facts: Facts, health: Health, needs_ipoib: bool) -> list[Finding]:
+    needed, found = ["ib_uverbs", "rdma_ucm"], []
+    if ports.managed_ports(facts):
+        needed.append("ib_umad")
+    if needs_ipoib:
+        needed.append("ib_ipoib")
+    if unloaded := [name for name in needed if name not in health["loaded_modules"]]:
+        found.append(finding("module_not_loaded", host, None, f"not loaded: {', '.join(unloaded)}"))
     for device in facts["devices"]:
         if device["verbs_offered"] and device["verbs"] is False:
             evidence = f"the kernel offers {device['name']}, but libibverbs cannot open it"
@@ -62,32 +65,31 @@ def verbs_findings(host: str, facts: Json, health: Json, needs_ipoib: bool) -> l
     return found
 
 
-def stack_findings(host: str, facts: Json, health: Json) -> list[Json]:
+def stack_findings(host: str, facts: Facts, health: Health) -> list[Finding]:
     stack, found = facts["stack"], []
     if stack["stale_modules"]:
-        loaded = f" (version {stack['loaded_version']})" if stack["loaded_version"] else ""
-        evidence = f"{stack['name']} {stack['version']} is installed, "
-        evidence += f"but another {stack['stale_modules'][0]}{loaded} is loaded"
+        loaded = stack["stale_modules"][0]
+        if stack["loaded_version"]:
+            loaded += f" (version {stack['loaded_version']})"
+        evidence = f"{stack['name']} {stack['version']} is installed, but another {loaded} is loaded"
         found.append(finding("driver_not_current", host, None, evidence))
     if health["mixed_packages"]:
         listing = ", ".join(f"{name} {version}" for name, version in sorted(health["mixed_packages"].items()))
         found.append(finding("mixed_stacks", host, None, listing))
     for module in health["dependent_modules"]:
-        symbols = module["mismatched_symbols"]
-        if symbols:
-            evidence = (
-                f"{module['path']} disagrees with the stack about {', '.join(symbols[:3])}{', ...' * bool(symbols[3:])}"
-            )
+        if symbols := module["mismatched_symbols"]:
+            shown = [*symbols[:3], "..."] if len(symbols) > 3 else symbols
+            evidence = f"{module['path']} disagrees with the stack about {', '.join(shown)}"
             found.append(finding("dependent_module_mismatch", host, None, evidence))
     return found
 
 
-def host_findings(host: str, survey: Json, needs_ipoib: bool, thresholds: Json) -> list[Json]:
+def host_findings(host: str, survey: Survey, needs_ipoib: bool, thresholds: Thresholds) -> list[Finding]:
     facts, health = survey["facts"], survey["health"]
     found = adapter_findings(host, facts, health)
     if not facts["devices"]:
         return found
-    low = {who: kib for who, kib in health["memlock_kib"].items() if kib < thresholds["min_memlock_kib"]}
+    low = {who: kib for who, kib in health["memlock_kib"].items() if kib < thresholds.min_memlock_kib}
     if low:
         found.append(finding("memlock_too_low", host, None, "; ".join(f"{who}: {kib} KiB" for who, kib in low.items())))
     return found + verbs_findings(host, facts, health, needs_ipoib) + stack_findings(host, facts, health)

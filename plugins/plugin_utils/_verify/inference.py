@@ -4,82 +4,84 @@ from __future__ import annotations
 
 import ipaddress
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from ...module_utils._core.identifiers import DEFAULT_PKEY
-from ...module_utils._core.types import Json
+from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
+from ...module_utils._core.shapes import Facts, LiveInterface, PortChoice, Survey
 from ...module_utils._facts import ports
+from ...module_utils._ipoib.addressing import version
+from .._model.network import Network
 
 
-def blank_network(name: str, kind: str, **known: object) -> Json:
-    return {
-        "name": name,
-        "type": kind,
-        "pkey": None,
-        "mode": None,
-        "mtu": None,
-        "dhcp": False,
-        "subnet": None,
-        "subnet6": None,
-        "plane": None,
-        "has_interface": True,
-        "members": {},
-        **known,
-    }
+class Segment(NamedTuple):
+    subnet: str
+    pkey: int
 
 
-def subnet_of(interface: Json) -> str:
-    return str(ipaddress.ip_interface(min(interface["addresses"], key=lambda address: ":" in address)).network)
+def subnet_of(interface: LiveInterface) -> str:
+    return str(ipaddress.ip_interface(min(interface["addresses"], key=version)).network)
 
 
-def port_options(facts: Json, interfaces: list[Json]) -> Json:
+def by_address(interfaces: list[LiveInterface]) -> list[LiveInterface]:
+    return sorted(interfaces, key=lambda entry: ipaddress.ip_interface(entry["addresses"][0]).packed)
+
+
+def guid_of(link: LiveInterface) -> str:
+    return link["port_guid"] or ""
+
+
+def port_choice(facts: Facts, interfaces: list[LiveInterface]) -> PortChoice:
     """Describe a host's interfaces in one subnet as the ipoib module's options would."""
     by_name = {entry["name"]: entry for entry in facts["interfaces"]}
     first = interfaces[0]
     if first["kind"] == "bond":
-        return {"bond": [by_name[name]["port_guid"] for name in first["members"]], "addresses": first["addresses"]}
+        return {"bond": [guid_of(by_name[name]) for name in first["members"]], "addresses": first["addresses"]}
     if len(interfaces) == 1:
-        return {"port": first["port_guid"], "addresses": first["addresses"]}
-    ordered = sorted(interfaces, key=lambda entry: ipaddress.ip_interface(entry["addresses"][0]).packed)
-    return {"rails": [{"port": entry["port_guid"], "addresses": entry["addresses"]} for entry in ordered]}
+        return {"port": guid_of(first), "addresses": first["addresses"]}
+    return {"rails": [{"port": guid_of(entry), "addresses": entry["addresses"]} for entry in by_address(interfaces)]}
 
 
-def ipoib_groups(facts: Json) -> dict[tuple[str, int], list[Json]]:
-    """A host's addressed IPoIB interfaces, by subnet and key."""
-    groups = defaultdict(list)
+def ipoib_segments(facts: Facts) -> dict[Segment, list[LiveInterface]]:
+    """A host's addressed IPoIB interfaces."""
+    segments = defaultdict(list)
     by_name = {entry["name"]: entry for entry in facts["interfaces"]}
     for entry in facts["interfaces"]:
         link = by_name.get(entry["members"][0]) if entry.get("members") else entry
         if entry["addresses"] and link and link.get("port_guid"):
-            groups[subnet_of(entry), int(link["pkey"], 16) if link["kind"] == "child" else DEFAULT_PKEY].append(entry)
-    return groups
+            pkey = int(link["pkey"], 16) if link["kind"] == "child" and link["pkey"] else DEFAULT_PKEY
+            segments[Segment(subnet_of(entry), pkey)].append(entry)
+    return segments
 
 
-def infer_networks(facts_by_host: dict[str, Json]) -> tuple[list[Json], dict[str, dict[str, Json]]]:
-    """Give the networks, and each host's options for each."""
-    networks: dict[str, Json] = {}
-    options: dict[str, dict[str, Json]] = defaultdict(dict)
+def host_networks(facts: Facts) -> list[tuple[Network, PortChoice]]:
+    found: list[tuple[Network, PortChoice]] = []
+    for (subnet, pkey), interfaces in ipoib_segments(facts).items():
+        network = Network(subnet, mode=None, has_interface=True)
+        if pkey != DEFAULT_PKEY:
+            network.name, network.pkey = f"{subnet} ({pkey_text(pkey)})", pkey
+        found.append((network, port_choice(facts, interfaces)))
+    if found:
+        return found
+    # Beside InfiniBand, an Ethernet port that could do RDMA is most often just the management network.
+    if managed := ports.managed_ports(facts):
+        cabled = [port for port in managed if ports.is_cabled(port)] or managed[:1]
+        return [(Network("ports", mode=None), {"rails": [{"port": port["guid"]} for port in cabled]})]
+    for port in ports.all_ports(facts):
+        names, transport = {gid["interface"] for gid in port["gids"]}, port["transport"] or "roce"
+        for entry in facts["interfaces"]:
+            if entry["addresses"] and entry["name"] in names:
+                subnet = subnet_of(entry)
+                found.append((Network(f"{subnet} ({transport})", transport, mode=None, subnet=subnet), {}))
+    return found
 
-    def join(host: str, network: Json, chosen: Json) -> None:
-        networks.setdefault(network["name"], network)["members"][host] = None
-        options[host][network["name"]] = {"name": network["name"], **chosen}
 
-    for host, facts in facts_by_host.items():
-        for (subnet, pkey), interfaces in ipoib_groups(facts).items():
-            key = None if pkey == DEFAULT_PKEY else pkey
-            name = f"{subnet} (0x{pkey:04x})" if key else subnet
-            join(host, blank_network(name, "ipoib", pkey=key), port_options(facts, interfaces))
-        managed = ports.managed_ports(facts)
-        if managed and not options[host]:
-            cabled = [port for port in managed if ports.is_cabled(port)] or managed[:1]
-            join(
-                host,
-                blank_network("ports", "ipoib", has_interface=False),
-                {"rails": [{"port": p["guid"]} for p in cabled]},
-            )
-        # Beside InfiniBand, an Ethernet port that could do RDMA is most often just the management network.
-        for port in [] if managed else ports.all_ports(facts):
-            for entry in facts["interfaces"]:
-                if entry["addresses"] and entry["name"] in {gid["interface"] for gid in port["gids"]}:
-                    subnet = subnet_of(entry)
-                    join(host, blank_network(f"{subnet} ({port['transport']})", port["transport"], subnet=subnet), {})
-    return list(networks.values()), options
+def infer_networks(surveys: Mapping[str, Survey]) -> tuple[list[Network], dict[tuple[str, str], PortChoice]]:
+    """Give the networks, and the ports by host and network."""
+    networks: dict[str, Network] = {}
+    choices: dict[tuple[str, str], PortChoice] = {}
+    for host, survey in surveys.items():
+        for network, choice in host_networks(survey["facts"]):
+            networks.setdefault(network.name, network).members[host] = None
+            choices[host, network.name] = {"name": network.name, **choice}
+    return list(networks.values()), choices

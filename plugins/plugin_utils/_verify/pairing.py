@@ -28,7 +28,9 @@ def ring_rounds(members: Sequence[T]) -> list[list[tuple[T, T]]]:
 
 def all_pair_rounds(members: Sequence[T]) -> list[list[tuple[T, T]]]:
     """A round robin: one member stays, and the others rotate."""
-    seats: list[T | None] = [*members, *[None] * (len(members) % 2)]
+    seats: list[T | None] = list(members)
+    if len(seats) % 2:
+        seats.append(None)  # Whoever faces it sits the round out.
     rounds = []
     for _round in range(len(seats) - 1):
         facing = zip(seats[: len(seats) // 2], reversed(seats))

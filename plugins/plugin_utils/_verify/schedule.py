@@ -1,24 +1,38 @@
-"""From endpoints to tests: what each host runs, in which call."""
+"""From endpoints to tests: what each host runs, and in which round."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from ...module_utils._core.types import Json
+from ...module_utils._core.shapes import Survey, TestJob
 from ...module_utils._facts.ports import label
+from ...module_utils._ipoib.addressing import version
 from ...module_utils._link_test import perftest
+from .._model.addresses import bare
+from .._model.network import Network
+from .._model.plan import Plan
 from . import pairing
-from .endpoints import Endpoint
-from .state import State
+from .assessment import Assessment
+from .evidence import Endpoint, TestResult
+from .fleet_checks import device_named
 
 FIRST_SERVICE_PORT = 18515
 OUTSIDE_PARTNERS = 3
 PORT_TESTS = {"quick": (), "standard": ("ibping", "rc_pingpong"), "full": ("ibping", "rc_pingpong", *perftest.TESTS)}
-PINGS = "pings"
 
 
-def bare(addresses: list[str], ipv6: bool) -> str | None:
-    return next((address.partition("/")[0] for address in addresses if (":" in address) == ipv6), None)
+@dataclass
+class HostJobs:
+    pings: list[TestJob] = field(default_factory=list)
+    servers: dict[int, list[TestJob]] = field(default_factory=dict)  # By round.
+    clients: dict[int, list[TestJob]] = field(default_factory=dict)
+    peers: dict[str, str] = field(default_factory=dict)  # By a client's id: the host of its server.
+
+
+def first_address(addresses: list[str], ip_version: int) -> str | None:
+    return next((bare(address) for address in addresses if version(address) == ip_version), None)
 
 
 def gid_index(endpoint: Endpoint, address: str) -> int | None:
@@ -27,97 +41,117 @@ def gid_index(endpoint: Endpoint, address: str) -> int | None:
 
 
 class Schedule:
-    def __init__(self, plan: Json, state: State, facts: dict[str, Json], level: str) -> None:
-        self.plan, self.state, self.facts, self.level = plan, state, facts, level
-        self.all_pairs = plan["verify"]["all_pairs"]
-        self.tests: list[Json] = []
-        self.jobs: dict[str, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))  # By host, then by call.
+    def __init__(self, plan: Plan, assessment: Assessment, surveys: Mapping[str, Survey], level: str) -> None:
+        self.plan, self.surveys, self.level = plan, surveys, level
+        self.tests: list[TestResult] = []
+        self.jobs: dict[str, HostJobs] = defaultdict(HostJobs)
         self.round_count = 0
         self.exercised: set[tuple[str, str]] = set()
         groups = defaultdict(list)
-        for endpoint in state.endpoints:
+        for endpoint in assessment.endpoints:
             groups[endpoint.network, endpoint.rail].append(endpoint)
-        networks = {network["name"]: network for network in state.networks}
+        networks = {network.name: network for network in assessment.networks}
         # The largest first: tests of the port itself run once, on the first network that has it.
-        for (name, _rail), endpoints in sorted(groups.items(), key=lambda item: -sum(e.full_member for e in item[1])):
-            self.add_group(networks[name], endpoints)
-        fit = {(endpoint.host, endpoint.network) for endpoint in state.endpoints}
-        for network in (
-            network for network in state.networks if network["has_interface"] or network["type"] != "ipoib"
-        ):
-            for host in (host for host in facts if host in network["members"] and (host, network["name"]) not in fit):
-                self.record("ping", network["name"], 0, host, None, "a finding on this host or its network prevents it")
+        for endpoints in sorted(groups.values(), key=lambda group: -sum(end.full_member for end in group)):
+            self.add_group(networks[endpoints[0].network], endpoints)
+        fit = {(endpoint.host, endpoint.network) for endpoint in assessment.endpoints}
+        for network in assessment.networks:
+            if network.is_ipoib and not network.has_interface:
+                continue
+            for host in surveys:
+                if host in network.members and (host, network.name) not in fit:
+                    self.record("ping", network.name, 0, host, None, "a finding on this host or its network prevents it")
 
     def record(
         self, test: str, network: str, rail: int, host: str, peer: str | None, skipped: str | None = None
-    ) -> Json:
-        entry = {"id": str(len(self.tests)), "test": test, "network": network, "rail": rail, "host": host, "peer": peer}
-        entry.update(status="not_run", detail=skipped or "the host did not report a result")
+    ) -> TestResult:
+        entry = TestResult(
+            id=str(len(self.tests)),
+            test=test,
+            network=network,
+            rail=rail,
+            host=host,
+            peer=peer,
+            status="not_run",
+            detail=skipped or "the host did not report a result",
+        )
         self.tests.append(entry)
         return entry
 
-    def add_ping(self, client: Endpoint, peer: str, addresses: list[str], size: int) -> list[Json]:
+    def add_ping(self, client: Endpoint, peer: str, addresses: list[str], size: int) -> list[TestResult]:
         entries = []
-        for ipv6 in (False, True):
-            source, target = bare(client.addresses, ipv6), bare(addresses, ipv6)
+        for ip_version, test in ((4, "ping"), (6, "ping6")):
+            source, target = first_address(client.addresses, ip_version), first_address(addresses, ip_version)
             if source and target:
-                entries.append(self.record("ping6" if ipv6 else "ping", client.network, client.rail, client.host, peer))
-                job = {"test": "ping", "interface": client.interface, "source": source, "address": target, "size": size}
-                self.jobs[client.host][PINGS].append({"id": entries[-1]["id"], **job})
+                entry = self.record(test, client.network, client.rail, client.host, peer)
+                job = TestJob(test="ping", interface=client.interface, source=source, address=target, size=size)
+                self.jobs[client.host].pings.append({**job, "id": entry["id"]})
+                entries.append(entry)
         return entries
 
-    def add_outside_pings(self, network: Json, client: Endpoint) -> None:
+    def add_outside_pings(self, network: Network, client: Endpoint) -> None:
         """A host that is alone in its run is tried against hosts outside it, which may well be off."""
-        members = network["members"]
         others = [
             host
-            for host, level in members.items()
-            if host not in self.facts and (client.full_member or level == "full")
+            for host, level in network.members.items()
+            if host not in self.surveys and (client.full_member or level == "full")
         ]
         entries = []
         for peer in others[:OUTSIDE_PARTNERS]:
-            planned = self.plan["hosts"][peer]["addresses"].get(network["name"], [])
-            rail = planned[client.rail :: len(network["rails"])] if network.get("rails") else planned
-            entries += self.add_ping(client, peer, rail, client.mtu)
+            planned = self.plan.hosts[peer].addresses.get(network.name, [])
+            on_rail = planned[client.rail :: len(network.rails)] if network.rails else planned
+            entries += self.add_ping(client, peer, on_rail, client.mtu)
         for entry in entries:
             entry["outside"] = True
         if not entries:
-            self.record(
-                "ping", client.network, client.rail, client.host, None, "no partner is fit to be tested with it"
-            )
+            self.record("ping", network.name, client.rail, client.host, None, "no partner is fit to be tested with it")
 
-    def obstacle(self, test: str, endpoint: Endpoint) -> str | None:
-        device = next(
-            entry for entry in self.facts[endpoint.host]["devices"] if entry["name"] == endpoint.port["device"]
-        )
-        if test != "ibping" and device["verbs"] is False:
-            return f"verbs cannot open {device['name']} on {endpoint.host}"
+    def add_duplicate_probe(self, endpoint: Endpoint) -> None:
+        address = first_address(endpoint.addresses, 4)
+        if address:
+            entry = self.record("duplicate", endpoint.network, endpoint.rail, endpoint.host, None)
+            entry["port"] = endpoint.interface
+            job = TestJob(id=entry["id"], test="duplicate", interface=endpoint.interface, address=address)
+            self.jobs[endpoint.host].pings.append(job)
+
+    def obstacle(self, test: str, ends: tuple[Endpoint, Endpoint], ip_version: int | None) -> str | None:
+        for end in ends:
+            device = device_named(self.surveys[end.host]["facts"], end.port["device"])
+            if test != "ibping" and device["verbs"] is False:
+                return f"verbs cannot open {device['name']} on {end.host}"
+        if test != "rping" and all(end.port["pkeys"][:1] == ["0x7fff"] for end in ends):
+            return "this tool uses the default partition, where both are limited members"
+        if ip_version is None or (ip_version == 6 and test == "rc_pingpong"):
+            return "the two have no IPv4 address in common"
         return None
 
     def add_pair(self, test: str, client: Endpoint, server: Endpoint, number: int) -> None:
-        ipv6 = not (bare(client.addresses, False) and bare(server.addresses, False))
-        source, target = bare(client.addresses, ipv6), bare(server.addresses, ipv6)
-        skipped = self.obstacle(test, client) or self.obstacle(test, server)
-        if test != "rping" and all(endpoint.port["pkeys"][:1] == ["0x7fff"] for endpoint in (client, server)):
-            skipped = skipped or "this tool uses the default partition, where both are limited members"
-        if not source or not target or (ipv6 and test == "rc_pingpong"):
-            skipped = skipped or "the two have no IPv4 address in common"
+        ip_version = min(set(map(version, client.addresses)) & set(map(version, server.addresses)), default=None)
+        source, target = (first_address(end.addresses, ip_version or 4) for end in (client, server))
+        skipped = self.obstacle(test, (client, server), ip_version)
         entry = self.record(test, client.network, client.rail, client.host, server.host, skipped)
         entry["port"], entry["peer_port"] = label(client.port), label(server.port)
         if skipped or not source or not target:
             return
-        serving = self.jobs[server.host][f"serve-{number}"]
-        shared = {"id": entry["id"], "test": test, "address": target, "service_port": FIRST_SERVICE_PORT + len(serving)}
-        shared["rdma_cm"] = client.port["transport"] == "iwarp"
+        serving = self.jobs[server.host].servers.setdefault(number, [])
+        service_port = FIRST_SERVICE_PORT + len(serving)
 
-        def side(endpoint: Endpoint, address: str) -> Json:
-            place = {"device": endpoint.port["device"], "port": endpoint.port["number"]}
-            return {**shared, **place, "gid_index": gid_index(endpoint, address)}
+        def job(endpoint: Endpoint, own_address: str) -> TestJob:
+            return TestJob(
+                id=entry["id"],
+                test=test,
+                address=target,
+                service_port=service_port,
+                rdma_cm=client.port["transport"] == "iwarp",
+                device=endpoint.port["device"],
+                port=endpoint.port["number"],
+                gid_index=gid_index(endpoint, own_address),
+            )
 
-        serving.append({**side(server, target), "role": "server"})
-        self.jobs[client.host][f"run-{number}"].append(
-            {**side(client, source), "source": source, "guid": server.port["guid"]}
-        )
+        serving.append({**job(server, target), "role": "server"})
+        calling = self.jobs[client.host].clients.setdefault(number, [])
+        calling.append({**job(client, source), "source": source, "guid": server.port["guid"]})
+        self.jobs[client.host].peers[entry["id"]] = server.host
         self.round_count = max(self.round_count, number + 1)
 
     def port_tests(self, endpoint: Endpoint) -> list[str]:
@@ -125,28 +159,29 @@ class Schedule:
         inapplicable = {"ibping": transport != "infiniband", "rc_pingpong": transport == "iwarp"}
         return [test for test in PORT_TESTS[self.level] if not inapplicable.get(test)]
 
-    def add_group(self, network: Json, endpoints: list[Endpoint]) -> None:
-        full, limited = ([e for e in endpoints if e.full_member == kind] for kind in (True, False))
+    def add_group(self, network: Network, endpoints: list[Endpoint]) -> None:
+        full = [endpoint for endpoint in endpoints if endpoint.full_member]
+        limited = [endpoint for endpoint in endpoints if not endpoint.full_member]
         for endpoint in endpoints:
-            address = bare(endpoint.addresses, False)
-            if address:
-                entry = self.record("duplicate", endpoint.network, endpoint.rail, endpoint.host, None)
-                job = {"id": entry["id"], "test": "duplicate", "interface": endpoint.interface, "address": address}
-                self.jobs[endpoint.host][PINGS].append(job)
-                entry["port"] = endpoint.interface
-        pairs = pairing.ping_pairs(full, limited, self.all_pairs)
+            self.add_duplicate_probe(endpoint)
+        pairs = pairing.ping_pairs(full, limited, self.plan.verify.all_pairs)
         for client, server in pairs:
             self.add_ping(client, server.host, server.addresses, min(client.mtu, server.mtu))
-        for endpoint in [] if pairs else endpoints:
-            self.add_outside_pings(network, endpoint)
-        if self.level == "quick":
-            return
-        fresh = {endpoint.host for endpoint in endpoints if (endpoint.host, label(endpoint.port)) not in self.exercised}
+        if not pairs:
+            for endpoint in endpoints:
+                self.add_outside_pings(network, endpoint)
+        if self.level != "quick":
+            self.add_rounds(endpoints, pairing.rounds_for(full, limited, self.plan.verify.all_pairs))
+
+    def add_rounds(self, endpoints: list[Endpoint], rounds: list[list[tuple[Endpoint, Endpoint]]]) -> None:
+        untried = {endpoint.host for endpoint in endpoints if (endpoint.host, label(endpoint.port)) not in self.exercised}
         paired: set[str] = set()
-        for number, round_pairs in enumerate(pairing.rounds_for(full, limited, self.all_pairs)):
-            for client, server in round_pairs:
-                wanted = client.host in fresh or server.host in fresh
-                for test in ["rping", *(self.port_tests(client) if wanted else [])]:
+        for number, pairs in enumerate(rounds):
+            for client, server in pairs:
+                tests = ["rping"]
+                if client.host in untried or server.host in untried:
+                    tests += self.port_tests(client)
+                for test in tests:
                     self.add_pair(test, client, server, number)
                 paired.update((client.host, server.host))
         for endpoint in endpoints:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from ...module_utils._core.types import Json
+from collections.abc import Mapping
+
+from ...module_utils._core.shapes import Finding, Survey
 from ...module_utils._facts.ports import label, managed_ports
+from .._model.verification import Waiver
+from .catalogue import hosts_of
 
 SEVERITIES = ("error", "warning", "info")
 # A finding on a host, and those on the same host that only follow from it.
@@ -22,47 +26,50 @@ WITHOUT_A_MANAGER = ("port_not_active", "broadcast_group_not_joined", "ping_fail
 FROM_AN_UNEXPECTED_MASTER = ("pkey_missing", "pkey_membership_wrong", "mtu_capped")
 
 
-def attribute_to_hosts(findings: list[Json], facts: dict[str, Json]) -> None:
+def attribute_to_hosts(findings: list[Finding], surveys: Mapping[str, Survey]) -> None:
     """Give a cable's finding the host at its end."""
-    owners = {port["guid"]: (host, label(port)) for host, own in facts.items() for port in managed_ports(own)}
+    owners = {
+        port["guid"]: (host, label(port)) for host, survey in surveys.items() for port in managed_ports(survey["facts"])
+    }
     for entry in findings:
         for end in entry.get("ends", []):
-            if end["port_guid"] in owners:
+            if end["port_guid"] and end["port_guid"] in owners:
                 entry["host"], entry["port"] = owners[end["port_guid"]]
 
 
-def without_consequences(findings: list[Json]) -> list[Json]:
-    follow = {
+def without_consequences(findings: list[Finding]) -> list[Finding]:
+    on_host = {
         (entry["host"], code) for entry in findings for code in CONSEQUENCES.get(entry["code"], ()) if entry["host"]
     }
     everywhere: set[str] = set()
     for entry in findings:
         if entry["code"] == "no_subnet_manager":
             everywhere.update(WITHOUT_A_MANAGER)
-        elif entry["code"] == "unexpected_subnet_manager" and "as master" in entry["evidence"]:
+        elif entry["code"] == "unexpected_subnet_manager" and entry["is_master"]:
             everywhere.update(FROM_AN_UNEXPECTED_MASTER)
     return [
-        entry for entry in findings if (entry["host"], entry["code"]) not in follow and entry["code"] not in everywhere
+        entry for entry in findings if (entry["host"], entry["code"]) not in on_host and entry["code"] not in everywhere
     ]
 
 
-def waiver_for(entry: Json, waivers: list[Json]) -> Json | None:
-    hosts = set(entry.get("hosts") or [entry["host"]])
-    fitting = (w for w in waivers if w["code"] == entry["code"] and (w["hosts"] is None or hosts <= w["hosts"]))
-    return next(fitting, None)
+def apply_waivers(findings: list[Finding], waivers: list[Waiver]) -> list[Finding]:
+    marked: list[Finding] = [{**entry, "waived": False} for entry in findings]
+    for waiver in reversed(waivers):  # The first that fits gives the reason.
+        hosts = set(waiver.hosts or [])
+        for entry in marked:
+            fits = waiver.hosts is None or (bool(hosts_of(entry)) and hosts.issuperset(hosts_of(entry)))
+            if fits and entry["code"] == waiver.code:
+                entry["waived"], entry["waiver_reason"] = True, waiver.reason
+    return marked
 
 
-def settle(findings: list[Json], waivers: list[Json]) -> list[Json]:
-    waivers = [{**waiver, "hosts": None if waiver["hosts"] is None else set(waiver["hosts"])} for waiver in waivers]
-    judged = []
-    for entry in findings:
-        waiver = waiver_for(entry, waivers)
-        judged.append({**entry, "waived": bool(waiver), **({"waiver_reason": waiver["reason"]} if waiver else {})})
+def conclude(findings: list[Finding], waivers: list[Waiver]) -> list[Finding]:
+    marked = apply_waivers(findings, waivers)
     # A waived finding explains nothing: what follows from it must still be seen.
-    kept = without_consequences([entry for entry in judged if not entry["waived"]])
-    kept += [entry for entry in judged if entry["waived"]]
+    kept = without_consequences([entry for entry in marked if not entry["waived"]])
+    kept += [entry for entry in marked if entry["waived"]]
     return sorted(kept, key=lambda f: (f["waived"], SEVERITIES.index(f["severity"]), f["code"], f["host"] or ""))
 
 
-def is_error(entry: Json) -> bool:
+def is_error(entry: Finding) -> bool:
     return entry["severity"] == "error" and not entry["waived"]

@@ -3,6 +3,7 @@ argument_specs:
     short_description: Wait for the ports and configure IPoIB
     description:
       - Registers C(ipoib_result) and C(ipoib_boot_image_result).
+      - A variable that holds a module's options takes the model's spellings. V(true) gives the defaults, and null leaves that alone.
     author: fabricops (@fabricops)
     options:
       ipoib_options:

@@ -1,22 +1,22 @@
 - name: Wait for the ports to be Active
   fabricops.rdma.port_wait:
-    networks: "{{ ipoib_options.networks }}"
+    networks: "{{ (ipoib_options | fabricops.rdma._options('ipoib')).networks }}"
     timeout: "{{ ipoib_wait_timeout }}"
   when:
     - ipoib_wait | bool
-    - ipoib_options.networks | default([]) | length > 0
+    - (ipoib_options | fabricops.rdma._options('ipoib')).networks | default([]) | length > 0
 
 # module_defaults hands each module its options whole, so that it rejects a misspelt one.
 - name: Configure the interfaces
   fabricops.rdma.ipoib:
   module_defaults:
-    fabricops.rdma.ipoib: "{{ ipoib_options or {} }}"
-  when: ipoib_options is not false
+    fabricops.rdma.ipoib: "{{ ipoib_options | fabricops.rdma._options('ipoib') or {} }}"
+  when: ipoib_options | fabricops.rdma._options('ipoib') is not false
   register: ipoib_result
 
 - name: Bring IPoIB into the boot image
   fabricops.rdma.boot_image:
   module_defaults:
-    fabricops.rdma.boot_image: "{{ ipoib_boot_image or {} }}"
-  when: ipoib_boot_image is not false
+    fabricops.rdma.boot_image: "{{ ipoib_boot_image | fabricops.rdma._options('boot_image') or {} }}"
+  when: ipoib_boot_image | fabricops.rdma._options('boot_image') is not false
   register: ipoib_boot_image_result

@@ -4,6 +4,7 @@ argument_specs:
     description:
       - Runs the modules in the order in which they depend on each other, with one reboot at most.
       - Registers each module's result, as in C(rdma_host_memlock_result).
+      - A variable that holds a module's options takes the model's spellings. V(true) gives the defaults, and null leaves that alone.
     author: fabricops (@fabricops)
     options:
       rdma_host_hca_config:

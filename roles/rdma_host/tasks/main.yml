@@ -20,41 +20,41 @@
 - name: Write the udev rules
   fabricops.rdma.udev_rules:
   module_defaults:
-    fabricops.rdma.udev_rules: "{{ rdma_host_udev_rules or {} }}"
-  when: rdma_host_udev_rules is not false
+    fabricops.rdma.udev_rules: "{{ rdma_host_udev_rules | fabricops.rdma._options('udev_rules') or {} }}"
+  when: rdma_host_udev_rules | fabricops.rdma._options('udev_rules') is not false
   register: rdma_host_udev_rules_result
 
 - name: Set the locked-memory limit
   fabricops.rdma.memlock:
   module_defaults:
-    fabricops.rdma.memlock: "{{ rdma_host_memlock or {} }}"
-  when: rdma_host_memlock is not false
+    fabricops.rdma.memlock: "{{ rdma_host_memlock | fabricops.rdma._options('memlock') or {} }}"
+  when: rdma_host_memlock | fabricops.rdma._options('memlock') is not false
   register: rdma_host_memlock_result
 
 - name: Make the virtual functions
   fabricops.rdma.sriov:
   module_defaults:
-    fabricops.rdma.sriov: "{{ rdma_host_sriov or {} }}"
-  when: rdma_host_sriov is not false
+    fabricops.rdma.sriov: "{{ rdma_host_sriov | fabricops.rdma._options('sriov') or {} }}"
+  when: rdma_host_sriov | fabricops.rdma._options('sriov') is not false
   register: rdma_host_sriov_result
 
 - name: Add the software RDMA links
   fabricops.rdma.soft_rdma:
   module_defaults:
-    fabricops.rdma.soft_rdma: "{{ rdma_host_soft_rdma or {} }}"
-  when: rdma_host_soft_rdma is not false
+    fabricops.rdma.soft_rdma: "{{ rdma_host_soft_rdma | fabricops.rdma._options('soft_rdma') or {} }}"
+  when: rdma_host_soft_rdma | fabricops.rdma._options('soft_rdma') is not false
   register: rdma_host_soft_rdma_result
 
 - name: Set up RoCE
   fabricops.rdma.roce:
   module_defaults:
-    fabricops.rdma.roce: "{{ rdma_host_roce or {} }}"
-  when: rdma_host_roce is not false
+    fabricops.rdma.roce: "{{ rdma_host_roce | fabricops.rdma._options('roce') or {} }}"
+  when: rdma_host_roce | fabricops.rdma._options('roce') is not false
   register: rdma_host_roce_result
 
 - name: Enable the storage protocols
   fabricops.rdma.protocols:
   module_defaults:
-    fabricops.rdma.protocols: "{{ rdma_host_protocols or {} }}"
-  when: rdma_host_protocols is not false
+    fabricops.rdma.protocols: "{{ rdma_host_protocols | fabricops.rdma._options('protocols') or {} }}"
+  when: rdma_host_protocols | fabricops.rdma._options('protocols') is not false
   register: rdma_host_protocols_result

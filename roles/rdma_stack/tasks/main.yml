@@ -1,10 +1,11 @@
 # module_defaults hands the module its options whole, so that it rejects a misspelt one.
 - name: Install the stack, and load it
   module_defaults:
-    fabricops.rdma.rdma_stack: "{{ rdma_stack_options }}"
+    fabricops.rdma.rdma_stack: "{{ rdma_stack_options | fabricops.rdma._options('rdma_stack') or {} }}"
   block:
     - name: Install the RDMA stack
       fabricops.rdma.rdma_stack:
+      when: rdma_stack_options | fabricops.rdma._options('rdma_stack') is not false
       register: rdma_stack_result
 
     - name: Load the new driver by a reboot

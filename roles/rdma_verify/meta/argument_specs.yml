@@ -8,28 +8,26 @@ argument_specs:
     author: fabricops (@fabricops)
     options:
       rdma_verify_level:
-        description: How much to test. V(standard) if nothing sets it.
-        type: str
-        choices: [quick, standard, full]
+        description: V(quick), V(standard) or V(full). V(standard) if nothing sets it.
+        type: raw
       rdma_verify_all_pairs:
         description: Whether to test every pair of hosts.
-        type: bool
+        type: raw
       rdma_verify_duration:
         description: Seconds for each bandwidth test.
-        type: int
+        type: raw
       rdma_verify_thresholds:
         description: Limits for bandwidth, latency, link rate and locked memory.
-        type: dict
+        type: raw
       rdma_verify_waivers:
         description: Codes of findings that do not fail the run, or mappings of C(code), C(hosts) and C(reason).
-        type: list
-        elements: raw
+        type: raw
       rdma_verify_topology_baseline:
         description: An earlier topology on the controller.
         type: path
       rdma_verify_ibdiagnet:
         description: Whether to run ibdiagnet too.
-        type: bool
+        type: raw
       rdma_verify_output_dir:
         description: Where the reports go on the controller.
         type: path

@@ -1,6 +1,6 @@
 - name: Read the model, if there is one
   fabricops.rdma._step:
-    step: plan
+    step: start
     playbook: verify
     variables:
       fabric_output_dir: "{{ rdma_verify_output_dir | default(none) }}"
@@ -12,22 +12,30 @@
       waivers: "{{ rdma_verify_waivers | default(none) }}"
       topology_baseline: "{{ rdma_verify_topology_baseline | default(none) }}"
       ibdiagnet: "{{ rdma_verify_ibdiagnet | default(none) }}"
-    batch_only: true
+    is_role: true
   run_once: true # noqa: run-once[task]
+  delegate_to: localhost
+  become: false
+  vars: {ansible_connection: local, ansible_become: false}
+  register: rdma_verify_started
 
-- name: Read the host's state
-  fabricops.rdma._step:
-    step: survey
+- name: Verify, apart from any run that this role is inside
+  vars:
+    _fabric_run: "{{ rdma_verify_started.run }}"
+  block:
+    - name: Survey the host
+      ansible.builtin.import_tasks: survey.yml
 
-- name: Schedule the tests
-  ansible.builtin.import_tasks: schedule.yml
+    - name: Schedule the tests
+      ansible.builtin.import_tasks: schedule.yml
 
-- name: Run the tests
-  ansible.builtin.import_tasks: traffic.yml
+    - name: Run the tests
+      ansible.builtin.import_tasks: traffic.yml
 
-- name: Write the reports
-  ansible.builtin.import_tasks: report.yml
+    - name: Write the reports
+      ansible.builtin.import_tasks: report.yml
 
-- name: Fail where there are errors
-  fabricops.rdma._step:
-    step: verdict
+    - name: Fail where there are errors
+      fabricops.rdma._step:
+        step: fail_if_blamed
+      when: lookup('fabricops.rdma._run', 'is_blamed', inventory_hostname)

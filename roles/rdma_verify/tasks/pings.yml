@@ -1,4 +1,10 @@
-- name: Ping with the full MTU
-  fabricops.rdma._step:
-    step: test
-    call: pings
+- name: Send pings
+  block:
+    - name: Ping with the full MTU
+      fabricops.rdma._step:
+        step: run_tests
+        part: pings
+      ignore_unreachable: true
+  rescue:
+    - name: Keep the failure for the report
+      ansible.builtin.import_tasks: note_failure.yml

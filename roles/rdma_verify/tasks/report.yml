@@ -1,11 +1,7 @@
-- name: Judge the results
+- name: Write the reports
   fabricops.rdma._step:
     step: report
   run_once: true # noqa: run-once[task]
-
-- name: Hand the summary to AWX
-  ansible.builtin.set_stats:
-    data:
-      fabric_report: "{{ lookup('fabricops.rdma._run', 'summary') }}"
-    aggregate: false
-  run_once: true # noqa: run-once[task]
+  delegate_to: localhost
+  become: false
+  vars: {ansible_connection: local, ansible_become: false}

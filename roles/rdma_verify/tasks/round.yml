@@ -1,9 +1,11 @@
 - name: Start the servers
   fabricops.rdma._step:
-    step: test
-    call: serve-{{ rdma_verify_round }}
+    step: run_tests
+    part: servers
+    round: "{{ rdma_verify_round }}"
 
 - name: Run the clients
   fabricops.rdma._step:
-    step: test
-    call: run-{{ rdma_verify_round }}
+    step: run_tests
+    part: clients
+    round: "{{ rdma_verify_round }}"

@@ -1,4 +1,7 @@
-- name: Judge the state, and pair the hosts
+- name: Judge the hosts' state, and pair them
   fabricops.rdma._step:
-    step: schedule
+    step: schedule_tests
   run_once: true # noqa: run-once[task]
+  delegate_to: localhost
+  become: false
+  vars: {ansible_connection: local, ansible_become: false}

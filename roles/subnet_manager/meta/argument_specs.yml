@@ -4,6 +4,7 @@ argument_specs:
     description:
       - Changes one host at a time, in the play's order, and confirms a master after each. List standbys first.
       - Registers C(subnet_manager_opensm_result) and C(subnet_manager_opa_fm_result).
+      - A variable that holds a module's options takes the model's spellings. V(true) gives the defaults, and null leaves that alone.
     author: fabricops (@fabricops)
     options:
       subnet_manager_opensm:

@@ -1,0 +1,53 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: _options
+author: fabricops (@fabricops)
+version_added: 1.1.0
+short_description: Private to the collection's roles
+description:
+  - Turns a role's variable, in any spelling that the model takes, into a module's options. It may change in any release.
+positional: module
+options:
+  _input:
+    description: The variable's value.
+    type: raw
+    required: true
+  module:
+    description: The module's name.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Show the options that a bare limit stands for
+  ansible.builtin.debug:
+    msg: "{{ '64G' | fabricops.rdma._options('memlock') }}"
+"""
+
+RETURN = r"""
+_value:
+  description: The options, or V(false) if the module is not to run.
+  type: raw
+"""
+
+from collections.abc import Callable
+
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils._core.errors import FabricError
+from ..plugin_utils._model.subject_options import Options, role_options
+
+
+def options(raw: object, module: str) -> Options | bool:
+    try:
+        found = role_options(module, raw, f"the role's variable for {module}")
+    except FabricError as error:
+        raise AnsibleFilterError(str(error)) from error
+    return False if found is None else found
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[[object, str], object]]:
+        return {"_options": options}

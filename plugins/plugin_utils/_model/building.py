@@ -1,0 +1,161 @@
+"""From the inventory to the plan. Contacts nobody."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+
+from ...module_utils._core.errors import FabricError
+from ...module_utils._core.values import Problems, boolean, choice, suggestion
+from ...module_utils._ipoib import addressing
+from .._names import counted
+from .addresses import Planner
+from .host_settings import SettingsReader
+from .inventory import HostVariables, Inventory
+from .network import Network
+from .networks import NetworkReader
+from .plan import Consent, HostPlan, Plan
+from .planes import place_networks, read_planes
+from .reading import path_text
+from .upgrading import read_upgrade
+from .variables import FabricVariables, check_names, drop_unresolved, shared_value, shared_variables
+from .verification import LEVELS, read_verification
+
+MOST_HOSTS = 65536
+MOST_PROBLEMS_SHOWN = 100
+WHERE_VARIABLES_LIVE = "A collection's playbook reads group_vars beside the inventory, not those in the project's root."
+
+
+class ModelError(FabricError):
+    def __init__(self, problems: list[str]) -> None:
+        self.problems = problems[:MOST_PROBLEMS_SHOWN]
+        if len(problems) > MOST_PROBLEMS_SHOWN:
+            self.problems.append(f"... and {len(problems) - MOST_PROBLEMS_SHOWN} more.")
+        title = f"The model has {counted(len(problems), 'problem')}. No host was changed."
+        super().__init__("\n".join([title, *(f"- {problem}" for problem in self.problems)]), problems=self.problems)
+
+
+def fail_on(problems: Problems) -> None:
+    if problems.found:
+        raise ModelError(list(dict.fromkeys(problems.found)))
+
+
+def is_slice(variables: HostVariables) -> bool:
+    """A value that cannot be read is reported later, with the other fabric-wide ones."""
+    return bool(Problems().read("fabric_partial_inventory", variables.get("fabric_partial_inventory"), boolean))
+
+
+def fabric_variables(inventory: Inventory, problems: Problems) -> dict[str, HostVariables]:
+    """Give the variables of the hosts that fabric_hosts selects."""
+    if len(inventory.hosts) > MOST_HOSTS:
+        problems.add("inventory", f"{len(inventory.hosts)} hosts", f"the limit is {MOST_HOSTS}")
+    for host in inventory.hosts:
+        if host.startswith("\ufeff"):
+            problems.add("inventory", host[1:], "its name starts with a byte-order mark. Save the INI file without one")
+    fail_on(problems)
+    everyone = {host: inventory.variables_of(host) for host in inventory.hosts}
+    choosing = {host: values for host, values in everyone.items() if "fabric_hosts" in values}
+    drop_unresolved(choosing, problems)
+    pattern = shared_value("fabric_hosts", choosing, problems)
+    is_sliced = any(map(is_slice, everyone.values()))
+    hosts = inventory.hosts if pattern is None else inventory.match(pattern, problems, "fabric_hosts", is_sliced)
+    if pattern == [] and not is_sliced:
+        problems.add("fabric_hosts", pattern, "it is empty, and so selects no host. Leave it undefined for all")
+    chosen = {host: everyone[host] for host in hosts}
+    drop_unresolved(chosen, problems)
+    check_names(chosen, problems)
+    return chosen
+
+
+def require_model(shared: FabricVariables, networks: list[Network], problems: Problems) -> None:
+    if shared.networks is None:
+        problems.found.append(f"fabric_networks is not defined. Write [] for no network. {WHERE_VARIABLES_LIVE}")
+    only_ethernet = networks and not any(network.is_ipoib for network in networks)
+    if shared.subnet_managers is None and not shared.planes and not only_ethernet:
+        problems.found.append(
+            "fabric_subnet_managers is not defined. Name the hosts, or write [] if a switch runs it. "
+            + WHERE_VARIABLES_LIVE
+        )
+
+
+def read_consent(shared: FabricVariables, problems: Problems) -> Consent:
+    return Consent(
+        allow_reboot=bool(problems.read("fabric_allow_reboot", shared.allow_reboot, boolean)),
+        allow_disruption=bool(problems.read("fabric_allow_disruption", shared.allow_disruption, boolean)),
+        adopt=bool(problems.read("fabric_adopt", shared.adopt, boolean)),
+        prune_members=bool(problems.read("fabric_prune_members", shared.prune_members, boolean)),
+    )
+
+
+def read_output_dir(raw: object, problems: Problems) -> str:
+    return os.path.abspath(os.path.expanduser(problems.read("fabric_output_dir", raw, path_text) or "fabric-output"))
+
+
+def build_plan(inventory: Inventory, model_required: bool = True, verify: Mapping[str, object] | None = None) -> Plan:
+    """`verify` overrides keys of fabric_verify."""
+    problems = Problems()
+    variables = fabric_variables(inventory, problems)
+    hosts, shared = list(variables), shared_variables(variables, problems)
+    is_partial = bool(problems.read("fabric_partial_inventory", shared.partial_inventory, boolean))
+
+    def match(pattern: object, where: str) -> list[str]:
+        return inventory.match(pattern, problems, where, lenient=is_partial)
+
+    management = problems.read("fabric_management_subnet", shared.management_subnet, addressing.subnet)
+    network_reader = NetworkReader(hosts, match, problems)
+    networks = network_reader.read_all(shared.networks)
+    planes = read_planes(shared, hosts, match, problems)
+    if model_required and hosts:
+        require_model(shared, networks, problems)
+    place_networks(networks, planes, problems)
+    network_reader.check_together(networks, management)
+    if networks and not any(network.is_ipoib for network in networks) and not planes[0].subnet_managers:
+        planes = []  # Ethernet has no subnet manager.
+    planner, settings = Planner(networks, management, problems), SettingsReader(problems)
+    overrides = dict(verify or {})
+    # A variable of its own, since an extra variable would replace the whole of fabric_verify.
+    if level := problems.read("fabric_verify_level", shared.verify_level, choice(*LEVELS)):
+        overrides.setdefault("level", level)
+    plan = Plan(
+        hosts={
+            host: HostPlan(planner.plan_host(host, values), settings.index_for(host, values))
+            for host, values in variables.items()
+        },
+        settings=settings.distinct,
+        networks=networks,
+        planes=planes,
+        modelled=shared.networks is not None,
+        managers_modelled=shared.subnet_managers is not None or bool(shared.planes),
+        manager=problems.read("fabric_manager", shared.manager, choice("opensm", "opa_fm")) or "opensm",
+        consent=read_consent(shared, problems),
+        partial_inventory=is_partial,
+        verify=read_verification(shared.verify, overrides, match, problems),
+        upgrade=read_upgrade(shared.upgrade, problems),
+        output_dir=read_output_dir(shared.output_dir, problems),
+    )
+    check_port_names(plan, problems)
+    check_boot_networks(plan, problems)
+    fail_on(problems)
+    return plan
+
+
+def check_port_names(plan: Plan, problems: Problems) -> None:
+    """A name that some hosts define in fabric_ports is one that all the network's members must define."""
+    defined = {name for settings in plan.settings for name in settings.ports}
+    for network in plan.networks:
+        used = defined.intersection(network.port_names)
+        if not used:
+            continue
+        one_of_each_kind = {plan.hosts[host].settings: host for host in network.members}
+        for host in one_of_each_kind.values():
+            for name in sorted(used - set(plan.settings_of(host).ports)):
+                cause = f"network {network.name} uses it, so define it here too"
+                problems.add(f"fabric_ports (on {host})", name, cause)
+
+
+def check_boot_networks(plan: Plan, problems: Problems) -> None:
+    for host, entry in plan.hosts.items():
+        name = plan.settings_of(host).modules.get("boot_image", {}).get("network")
+        if name and name not in entry.addresses:
+            cause = f"the host has no interface on such a network. {suggestion(name, entry.addresses)}"
+            problems.add(f"fabric_boot (on {host}).network", name, cause)

@@ -1,0 +1,59 @@
+"""What is wrong with a plane's partitions, now that its ports are known. Pure."""
+
+from __future__ import annotations
+
+from ...module_utils._core.shapes import Finding, Pending
+from ...module_utils._facts.ports import managed_ports
+from .._names import name_a_few
+from .._verify.catalogue import finding
+from .functions import functions_on
+from .membership import Membership
+
+
+def renamed_plane(membership: Membership) -> dict[str, str]:
+    """Give the refusals by host. It is checked here too, since another host may be the one to manage the plane."""
+    names = [plane.name for plane in membership.plan.planes]
+    return {
+        host: f"Plane {membership.plane.name} has the ports that the ledger has as {name}. Keep that name."
+        for host, survey in membership.surveys.items()
+        for name, ledger in survey["ledgers"].items()
+        if name not in names and any(map(membership.guids_in_use.intersection, ledger["hosts"].values()))
+    }
+
+
+def ports_too_slow(membership: Membership) -> dict[str, str]:
+    """Give the refusals by host."""
+    refusals = {}
+    for network in membership.networks:
+        before = membership.old.get(network.partition_key)
+        if network.rate_gbps <= (before["rate_gbps"] if before else 10):
+            continue
+        for host, survey in membership.surveys.items():
+            for port in managed_ports(survey["facts"]):
+                is_member = port["guid"] in membership.guids.get((host, network.name), [])
+                if is_member and 0 < (port["rate_gbps"] or 0) < network.rate_gbps:
+                    refusals[host] = (
+                        f"Network {network.name}: rate_gbps {network.rate_gbps:g} is above the "
+                        f"{port['rate_gbps']:g} of port {port['guid']}, which could not join it. Lower it."
+                    )
+    return refusals
+
+
+def warnings(membership: Membership) -> list[Finding]:
+    plan, plane, found = membership.plan, membership.plane, []
+    hosts = list(dict.fromkeys(host for host, port in membership.ports_in_use() if functions_on(plan, host, port)))
+    if hosts and plane.opensm_options.get("virt_enabled") != "2":
+        evidence = f"virtual functions on {name_a_few(hosts)}, and plane {plane.name} does not set virt_enabled: 2"
+        found.append(finding("virtual_functions_unserved", None, None, evidence, hosts=hosts))
+    if not plan.consent.prune_members:
+        for host in membership.not_in_inventory:
+            evidence = f"the ledger has {host} ({', '.join(membership.hosts.get(host, []))}); it keeps its partitions"
+            found.append(finding("member_not_in_inventory", None, None, evidence, hosts=[host]))
+    return found
+
+
+def gaps(membership: Membership) -> list[Pending]:
+    if not membership.unknown:
+        return membership.pending
+    what = f"no GUID is known yet for {name_a_few(sorted(membership.unknown))}, so no partition holds one"
+    return [*membership.pending, {"what": what, "needs": "attention"}]

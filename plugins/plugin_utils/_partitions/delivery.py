@@ -1,0 +1,65 @@
+"""Handing a plane's partitions to whoever manages it: our opensm, or someone else by a file."""
+
+from __future__ import annotations
+
+from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._facts.ports import managed_ports
+from ...module_utils._opensm import partitions_file
+from ...module_utils._opensm.daemon import MOST_PORTS_ASKED, table_problem
+from .._model.slices import InstanceOptions
+from .._model.subject_options import Options
+from .._names import name_a_few
+from .._report import files
+from .membership import Membership
+
+EXPORT_FORMAT = 1
+
+
+def as_options(membership: Membership) -> list[Options]:
+    return [{**partition, "pkey": pkey_text(partition["pkey"])} for partition in membership.partitions]
+
+
+def ports_with_wrong_keys(membership: Membership) -> list[str]:
+    return [
+        port["guid"]
+        for _host, port in membership.ports_in_use()
+        if port["state"] == "active"
+        if table_problem(port["guid"], port["pkeys"], membership.partitions, port["lid"] == port["sm_lid"])
+    ][:MOST_PORTS_ASKED]
+
+
+def familiar_masters(membership: Membership) -> list[str] | None:
+    """The ports from which a master is no stranger. None once the collection manages the plane."""
+    plane, surveys = membership.plane, membership.surveys
+    ledgers = (survey["ledgers"].get(plane.name) for survey in surveys.values())
+    if any(ledger and ledger["recorded"] for ledger in ledgers):
+        return None
+    managers = [surveys[host] for host in plane.subnet_managers if host in surveys]
+    return [port["guid"] for survey in managers for port in managed_ports(survey["facts"])]
+
+
+def for_opensm(membership: Membership) -> InstanceOptions:
+    """What every instance of the plane gets."""
+    return InstanceOptions(
+        partitions=as_options(membership),
+        hosts=membership.hosts,
+        retired_guids=sorted(membership.retired),
+        peers=familiar_masters(membership),
+        confirm_guids=ports_with_wrong_keys(membership),
+    )
+
+
+def export(membership: Membership) -> str:
+    """Write the files for a manager that is not ours, and give a note that says so."""
+    folder, name = membership.plan.output_dir, f"partitions-{membership.plane.name}"
+    path = files.write(folder, f"{name}.conf", partitions_file.render(membership.partitions, membership.hosts))
+    unknown = sorted(membership.unknown)
+    content = {
+        "version": EXPORT_FORMAT,
+        "partitions": as_options(membership),
+        "hosts": membership.hosts,
+        "unknown": unknown,
+    }
+    files.write_json(folder, f"{name}.json", content)
+    note = f"The partitions and GUIDs that the fabric's manager needs are in {path}."
+    return f"{note} They lack {name_a_few(unknown)}, which this run did not reach." if unknown else note

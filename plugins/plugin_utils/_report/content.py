@@ -1,0 +1,70 @@
+"""What a report holds. These are the keys of its JSON file."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from ...module_utils._core.shapes import Cabling, Finding, Pending, Stack
+from .._verify.evidence import TestResult
+
+FORMAT = 1
+
+
+class PortEntry(TypedDict):
+    name: str
+    addresses: list[str]
+    subnet_manager: str | None
+    guid: str | None
+    transport: str | None
+    state: str | None
+    rate_gbps: float | None
+
+
+class _BootEntry(TypedDict, total=False):
+    kernel_arguments: list[str]
+    image: str
+
+
+class HostEntry(_BootEntry):
+    stack: Stack | None
+    ports: list[PortEntry]
+    differences: list[str]
+    passed: bool
+
+
+class Remark(TypedDict):
+    host: str | None
+    what: str
+
+
+class PendingEntry(Pending):
+    host: str | None
+
+
+class ChangeEntry(TypedDict):
+    host: str
+    module: str  # Or `reboot`.
+    changes: list[str]
+
+
+class ManagerEvent(TypedDict):
+    host: str
+    action: str  # start, reload, restart or stop; or reboot, of its host.
+
+
+class Report(TypedDict):
+    version: int
+    playbook: str
+    started: str
+    check_mode: bool
+    level: str | None  # None if no traffic was tested.
+    passed: bool  # There is no error.
+    hosts: dict[str, HostEntry]
+    changes: list[ChangeEntry]
+    subnet_managers: list[ManagerEvent]
+    pending: list[PendingEntry]
+    deferred: list[Remark]
+    notes: list[Remark]
+    findings: list[Finding]
+    tests: list[TestResult]
+    topology: dict[str, Cabling]

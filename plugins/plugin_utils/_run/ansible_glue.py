@@ -1,0 +1,60 @@
+"""What the action and lookup plugins share of Ansible's own objects."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from ansible.errors import AnsibleConnectionFailure
+from ansible.plugins.action import ActionBase
+
+from .._model.inventory import Inventory
+from .call import Result
+from .host_variables import Untemplated, VariableReader, plain
+from .recording import record_attempt
+from .state import Runs, RunState, Stage
+
+
+def find_run(variables: Untemplated, templar: Any) -> RunState:
+    """A role that has started a run of its own names it. Every other task belongs to the playbook's."""
+    return Runs().find(str(templar.template(variables["_fabric_run"])) if "_fabric_run" in variables else None)
+
+
+def read_inventory(manager: Any, templar: Any, overrides: Mapping[str, object], play: Any, task: Any) -> Inventory:
+    """hostvars lacks the variables of the play and the task, so each host's are worked out as for that task."""
+    inventory = manager._inventory
+
+    def untemplated(host: str) -> Untemplated:
+        # Without the last two, Ansible would list the play's hosts again for each host.
+        variables = manager.get_vars(play=play, task=task, host=inventory.get_host(host), _hosts=[host], _hosts_all=[host])
+        return {**variables, **of_the_play}
+
+    def template(variables: Untemplated, value: object) -> object:
+        with templar.set_temporary_context(available_variables=variables):
+            return templar.template(value)
+
+    lists = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
+    of_the_play = {name: templar.available_variables[name] for name in lists if name in templar.available_variables}
+    groups = {str(name): [str(plain(host)) for host in hosts] for name, hosts in inventory.get_groups_dict().items()}
+    return Inventory(groups, VariableReader(untemplated, template, overrides).variables_of)
+
+
+class RecordedAction(ActionBase):
+    """Of a changing module. In the collection's own playbooks, it tells the run what the module did."""
+
+    def change(self, tmp: Any, task_vars: Any) -> Result:
+        raise NotImplementedError
+
+    def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
+        if "_fabric_stage" not in task_vars:
+            return self.change(tmp, task_vars)
+
+        def execute() -> Result:
+            try:
+                return self.change(tmp, task_vars)
+            except AnsibleConnectionFailure as error:
+                return {"unreachable": True, "msg": str(error)}
+
+        stage, host = cast("Stage", plain(task_vars["_fabric_stage"])), str(plain(task_vars["inventory_hostname"]))
+        module = str(plain(self._task.action)).rpartition(".")[2]
+        return record_attempt(find_run(task_vars, self._templar), stage, host, module, execute)

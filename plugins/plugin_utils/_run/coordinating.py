@@ -1,0 +1,116 @@
+"""The step between the hosts' drivers and the subnet managers: what each manager is to hold."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._model.planes import Plane
+from .._names import name_a_few
+from .._partitions import checks, delivery
+from .._partitions.ledger import joined_ledger
+from .._partitions.membership import Membership
+from . import gate
+from .call import Call, Result
+from .conflicts import address_conflicts
+from .state import Partitioning, RunState
+
+
+class Coordinator:
+    def __init__(self, state: RunState) -> None:
+        self.state, self.plan, self.surveys = state, state.plan, dict(state.surveys)
+        self.outcome = Partitioning()
+
+    def note_pending(self, what: str) -> None:
+        self.outcome.pending.append({"what": what, "needs": "attention"})
+
+    def membership_of(self, plane: Plane) -> Membership:
+        absent = gate.absent_managers(self.state, plane.name)
+        return Membership(self.plan, plane, self.surveys, joined_ledger(plane, self.surveys), absent)
+
+    def work_out_planes(self) -> None:
+        ours = {}
+        for plane in self.plan.planes:
+            membership = self.membership_of(plane)
+            if not plane.subnet_managers or self.plan.manager != "opensm":
+                self.outcome.notes.append(delivery.export(membership))
+            elif refusals := checks.renamed_plane(membership):
+                self.outcome.refusals.update(refusals)
+            else:
+                ours[plane.name] = membership
+        is_live = any(host.sighting and host.sighting.has_an_active_port for host in self.state.hosts.values())
+        knowledge = {
+            name: gate.PlaneKnowledge(is_live, membership.ledger.is_current, sorted(membership.unknown))
+            for name, membership in ours.items()
+        }
+        held = gate.held_planes(self.state, knowledge)
+        for name, membership in ours.items():
+            if name in held:
+                self.hold(membership.plane, held[name])
+            else:
+                self.change(membership)
+
+    def hold(self, plane: Plane, reason: str) -> None:
+        self.outcome.held.update(dict.fromkeys(gate.managing_hosts(self.state, plane.name), reason))
+        if any(host in self.surveys for host in plane.subnet_managers):
+            self.note_pending(f"the subnet managers of plane {plane.name} stay as they are, since {reason}")
+
+    def managers_change(self, membership: Membership) -> bool:
+        options_differ = any(
+            instance["plane"] == membership.plane.name and instance.get("options_differ")
+            for host in membership.plane.subnet_managers
+            if host not in membership.absent_managers
+            for instance in self.surveys[host]["drift"]["opensm"]["result"].get("instances", [])
+        )
+        return options_differ or membership.ledger.partitions != membership.partitions
+
+    def interfaces_change(self) -> bool:
+        """They may come to rely on a change that an earlier run made on only some of the managers."""
+        return any(survey["drift"]["ipoib"]["changes"] for survey in self.surveys.values())
+
+    def change(self, membership: Membership) -> None:
+        plane, outcome = membership.plane, self.outcome
+        outcome.refusals.update(checks.ports_too_slow(membership))
+        outcome.findings += checks.warnings(membership)
+        outcome.pending += checks.gaps(membership)
+        outcome.waiting_networks |= membership.waiting_networks
+        managers_change = self.managers_change(membership)
+        highest, stale = gate.stand_in(self.state, plane.name, managers_change or self.interfaces_change())
+        for host in plane.subnet_managers:
+            if host not in membership.absent_managers:
+                self.instruct(host, membership, stale if host == highest else [])
+        unguarded = [host for host in membership.absent_managers if host not in stale and self.may_have_a_ledger(host)]
+        if unguarded and managers_change:
+            names = name_a_few(unguarded)
+            self.note_pending(f"{names} would take over with the old partitions. Run site with every subnet manager")
+
+    def may_have_a_ledger(self, host: str) -> bool:
+        return host not in self.surveys or bool(self.surveys[host]["ledgers"])
+
+    def instruct(self, host: str, membership: Membership, stand_in_for: list[str]) -> None:
+        plane, own = membership.plane.name, self.state.slices[host]
+        instance = next(entry for entry in own.instances or [] if entry["plane"] == plane)
+        instance.update(delivery.for_opensm(membership))
+        instance["stand_in_for"] = stand_in_for
+        self.state.slices[host] = own
+        # The survey has compared the host with its own ledger, so an equal ledger leaves nothing to do.
+        ledger = self.surveys[host]["ledgers"].get(plane)
+        has = (ledger["partitions"], ledger["hosts"], ledger.get("stand_in_for", [])) if ledger else None
+        must_mend_ports = instance["confirm_guids"] and gate.seen(self.state.hosts[host]).mastered_ports
+        if has != (membership.partitions, membership.hosts, stand_in_for) or must_mend_ports:
+            self.outcome.outdated.add(host)
+
+
+def coordinate(call: Call) -> Result:
+    state, coordinator = call.state, Coordinator(call.state)
+    playbook, outcome = state.run.playbook, coordinator.outcome
+    if playbook == "site":
+        outcome.conflicts = address_conflicts(state.plan, coordinator.surveys)
+    if playbook != "teardown" and not state.run.partial_inventory:
+        coordinator.work_out_planes()
+    if playbook == "drift":  # It only looks again, now with the partitions.
+        for host in outcome.outdated:
+            state.hosts[host] = replace(state.hosts[host], is_stale=True)
+    outcome.had_a_manager = bool(gate.masters_last(state, state.host_names))
+    state.partitioning = outcome
+    state.partitioning = replace(outcome, turns=gate.manager_turns(state))
+    return {}

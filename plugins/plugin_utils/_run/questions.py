@@ -1,0 +1,102 @@
+"""What the playbooks ask through the _run lookup: a play's hosts and batches, and a host's work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypedDict
+
+from .._model.inventory import exact_pattern
+from .._model.subject_options import Options
+from . import gate
+from .state import RunState, Stage
+
+NOBODY = ["!all"]
+PORT_WAIT_S = 120  # A link can take a minute to train.
+
+
+class Work(TypedDict):
+    modules: dict[str, Options]
+    allow_reboot: bool
+
+
+def patterns(hosts: list[str]) -> list[str]:
+    return list(map(exact_pattern, hosts)) or NOBODY
+
+
+def hosts_to_change(state: RunState, stage: Stage) -> list[str]:
+    return patterns([host for batch in gate.decide(state, stage).batches for host in batch])
+
+
+def batch_sizes(state: RunState, stage: Stage) -> list[int]:
+    return [len(batch) for batch in gate.decide(state, stage).batches] or [1]
+
+
+def hosts_to_survey(state: RunState) -> list[str]:
+    return patterns([host.name for host in state.hosts.values() if gate.needs_a_survey(state, host)])
+
+
+def hosts_that_answered(state: RunState) -> list[str]:
+    """Ansible gives a step of the controller's to whichever of these it still has. Failing them, to any host."""
+    answered = [host.name for host in state.hosts.values() if host.sighting]
+    return patterns(answered) if answered else ["all"]
+
+
+def hosts_to_fail(state: RunState) -> list[str]:
+    return patterns(state.blamed_hosts)
+
+
+def work(state: RunState, stage: Stage, host: str) -> Work:
+    permit, own = gate.permit(state, stage, host), state.slices[host]
+    modules = {module: own.options(module) for module in permit.modules}
+    for options in modules.values():
+        if permit.spared and "allow_disruption" in options:
+            options["allow_disruption"] = False
+    if "ipoib" in modules and state.run.playbook != "teardown":
+        modules["ipoib"]["partial"] = True
+        if not gate.seen(state.hosts[host]).all_ports_are_active:  # Its own wait spares an execution of port_wait.
+            modules["ipoib"]["timeout"] = PORT_WAIT_S
+    return Work(modules=modules, allow_reboot=state.run.consent.allow_reboot and not (permit.why_not or permit.spared))
+
+
+def may_go_ahead(state: RunState, stage: Stage, host: str) -> bool:
+    return not gate.permit(state, stage, host).why_not
+
+
+def test_rounds(state: RunState) -> list[int]:
+    return list(range(state.test_rounds))
+
+
+def is_blamed(state: RunState, host: str) -> bool:
+    return host in state.blame
+
+
+def drain_tasks(state: RunState) -> str:
+    return state.run.upgrade.drain_tasks or ""
+
+
+def resume_tasks(state: RunState) -> str:
+    return state.run.upgrade.resume_tasks or ""
+
+
+FOR_HOSTS: tuple[Callable[..., object], ...] = (hosts_to_change, hosts_to_survey, hosts_that_answered, hosts_to_fail)
+OTHERS: tuple[Callable[..., object], ...] = (
+    batch_sizes,
+    work,
+    may_go_ahead,
+    gate.witnesses,
+    gate.may_begin_a_batch,
+    gate.may_resume,
+    test_rounds,
+    is_blamed,
+    drain_tasks,
+    resume_tasks,
+)
+QUESTIONS = {question.__name__: question for question in (*FOR_HOSTS, *OTHERS)}
+
+
+def answer(state: RunState, name: str, subjects: list[str], hosts_to_list: Callable[[], list[str]]) -> object:
+    """Without a run, Ansible is only listing the plays, or the run's first step has failed."""
+    question = QUESTIONS[name]
+    if state.has_begun:
+        return question(state, *subjects)
+    return patterns(hosts_to_list()) if question in FOR_HOSTS else [1]

@@ -1,0 +1,75 @@
+"""Noting what was done on a host, and what went wrong there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from . import gate
+from .call import Call, Result, failure_text
+from .state import Attempt, Failure, RunState, Stage
+
+
+def lose_sight_of(state: RunState, name: str) -> None:
+    state.hosts[name] = replace(state.hosts[name], sighting=None)
+    state.surveys.pop(name, None)
+
+
+def note_unreachable(state: RunState, name: str, message: str) -> None:
+    state.hosts[name] = replace(state.hosts[name], unreachable=message)
+    lose_sight_of(state, name)
+
+
+def note_failure(state: RunState, name: str, failure: Failure) -> None:
+    host = state.hosts[name]
+    state.hosts[name] = replace(host, failures=(*host.failures, failure))
+
+
+def note_unread(state: RunState, name: str, message: str) -> None:
+    note_failure(state, name, Failure(None, "survey", message))
+    state.hosts[name] = replace(state.hosts[name], is_stale=False)
+    lose_sight_of(state, name)
+
+
+def record_attempt(state: RunState, stage: Stage, name: str, module: str, execute: Callable[[], Result]) -> Result:
+    """The attempt is on record before it begins, so that one that never returns counts as failed."""
+    before = state.hosts[name]
+    begun = replace(
+        before,
+        attempts=(*before.attempts, Attempt(stage, module)),
+        is_stale=before.is_stale or not state.run.check_mode,
+        spared=before.spared or gate.permit(state, stage, name).spared,
+    )
+    state.hosts[name] = begun
+    result = execute()
+    attempt = Attempt(
+        stage,
+        module,
+        succeeded=not (result.get("failed") or result.get("unreachable")),
+        changes=tuple(map(str, result.get("changes", []))),
+        daemon_actions=tuple(map(str, result.get("daemon_actions", []))),
+    )
+    state.hosts[name] = replace(begun, attempts=(*before.attempts, attempt))
+    if result.get("unreachable"):
+        note_failure(state, name, Failure(stage, module, f"the connection was lost: {failure_text(result)}"))
+        note_unreachable(state, name, failure_text(result))
+    return result
+
+
+def note_failed_task(call: Call) -> Result:
+    """In a rescue, which also sees the tasks that fail before any of our code runs."""
+    result, stage = call.arguments["failed_result"], call.arguments.get("stage")
+    step = call.arguments["failed_action"].rpartition(".")[2]
+    if step == "_step":
+        step = stage or "link_test"
+    note_failure(call.state, call.host, Failure(stage, step, failure_text(result), "unready_networks" in result))
+    return {}
+
+
+def note_failed_survey(call: Call) -> Result:
+    """A task that looks at other hosts has an item for each, and the failure is theirs."""
+    result = call.arguments["failed_result"]
+    for outcome in result.get("results") or [result]:
+        if outcome.get("failed"):
+            note_unread(call.state, outcome.get("item", call.host), failure_text(outcome))
+    return {}

@@ -1,0 +1,259 @@
+"""What one run knows. Nothing is decided here."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ansible import constants
+
+from ...module_utils._core.shapes import (
+    AnsweringManager,
+    Finding,
+    Pending,
+    SubjectDrift,
+    Survey,
+    TestOutcome,
+    Topology,
+    Verdict,
+)
+from .._model.plan import Consent, Plan
+from .._model.slices import Slice
+from .._model.upgrading import UpgradeSettings
+from .._verify.evidence import TestResult, UsedPorts
+from .._verify.manager_checks import Subnet
+from .._verify.schedule import HostJobs
+from .storage import Folder, Stored, Table
+
+Playbook = Literal["plan", "site", "verify", "drift", "discover", "upgrade", "teardown"]
+# Where hosts change. In `upgrade` a host gets its new stack, and then goes through the other three.
+Stage = Literal["host", "subnet_manager", "ipoib", "upgrade"]
+LOOK_ONLY = ("verify", "drift", "discover")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What does not grow with the fleet, and so is cheap for each host's task to read."""
+
+    playbook: Playbook
+    level: str
+    started: str
+    check_mode: bool
+    consent: Consent
+    managers: dict[str, list[str]]  # By plane, as the model names them.
+    partial_inventory: bool
+    upgrade: UpgradeSettings
+
+
+@dataclass(frozen=True)
+class ManagerPort:
+    """A port on which a subnet manager runs."""
+
+    plane: str | None  # None if the model does not want it there.
+    device: str
+    number: int
+    guid: str
+    is_active: bool
+    is_master: bool
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The part of a host's latest survey that the gate needs."""
+
+    drift: dict[str, SubjectDrift] = field(default_factory=dict)
+    manager_ports: tuple[ManagerPort, ...] = ()
+    recorded_planes: frozenset[str] = frozenset()
+    stands_in_for: dict[str, list[str]] = field(default_factory=dict)
+    can_have_a_device: bool = True
+    has_an_active_port: bool = True
+    all_ports_are_active: bool = True
+    upgrade_unfinished: bool = False
+    boot_id: str | None = None
+    fabric_changes: int = 0  # How many subnet managers this run had changed by then.
+
+    @property
+    def mastered_ports(self) -> int:
+        return sum(port.is_master for port in self.manager_ports)
+
+    def manages(self, plane: str) -> bool:
+        return any(port.plane == plane and port.is_active for port in self.manager_ports)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One execution of a changing module."""
+
+    stage: Stage
+    module: str
+    succeeded: bool = False
+    changes: tuple[str, ...] = ()
+    daemon_actions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    stage: Stage | None  # None while looking or testing.
+    step: str
+    message: str
+    awaits_fabric: bool = False  # The module has done all that the ports' state allowed.
+
+
+@dataclass(frozen=True)
+class StandbyCheck:
+    """What was found just before a subnet manager's host may be interrupted."""
+
+    looked_at: dict[str, Sighting] = field(default_factory=dict)  # The other managers that answered.
+    heard: dict[str, list[AnsweringManager]] = field(default_factory=dict)  # By own port, where the fabric was asked.
+
+
+@dataclass(frozen=True)
+class HostState:
+    name: str
+    planes: frozenset[str] = frozenset()  # Those on which it has a network.
+    sighting: Sighting | None = None  # None until it has answered, and once it no longer does.
+    is_stale: bool = True  # It is due for a survey.
+    unreachable: str | None = None
+    failures: tuple[Failure, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    standby_check: StandbyCheck = field(default_factory=StandbyCheck)
+    spared: str | None = None  # Why its modules ran without the consent to interrupt it.
+    has_rebooted: bool = False
+    rebooted_a_manager: bool = False
+
+
+@dataclass
+class Partitioning:
+    """What was worked out from the model, the ports' GUIDs and the ledgers."""
+
+    outdated: set[str] = field(default_factory=set)  # Managers that have other partitions than they should.
+    held: dict[str, str] = field(default_factory=dict)  # Managers that must stay as they are, and why.
+    turns: list[str] = field(default_factory=list)  # Managers that change, in their order.
+    had_a_manager: bool = False  # One was running before the first turn.
+    refusals: dict[str, str] = field(default_factory=dict)  # By host: what it cannot do of the model.
+    conflicts: dict[str, str] = field(default_factory=dict)  # By host: its address that another host has.
+    waiting_networks: set[str] = field(default_factory=set)
+    pending: list[Pending] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    batches: list[list[str]] = field(default_factory=list)
+    refusal: str | None = None  # Why it does not begin.
+    notes: list[str] = field(default_factory=list)
+    number: int = -1  # Of the latest batch that was begun.
+    phase: Literal["begun", "passed", "resumed"] = "resumed"
+    problem: str | None = None
+
+    @property
+    def batch(self) -> list[str]:
+        return self.batches[self.number]
+
+
+@dataclass(frozen=True)
+class TestPlan:
+    findings: list[Finding]  # From the hosts' state alone.
+    used_ports: UsedPorts
+    subnets: list[Subnet]
+    tests: list[TestResult]
+
+
+@dataclass(frozen=True)
+class TestedPort:
+    device: str
+    number: int
+    asks_for: str | None  # The plane whose managers and topology it is to find.
+    is_keyed: bool
+
+
+@dataclass(frozen=True)
+class HostTests:
+    jobs: HostJobs
+    ports: list[TestedPort]
+    duration: int
+    server_time_limit: int
+    ibdiagnet: bool
+
+
+@dataclass
+class HostResults:
+    outcomes: dict[str, Verdict] = field(default_factory=dict)  # By the test's id.
+    servers: dict[str, TestOutcome] = field(default_factory=dict)
+    faults_of: dict[str, str] = field(default_factory=dict)  # By the test's id: the host whose server did not start.
+    is_cut_off: bool = False  # None of its pings was answered.
+    counters: dict[str, dict[str, int]] = field(default_factory=dict)  # By port.
+    managers: dict[str, list[AnsweringManager]] = field(default_factory=dict)  # By port, where the fabric was asked.
+
+
+@dataclass(frozen=True)
+class TopologyReading:
+    host: str
+    topology: Topology | None
+    error: str = ""
+    ibdiagnet: Verdict | None = None
+    findings: list[Finding] = field(default_factory=list)  # ibdiagnet's.
+
+
+@dataclass(frozen=True)
+class Blame:
+    messages: list[str]
+    is_unreachable: bool
+
+
+class RunState(Folder):
+    run = Stored[Run]()
+    plan = Stored[Plan]()
+    host_names = Stored[list[str]]()  # The fabric's hosts that are in this run.
+    partitioning = Stored[Partitioning | None]()
+    upgrade = Stored[Upgrade]()
+    test_plan = Stored[TestPlan | None]()
+    test_rounds = Stored[int]()
+    blamed_hosts = Stored[list[str]]()
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.hosts = Table[HostState](path / "hosts", lambda: self.host_names)
+        self.slices = Table[Slice](path / "slices", lambda: self.host_names)
+        self.surveys = Table[Survey](path / "surveys", lambda: self.host_names)  # Of the hosts that have a sighting.
+        self.tests = Table[HostTests](path / "tests", lambda: self.host_names)
+        self.results = Table[HostResults](path / "results", lambda: self.host_names)
+        self.blame = Table[Blame](path / "blame", lambda: self.blamed_hosts)
+        self.topologies = Table[TopologyReading](path / "topologies", lambda: list(self.run.managers))
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def has_begun(self) -> bool:
+        return self.has("run")
+
+    def begin(self, run: Run, host_names: list[str]) -> None:
+        self.host_names = host_names
+        self.partitioning = None
+        self.upgrade = Upgrade()
+        self.test_plan = None
+        self.test_rounds = 0
+        self.blamed_hosts = []
+        self.run = run
+
+
+class Runs(Folder):
+    """The runs of one Ansible process. A role may start one inside a playbook's, and then names it by its id."""
+
+    of_the_playbook = Stored[str]()
+
+    def __init__(self) -> None:
+        super().__init__(Path(constants.DEFAULT_LOCAL_TMP) / "fabricops-rdma")
+
+    def new(self) -> RunState:
+        return RunState(self.path / uuid.uuid4().hex)
+
+    def find(self, run_id: str | None) -> RunState:
+        if not run_id and self.has("of_the_playbook"):
+            run_id = self.of_the_playbook
+        return RunState(self.path / run_id) if run_id else self.new()

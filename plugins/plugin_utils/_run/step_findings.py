@@ -1,0 +1,99 @@
+"""Findings about the run's own steps. A host that was not looked at never passes."""
+
+from __future__ import annotations
+
+from ...module_utils._core.shapes import DifferingLine, Finding, SubjectDrift
+from .._names import name_a_few
+from .._verify.catalogue import finding
+from .._verify.host_checks import adapter_findings
+from . import gate
+from .state import LOOK_ONLY, Failure, HostState, RunState
+
+NO_TASK = "Ansible gave it no task. It has failed or was unreachable in an earlier play or task."
+
+
+def failures_of(state: RunState, host: HostState) -> list[Failure]:
+    """Those that happened, and those that the surveys foresaw. One for each step, and for each message."""
+    failures = list(host.failures)
+    if state.run.playbook not in LOOK_ONLY:
+        failures += [Failure(None, entry.module, entry.message) for entry in gate.outlook(state, host).refusals]
+    if state.partitioning:
+        for step, by_host in (("opensm", state.partitioning.refusals), ("ipoib", state.partitioning.conflicts)):
+            if host.name in by_host:
+                failures.append(Failure(None, step, by_host[host.name]))
+    if not failures and (host.is_stale or not host.sighting):
+        failures.append(Failure(None, "survey", NO_TASK))
+    distinct: list[Failure] = []
+    for failure in failures:
+        if not any(failure.step == other.step or failure.message == other.message for other in distinct):
+            distinct.append(failure)
+    return distinct
+
+
+def line_text(line: DifferingLine) -> str:
+    if line["found"] is None:
+        return f"it lacks `{line['wanted']}`"
+    if line["wanted"] is None:
+        return f"it has `{line['found']}` too"
+    return f"it has `{line['found']}` in place of `{line['wanted']}`"
+
+
+def drift_evidence(drift: SubjectDrift) -> list[str]:
+    lines = {line["change"]: line_text(line) for line in drift.get("differing_lines", [])}
+    texts = [f"{change}: {lines[change]}" if change in lines else change for change in drift["changes"]]
+    if drift["error"]:
+        texts.append(drift["error"])
+    return [*texts, *drift["deferred"], *(entry["what"] for entry in drift["pending"])]
+
+
+def unconverged(state: RunState, host: HostState) -> list[str]:
+    """Only where this run made the change: a tag, a failure or the gate may have kept a module from it."""
+    if state.run.check_mode:
+        return []
+    tried = {attempt.module for attempt in host.attempts if not (host.spared and attempt.stage == "host")}
+    drift = gate.seen(host).drift
+    return [f"{module}: {change}" for module in drift if module in tried for change in drift[module]["changes"]]
+
+
+def host_findings(state: RunState, host: HostState, has_a_port_fault: bool) -> list[Finding]:
+    """A port's fault that the verification names is not told again as the failure of the interface on it."""
+    name = host.name
+    if host.unreachable:
+        return [finding("host_unreachable", name, None, host.unreachable)]
+    if host.sighting and gate.has_no_adapter(state, "host", host):
+        return adapter_findings(name, state.surveys[name]["facts"], state.surveys[name]["health"])
+    if failures := failures_of(state, host):
+        return [
+            finding("step_failed", name, None, f"{failure.step}: {failure.message}")
+            for failure in failures
+            if not (failure.awaits_fabric and has_a_port_fault)
+        ]
+    if state.run.playbook == "drift":
+        return [
+            finding("drift", name, None, f"{module}: {text}")
+            for module, drift in gate.seen(host).drift.items()
+            for text in drift_evidence(drift)
+        ]
+    left = unconverged(state, host)
+    return [finding("not_converged", name, None, "; ".join(left[:5]))] if left else []
+
+
+def upgrade_findings(state: RunState) -> list[Finding]:
+    upgrade = state.upgrade
+    if upgrade.refusal:
+        return [finding("upgrade_stopped", None, None, f"it did not begin, since {upgrade.refusal}")]
+    if gate.may_begin_a_batch(state):
+        return []
+    left = sum(map(len, upgrade.batches[upgrade.number + 1 :]))
+    problem = upgrade.problem or "The run ended in this batch, as it does when a drain or resume task loses every host."
+    evidence = f"the batch of {name_a_few(upgrade.batch)} failed, and {left} more hosts were left alone. {problem}"
+    return [finding("upgrade_stopped", None, None, evidence, hosts=upgrade.batch)]
+
+
+def partition_findings(state: RunState) -> list[Finding]:
+    if not state.partitioning:
+        return []
+    if state.run.playbook != "drift":
+        return state.partitioning.findings
+    waiting = [finding("drift", None, None, entry["what"]) for entry in state.partitioning.pending]
+    return state.partitioning.findings + waiting

@@ -1,0 +1,127 @@
+"""Judging what the hosts reported, before any traffic is sent."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...module_utils._core.shapes import Finding, PortChoice, Survey
+from .._model.addresses import bare
+from .._model.network import Network
+from .._model.plan import Plan
+from .._model.slices import host_ports
+from . import fleet_checks
+from .catalogue import finding
+from .endpoints import Tracer
+from .evidence import Endpoint, UsedPorts
+from .host_checks import host_findings
+from .inference import infer_networks
+
+HIDES_PORTS = ("no_adapter", "adapter_without_driver", "firmware_missing", "module_not_loaded")
+PER_PORT = ("no_link", "port_not_active", "bond_degraded")
+# When every member has one of these, the cause is in one place: the subnet manager.
+PER_PARTITION = ("pkey_missing", "mtu_capped", "broadcast_group_not_joined")
+
+
+@dataclass
+class Assessment:
+    networks: list[Network]
+    findings: list[Finding] = field(default_factory=list)
+    endpoints: list[Endpoint] = field(default_factory=list)
+    used_ports: UsedPorts = field(default_factory=dict)
+
+
+def waiting_interfaces(survey: Survey) -> set[str]:
+    drift = survey["drift"].get("ipoib")
+    return {network for entry in drift["pending"] if (network := entry.get("network"))} if drift else set()
+
+
+def root_causes(traced: list[Finding], of_host: list[Finding], survey: Survey, needs_ipoib: bool) -> list[Finding]:
+    """Leave out what a missing driver or a parent that is down explains, and say what is wrong with a port once."""
+    explained = set()
+    if any(entry["code"] in HIDES_PORTS and entry["port"] for entry in of_host):
+        explained.add("port_not_found")
+    if needs_ipoib and "ib_ipoib" not in survey["health"]["loaded_modules"]:
+        explained.add("interface_missing")
+    interfaces, reported = survey["facts"]["interfaces"], {entry["port"] for entry in traced}
+    down = {entry["name"] for entry in interfaces if not entry["up"] and entry["name"] in reported}
+    orphans = {entry["name"] for entry in interfaces if entry.get("parent") in down}
+    distinct: dict[tuple[str, str | None, str | None], Finding] = {}
+    for entry in traced:
+        if entry["code"] not in explained and entry["port"] not in orphans:
+            network = None if entry["code"] in PER_PORT else entry["network"]
+            distinct.setdefault((entry["code"], entry["port"], network), entry)
+    return list(distinct.values())
+
+
+def gather_common(findings: list[Finding], networks: list[Network], observed: set[str]) -> list[Finding]:
+    groups = defaultdict(list)
+    for entry in findings:
+        if entry["code"] in PER_PARTITION:
+            groups[entry["code"], entry["network"]].append(entry)
+    kept = [entry for entry in findings if entry["code"] not in PER_PARTITION]
+    members = {network.name: observed.intersection(network.members) for network in networks}
+    for (code, name), group in groups.items():
+        if 1 < len(members[name]) == len({entry["host"] for entry in group}):
+            evidence = f"on every member of {name}; on {group[0]['host']}, {group[0]['evidence']}"
+            kept.append(finding(code, None, None, evidence, network=name, hosts=sorted(members[name])))
+        else:
+            kept += group
+    return kept
+
+
+def compare_hosts(assessment: Assessment, plan: Plan, surveys: Mapping[str, Survey]) -> list[Finding]:
+    used = assessment.used_ports
+    found = fleet_checks.link_rate_findings(used, surveys, plan.verify.thresholds.expected_rate_gbps)
+    found += fleet_checks.firmware_findings(used, surveys)
+    by_network = defaultdict(list)
+    for endpoint in assessment.endpoints:
+        by_network[endpoint.network].append(endpoint)
+    for network in assessment.networks:
+        if by_network[network.name] and not network.mtu:
+            found += fleet_checks.mtu_findings(by_network[network.name])
+        found += fleet_checks.roce_findings(by_network[network.name], surveys)
+    planned = {
+        bare(address): host
+        for host, entry in plan.hosts.items()
+        for addresses in entry.addresses.values()
+        for address in addresses
+    }
+    return found + fleet_checks.duplicate_findings(surveys, assessment.endpoints, planned)
+
+
+def worth_testing(endpoints: list[Endpoint], findings: list[Finding]) -> list[Endpoint]:
+    """Traffic to the others would fail for a reason that is already known."""
+    doubled = {entry["address"] for entry in findings if entry["code"] == "duplicate_address"}
+    mismatched = {(entry["host"], entry["network"]) for entry in findings if entry["code"] == "roce_version_mismatch"}
+    return [
+        endpoint
+        for endpoint in endpoints
+        if (endpoint.host, endpoint.network) not in mismatched and doubled.isdisjoint(map(bare, endpoint.addresses))
+    ]
+
+
+def assess(plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[str]) -> Assessment:
+    inferred: dict[tuple[str, str], PortChoice] = {}
+    networks = plan.networks
+    if not plan.modelled:
+        networks, inferred = infer_networks(surveys)
+    assessment = Assessment(networks)
+    for host, survey in surveys.items():
+        joined = [network for network in networks if host in network.members]
+        needs_ipoib = any(network.has_interface for network in joined)
+        of_host = host_findings(host, survey, needs_ipoib, plan.verify.thresholds)
+        assessment.findings += of_host
+        if not survey["facts"]["devices"]:
+            continue
+        tracer = Tracer(host, survey["facts"], waiting_interfaces(survey), waiting_partitions)
+        for network in joined:
+            tracer.trace(network, host_ports(plan, network, host) if plan.modelled else inferred[host, network.name])
+        assessment.findings += root_causes(tracer.findings, of_host, survey, needs_ipoib)
+        assessment.endpoints += tracer.endpoints
+        assessment.used_ports[host] = tracer.used_ports
+    assessment.findings += compare_hosts(assessment, plan, surveys)
+    assessment.findings = gather_common(assessment.findings, networks, set(surveys))
+    assessment.endpoints = worth_testing(assessment.endpoints, assessment.findings)
+    return assessment

@@ -1,0 +1,16 @@
+- name: Survey the host
+  block:
+    - name: Read the host's state
+      fabricops.rdma._step:
+        step: survey
+        wait: "{{ _fabric_wait | default(0) }}"
+        await_manager: "{{ _fabric_await_manager | default(false) }}"
+      ignore_unreachable: true
+  rescue:
+    - name: Keep the failure for the report
+      fabricops.rdma._step:
+        step: note_failed_survey
+        in_rescue: true
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
