@@ -77,7 +77,7 @@ def compare(host: Host, options: Json) -> Changes:
         is_child = options["pkey"] not in (None, identifiers.DEFAULT_PKEY)
         arguments = generator.arguments(options, f"{parent}.{options['pkey']:04x}" if is_child else parent)
         modules = list(dict.fromkeys([*drivers, *options["modules"], "ib_ipoib"]))
-        changes.report.update(kernel_arguments=arguments, image=generator.image(kernel))
+        changes.report.update({"kernel_arguments": arguments, "image": generator.image(kernel)})
     compare_image(changes, generator, kernel, modules)
     written = arguments if options["write_boot_loader"] else []
     compare_loader(changes, written, recorded)

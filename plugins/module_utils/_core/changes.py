@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import stat
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, TypedDict
 
 from . import stored
 from .host import Host
+from .shapes import Needs, Pending, Stack, SubjectResult
 from .types import Json
 
 Step = Callable[[], object]
@@ -19,17 +20,38 @@ class Change(NamedTuple):
     diff: Json | None = None
 
 
+class Report(SubjectResult, total=False):
+    """The keys that the modules add to their results."""
+
+    stack: Stack  # rdma_stack
+    build: str  # rdma_stack
+    modules: list[str]  # kernel_modules
+    functions: list[dict[str, str | int]]  # sriov
+    links: list[Json]  # soft_rdma
+    guid: str  # opa_fm
+    unit: str  # opa_fm
+    provider: str | None  # ipoib
+    interfaces: list[Json]  # ipoib
+
+
+class Description(TypedDict):
+    changes: list[str]
+    pending: list[Pending]
+    deferred: list[str]
+    notes: list[str]
+
+
 class Changes:
     """What separates a host from the wanted state. Building one only reads the host."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
         self.steps: list[Change] = []
-        self.pending: list[Json] = []
+        self.pending: list[Pending] = []
         self.unmet: list[str] = []  # Preconditions: check mode defers them, a real run waits and then refuses.
         self.deferred: list[str] = []
         self.notes: list[str] = []
-        self.report: Json = {}
+        self.report: Report = {}
         self.recovery: list[Step] = []  # Runs after the steps are undone, to make daemons follow.
 
     def add(self, summary: str, apply: Step, undo: Step | None = None) -> None:
@@ -42,9 +64,9 @@ class Changes:
     def attribute(self, summary: str, path: str, value: object, old: object) -> None:
         self.add(summary, lambda: self.host.set(path, value), lambda: self.host.set(path, old))
 
-    def wait(self, what: str, needs: str, **details: object) -> None:
+    def note_pending(self, what: str, needs: Needs) -> None:
         """Note something that is not done until the user reboots or consents."""
-        self.pending.append({"what": what, "needs": needs, **details})
+        self.pending.append({"what": what, "needs": needs})
 
     def file(self, path: str, text: str | None, mode: int = 0o644, shown: Callable[[str], str] = str) -> bool:
         """Make a file hold the text, or be absent for None. `shown` hides secrets from the diff."""
@@ -114,7 +136,7 @@ class Changes:
                 self.recovery.append(lambda: host.remove(marker))
         self.add(summary, finish)
 
-    def describe(self) -> Json:
+    def describe(self) -> Description:
         summaries = [step.summary for step in self.steps]
         deferred = list(dict.fromkeys(self.unmet + self.deferred))
         return {"changes": summaries, "pending": self.pending, "deferred": deferred, "notes": self.notes}

@@ -6,7 +6,7 @@ import os
 import re
 
 from .host import Host
-from .types import Json
+from .shapes import LiveInterface
 
 
 def local_address(host: Host) -> str | None:
@@ -21,8 +21,10 @@ def local_address(host: Host) -> str | None:
     return None
 
 
-def carrying_interface(host: Host, interfaces: list[Json]) -> Json | None:
+def carrying_interface(host: Host, interfaces: list[LiveInterface]) -> LiveInterface | None:
     """The IPoIB interface, if the connection came through one."""
     address = local_address(host)
-    ipoib = (entry for entry in interfaces if entry["kind"] != "ethernet")
-    return next((entry for entry in ipoib if any(held.split("/")[0] == address for held in entry["addresses"])), None)
+    for interface in interfaces:
+        if interface["kind"] != "ethernet" and address in [entry.split("/")[0] for entry in interface["addresses"]]:
+            return interface
+    return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Callable
 
 from .changes import Change, Changes
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from ansible.module_utils.basic import AnsibleModule
 
 
-def answer(module: AnsibleModule, work: Callable[[Host, Json], Json]) -> None:
+def answer(module: AnsibleModule, work: Callable[[Host, Json], Mapping[str, object]]) -> None:
     try:
         result = work(Host(), module.params)
     except FabricError as error:

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .types import Json
+from .shapes import Finding, FindingDetails, Severity
 
 
 class Kind(NamedTuple):
     code: str
-    severity: str
+    severity: Severity
     cause: str
     remedy: str
 
-    def at(self, host: str | None, port: str | None, evidence: str, **more: object) -> Json:
-        return {**self._asdict(), "host": host, "port": port, "evidence": evidence, **more}
+    def at(self, host: str | None, port: str | None, evidence: str, details: FindingDetails | None = None) -> Finding:
+        finding: Finding = {
+            "code": self.code,
+            "severity": self.severity,
+            "cause": self.cause,
+            "remedy": self.remedy,
+            "host": host,
+            "port": port,
+            "evidence": evidence,
+        }
+        return {**finding, **details} if details else finding

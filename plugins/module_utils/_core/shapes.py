@@ -44,6 +44,13 @@ class DevicePort(_VerbsOfPort):
     interface: str | None
 
 
+class PortPlace(TypedDict):
+    """As much of a port as a tool needs to be told."""
+
+    device: str
+    number: int
+
+
 class Port(DevicePort):
     """A port, with what identifies its device."""
 
@@ -263,6 +270,10 @@ class Route(TypedDict):
     metric: int
 
 
+class KernelRoute(Route):
+    table: int | None  # None for the main one.
+
+
 class DescribedInterface(TypedDict):
     routes: list[Route]
     dns: list[str]
@@ -341,12 +352,15 @@ class Measurements(TypedDict, total=False):
     holders: list[str]
 
 
-class TestOutcome(Measurements):
+class Verdict(Measurements):
+    status: TestStatus
+    detail: str
+
+
+class TestOutcome(Verdict):
     id: str
     test: str
     role: Literal["client", "server"]
-    status: TestStatus
-    detail: str
 
 
 class AnsweringManager(TypedDict):

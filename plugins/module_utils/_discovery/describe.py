@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Configuration, Links
 from .._facts.dependents import PART_OF_A_STACK
 from .._kernel import modprobe
 from .interfaces import describe_interfaces
 from .managers import describe_managers
 
 
-def module_options(host: Host) -> tuple[Json, list[str]]:
-    options: Json = {}
+def module_options(host: Host) -> tuple[dict[str, dict[str, str]], list[str]]:
+    options: dict[str, dict[str, str]] = {}
     ignored = []
     for path in host.glob("/etc/modprobe.d/*.conf"):
         for name, values in modprobe.parse_options(host.read(path) or "").items():
@@ -26,11 +26,18 @@ def module_options(host: Host) -> tuple[Json, list[str]]:
     return {name: values for name, values in options.items() if values}, ignored
 
 
-def describe(host: Host, facts: Json) -> Json:
+def describe(host: Host, facts: Links) -> Configuration:
     options, ignored = module_options(host)
     names = [entry["name"] for entry in facts["interfaces"] if entry["kind"] != "ethernet"]
-    found = {"module_options": options, "unexpressed": ignored, "interfaces": describe_interfaces(host, names)}
+    configuration: Configuration = {
+        "module_options": options,
+        "unexpressed": ignored,
+        "interfaces": describe_interfaces(host, names),
+        "managers": [],
+        "error": None,
+    }
     try:
-        return {**found, "managers": describe_managers(host), "error": None}
+        configuration["managers"] = describe_managers(host)
     except FabricError as error:
-        return {**found, "managers": [], "error": str(error)}
+        configuration["error"] = str(error)
+    return configuration

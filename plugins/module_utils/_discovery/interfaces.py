@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import DescribedInterface
 from .._facts.interfaces import ip_json
 from .._ipoib.live import normal_route
 from .._ipoib.providers import interfaces_file, keyfile
@@ -31,7 +31,7 @@ def unexpressed_options(files: dict[str, list[interfaces_file.Stanza]], name: st
 
 
 def name_servers(host: Host, files: dict[str, list[interfaces_file.Stanza]], name: str) -> list[str]:
-    stanzas = [stanza for own in files.values() for stanza in own if stanza.configures(name)]
+    stanzas = [stanza for in_file in files.values() for stanza in in_file if stanza.configures(name)]
     lists = [value for stanza in stanzas for key, value, _line in stanza.options if key == "dns-nameservers"]
     for profile in (keyfile.parse(host.read(path) or "") for path in host.glob(f"{PROFILES}/*")):
         if profile.get("connection", {}).get("interface-name") == name:
@@ -50,7 +50,7 @@ def policy_routes(host: Host, name: str) -> list[str]:
     return [f"the routes of {name} in table {table}, and the rules that lead there" for table in sorted(tables)]
 
 
-def describe_interfaces(host: Host, names: list[str]) -> Json:
+def describe_interfaces(host: Host, names: list[str]) -> dict[str, DescribedInterface]:
     files = interfaces_file.read_all(host)
     routes = [
         (entry["dev"], normal_route(entry, family))

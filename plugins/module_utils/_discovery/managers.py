@@ -7,7 +7,7 @@ import re
 from .._core import processes
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import DescribedManager
 from .._opensm import dry_run, partitions_file, settings
 from .._opensm.launch import launch_of
 from .._opensm.partitions import open_default
@@ -25,16 +25,21 @@ def read_settings_file(text: str, path: str) -> dict[str, str]:
     return {name: value for name, value in settings.parse(text).items() if value}
 
 
-def describe_manager(host: Host, pid: int) -> Json:
-    path, rules_path, given, unknown = launch_of(host, pid)
-    own = {**read_settings_file(host.read(path) or "", path), **given}
+def describe_manager(host: Host, pid: int) -> DescribedManager:
+    path, rules_path, overrides, unknown_arguments = launch_of(host, pid)
+    configured = {**read_settings_file(host.read(path) or "", path), **overrides}
     defaults = dry_run.effective_settings(host, {})[0]
     # Keys stay on the host, and opensm would send them to syslog.
-    keys = [
-        name for name in settings.SECRETS if name in own and not settings.same_value(own[name], defaults.get(name, "0"))
-    ]
-    plain = {name: value for name, value in own.items() if name not in settings.SECRETS}
+    plain = {name: value for name, value in configured.items() if name not in settings.SECRETS}
     effective = dry_run.effective_settings(host, plain)[0]
+    unexpressed = [
+        f"opensm has {name}, which is not copied. Add it to fabric_opensm_options from a vault"
+        for name in settings.SECRETS
+        if name in configured and not settings.same_value(configured[name], defaults.get(name, "0"))
+    ]
+    unexpressed += [f"{path} has {name}, which the installed opensm ignores" for name in plain if name not in effective]
+    if unknown_arguments:
+        unexpressed.append(f"opensm runs with the arguments {' '.join(unknown_arguments)}")
     rules = host.read(rules_path)
     return {
         "priority": int(effective.get("sm_priority", "0"), 0),
@@ -46,13 +51,9 @@ def describe_manager(host: Host, pid: int) -> Json:
             and value != defaults.get(name)
         },
         "partitions": [open_default()] if rules is None else partitions_file.parse(rules, rules_path),
-        "unexpressed": [
-            *(f"opensm has {name}, which is not copied. Add it to fabric_opensm_options from a vault" for name in keys),
-            *(f"{path} has {name}, which the installed opensm ignores" for name in plain if name not in effective),
-            *[f"opensm runs with the arguments {' '.join(unknown)}"] * bool(unknown),
-        ],
+        "unexpressed": unexpressed,
     }
 
 
-def describe_managers(host: Host) -> list[Json]:
+def describe_managers(host: Host) -> list[DescribedManager]:
     return [describe_manager(host, process.pid) for process in processes.running(host, "opensm")]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._core.changes import Changes
 from .._core.converge import look
 from .._core.errors import FabricError, Unfit, refuse
 from .._core.host import Host
+from .._core.shapes import Configuration, Facts, Health, Links, SubjectDrift, SurveyedLedger
 from .._core.types import Json
 from .._facts.gather import gather
 from .._facts.health import read_health
@@ -16,56 +19,86 @@ from .._opensm.layout import DEFAULT_PLANE
 from . import subjects
 
 OPTIONS: Json = {
-    **{name: {"type": "dict"} for name in subjects.NAMES},
+    **{name: {"type": "dict"} for name in subjects.SUBJECTS},
     "opensm_keys": {"type": "dict", "default": {}, "no_log": True},
     "diagnose": {"type": "bool", "default": False},
     "describe": {"type": "bool", "default": False},
 }
 
 
-def audit_subject(host: Host, name: str, given: Json) -> Json:
+class Audit(TypedDict, total=False):
+    """A Survey, in which the health too is there only on request."""
+
+    facts: Facts
+    drift: dict[str, SubjectDrift]
+    drifted: list[str]
+    ledgers: dict[str, SurveyedLedger]
+    health: Health
+    configuration: Configuration
+
+
+def audit_subject(host: Host, name: str, given: Json) -> SubjectDrift:
     spec, compare = subjects.load(name)
     validated = ArgumentSpecValidator(spec).validate(given)
     refuse([f"{name}: {message}" for message in validated.error_messages])
     try:
         changes = look(host, compare, validated.validated_parameters)
-        return {**changes.describe(), "result": changes.report, "error": None, "unfit": False}
+        return {**changes.describe(), "result": changes.report, "error": None, "unfit": False, "differing_lines": []}
     except (FabricError, OSError) as error:  # One subject's trouble must not hide the others' state.
-        return {**Changes(host).describe(), "result": {}, "error": str(error), "unfit": isinstance(error, Unfit)}
+        return {
+            **Changes(host).describe(),
+            "result": {},
+            "error": str(error),
+            "unfit": isinstance(error, Unfit),
+            "differing_lines": [],
+        }
 
 
-def read_ledgers(host: Host, planes: list[str], is_managing: bool) -> Json:
+def read_ledgers(host: Host, facts: Links, wanted_planes: list[str]) -> tuple[dict[str, SurveyedLedger], str | None]:
+    """Give those that can be read, and why another cannot."""
     from .._opensm import foreign, ledger
 
-    ledgers: Json = {}
     try:
         recorded = ledger.recorded_planes(host)
         # Someone else's subnet manager may be about to hand over to the collection's.
+        is_managing = any(port["runs_subnet_manager"] for port in managed_ports(facts))
         in_use = [DEFAULT_PLANE] if is_managing and foreign.daemons(host) else []
-        for plane in {*recorded, *planes, *in_use}:
-            known = ledger.read_ledger(host, plane)
-            if known:
-                ledgers[plane] = {**known, "recorded": plane in recorded, "in_use": plane in in_use}
     except FabricError as error:
-        return {plane: {"error": str(error)} for plane in planes}
-    return ledgers
+        return {}, str(error)
+    ledgers: dict[str, SurveyedLedger] = {}
+    problem = None
+    for plane in sorted({*recorded, *wanted_planes, *in_use}):
+        try:
+            known = ledger.read_ledger(host, plane)
+        except FabricError as error:
+            problem = problem or str(error)
+            continue
+        if known:
+            ledgers[plane] = {**known, "recorded": plane in recorded, "in_use": plane in in_use}
+    return ledgers, problem
 
 
-def audit(host: Host, options: Json) -> Json:
-    given = {name: options[name] for name in subjects.NAMES if options[name] is not None}
-    result: Json = {"facts": gather(host), "ledgers": {}}
+def audit(host: Host, options: Json) -> Audit:
+    given = {name: options[name] for name in subjects.SUBJECTS if options[name] is not None}
+    facts = gather(host)
     if "opensm" in given:
         given["opensm"] = {**given["opensm"], "keys": options["opensm_keys"]}
     drift = {name: audit_subject(host, name, wanted) for name, wanted in given.items()}
+    result: Audit = {"facts": facts, "drift": drift, "ledgers": {}}
     if "opensm" in given:
-        instances = given["opensm"].get("instances") or []
-        is_managing = any(port["runs_subnet_manager"] for port in managed_ports(result["facts"]))
-        result["ledgers"] = read_ledgers(host, [entry.get("plane", DEFAULT_PLANE) for entry in instances], is_managing)
+        planes = [entry.get("plane", DEFAULT_PLANE) for entry in given["opensm"].get("instances") or []]
+        result["ledgers"], problem = read_ledgers(host, facts, planes)
+        # A comparison that waits for consent or for a port ends before it comes to the ledger.
+        known_error = drift["opensm"]["error"]
+        if problem and problem != known_error:
+            drift["opensm"]["error"] = f"{known_error}\n{problem}" if known_error else problem
     if options["diagnose"]:
-        result["health"] = read_health(host, result["facts"])
+        result["health"] = read_health(host, facts)
     if options["describe"]:
         from .._discovery.describe import describe
 
-        result["configuration"] = describe(host, result["facts"])
-    drifted = [name for name, found in drift.items() if found["changes"] or found["pending"] or found["error"]]
-    return {**result, "drift": drift, "drifted": drifted}
+        result["configuration"] = describe(host, facts)
+    result["drifted"] = [
+        name for name, found in drift.items() if found["changes"] or found["pending"] or found["error"]
+    ]
+    return result

@@ -2,65 +2,164 @@
 
 from __future__ import annotations
 
-from .._core.converge import Compare
-from .._core.types import Json
+from types import ModuleType
+from typing import Callable, Literal, NamedTuple
 
-ON_THE_HOST = (
-    "rdma_stack",
-    "hca_config",
-    "kernel_modules",
-    "udev_rules",
-    "memlock",
-    "sriov",
-    "soft_rdma",
-    "roce",
-    "protocols",
+from .._core.converge import Compare
+from .._core.errors import FabricError
+from .._core.types import Json
+from .._core.values import Problems, suggestion
+from . import loaders
+
+# It takes the options, where to note problems, and the prefix of the options' names in messages.
+Reader = Callable[[Json, Problems, str], Json]
+
+
+class Subject(NamedTuple):
+    module: str
+    variable: str | None  # None where the options come from the fabric's networks and subnet managers.
+    stage: Literal["host", "subnet_manager", "ipoib"]
+    import_options: Callable[[], ModuleType]
+    import_compare: Callable[[], Compare]
+    brings_devices: bool = False  # It can make devices appear, or rename them.
+    needs_devices: bool = True  # New devices can give it something to do.
+    shorthand: str | None = None  # The option that a bare list or word stands for.
+    always: bool = False  # It is managed also while its variable is unset.
+
+
+_TABLE = (
+    Subject(
+        module="rdma_stack",
+        variable="fabric_stack_options",
+        stage="host",
+        brings_devices=True,
+        always=True,
+        import_options=loaders.rdma_stack_options,
+        import_compare=loaders.rdma_stack_compare,
+    ),
+    Subject(
+        module="hca_config",
+        variable="fabric_hca",
+        stage="host",
+        brings_devices=True,
+        shorthand="adapters",
+        import_options=loaders.hca_config_options,
+        import_compare=loaders.hca_config_compare,
+    ),
+    Subject(
+        module="kernel_modules",
+        variable="fabric_kernel_modules",
+        stage="host",
+        brings_devices=True,
+        shorthand="modules",
+        always=True,
+        import_options=loaders.kernel_modules_options,
+        import_compare=loaders.kernel_modules_compare,
+    ),
+    Subject(
+        module="udev_rules",
+        variable="fabric_udev",
+        stage="host",
+        brings_devices=True,
+        always=True,
+        import_options=loaders.udev_rules_options,
+        import_compare=loaders.udev_rules_compare,
+    ),
+    Subject(
+        module="memlock",
+        variable="fabric_memlock",
+        stage="host",
+        needs_devices=False,
+        shorthand="limit",
+        always=True,
+        import_options=loaders.memlock_options,
+        import_compare=loaders.memlock_compare,
+    ),
+    Subject(
+        module="sriov",
+        variable="fabric_sriov",
+        stage="host",
+        shorthand="adapters",
+        import_options=loaders.sriov_options,
+        import_compare=loaders.sriov_compare,
+    ),
+    Subject(
+        module="soft_rdma",
+        variable="fabric_soft_rdma",
+        stage="host",
+        brings_devices=True,
+        shorthand="links",
+        import_options=loaders.soft_rdma_options,
+        import_compare=loaders.soft_rdma_compare,
+    ),
+    Subject(
+        module="roce",
+        variable="fabric_roce",
+        stage="host",
+        shorthand="ports",
+        import_options=loaders.roce_options,
+        import_compare=loaders.roce_compare,
+    ),
+    Subject(
+        module="protocols",
+        variable="fabric_protocols",
+        stage="host",
+        shorthand="initiator",
+        import_options=loaders.protocols_options,
+        import_compare=loaders.protocols_compare,
+    ),
+    Subject(
+        module="opensm",
+        variable=None,
+        stage="subnet_manager",
+        import_options=loaders.opensm_options,
+        import_compare=loaders.opensm_compare,
+    ),
+    Subject(
+        module="opa_fm",
+        variable="fabric_opa_fm",
+        stage="subnet_manager",
+        import_options=loaders.opa_fm_options,
+        import_compare=loaders.opa_fm_compare,
+    ),
+    Subject(
+        module="ipoib",
+        variable=None,
+        stage="ipoib",
+        import_options=loaders.ipoib_options,
+        import_compare=loaders.ipoib_compare,
+    ),
+    Subject(
+        module="boot_image",
+        variable="fabric_boot",
+        stage="ipoib",
+        shorthand="network",
+        import_options=loaders.boot_image_options,
+        import_compare=loaders.boot_image_compare,
+    ),
 )
-ON_THE_FABRIC = ("ipoib", "boot_image")
-NAMES = (*ON_THE_HOST, "opensm", "opa_fm", *ON_THE_FABRIC)
-# These can make devices appear, or rename them.
-BRING_DEVICES = ("rdma_stack", "hca_config", "kernel_modules", "udev_rules", "soft_rdma")
+SUBJECTS: dict[str, Subject] = {subject.module: subject for subject in _TABLE}
+
+
+def subject_named(name: str) -> Subject:
+    if name not in SUBJECTS:
+        raise FabricError(f"'{name}' is not a module that changes a host. {suggestion(name, SUBJECTS)}")
+    return SUBJECTS[name]
+
+
+def options_of(name: str) -> Json:
+    options: Json = subject_named(name).import_options().OPTIONS
+    return options
+
+
+def reader_of(name: str) -> Reader:
+    subject = subject_named(name)
+    if subject.variable is None:
+        raise FabricError(f"{name} has no variable of its own to read.")
+    reader: Reader = subject.import_options().read_options
+    return reader
 
 
 def load(name: str) -> tuple[Json, Compare]:
-    """Give a module's options and its comparison. A host compiles only those that it is asked about."""
-    if name == "rdma_stack":
-        from .._stack.compare import compare
-        from .._stack.options import OPTIONS
-    elif name == "kernel_modules":
-        from .._kernel.compare import compare
-        from .._kernel.options import OPTIONS
-    elif name == "udev_rules":
-        from .._udev.compare import compare
-        from .._udev.options import OPTIONS
-    elif name == "memlock":
-        from .._memlock.compare import compare
-        from .._memlock.options import OPTIONS
-    elif name == "hca_config":
-        from .._hca_config.compare import compare
-        from .._hca_config.options import OPTIONS
-    elif name == "sriov":
-        from .._sriov.compare import compare
-        from .._sriov.options import OPTIONS
-    elif name == "soft_rdma":
-        from .._soft_rdma.compare import compare
-        from .._soft_rdma.options import OPTIONS
-    elif name == "roce":
-        from .._roce.compare import compare
-        from .._roce.options import OPTIONS
-    elif name == "protocols":
-        from .._protocols.compare import compare
-        from .._protocols.options import OPTIONS
-    elif name == "boot_image":
-        from .._boot_image.compare import compare
-        from .._boot_image.options import OPTIONS
-    elif name == "opensm":
-        from .._opensm.compare import compare
-        from .._opensm.options import OPTIONS
-    elif name == "opa_fm":
-        from .._opa_fm.compare import compare
-        from .._opa_fm.options import OPTIONS
-    else:
-        from .._ipoib.compare import compare
-        from .._ipoib.options import OPTIONS
-    return OPTIONS, compare
+    """Give a module's options and its comparison."""
+    return options_of(name), subject_named(name).import_compare()

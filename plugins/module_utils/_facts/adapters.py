@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Adapter, PcieLink
 from . import cards
 
 PCI = "/sys/bus/pci/devices"
@@ -16,7 +16,7 @@ def numa_node(host: Host, folder: str) -> int | None:
     return None if node is None or node < 0 else node
 
 
-def pcie_link(host: Host, folder: str) -> Json:
+def pcie_link(host: Host, folder: str) -> PcieLink:
     def speed(name: str) -> float | None:
         match = re.match(r"\d+(\.\d+)?", host.value(f"{folder}/{name}") or "")
         return float(match[0]) if match else None
@@ -39,10 +39,12 @@ def unlisted_card(host: Host, folder: str, vendor: str, pci_class: str) -> cards
         driver = found.out.split()[0] if found.ok and found.out.split() else None
     if driver in cards.BY_DRIVER:
         return cards.Card("unknown", cards.BY_DRIVER[driver])
-    return cards.Card("unknown", (driver,) if driver else ()) if infiniband else None
+    if not infiniband:
+        return None
+    return cards.Card("unknown", (driver,) if driver else ())
 
 
-def read_adapter(host: Host, address: str) -> Json | None:
+def read_adapter(host: Host, address: str) -> Adapter | None:
     folder = f"{PCI}/{address}"
     pci_class = (host.value(f"{folder}/class") or "")[2:6]
     if not pci_class.startswith(("02", "0c06")):
@@ -67,12 +69,12 @@ def read_adapter(host: Host, address: str) -> Json | None:
     }
 
 
-def read_adapters(host: Host) -> list[Json]:
+def read_adapters(host: Host) -> list[Adapter]:
     adapters = (read_adapter(host, address) for address in host.names(PCI))
     return [adapter for adapter in adapters if adapter]
 
 
-def is_passed_through(adapter: Json) -> bool:
+def is_passed_through(adapter: Adapter) -> bool:
     """Given to a virtual machine, or a virtual function waiting for one: not this host's to drive."""
     unbound_function = adapter["physical_function"] and not adapter["driver"]
     return bool(unbound_function) or any(word in (adapter["driver"] or "") for word in ("vfio", "pci-stub"))

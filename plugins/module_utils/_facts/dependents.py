@@ -6,7 +6,7 @@ import os
 import re
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import DependentModule
 
 PART_OF_A_STACK = re.compile(
     r"ib_.*|rdma.*|iw_.*|mlx.*|irdma|bnxt_re|qedr|efa|hfi1|siw|rpcrdma|svcrdma|xprtrdma|nvmet?_rdma|smc.*|rds_rdma"
@@ -26,7 +26,7 @@ def imported_symbols(host: Host, path: str) -> dict[str, str]:
     }
 
 
-def read_dependents(host: Host, kernel: str) -> list[Json]:
+def read_dependents(host: Host, kernel: str) -> list[DependentModule]:
     folder = f"/lib/modules/{kernel}"
     index = host.read(f"{folder}/modules.dep") or ""
     users = re.findall(r"^(\S+):.*/ib_core\.ko", index, re.MULTILINE)
@@ -34,9 +34,12 @@ def read_dependents(host: Host, kernel: str) -> list[Json]:
     names = [
         module_name(p) for p in users if not p.startswith("kernel/") and not PART_OF_A_STACK.fullmatch(module_name(p))
     ]
+    if not names:
+        return []
     stack: dict[str, str] = {}
-    for witness in (name for name in WITNESSES if names and name in paths):
-        stack.update(imported_symbols(host, paths[witness]))
+    for witness in WITNESSES:
+        if witness in paths:
+            stack.update(imported_symbols(host, paths[witness]))
     return [
         {
             "name": name,

@@ -7,14 +7,19 @@ import re
 
 from .._core.host import Host
 from .._core.identifiers import guid_text, pkey_text
-from .._core.types import Json
+from .._core.shapes import Device, DevicePort, Gid
 from .adapters import numa_node
 
 DEVICES = "/sys/class/infiniband"
 IS_SUBNET_MANAGER = 0x2
 ERROR_COUNTERS = (
-    *("symbol_error", "link_error_recovery", "link_downed", "port_rcv_errors", "port_rcv_remote_physical_errors"),
-    *("local_link_integrity_errors", "excessive_buffer_overrun_errors"),
+    "symbol_error",
+    "link_error_recovery",
+    "link_downed",
+    "port_rcv_errors",
+    "port_rcv_remote_physical_errors",
+    "local_link_integrity_errors",
+    "excessive_buffer_overrun_errors",
 )
 GID_TYPES = {"IB/RoCE v1": "v1", "RoCE v2": "v2"}
 
@@ -48,20 +53,24 @@ def read_error_counters(host: Host, port_folder: str) -> dict[str, int]:
 def interface_with_address(host: Host, address: str) -> str | None:
     """An iWARP GID is its interface's MAC address, which a bond's members and a VLAN share."""
     folders = [path.rpartition("/")[0] for path in host.glob("/sys/class/net/*/address") if host.value(path) == address]
-    folders.sort(
-        key=lambda own: (host.exists(f"{own}/master"), host.value(f"{own}/iflink") != host.value(f"{own}/ifindex"))
-    )
+
+    def borrows_address(folder: str) -> tuple[bool, bool]:
+        is_member = host.exists(f"{folder}/master")
+        is_stacked = host.value(f"{folder}/iflink") != host.value(f"{folder}/ifindex")
+        return is_member, is_stacked
+
+    folders.sort(key=borrows_address)
     return folders[0].rpartition("/")[2] if folders else None
 
 
-def read_gids(host: Host, port_folder: str, transport: str | None) -> list[Json]:
+def read_gids(host: Host, port_folder: str, transport: str | None) -> list[Gid]:
     gids = []
     for index in indexes(host, f"{port_folder}/gids"):
-        text = host.value(f"{port_folder}/gids/{index}")
+        text = host.value(f"{port_folder}/gids/{index}") or ""
         value = hexadecimal(text)
         if not value or value >> 128 or (transport != "iwarp" and not value & (2**64 - 1)):
             continue
-        gid: Json = {"index": index, "gid": text, "roce_version": None, "interface": None, "address": None}
+        gid: Gid = {"index": index, "gid": text, "roce_version": None, "interface": None, "address": None}
         if transport in ("roce", "iwarp"):
             gid["interface"] = host.value(f"{port_folder}/gid_attrs/ndevs/{index}")
         if transport == "iwarp":
@@ -76,7 +85,7 @@ def read_gids(host: Host, port_folder: str, transport: str | None) -> list[Json]
     return gids
 
 
-def gid_indexes(gids: list[Json]) -> dict[str, dict[str, int]]:
+def gid_indexes(gids: list[Gid]) -> dict[str, dict[str, int]]:
     """By address and RoCE version, as NCCL and UCX need them."""
     indexes_by_address: dict[str, dict[str, int]] = {}
     for gid in gids:
@@ -85,19 +94,20 @@ def gid_indexes(gids: list[Json]) -> dict[str, dict[str, int]]:
     return indexes_by_address
 
 
-def read_rate(text: str | None, state: str | None) -> Json:
+def read_rate(text: str | None, state: str | None) -> tuple[float | None, int | None, str | None]:
+    """Give Gb/s, width and speed."""
     match = re.match(r"(\d+(?:\.\d+)?) Gb/sec(?: \((\d+)X ?(\w*)\))?", text or "")
     if not match or state == "down":  # A port without a link shows a rate that means nothing.
-        return {"rate_gbps": None, "width": None, "speed": None}
+        return None, None, None
     rate = float(match[1])
-    return {
-        "rate_gbps": int(rate) if rate.is_integer() else rate,
-        "width": int(match[2]) if match[2] else None,
-        "speed": (match[3] or "SDR") if match[2] else None,
-    }
+    if rate.is_integer():
+        rate = int(rate)
+    if not match[2]:
+        return rate, None, None
+    return rate, int(match[2]), match[3] or "SDR"
 
 
-def port_transport(device: Json, link_layer: str | None) -> str | None:
+def port_transport(device: Device, link_layer: str | None) -> str | None:
     if device["node_type"] == "rnic":
         return "iwarp"
     if link_layer == "infiniband":  # Omni-Path ports claim this link layer too.
@@ -105,7 +115,7 @@ def port_transport(device: Json, link_layer: str | None) -> str | None:
     return "roce" if link_layer == "ethernet" else None
 
 
-def read_port(host: Host, device: Json, number: int) -> Json:
+def read_port(host: Host, device: Device, number: int) -> DevicePort:
     folder = f"{DEVICES}/{device['name']}/ports/{number}"
     state = enumerated(host.value(f"{folder}/state"))
     link_layer = (host.value(f"{folder}/link_layer") or "").lower()
@@ -117,14 +127,18 @@ def read_port(host: Host, device: Json, number: int) -> Json:
     interface = gids[0]["interface"] if gids else None
     if device["driver"] == "siw" and host.number(f"/sys/class/net/{interface}/carrier") == 0:
         state = "down"  # Linux 6.1's siw stays Active when the cable is pulled.
+    rate_gbps, width, speed = read_rate(host.value(f"{folder}/rate"), state)
     return {
         "number": number,
         "state": state,
         "physical_state": enumerated(host.value(f"{folder}/phys_state")),
         "link_layer": link_layer if link_layer in ("infiniband", "ethernet") else None,
         "transport": transport,
-        **read_rate(host.value(f"{folder}/rate"), state),
-        "guid": guid_text(guid) if guid else None,
+        "rate_gbps": rate_gbps,
+        "width": width,
+        "speed": speed,
+        # Typed as text for the sake of its readers, which all deal with InfiniBand and Omni-Path ports.
+        "guid": guid_text(guid) if guid else None,  # type: ignore[typeddict-item]
         "lid": host.number(f"{folder}/lid", 16),
         "sm_lid": host.number(f"{folder}/sm_lid", 16),
         "runs_subnet_manager": None if capabilities is None else bool(capabilities & IS_SUBNET_MANAGER),
@@ -136,11 +150,11 @@ def read_port(host: Host, device: Json, number: int) -> Json:
     }
 
 
-def read_device(host: Host, name: str) -> Json:
+def read_device(host: Host, name: str) -> Device:
     folder = f"{DEVICES}/{name}"
     parent = host.link_name(f"{folder}/device") or ""
     node_guid = hexadecimal(host.value(f"{folder}/node_guid"))
-    device: Json = {
+    device: Device = {
         "name": name,
         "node_guid": guid_text(node_guid) if node_guid else None,
         "node_type": enumerated(host.value(f"{folder}/node_type")),
@@ -151,6 +165,7 @@ def read_device(host: Host, name: str) -> Json:
         "driver": host.link_name(f"{folder}/device/driver"),
         "numa_node": numa_node(host, f"{folder}/device"),
         "virtual_function": host.exists(f"{folder}/device/physfn"),
+        "ports": [],
     }
     if host.exists(f"{folder}/parent"):
         device["driver"] = "rdma_rxe"
@@ -160,5 +175,41 @@ def read_device(host: Host, name: str) -> Json:
     return device
 
 
-def read_devices(host: Host) -> list[Json]:
+def read_devices(host: Host) -> list[Device]:
     return [read_device(host, name) for name in host.names(DEVICES)]
+
+
+def imagined_device(name: str) -> Device:
+    """For an image, which has no adapter to ask: a device whose InfiniBand port answers to the name in every way."""
+    port: DevicePort = {
+        "number": 1,
+        "state": None,
+        "physical_state": None,
+        "link_layer": "infiniband",
+        "transport": "infiniband",
+        "rate_gbps": None,
+        "width": None,
+        "speed": None,
+        "guid": name,
+        "lid": None,
+        "sm_lid": None,
+        "runs_subnet_manager": None,
+        "pkeys": [],
+        "gids": [],
+        "gid_indexes": {},
+        "error_counters": {},
+        "interface": name,
+    }
+    return {
+        "name": name,
+        "node_guid": None,
+        "node_type": None,
+        "node_description": None,
+        "firmware": None,
+        "board_id": None,
+        "pci_address": None,
+        "driver": None,
+        "numa_node": None,
+        "virtual_function": False,
+        "ports": [port],
+    }

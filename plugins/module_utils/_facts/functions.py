@@ -5,6 +5,7 @@ from __future__ import annotations
 from .._core import identifiers
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .adapters import PCI, is_passed_through, read_adapters
 
@@ -15,7 +16,7 @@ def adapter_name(raw: object) -> str:
     return identifiers.pci_address(raw)
 
 
-def physical_functions(host: Host) -> list[Json]:
+def physical_functions(host: Host) -> list[Adapter]:
     return [
         adapter
         for adapter in read_adapters(host)
@@ -23,19 +24,20 @@ def physical_functions(host: Host) -> list[Json]:
     ]
 
 
-def choose(host: Host, entries: list[Json], candidates: list[Json], kind: str) -> list[tuple[Json, Json]]:
+def answers_to(host: Host, adapter: Adapter, name: str) -> bool:
+    address = adapter["pci_address"]
+    return name == address or name in adapter["devices"] or name in host.names(f"{PCI}/{address}/net")
+
+
+def choose(host: Host, entries: list[Json], candidates: list[Adapter], kind: str) -> list[tuple[Adapter, Json]]:
     """Pair adapters with entries. An entry that names one wins over an entry for all."""
     chosen = {}
     for entry in sorted(entries, key=lambda entry: entry["adapter"] is not None):
         name = entry["adapter"]
-        own = [
-            adapter
-            for adapter in candidates
-            if name
-            in (None, adapter["pci_address"], *adapter["devices"], *host.names(f"{PCI}/{adapter['pci_address']}/net"))
-        ]
-        if not own:
+        matches = [adapter for adapter in candidates if name is None or answers_to(host, adapter, name)]
+        if not matches:
             present = "; ".join(f"{adapter['pci_address']} ({adapter['product']})" for adapter in read_adapters(host))
-            raise FabricError(f"This host has no {kind}{f' at {name}' if name else ''}. Adapters: {present or 'none'}.")
-        chosen.update({adapter["pci_address"]: (adapter, entry) for adapter in own})
+            missing = f"{kind} at {name}" if name else kind
+            raise FabricError(f"This host has no {missing}. Adapters: {present or 'none'}.")
+        chosen.update({adapter["pci_address"]: (adapter, entry) for adapter in matches})
     return [chosen[address] for address in sorted(chosen)]

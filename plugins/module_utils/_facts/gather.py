@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Facts, Links
 from .adapters import read_adapters
 from .devices import read_devices
 from .installed import read_stack
@@ -11,13 +11,18 @@ from .interfaces import read_interfaces
 from .verbs import add_verbs
 
 
-def read_links(host: Host) -> Json:
+def no_links() -> Links:
+    """For a comparison that has no need to look, or no running system to look at."""
+    return {"devices": [], "interfaces": []}
+
+
+def read_links(host: Host) -> Links:
     """The part that is cheap enough to poll."""
     devices = read_devices(host)
     return {"devices": devices, "interfaces": read_interfaces(host, devices)}
 
 
-def gather(host: Host) -> Json:
+def gather(host: Host) -> Facts:
     facts = read_links(host)
     add_verbs(host, facts["devices"])
     return {"kernel": host.kernel, "stack": read_stack(host), "adapters": read_adapters(host), **facts}

@@ -9,7 +9,7 @@ from .._core import processes, stored
 from .._core.connection import carrying_interface
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import ConnectionPath, Facts, Health, Links
 from .._memlock import limits
 from .._memlock.options import JOB_DAEMONS
 from .adapters import is_passed_through
@@ -20,15 +20,15 @@ from .roce_defaults import read_roce_defaults
 MODULES = ("ib_uverbs", "ib_umad", "ib_ipoib", "rdma_ucm")
 
 
-def kernel_messages(host: Host, facts: Json) -> dict[str, list[str]]:
+def kernel_messages(host: Host, facts: Facts) -> dict[str, list[str]]:
     idle = [adapter for adapter in facts["adapters"] if not adapter["devices"] and not is_passed_through(adapter)]
     wanted = [adapter for adapter in idle if adapter["infiniband"] or not facts["devices"]]
     lines = host.run(["dmesg", "--notime"], check=False).out.splitlines() if wanted else []
     messages = {}
     for adapter in wanted:
         mention = re.compile("|".join(map(re.escape, [adapter["pci_address"], *adapter["modules"]])))
-        own = [line[:300] for line in lines if mention.search(line) and not line.startswith("pci ")]
-        messages[adapter["pci_address"]] = own[-5:]
+        mentions = [line[:300] for line in lines if mention.search(line) and not line.startswith("pci ")]
+        messages[adapter["pci_address"]] = mentions[-5:]
     return messages
 
 
@@ -40,16 +40,17 @@ def memlock_kib(host: Host) -> dict[str, int]:
     return {who: int(limit) // 1024 for who, limit in found.items() if limit is not None and limit != math.inf}
 
 
-def connected_through(host: Host, facts: Json) -> Json | None:
+def connected_through(host: Host, facts: Links) -> ConnectionPath | None:
     """The partition and ports that carry the controller's connection."""
     interface = carrying_interface(host, facts["interfaces"])
     if not interface or not interface["pkey"]:
         return None
     names = interface.get("members") or [interface["name"]]
-    return {"pkey": interface["pkey"], "guids": [i["port_guid"] for i in facts["interfaces"] if i["name"] in names]}
+    guids = [entry["port_guid"] for entry in facts["interfaces"] if entry["name"] in names]
+    return {"pkey": interface["pkey"], "guids": [guid for guid in guids if guid]}
 
 
-def read_health(host: Host, facts: Json) -> Json:
+def read_health(host: Host, facts: Facts) -> Health:
     has_vendor_parts = facts["stack"]["name"] in VENDOR_STACKS or host.exists("/etc/infiniband/openib.conf")
     try:
         strays = stray_packages(host) if has_vendor_parts else {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Stack
 
 INBOX_MARKS = ("/usr/lib/udev/rules.d/90-rdma-hw-modules.rules", "/lib/udev/rules.d/90-rdma-hw-modules.rules")
 CORE_MODULES = ("ib_core", "mlx5_core", "mlx4_core")
@@ -17,7 +17,10 @@ RDMA_CORE_PARTS = re.compile(
 
 def parse_ofed_info(text: str) -> tuple[str, str] | None:
     match = re.search(r"^(MLNX_OFED_LINUX|OFED-internal)-(\d[\w.-]*?)(?::|\s|$)", text, re.MULTILINE)
-    return ("mlnx_ofed" if match[1] == "MLNX_OFED_LINUX" else "doca", match[2]) if match else None
+    if not match:
+        return None
+    name = "mlnx_ofed" if match[1] == "MLNX_OFED_LINUX" else "doca"
+    return name, match[2]
 
 
 def inbox_version(host: Host) -> str | None:
@@ -40,7 +43,7 @@ def stale_modules(host: Host) -> list[str]:
     return stale
 
 
-def read_stack(host: Host) -> Json:
+def read_stack(host: Host) -> Stack:
     vendor = parse_ofed_info(host.run(["ofed_info", "-s"], check=False).out) if host.has("ofed_info") else None
     inbox = "inbox" if any(map(host.exists, INBOX_MARKS)) else None
     name, version = vendor or (inbox, inbox_version(host))

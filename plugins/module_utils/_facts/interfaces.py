@@ -7,6 +7,7 @@ import json
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Device, LiveInterface
 from .._core.types import Json
 
 NET = "/sys/class/net"
@@ -26,7 +27,7 @@ def is_ipoib(host: Host, name: str) -> bool:
     return host.number(f"{NET}/{name}/type") == ARPHRD_INFINIBAND
 
 
-def read_link(host: Host, name: str, listing: Json) -> Json:
+def read_link(host: Host, name: str, listing: Json, network: str | None) -> LiveInterface:
     folder = f"{NET}/{name}"
     addresses = [entry for entry in listing.get("addr_info", []) if entry.get("scope") == "global"]
     return {
@@ -38,25 +39,31 @@ def read_link(host: Host, name: str, listing: Json) -> Json:
         "addresses": [f"{entry['local']}/{entry['prefixlen']}" for entry in addresses],
         "leased": [f"{entry['local']}/{entry['prefixlen']}" for entry in addresses if entry.get("dynamic")],
         "bond": host.link_name(f"{folder}/master"),
+        "network": network,
     }
 
 
-def read_ipoib(host: Host, name: str, listing: Json, names_by_index: dict[int | None, str]) -> Json:
+def with_ipoib_details(
+    host: Host, link: LiveInterface, listing: Json, names_by_index: dict[int | None, str]
+) -> LiveInterface:
+    name = link["name"]
     folder = f"{NET}/{name}"
     address = (host.value(f"{folder}/address") or "").split(":")
     broadcast = (host.value(f"{folder}/broadcast") or "").split(":")
     parent = names_by_index.get(host.number(f"{folder}/iflink"), name)
-    details: Json = {"pkey": f"0x{broadcast[8]}{broadcast[9]}" if len(broadcast) == 20 else None}
+    pkey = f"0x{broadcast[8]}{broadcast[9]}" if len(broadcast) == 20 else None
     if host.exists(f"{folder}/bonding"):
         return {
-            **details,
+            **link,
+            "pkey": pkey,
             "kind": "bond",
             "bond_mode": (host.value(f"{folder}/bonding/mode") or "unknown").split()[0],
             "members": sorted((host.value(f"{folder}/bonding/slaves") or "").split()),
             "active_member": host.value(f"{folder}/bonding/active_slave") or None,
         }
     return {
-        **details,
+        **link,
+        "pkey": pkey,
         "kind": "port" if parent == name else "child",
         "parent": None if parent == name else parent,
         "port_guid": "0x" + "".join(address[12:]) if len(address) == 20 else None,
@@ -74,7 +81,7 @@ def recorded_networks(host: Host) -> dict[str, str]:
         return {}
 
 
-def read_interfaces(host: Host, devices: list[Json]) -> list[Json]:
+def read_interfaces(host: Host, devices: list[Device]) -> list[LiveInterface]:
     """Also gives each InfiniBand port of the devices the name of its interface."""
     ports = [port for device in devices for port in device["ports"]]
     ethernet = {gid["interface"] for port in ports for gid in port["gids"] if gid["interface"]}
@@ -89,9 +96,9 @@ def read_interfaces(host: Host, devices: list[Json]) -> list[Json]:
     networks = recorded_networks(host)
     interfaces = []
     for name in sorted({*ipoib, *ethernet}):
-        interface = {**read_link(host, name, listings.get(name, {})), "network": networks.get(name)}
+        interface = read_link(host, name, listings.get(name, {}), networks.get(name))
         if name in ipoib:
-            interface.update(read_ipoib(host, name, listings.get(name, {}), names_by_index))
+            interface = with_ipoib_details(host, interface, listings.get(name, {}), names_by_index)
         interfaces.append(interface)
     by_guid = {entry["port_guid"]: entry["name"] for entry in interfaces if entry["kind"] == "port"}
     for port in ports:
@@ -100,6 +107,6 @@ def read_interfaces(host: Host, devices: list[Json]) -> list[Json]:
     return interfaces
 
 
-def is_working(interface: Json | None) -> bool:
+def is_working(interface: LiveInterface | None) -> bool:
     """Whether taking it down could interrupt traffic. Its carrier comes and goes with the subnet manager."""
     return bool(interface and interface["up"] and (interface["addresses"] or interface["bond"]))

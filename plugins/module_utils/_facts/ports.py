@@ -8,7 +8,7 @@ import re
 
 from .._core import identifiers
 from .._core.errors import FabricError, NotYet
-from .._core.types import Json
+from .._core.shapes import Links, Port, PortChoice, PortPlace
 
 MANAGED_TRANSPORTS = ("infiniband", "omni_path")
 
@@ -27,7 +27,7 @@ def selector(raw: object) -> str | int:
     return raw.strip()
 
 
-def all_ports(facts: Json) -> list[Json]:
+def all_ports(facts: Links) -> list[Port]:
     return [
         {**port, "device": device["name"], "pci_address": device["pci_address"], "node_guid": device["node_guid"]}
         for device in facts["devices"]
@@ -35,42 +35,44 @@ def all_ports(facts: Json) -> list[Json]:
     ]
 
 
-def managed_ports(facts: Json) -> list[Json]:
+def managed_ports(facts: Links) -> list[Port]:
     """The ports that need a subnet manager."""
     return [port for port in all_ports(facts) if port["transport"] in MANAGED_TRANSPORTS]
 
 
-def label(port: Json) -> str:
+def label(port: PortPlace) -> str:
     return f"{port['device']}:{port['number']}"
 
 
-def is_cabled(port: Json) -> bool:
+def is_cabled(port: Port) -> bool:
     return port["state"] not in ("down", None)
 
 
-def catalogue(ports: list[Json]) -> str:
-    def describe(port: Json) -> str:
-        names = [port[key] for key in ("guid", "pci_address", "interface", "transport", "state") if port[key]]
-        return f"{label(port)} ({', '.join(names)})"
+def catalogue(ports: list[Port]) -> str:
+    def describe(port: Port) -> str:
+        words = [port["guid"], port["pci_address"], port["interface"], port["transport"], port["state"]]
+        return f"{label(port)} ({', '.join(filter(None, words))})"
 
     return "; ".join(map(describe, ports)) or "none"
 
 
-def holds_key(port: Json, pkey: int) -> bool:
+def holds_key(port: Port, pkey: int) -> bool:
     return any(int(key, 16) | identifiers.FULL_MEMBER == pkey for key in port["pkeys"])
 
 
-def find_port(facts: Json, name: str | int, candidates: list[Json] | None = None) -> Json:
+def find_port(facts: Links, name: str | int, candidates: list[Port] | None = None) -> Port:
     """Look among the candidates: by default the InfiniBand and Omni-Path ports."""
     everything = all_ports(facts)
     if not everything:
         raise NotYet(f"Port {name} is not there: this host has no RDMA device. Is its driver loaded?")
     wanted = identifiers.guid_text(name) if isinstance(name, int) else name
 
-    def answers(port: Json) -> bool:
+    def answers(port: Port) -> bool:
         return wanted in (port["guid"], port["pci_address"], label(port), port["device"], port["interface"])
 
-    matches = [port for port in (managed_ports(facts) if candidates is None else candidates) if answers(port)]
+    if candidates is None:
+        candidates = managed_ports(facts)
+    matches = [port for port in candidates if answers(port)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -86,7 +88,7 @@ def find_port(facts: Json, name: str | int, candidates: list[Json] | None = None
     raise FabricError(f"Port {name} {cause}. Ports: {catalogue(everything)}.")
 
 
-def only_port(facts: Json, purpose: str) -> Json:
+def only_port(facts: Links, purpose: str) -> Port:
     functions = {device["name"] for device in facts["devices"] if device.get("virtual_function")}
     ports = [port for port in managed_ports(facts) if port["device"] not in functions]
     if not all_ports(facts):
@@ -105,25 +107,31 @@ def only_port(facts: Json, purpose: str) -> Json:
     raise kind(f"No port can be chosen for {purpose}: {cause}. Ports: {catalogue(all_ports(facts))}.")
 
 
-def carrying_ports(facts: Json, network: Json) -> list[Json]:
+def carrying_ports(facts: Links, network: PortChoice) -> list[Port]:
     """The ports that have this network now: by the collection's record, else by an address in its subnet."""
     subnets = [ipaddress.ip_interface(address).network for address in network.get("addresses") or []]
     interfaces = [entry for entry in facts["interfaces"] if entry.get("port_guid")]
-    carriers = [entry for entry in interfaces if entry["network"] == network["name"] and not entry["bond"]] or [
-        entry
-        for entry in interfaces
-        if any(ipaddress.ip_interface(address).ip in subnet for address in entry["addresses"] for subnet in subnets)
-    ]
+
+    def is_in_subnet(address: str) -> bool:
+        return any(ipaddress.ip_interface(address).ip in subnet for subnet in subnets)
+
+    carriers = [entry for entry in interfaces if entry["network"] == network["name"] and not entry["bond"]]
+    if not carriers:
+        carriers = [entry for entry in interfaces if any(map(is_in_subnet, entry["addresses"]))]
     guids = {entry["port_guid"] for entry in carriers}
     return [port for port in managed_ports(facts) if port["guid"] in guids]
 
 
-def named_ports(network: Json) -> list[str | int]:
-    rails = [rail["port"] for rail in network.get("rails") or []]
-    return list(network.get("bond") or rails or ([network["port"]] if network.get("port") else []))
+def named_ports(network: PortChoice) -> list[str | int]:
+    if network.get("bond"):
+        return list(network["bond"])
+    if network.get("rails"):
+        return [rail["port"] for rail in network["rails"]]
+    port = network.get("port")
+    return [port] if port else []
 
 
-def network_ports(facts: Json, network: Json) -> list[Json]:
+def network_ports(facts: Links, network: PortChoice) -> list[Port]:
     """The ports of a network, which is shaped like an item of the ipoib module's list."""
     ports = [find_port(facts, name) for name in named_ports(network)]
     if len({port["guid"] for port in ports}) < len(ports):

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import RoceDefaults
 from .devices import GID_TYPES
 
 CONFIGFS = "/sys/kernel/config/rdma_cm"
@@ -29,7 +29,7 @@ def port_folder(host: Host, device: str, number: int) -> Iterator[str]:
                 os.rmdir(host.root + folder)
 
 
-def read_roce_defaults(host: Host, device: str, number: int) -> Json:
+def read_roce_defaults(host: Host, device: str, number: int) -> RoceDefaults:
     with port_folder(host, device, number) as folder:
         mode = host.value(f"{folder}/default_roce_mode")
         return {"version": GID_TYPES.get(mode or ""), "tos": host.number(f"{folder}/default_roce_tos")}

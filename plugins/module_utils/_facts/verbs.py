@@ -6,7 +6,7 @@ import json
 import re
 
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Device
 
 UVERBS = "/sys/class/infiniband_verbs"
 SYSTEM_PYTHONS = ("/usr/libexec/platform-python", "/usr/bin/python3")
@@ -42,7 +42,7 @@ def parse_devinfo(text: str) -> dict[str, dict[str, int]]:
     return opened
 
 
-def ask_pyverbs(host: Host) -> Json | None:
+def ask_pyverbs(host: Host) -> dict[str, dict[str, int]] | None:
     python = next((path for path in SYSTEM_PYTHONS if host.exists(path)), None)
     if not python or not host.glob(*PYVERBS_FOLDERS):
         return None
@@ -52,7 +52,7 @@ def ask_pyverbs(host: Host) -> Json | None:
         return None
 
 
-def ask_devinfo(host: Host, names: list[str]) -> Json | None:
+def ask_devinfo(host: Host, names: list[str]) -> dict[str, dict[str, int]] | None:
     if not host.has("ibv_devinfo"):
         return None
     opened = parse_devinfo(host.run(["ibv_devinfo"], check=False, timeout=60).out)
@@ -62,7 +62,7 @@ def ask_devinfo(host: Host, names: list[str]) -> Json | None:
     return opened
 
 
-def add_verbs(host: Host, devices: list[Json]) -> None:
+def add_verbs(host: Host, devices: list[Device]) -> None:
     offered = {host.value(f"{UVERBS}/{name}/ibdev") for name in host.names(UVERBS)}
     names = [device["name"] for device in devices if device["name"] in offered]
     opened = ask_pyverbs(host) if names else {}

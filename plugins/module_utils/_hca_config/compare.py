@@ -8,6 +8,7 @@ from .._core import reapply, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, Unfit
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import read_with
 from .._facts import functions
@@ -45,9 +46,9 @@ def is_carrying(host: Host, address: str) -> bool:
     return any(is_open(host, f"{PCI}/{port['pci_address']}", programs) for port in own)
 
 
-def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Json, Json]]]:
+def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Adapter, Json]]]:
     candidates = [adapter for adapter in functions.physical_functions(host) if adapter["vendor_id"] == NVIDIA]
-    cards: dict[str, tuple[Json, Json]] = {}
+    cards: dict[str, tuple[Adapter, Json]] = {}
     for adapter, entry in functions.choose(host, entries, candidates, "NVIDIA adapter"):
         card = card_of(adapter["pci_address"])
         other = cards.setdefault(card, (adapter, entry))[1]
@@ -70,11 +71,11 @@ def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_dis
             reapply.apply(changes, setting)
             settings.append(setting)
         else:
-            changes.wait(f"{summary} would end its traffic", "disruption")
+            changes.note_pending(f"{summary} would end its traffic", "disruption")
     return settings
 
 
-def compare_firmware(changes: Changes, adapter: Json, entry: Json, noted: Json, may_disrupt: bool) -> Json:
+def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Json, may_disrupt: bool) -> Json:
     """Return the note for this card: which values have waited for a reboot since which boot."""
     host, address = changes.host, adapter["pci_address"]
     card, elements = Card(host, address), [key.upper() for key in entry["settings"] if "[" in key]
@@ -83,7 +84,7 @@ def compare_firmware(changes: Changes, adapter: Json, entry: Json, noted: Json, 
     unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
     retyped = [key for key in unset if key.startswith("LINK_TYPE")]
     if retyped and not may_disrupt and is_carrying(host, address):
-        changes.wait(f"a new port type would end the traffic of {address} at its next boot", "disruption")
+        changes.note_pending(f"a new port type would end the traffic of {address} at its next boot", "disruption")
         unset = {key: value for key, value in unset.items() if key not in retyped}
     if unset:
         summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {address}"
@@ -101,9 +102,9 @@ def compare_firmware(changes: Changes, adapter: Json, entry: Json, noted: Json, 
         return noted
     if not unset and not is_this_boot and waiting.items() <= noted.get("values", {}).items():
         what = f"{', '.join(waiting)} of {address} did not take effect with a reboot. Power the host off and on"
-        changes.wait(what, "attention")
+        changes.note_pending(what, "attention")
         return noted
-    changes.wait(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
+    changes.note_pending(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
     return {"boot": boot_id(host), "values": waiting}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.errors import Unfit, refuse
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import suggestion
 from .mstconfig import Value, means
@@ -18,7 +19,7 @@ def per_port(kinds: list[str], count: int, address: str) -> list[str]:
     return kinds * count if len(kinds) == 1 else kinds
 
 
-def port_keys(kinds: list[str], present: dict[str, Value], adapter: Json) -> dict[str, str]:
+def port_keys(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
     keys = sorted(key for key in present if re.fullmatch(r"LINK_TYPE_P\d", key))
     if not keys and set(kinds) - {"ib" if adapter["infiniband"] else "eth"}:
         raise Unfit(
@@ -38,7 +39,7 @@ def boot_keys(boot_rom: str, present: dict[str, Value]) -> dict[str, str]:
     return keys or {"EXP_ROM_PXE_ENABLE": legacy}
 
 
-def wanted_keys(entry: Json, present: dict[str, Value], adapter: Json) -> dict[str, str]:
+def wanted_keys(entry: Json, present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
     keys = port_keys(entry["port_types"], present, adapter)
     count = entry["virtual_functions"]
     if count is not None:

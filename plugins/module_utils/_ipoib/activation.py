@@ -89,7 +89,8 @@ class Activator:
         def is_gone() -> bool:
             if interface.kind != "port":
                 return not host.exists(f"{NET}/{name}")
-            return not set(Live(host).interfaces.get(name, {}).get("addresses", [])) & set(interface.addresses)
+            now = Live(host).interfaces.get(name)
+            return not now or not set(now["addresses"]) & set(interface.addresses)
 
         if not wait_until(is_gone, self.timeout):
             raise FabricError(f"{name} could not be removed: it is still there. Something else may be managing it.")

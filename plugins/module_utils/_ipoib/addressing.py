@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 
+from .._core.shapes import Route
 from .._core.types import Json
 from .._core.values import Problems, integer, listed, suggestion
 
@@ -50,8 +51,8 @@ def default_destination(ip_version: int) -> str:
     return "::/0" if ip_version == 6 else "0.0.0.0/0"
 
 
-def read_routes(raw: object, problems: Problems, where: str) -> list[Json]:
-    routes = []
+def read_routes(raw: object, problems: Problems, where: str) -> list[Route]:
+    routes: list[Route] = []
     for index, entry in enumerate(listed(raw)):
         here = f"{where}[{index}]"
         if not isinstance(entry, dict) or not entry.get("to"):

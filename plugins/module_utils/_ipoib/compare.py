@@ -6,6 +6,7 @@ from .._core import stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, refuse
 from .._core.host import Host
+from .._core.shapes import LiveInterface
 from .._core.types import Json
 from .._core.values import Problems
 from . import consent
@@ -28,7 +29,7 @@ def with_parents(interfaces: dict[str, Interface], is_foreign: dict[str, bool]) 
     return {**parents, **interfaces}
 
 
-def has_passed_on(parent: Interface, now: Json | None, provider: Provider) -> bool:
+def has_passed_on(parent: Interface, now: LiveInterface | None, provider: Provider) -> bool:
     """Letting go of a parent before the site's own configuration is in effect would take its children down."""
     return not now or bool(now["addresses"] or now["bond"]) or not provider.is_active(parent)
 
@@ -49,7 +50,7 @@ def compare(host: Host, options: Json) -> Changes:
     wanted = read_wanted(host, options, live)
     record = stored.read_record(host, "ipoib")
     recorded = {entry["name"]: Interface(**entry) for entry in record.get("interfaces", [])}
-    changes.report.update(provider=None, interfaces=[])
+    changes.report.update({"provider": None, "interfaces": []})
     if not wanted and not recorded:
         return changes
 
@@ -75,7 +76,9 @@ def compare(host: Host, options: Json) -> Changes:
     obstacles = consent.obstacles(situation, options)
     held = consent.held_networks(set(obstacles), situation)
     for name, (reason, needs) in obstacles.items():
-        changes.wait(reason, needs, network=(wanted.get(name) or recorded[name]).network)
+        changes.pending.append(
+            {"what": reason, "needs": needs, "network": (wanted.get(name) or recorded[name]).network}
+        )
     if obstacles and situation.new_provider:  # A host's interfaces move to another back end all together.
         provider, held = old_provider, {entry.network for entry in (*recorded.values(), *wanted.values())}
     effective = {name: entry for name, entry in recorded.items() if entry.network and entry.network in held}
@@ -93,5 +96,5 @@ def compare(host: Host, options: Json) -> Changes:
     adopted = [rival for name in effective if name in wanted and name not in left_alone for rival in rivals[name]]
     transition = Transition(changes, live, situation._replace(wanted=effective), options["timeout"])
     transition.plan(provider, old_provider, adopted, left_alone)
-    changes.report.update(provider=provider.name, interfaces=[entry._asdict() for entry in effective.values()])
+    changes.report.update({"provider": provider.name, "interfaces": [entry._asdict() for entry in effective.values()]})
     return changes

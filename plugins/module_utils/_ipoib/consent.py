@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._core.shapes import LiveInterface, Needs
 from .._core.types import Json
 from .._facts.interfaces import is_working
 from .interface import Interface
@@ -12,20 +13,29 @@ from .interface import Interface
 class Situation(NamedTuple):
     wanted: dict[str, Interface]
     recorded: dict[str, Interface]
-    live: dict[str, Json]
+    live: dict[str, LiveInterface]
     rivals: dict[str, list[str]]  # Where each interface has foreign configuration.
     inactive: set[str]  # Interfaces that the back end would have to start afresh.
     new_provider: bool
 
 
-def as_found(name: str, now: Json, wanted: Interface) -> Interface:
+def as_found(name: str, now: LiveInterface, wanted: Interface) -> Interface:
     """Describe an interface that the collection did not set up, so that it can be compared and restored."""
     fixed = [address for address in now["addresses"] if address not in now["leased"]]
+    taken_for_leases = now["addresses"] if wanted.dhcp else now["leased"]
     return Interface(
-        *(name, wanted.kind, wanted.network, wanted.port_guid, wanted.parent, wanted.pkey),
-        *(now.get("mode"), now["mtu"], now["bond"], now.get("members", [])),
+        name=name,
+        kind=wanted.kind,
+        network=wanted.network,
+        port_guid=wanted.port_guid,
+        parent=wanted.parent,
+        pkey=wanted.pkey,
+        mode=now.get("mode"),
+        mtu=now["mtu"],
+        bond=now["bond"],
+        members=now.get("members", []),
         addresses=[] if wanted.dhcp else fixed,
-        dhcp=any("." in held for held in now["addresses" if wanted.dhcp else "leased"]),
+        dhcp=any("." in address for address in taken_for_leases),
     )
 
 
@@ -57,9 +67,9 @@ def harm(name: str, situation: Situation) -> str | None:
     return f"{name} would be restarted" if restarts else None
 
 
-def obstacles(situation: Situation, options: Json) -> dict[str, tuple[str, str]]:
+def obstacles(situation: Situation, options: Json) -> dict[str, tuple[str, Needs]]:
     """Give what stands in each interface's way, and the consent that would clear it."""
-    found = {}
+    found: dict[str, tuple[str, Needs]] = {}
     for name in {**situation.recorded, **situation.wanted}:
         rivals, now = situation.rivals.get(name), situation.live.get(name)
         by_hand = name not in situation.recorded and now and harm(name, situation) and now["addresses"]

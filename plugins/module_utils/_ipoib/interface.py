@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, Sequence
 
 from .._core.identifiers import DEFAULT_PKEY
-from .._core.types import Json
+from .._core.shapes import KernelRoute
 from .addressing import default_destination, version
 
 KINDS_IN_ORDER = ("port", "child", "bond")
@@ -32,7 +32,7 @@ class Interface(NamedTuple):
     dns: Sequence[str] = []
     gateways: Sequence[str] = []
     gateway_metric: int = GATEWAY_METRIC
-    routes: Sequence[Json] = []
+    routes: Sequence[KernelRoute] = []
     table: int | None = None  # Its own routing table, when it shares a subnet with other rails.
 
     def addresses_of(self, ip_version: int) -> list[str]:
@@ -44,8 +44,8 @@ class Interface(NamedTuple):
         return [address.split("/")[0] for address in self.addresses] if self.table else []
 
     @property
-    def all_routes(self) -> list[Json]:
-        defaults = [
+    def all_routes(self) -> list[KernelRoute]:
+        defaults: list[KernelRoute] = [
             {"to": default_destination(version(via)), "via": via, "metric": self.gateway_metric, "table": None}
             for via in self.gateways
         ]
@@ -56,7 +56,7 @@ def in_order(interfaces: Sequence[Interface]) -> list[Interface]:
     return sorted(interfaces, key=lambda interface: (KINDS_IN_ORDER.index(interface.kind), interface.name))
 
 
-def route_arguments(route: Json, name: str) -> list[str]:
+def route_arguments(route: KernelRoute, name: str) -> list[str]:
     """The words after `ip route replace`."""
     via = ["via", route["via"]] if route["via"] else []
     table = ["table", str(route["table"])] if route["table"] else []

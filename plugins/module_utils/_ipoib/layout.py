@@ -8,7 +8,9 @@ import zlib
 
 from .._core.errors import FabricError, NotYet, Unfit, refuse
 from .._core.identifiers import DEFAULT_PKEY, LONGEST_INTERFACE_NAME
+from .._core.shapes import IpoibDetails, KernelRoute, Links, Port, PortChoice, Route
 from .._core.types import Json
+from .._facts.devices import imagined_device
 from .._facts.ports import label, named_ports, network_ports
 from .addressing import MTU_DEFAULTS, ROUTE_METRIC, overlap
 from .interface import GATEWAY_METRIC, Interface
@@ -19,11 +21,28 @@ IPOIB_HEADER = 4
 FIRST_TABLE = 20000
 
 
-def link_for(network: Json, port: Json, facts: Json) -> Interface:
+def port_choice(network: Json) -> PortChoice:
+    return {
+        "name": network["name"],
+        "port": network["port"],
+        "bond": network["bond"],
+        "rails": network["rails"],
+        "addresses": network["addresses"],
+    }
+
+
+def largest_datagram(port: Port) -> int:
+    if port["transport"] == "omni_path":  # Verbs cannot express its sizes.
+        return LARGEST_DATAGRAM["omni_path"]
+    max_mtu = port.get("max_mtu")
+    return max_mtu - IPOIB_HEADER if max_mtu else LARGEST_DATAGRAM["infiniband"]
+
+
+def link_for(network: Json, port: Port, facts: Links) -> Interface:
     parent = port["interface"]
     if not parent:
         raise NotYet(f"Port {label(port)} has no IPoIB interface. Load ib_ipoib.")
-    live: Json = next((entry for entry in facts["interfaces"] if entry["name"] == parent), {})
+    live: IpoibDetails = next((entry for entry in facts["interfaces"] if entry["name"] == parent), IpoibDetails())
     where, mode, mtu = f"Network {network['name']}, port {label(port)}", network["mode"], network["mtu"]
     problems = []
     if mode == "connected" and live.get("offers_connected_mode") is False:
@@ -31,15 +50,12 @@ def link_for(network: Json, port: Json, facts: Json) -> Interface:
             f"{where}: the adapter offers datagram mode only, as ConnectX-4 and later do. "
             "Set mode: datagram, with mtu 2044 or 4092."
         )
-    omni_path = port["transport"] == "omni_path"
-    largest = LARGEST_DATAGRAM[port["transport"]]
-    if port.get("max_mtu") and not omni_path:  # Verbs cannot express Omni-Path's sizes.
-        largest = port["max_mtu"] - IPOIB_HEADER
+    largest = largest_datagram(port)
     if mode == "datagram" and mtu and mtu > largest:
         problems.append(f"{where}: mtu {mtu} is above the port's largest datagram. Use {largest} or less.")
     # Omni-Path's own interface is on a key that the fabric manager chooses, and not on 0xffff.
-    own_key = int(live.get("pkey") or "0xffff", 16)
-    is_child = network["pkey"] not in (DEFAULT_PKEY, own_key)
+    parent_key = int(live.get("pkey") or "0xffff", 16)
+    is_child = network["pkey"] not in (DEFAULT_PKEY, parent_key)
     if is_child and len(parent) > LONGEST_PARENT_NAME:
         problems.append(
             f"{where}: the name {parent}.{network['pkey']:04x} is too long; the kernel allows "
@@ -59,21 +75,22 @@ def link_for(network: Json, port: Json, facts: Json) -> Interface:
 
 
 def with_ip_layer(link: Interface, network: Json, addresses: list[str], rail: int = 0) -> Interface:
+    routes: list[Route] = network["routes"]
     return link._replace(
         addresses=addresses,
         dhcp=network["dhcp"],
         dns=network["dns"],
         gateways=[network[key] for key in ("gateway", "gateway6") if network[key]],
         gateway_metric=GATEWAY_METRIC + rail,
-        routes=[{**route, "metric": route["metric"] + rail, "table": None} for route in network["routes"]],
+        routes=[{**route, "metric": route["metric"] + rail, "table": None} for route in routes],
     )
 
 
 def with_source_routing(interface: Interface, table: int) -> Interface:
     subnets = dict.fromkeys(str(ipaddress.ip_interface(address).network) for address in interface.addresses)
-    direct = [{"to": subnet, "via": None, "metric": ROUTE_METRIC} for subnet in subnets]
-    own = [{**route, "table": table} for route in direct + interface.all_routes]
-    return interface._replace(table=table, routes=[*interface.routes, *own])
+    in_table: list[KernelRoute] = [{"to": to, "via": None, "metric": ROUTE_METRIC, "table": table} for to in subnets]
+    in_table += [{**route, "table": table} for route in interface.all_routes]
+    return interface._replace(table=table, routes=[*interface.routes, *in_table])
 
 
 def bond_name(network: Json) -> str:
@@ -86,8 +103,8 @@ def bond_name(network: Json) -> str:
     return name
 
 
-def network_interfaces(network: Json, facts: Json, tables: set[int]) -> list[Interface]:
-    links = [link_for(network, port, facts) for port in network_ports(facts, network)]
+def network_interfaces(network: Json, facts: Links, tables: set[int]) -> list[Interface]:
+    links = [link_for(network, port, facts) for port in network_ports(facts, port_choice(network))]
     if network["bond"]:
         name = bond_name(network)
         members = sorted(link.name for link in links)
@@ -114,7 +131,7 @@ def free_table(name: str, taken: set[int]) -> int:
     return table
 
 
-def wanted_interfaces(networks: list[Json], facts: Json) -> dict[str, Interface]:
+def wanted_interfaces(networks: list[Json], facts: Links) -> dict[str, Interface]:
     wanted: dict[str, Interface] = {}
     tables: set[int] = set()
     problems, kind = [], FabricError
@@ -138,14 +155,13 @@ def wanted_interfaces(networks: list[Json], facts: Json) -> dict[str, Interface]
     return wanted
 
 
-def imagined_facts(networks: list[Json]) -> Json:
+def imagined_facts(networks: list[Json]) -> Links:
     """In an image there is no adapter to ask, so each port must be given as its interface's name."""
-    names = [named_ports(network) for network in networks]
-    if not all(names) or any(not isinstance(name, str) or ":" in name or name[:2] == "0x" for n in names for name in n):
-        raise FabricError("With no running system, name each network's port by its interface, as in port: ib0.")
-    port = {"number": 1, "transport": "infiniband", "state": None}
-    devices = [
-        {"name": name, "pci_address": None, "node_guid": None, "ports": [{**port, "guid": name, "interface": name}]}
-        for name in dict.fromkeys(itertools.chain(*names))
-    ]
-    return {"devices": devices, "interfaces": []}
+    devices = {}
+    for network in networks:
+        names = named_ports(port_choice(network))
+        interfaces = [name for name in names if isinstance(name, str) and ":" not in name and not name.startswith("0x")]
+        if not names or interfaces != names:
+            raise FabricError("With no running system, name each network's port by its interface, as in port: ib0.")
+        devices.update({name: imagined_device(name) for name in interfaces})
+    return {"devices": list(devices.values()), "interfaces": []}

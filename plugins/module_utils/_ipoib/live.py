@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .._core.host import Host
+from .._core.shapes import KernelRoute, LiveInterface
 from .._core.types import Json
 from .._facts.gather import read_links
 from .._facts.interfaces import ip_json
@@ -32,10 +33,10 @@ class Live:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.facts = read_links(host)
-        self.interfaces: dict[str, Json] = {entry["name"]: entry for entry in self.facts["interfaces"]}
+        self.interfaces = {entry["name"]: entry for entry in self.facts["interfaces"]}
 
     @cached_property
-    def routes(self) -> list[tuple[str, Json]]:
+    def routes(self) -> list[tuple[str, KernelRoute]]:
         return [
             (entry.get("dev", ""), normal_route(entry, family))
             for family in (4, 6)
@@ -48,7 +49,7 @@ class Live:
         return [(entry.get("src", ""), str(entry.get("table"))) for listing in listings for entry in listing]
 
 
-def normal_route(entry: Json, family: int) -> Json:
+def normal_route(entry: Json, family: int) -> KernelRoute:
     destination = entry.get("dst", "default")
     table = str(entry.get("table", "main"))
     return {
@@ -63,7 +64,7 @@ def ip(address: str, *words: str) -> list[str]:
     return ["ip", f"-{version(address)}", *words]
 
 
-def link_repairs(wanted: Interface, now: Json, host: Host) -> list[Repair]:
+def link_repairs(wanted: Interface, now: LiveInterface, host: Host) -> list[Repair]:
     name, repairs = wanted.name, []
     link = ["ip", "link", "set", "dev", name]
     new_mode = wanted.mode and now.get("mode") != wanted.mode
@@ -80,7 +81,7 @@ def link_repairs(wanted: Interface, now: Json, host: Host) -> list[Repair]:
     return repairs
 
 
-def address_repairs(wanted: Interface, former: Interface | None, now: Json) -> list[Repair]:
+def address_repairs(wanted: Interface, former: Interface | None, now: LiveInterface) -> list[Repair]:
     """An address that the collection never set, such as a failover service's, is left alone."""
     stale = [held for held in now["addresses"] if former and held in former.addresses and held not in wanted.addresses]
     repairs = []

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .._core.errors import FabricError, NotYet
 from .._core.host import Host
+from .._core.shapes import Links, Port, PortChoice
 from .._core.types import Json
 from .._core.values import Problems
 from .._core.waiting import wait_for_no_problem
@@ -20,17 +23,21 @@ OPTIONS: Json = {
 }
 
 
-def read_choices(options: Json) -> list[Json]:
-    """Bring `ports` and `networks` to one shape."""
+class Choices(NamedTuple):
+    ports: list[str | int]
+    networks: list[PortChoice]
+
+
+def read_choices(options: Json) -> Choices:
     problems = Problems()
     names = problems.read_each("ports", options["ports"], ports.selector)
-    choices: list[Json] = [{"any_port": name} for name in names]
+    networks: list[PortChoice] = []
     for index, network in enumerate(options["networks"]):
         where = f"networks[{index}]"
         rails = problems.read_each(
             f"{where}.rails", [rail.get("port") for rail in network.get("rails") or []], ports.selector
         )
-        choices.append(
+        networks.append(
             {
                 "name": network.get("name"),
                 "addresses": problems.read_each(f"{where}.addresses", network.get("addresses"), address_with_prefix),
@@ -40,30 +47,31 @@ def read_choices(options: Json) -> list[Json]:
             }
         )
     problems.raise_any()
-    return choices
+    return Choices(names, networks)
 
 
-def port_groups(facts: Json, choices: list[Json]) -> list[list[Json]]:
+def port_groups(facts: Links, choices: Choices) -> list[list[Port]]:
     """One port of each group must be ready: a bond works with any of its members."""
-    if not choices:
+    if not choices.ports and not choices.networks:
         everything = ports.managed_ports(facts) or ports.all_ports(facts)
         if not everything:
             raise NotYet("This host has no RDMA port. Is its driver loaded?")
         return [[port] for port in everything if ports.is_cabled(port)] or [everything]
-    groups = []
-    for choice in choices:
-        if "any_port" in choice:
-            found = [ports.find_port(facts, choice["any_port"], ports.all_ports(facts))]
+    groups = [[ports.find_port(facts, name, ports.all_ports(facts))] for name in choices.ports]
+    for network in choices.networks:
+        found = ports.network_ports(facts, network)
+        if network["bond"]:
+            groups.append(found)
         else:
-            found = ports.network_ports(facts, choice)
-        groups += [found] if choice.get("bond") else [[port] for port in found]
+            groups += [[port] for port in found]
     return groups
 
 
 def wait_for_ports(host: Host, options: Json, check_mode: bool) -> Json:
-    choices, seen = read_choices(options), {}
+    choices = read_choices(options)
+    seen: dict[str, Port] = {}
 
-    def is_ready(port: Json) -> bool:
+    def is_ready(port: Port) -> bool:
         return port["state"] == "active" if options["state"] == "active" else ports.is_cabled(port)
 
     def problem() -> str | None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from .._core.host import Host
 from .._core.identifiers import DEFAULT_PKEY, pkey_text
-from .._core.types import Json
+from .._core.shapes import Port
 from .._facts.ports import holds_key, label
 from .._opensm import queries
 from .interface import Interface
 from .layout import IPOIB_HEADER
 
 
-def why_not_active(port: Json) -> str:
+def why_not_active(port: Port) -> str:
     if port["state"] == "down":
         return f"Port {label(port)} has no link ({port['physical_state']}). Check its cable and the switch's port."
     return (
@@ -20,7 +20,7 @@ def why_not_active(port: Json) -> str:
     )
 
 
-def unmet(host: Host, interface: Interface, port: Json) -> list[str]:
+def unmet(host: Host, interface: Interface, port: Port) -> list[str]:
     if port["state"] != "active":
         return [why_not_active(port)]
     if not interface.network:

@@ -6,6 +6,7 @@ from functools import partial
 
 from .._core.changes import Changes
 from .._core.errors import FabricError, refuse
+from .._core.shapes import Port
 from .._core.types import Json
 from .._facts.ports import managed_ports
 from . import files, readiness
@@ -99,11 +100,11 @@ class Transition:
         for entry in settling:  # Afterwards, since a member is complete only once its bond has started.
             self.changes.add(f"read {entry.name} back", partial(activator.settle, entry, self.former[entry.name]))
 
-    def ports_under(self, entry: Interface) -> list[Json]:
+    def ports_under(self, entry: Interface) -> list[Port]:
         links = [self.wanted[name] for name in entry.members] or [entry]
         return [self.ports[link.port_guid] for link in links if link.port_guid in self.ports]
 
-    def check_fabric(self, entry: Interface, ports: list[Json]) -> None:
+    def check_fabric(self, entry: Interface, ports: list[Port]) -> None:
         if entry.kind != "bond" and ports:
             self.changes.unmet += readiness.unmet(self.host, entry, ports[0])
         elif not any(port["state"] == "active" for port in ports):

@@ -61,9 +61,9 @@ def compare_live_parameters(host: Host, changes: Changes, name: str, values: Jso
     for key, value in values.items():
         live = host.value(f"/sys/module/{name}/parameters/{key}")
         if fresh and (live is None or not modprobe.same_value(value, live)):
-            changes.wait(f"{name} runs without {key}={value} until it is loaded again", "reboot")
+            changes.note_pending(f"{name} runs without {key}={value} until it is loaded again", "reboot")
         elif live is not None and not modprobe.same_value(value, live):
-            changes.wait(
+            changes.note_pending(
                 f"{name} has {key}={live}, not {value}. The driver adjusted the value, someone changed it, "
                 "or the module loads from an initramfs that needs rebuilding",
                 "attention",
@@ -96,7 +96,7 @@ def compare_absent(host: Host, options: Json) -> Changes:
             if options["allow_disruption"]:
                 changes.command(f"unload {real}", ["modprobe", "-r", real], undo=["modprobe", real])
             else:
-                changes.wait(f"{real} stays loaded", "disruption")
+                changes.note_pending(f"{real} stays loaded", "disruption")
     return changes
 
 
@@ -126,7 +126,7 @@ def compare(host: Host, options: Json) -> Changes:
             compare_live_parameters(host, changes, name, values, written.get(name, {}))
     unloaded = [name for name in modules if host.booted and not is_loaded(host, name)]
     if unloaded and read_stack(host)["stale_modules"]:  # The new stack's modules do not fit the core that runs.
-        changes.wait(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
+        changes.note_pending(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
     else:
         for name in unloaded:
             changes.add(f"load {name}", partial(modprobe.load, host, name))

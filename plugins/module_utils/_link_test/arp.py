@@ -10,6 +10,7 @@ import struct
 import time
 
 from .._core.host import Host
+from .._core.shapes import Verdict
 from .._core.types import Json
 from .._facts.interfaces import NET
 
@@ -34,11 +35,11 @@ def broadcast(channel: socket.socket, host: Host, name: str, packet: bytes) -> N
 
 
 def other_holders(host: Host, name: str, address: str) -> list[str]:
-    own, wanted = hardware_address(host, name, "address"), socket.inet_aton(address)
-    size = len(own)
+    sender_address, wanted = hardware_address(host, name, "address"), socket.inet_aton(address)
+    size = len(sender_address)
     # A sender of 0.0.0.0 makes it a probe, which teaches no neighbour anything.
     header = struct.pack("!HHBBH", host.number(f"{NET}/{name}/type") or 1, 0x0800, size, 4, 1)
-    probe = header + own + bytes(4) + bytes(size) + wanted
+    probe = header + sender_address + bytes(4) + bytes(size) + wanted
     local = {hardware_address(host, other, "address")[-8:] for other in host.names(NET)}
     holders = set()
     with socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM) as channel:
@@ -54,7 +55,7 @@ def other_holders(host: Host, name: str, address: str) -> list[str]:
     return sorted(holders)
 
 
-def duplicate(host: Host, test: Json) -> Json:
+def duplicate(host: Host, test: Json) -> Verdict:
     try:
         holders = other_holders(host, test["interface"], test["address"])
     except OSError as error:

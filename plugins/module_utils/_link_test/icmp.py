@@ -8,6 +8,7 @@ import socket
 import struct
 import time
 
+from .._core.shapes import Verdict
 from .._core.types import Json
 
 # For each family: protocol, request type, reply type, header bytes, and the option that forbids fragments.
@@ -52,7 +53,7 @@ def echo(test: Json, size: int, limit: float) -> float | None:
     return None
 
 
-def ping(test: Json, limit: float) -> Json:
+def ping(test: Json, limit: float) -> Verdict:
     size = test["size"] or SMALL_PACKET
     try:
         round_trip = echo(test, size, limit)

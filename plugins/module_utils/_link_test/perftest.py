@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from typing import TypedDict
 
-from .._core.types import Json
+from .._core.shapes import Measurements
 
 TESTS = tuple(f"{verb}_{measure}" for measure in ("bw", "lat") for verb in ("write", "read", "send"))
 # perftest's "MB" has always been 2**20 bytes.
@@ -12,7 +13,13 @@ GBPS_PER_UNIT = {"Gb/sec": 1.0, "MB/sec": 2**20 * 8 / 1e9, "MiB/sec": 2**20 * 8 
 ROW = re.compile(r"\s*\d+\s+\d+(\s+\d+(\.\d+)?){1,9}\s*")
 
 
-def parse_rows(text: str) -> list[Json]:
+class Row(TypedDict, total=False):
+    bytes: int
+    bandwidth_gbps: float
+    latency_us: float
+
+
+def parse_rows(text: str) -> list[Row]:
     """Give every row of every table, with its size in bytes and its bandwidth or latency."""
     rows, columns = [], []
     for line in text.splitlines():
@@ -20,7 +27,7 @@ def parse_rows(text: str) -> list[Json]:
             columns = re.findall(r"#\w+|[A-Za-z0-9][^\[\]#]*\[[^\]]*\]", line)
         elif columns and ROW.fullmatch(line):
             values = dict(zip(columns, map(float, line.split())))
-            row: Json = {"bytes": int(values["#bytes"])}
+            row: Row = {"bytes": int(values["#bytes"])}
             for column, value in values.items():
                 name, _bracket, unit = column.rstrip("]").partition("[")
                 if name == "BW average" and unit in GBPS_PER_UNIT:
@@ -32,6 +39,13 @@ def parse_rows(text: str) -> list[Json]:
     return rows
 
 
-def measurement(text: str) -> Json | None:
+def measurement(text: str) -> Measurements | None:
     rows = parse_rows(text)
-    return {key: value for key, value in rows[-1].items() if key != "bytes"} if rows else None
+    if not rows:
+        return None
+    measured: Measurements = {}
+    if "bandwidth_gbps" in rows[-1]:
+        measured["bandwidth_gbps"] = rows[-1]["bandwidth_gbps"]
+    if "latency_us" in rows[-1]:
+        measured["latency_us"] = rows[-1]["latency_us"]
+    return measured

@@ -7,6 +7,7 @@ import time
 
 from .._core import identifiers
 from .._core.host import Host
+from .._core.shapes import PortPlace, PortReading, TestOutcome, Verdict
 from .._core.types import Json
 from .._core.values import Problems, integer, matching
 from .._facts.devices import DEVICES, read_error_counters
@@ -39,19 +40,24 @@ def read_test(raw: Json, problems: Problems, where: str) -> Json:
     return test
 
 
-def run_probes(host: Host, tests: list[Json]) -> None:
-    def probe(test: Json) -> None:
-        test.update(icmp.ping(test, PING_LIMIT_S) if test["test"] == "ping" else arp.duplicate(host, test))
+def run_probes(host: Host, tests: dict[int, Json]) -> dict[int, Verdict]:
+    verdicts: dict[int, Verdict] = {}
 
-    for first in range(0, len(tests), PROBES_AT_ONCE):
-        threads = [threading.Thread(target=probe, args=(test,)) for test in tests[first : first + PROBES_AT_ONCE]]
-        for thread in threads:
+    def probe(index: int) -> None:
+        test = tests[index]
+        verdicts[index] = icmp.ping(test, PING_LIMIT_S) if test["test"] == "ping" else arp.duplicate(host, test)
+
+    threads = [threading.Thread(target=probe, args=(index,)) for index in tests]
+    for first in range(0, len(threads), PROBES_AT_ONCE):
+        batch = threads[first : first + PROBES_AT_ONCE]
+        for thread in batch:
             thread.start()
-        for thread in threads:
+        for thread in batch:
             thread.join()
+    return verdicts
 
 
-def run_client(host: Host, test: Json, options: Json) -> Json:
+def run_client(host: Host, test: Json, options: Json) -> Verdict:
     argv, limit = tools.command(test, options["duration"]), options["time_limit"] + options["duration"]
     for _attempt in range(CONNECT_ATTEMPTS):
         result = host.run(argv, check=False, timeout=limit)
@@ -62,8 +68,31 @@ def run_client(host: Host, test: Json, options: Json) -> Json:
     return tools.judge(test["test"], result)
 
 
-def read_port(host: Host, port: Json) -> Json:
-    place = {"device": port["device"], "number": port["port"]}
+def run_tools(host: Host, tests: dict[int, Json], options: Json, check_mode: bool) -> dict[int, Verdict]:
+    verdicts: dict[int, Verdict] = {}
+    runnable = {}
+    for index, test in tests.items():
+        program = tools.PROGRAMS[test["test"]]
+        if check_mode:
+            verdicts[index] = {"status": "not_run", "detail": "check mode starts no server"}
+        elif not host.has(program):
+            verdicts[index] = {"status": "not_run", "detail": f"{program} is not installed"}
+        else:
+            runnable[index] = test
+    launched = {}
+    for number, (index, test) in enumerate(runnable.items()):
+        if test["role"] == "server":
+            launched[index] = servers.launch(host, test, options, number)
+    for index, (pid, log) in launched.items():
+        verdicts[index] = servers.await_start(host, tests[index], pid, log)
+    for index, test in runnable.items():  # One after another, so that they do not share the link.
+        if test["role"] == "client":
+            verdicts[index] = run_client(host, test, options)
+    return verdicts
+
+
+def read_port(host: Host, port: Json) -> PortReading:
+    place: PortPlace = {"device": port["device"], "number": port["port"]}
     can_ask = port["subnet_managers"] and host.has("sminfo")
     return {
         **place,
@@ -78,32 +107,15 @@ def run_tests(host: Host, options: Json, check_mode: bool) -> Json:
     problems.read_each("ports", [port["device"] for port in options["ports"]], device_name)
     problems.raise_any()
     stopped = servers.stop_all(host) if options["stop_servers"] and not check_mode else 0
-    for test in tests:
-        if test["test"] not in PROBES and check_mode:
-            test.update(status="not_run", detail="check mode starts no server")
-        elif test["test"] not in PROBES and not host.has(tools.PROGRAMS[test["test"]]):
-            test.update(status="not_run", detail=f"{tools.PROGRAMS[test['test']]} is not installed")
-    run_probes(host, [test for test in tests if test["test"] in PROBES])
-    waiting = [test for test in tests if "status" not in test and test["test"] not in PROBES]
-    launched = [(t, servers.launch(host, t, options, n)) for n, t in enumerate(waiting) if t["role"] == "server"]
-    for test, (pid, log) in launched:
-        test.update(servers.await_start(host, test, pid, log))
-    for test in waiting:  # One after another, so that they do not share the link.
-        if test["role"] == "client":
-            test.update(run_client(host, test, options))
-    reported = (
-        "id",
-        "test",
-        "role",
-        "status",
-        "detail",
-        "bandwidth_gbps",
-        "latency_us",
-        "small_packets_pass",
-        "holders",
-    )
-    outcomes = [{key: test[key] for key in reported if key in test} for test in tests]
-    failures = [f"{test['test']}: {test['detail']}" for test in outcomes if test["status"] == "failed"]
+    probes = {index: test for index, test in enumerate(tests) if test["test"] in PROBES}
+    others = {index: test for index, test in enumerate(tests) if test["test"] not in PROBES}
+    verdicts = run_probes(host, probes)
+    verdicts.update(run_tools(host, others, options, check_mode))
+    outcomes: list[TestOutcome] = [
+        {"id": test["id"], "test": test["test"], "role": test["role"], **verdicts[index]}
+        for index, test in enumerate(tests)
+    ]
+    failures = [f"{outcome['test']}: {outcome['detail']}" for outcome in outcomes if outcome["status"] == "failed"]
     result = {
         "tests": outcomes,
         "ports": [read_port(host, port) for port in options["ports"]],

@@ -10,6 +10,7 @@ import subprocess
 from .._core import stored
 from .._core.commands import environment
 from .._core.host import Host
+from .._core.shapes import Verdict
 from .._core.types import Json
 from .._core.waiting import wait_until
 from . import tools
@@ -55,11 +56,11 @@ def launch(host: Host, test: Json, options: Json, number: int) -> tuple[int, str
     return process.pid, log
 
 
-def await_start(host: Host, test: Json, pid: int, log: str) -> Json:
+def await_start(host: Host, test: Json, pid: int, log: str) -> Verdict:
     def is_ready() -> bool:
-        return (
-            is_listening(host, test["service_port"]) if tools.listens_on_tcp(test) else has_rdma_device_open(host, pid)
-        )
+        if tools.listens_on_tcp(test):
+            return is_listening(host, test["service_port"])
+        return has_rdma_device_open(host, pid)
 
     started = wait_until(lambda: not birth(host, pid) or is_ready(), START_S, interval=0.2)
     if started and birth(host, pid):

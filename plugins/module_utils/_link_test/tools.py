@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.commands import TIMED_OUT, Result
+from .._core.shapes import Verdict
 from .._core.types import Json
 from . import perftest
 
@@ -14,7 +15,7 @@ PROGRAMS = {
     "rc_pingpong": "ibv_rc_pingpong",
     **{test: f"ib_{test}" for test in perftest.TESTS},
 }
-NEEDED = {"ibping": ("device",), "rping": ("address",), **dict.fromkeys(list(PROGRAMS)[2:], ("device",))}
+NEEDED = {test: ("address",) if test == "rping" else ("device",) for test in PROGRAMS}
 
 
 def listens_on_tcp(test: Json) -> bool:
@@ -38,13 +39,18 @@ def command(test: Json, duration: int) -> list[str]:
         argv += ["-g" if kind == "rc_pingpong" else "-x", str(test["gid_index"])]
     if kind == "rc_pingpong":
         argv += ["-n", "100"]
+    elif kind.endswith("_bw"):
+        argv += ["-F", "-D", str(duration), "--report_gbits"]
     else:
-        argv += ["-F", *(["-D", str(duration), "--report_gbits"] if kind.endswith("_bw") else ["-n", "200"])]
-        argv += ["--ipv6-addr"] * (":" in (test["address"] or ""))
-    return argv + [test["address"]] * is_client
+        argv += ["-F", "-n", "200"]
+    if kind in perftest.TESTS and ":" in (test["address"] or ""):
+        argv.append("--ipv6-addr")
+    if is_client:
+        argv.append(test["address"])
+    return argv
 
 
-def judge(kind: str, result: Result) -> Json:
+def judge(kind: str, result: Result) -> Verdict:
     tail = " ".join(result.output.replace("-" * 10, "").split())[-300:]
     if result.code == TIMED_OUT:
         return {"status": "failed", "detail": f"it did not finish in time. {tail}".strip()}
@@ -64,8 +70,6 @@ def judge(kind: str, result: Result) -> Json:
         summary = re.search(r"\d+ iters in [\d.]+ seconds = [\d.]+ usec/iter", result.out)
         return {"status": "passed" if summary else "failed", "detail": summary[0] if summary else tail}
     measured = perftest.measurement(result.out)
-    return (
-        {"status": "passed", "detail": "", **measured}
-        if measured
-        else {"status": "failed", "detail": f"no result: {tail}"}
-    )
+    if not measured:
+        return {"status": "failed", "detail": f"no result: {tail}"}
+    return {"status": "passed", "detail": "", **measured}

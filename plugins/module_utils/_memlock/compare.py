@@ -36,5 +36,5 @@ def compare(host: Host, options: Json) -> Changes:
             what = (
                 f"{process.name} (pid {process.pid}) still limits its jobs to {int(live) // 1024} KiB of locked memory"
             )
-            changes.wait(f"{what}. Restart it when it is idle", "attention")
+            changes.note_pending(f"{what}. Restart it when it is idle", "attention")
     return changes

@@ -8,6 +8,7 @@ from .._core import processes, services, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Port
 from .._core.types import Json
 from .._core.values import read_with
 from .._core.waiting import wait_until
@@ -22,7 +23,7 @@ UNITS = ("opa-fm.service", "opafm.service")
 CHECKER = "/usr/lib/opa-fm/bin/config_check"
 
 
-def omni_path_port(host: Host, name: str | int | None) -> Json:
+def omni_path_port(host: Host, name: str | int | None) -> Port:
     facts = read_links(host)
     port = ports.find_port(facts, name) if name else ports.only_port(facts, "the fabric manager")
     if port["transport"] != "omni_path":
@@ -59,7 +60,7 @@ def compare_absent(changes: Changes, unit: str | None, options: Json) -> Changes
     host = changes.host
     if unit and stored.is_ours(configuration.PATH, host.read(configuration.PATH)):
         if services.has_processes(host, unit) and not options["allow_disruption"]:
-            changes.wait(f"{unit} keeps running", "disruption")
+            changes.note_pending(f"{unit} keeps running", "disruption")
             return changes
         if services.has_processes(host, unit):
             changes.command(f"stop {unit}", ["systemctl", "stop", unit], undo=["systemctl", "start", unit])
@@ -83,7 +84,7 @@ def compare(host: Host, options: Json) -> Changes:
         return changes
     if not stored.is_ours(configuration.PATH, text) and not package_manager(host).is_pristine(configuration.PATH):
         if not options["adopt"]:
-            changes.wait(f"{configuration.PATH} was edited outside the collection", "adopt")
+            changes.note_pending(f"{configuration.PATH} was edited outside the collection", "adopt")
             return changes
         changes.back_up(configuration.PATH)
     own = {"Fm/Shared/Start": "1", "Fm/Shared/PortGUID": guid, "Fm/Shared/Priority": str(options["priority"])}
@@ -99,5 +100,5 @@ def compare(host: Host, options: Json) -> Changes:
         summary = f"{'restart' if running else 'start'} {unit}"
         changes.follow_up("opa-fm", summary, partial(restart, host, unit, guid, options["timeout"]))
         changes.recovery.append(partial(services.systemctl, host, "restart" if running else "stop", unit))
-    changes.report.update(guid=guid, unit=unit)
+    changes.report.update({"guid": guid, "unit": unit})
     return changes

@@ -8,8 +8,9 @@ from .._core import services
 from .._core.changes import Changes
 from .._core.errors import FabricError, Unfit
 from .._core.host import Host
+from .._core.shapes import Pending, Port
 from .._core.types import Json
-from .._facts.gather import read_links
+from .._facts.gather import no_links, read_links
 from .._facts.ports import label
 from .._packages.choice import package_manager
 from . import foreign, ledger, settings
@@ -25,10 +26,11 @@ def bound_guid(host: Host, layout: Layout) -> str | None:
     return settings.parse(host.read(layout.settings) or "").get("guid")
 
 
-def vacated_ports(host: Host, instances: list[Instance]) -> list[Json]:
+def vacated_ports(host: Host, instances: list[Instance]) -> list[Port]:
     """Where someone else's daemon is master, and none of the collection's takes its place."""
-    own = [entry.port["guid"] for entry in instances] + [bound_guid(host, x) for x in installed_planes(host).values()]
-    return [port for port in mastered_ports(host) if port["guid"] not in own]
+    wanted = {instance.port["guid"] for instance in instances}
+    installed = {bound_guid(host, layout) for layout in installed_planes(host).values()}
+    return [port for port in mastered_ports(host) if port["guid"] not in wanted | installed]
 
 
 def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
@@ -36,7 +38,7 @@ def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
     if host.booted and services.has_processes(host, layout.unit):
         mastered = [port for port in mastered_ports(host) if bound_guid(host, layout) in (None, port["guid"])]
         if not options["allow_disruption"] and not all(has_successor(host, port) for port in mastered):
-            changes.wait(f"{layout.unit} is the fabric's only subnet manager, and keeps running", "disruption")
+            changes.note_pending(f"{layout.unit} is the fabric's only subnet manager, and keeps running", "disruption")
             return False
         changes.add(f"stop {layout.unit}", partial(services.systemctl, host, "stop", layout.unit))
         hand_over(changes, mastered, options["timeout"])
@@ -63,19 +65,26 @@ def check_instances(host: Host, instances: list[Instance]) -> None:
                 f"Port {guid} manages plane {plane}, and under the name {wanted[guids.index(guid)]} the ledger of its "
                 f"members would be lost. Keep the name {plane}."
             )
-    for unit in OMNI_PATH_UNITS if instances else ():
+    if not instances:
+        return
+    for unit in OMNI_PATH_UNITS:
         if services.has_processes(host, unit) or (services.enabling_links(host, unit) and host.exists("/etc/opa-fm")):
             raise FabricError(f"This host has the Omni-Path fabric manager ({unit}). opensm needs another host.")
 
 
-def obstacles(host: Host, instances: list[Instance], options: Json) -> list[tuple[str, str]]:
+def obstacles(host: Host, instances: list[Instance], options: Json) -> list[Pending]:
     running = [f"{foreign.describe(process)} was not started by the collection" for process in foreign.daemons(host)]
     found = running + [obstacle for instance in instances if (obstacle := instance.obstacle())]
     if found and not options["adopt"]:
-        return [(obstacle, "adopt") for obstacle in found]
+        return [{"what": obstacle, "needs": "adopt"} for obstacle in found]
+    if not running or options["allow_disruption"]:
+        return []
     return [
-        (f"the subnet manager on port {label(port)} is its subnet's only one, and keeps running", "disruption")
-        for port in (vacated_ports(host, instances) if running and not options["allow_disruption"] else [])
+        {
+            "what": f"the subnet manager on port {label(port)} is its subnet's only one, and keeps running",
+            "needs": "disruption",
+        }
+        for port in vacated_ports(host, instances)
         if not has_successor(host, port)
     ]
 
@@ -101,14 +110,14 @@ def release_packaged_units(changes: Changes) -> None:
 def compare(host: Host, options: Json) -> Changes:
     present = options["state"] == "present"
     wanted = read_instances(options) if present else []
-    facts = read_links(host) if wanted and host.booted else {"devices": [], "interfaces": []}
+    facts = read_links(host) if wanted and host.booted else no_links()
     changes, instances = Changes(host), [Instance(host, entry, facts) for entry in wanted]
     check_instances(host, instances)
     changes.report["instances"] = [
         {"plane": entry.layout.plane, "guid": entry.port["guid"], "unit": entry.layout.unit} for entry in instances
     ]
-    for what, needs in obstacles(host, instances, options) if present else []:
-        changes.wait(what, needs)
+    if present:
+        changes.pending += obstacles(host, instances, options)
     if changes.pending:
         return changes
 

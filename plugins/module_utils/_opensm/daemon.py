@@ -8,7 +8,7 @@ from .._core import services
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.identifiers import pkey_text
-from .._core.types import Json
+from .._core.shapes import Partition, Port
 from .._core.waiting import wait_for_no_problem
 from .._facts.devices import read_devices
 from .._facts.ports import find_port, label
@@ -24,20 +24,20 @@ def table_text(table: dict[int, bool]) -> str:
     return ", ".join(pkey_text(key if full else key & 0x7FFF) for key, full in sorted(table.items())) or "no key"
 
 
-def table_problem(guid: str, pkeys: list[str], partitions: list[Json], is_master: bool) -> str | None:
+def table_problem(guid: str, pkeys: list[str], partitions: list[Partition], is_master: bool) -> str | None:
     actual, expected = actual_table(pkeys), expected_table(partitions, guid, is_master)
     if actual == expected:
         return None
     return f"port {guid} holds {table_text(actual)} and should hold {table_text(expected)}"
 
 
-def changed_members(old: list[Json], new: list[Json]) -> list[str]:
+def changed_members(old: list[Partition], new: list[Partition]) -> list[str]:
     named = {name for partition in old + new for name in partition["members"] if name.startswith("0x")}
     return [guid for guid in sorted(named) if expected_table(old, guid) != expected_table(new, guid)]
 
 
 class Daemon:
-    def __init__(self, host: Host, layout: Layout, settings: dict[str, str], partitions: list[Json]) -> None:
+    def __init__(self, host: Host, layout: Layout, settings: dict[str, str], partitions: list[Partition]) -> None:
         self.host = host
         self.layout = layout
         self.settings = settings
@@ -46,42 +46,45 @@ class Daemon:
         # With keys set, the fabric ignores tools that lack them, and a command line would show them to all.
         self.can_ask = host.has("sminfo") and not {"m_key", "sm_key"} & set(settings)
 
-    def port(self) -> Json:
-        return find_port({"devices": read_devices(self.host)}, self.settings["guid"])
+    def port(self) -> Port:
+        return find_port({"devices": read_devices(self.host), "interfaces": []}, self.settings["guid"])
 
     def is_running(self) -> bool:
         return services.has_processes(self.host, self.layout.unit)
 
-    def own_problem(self, port: Json) -> str | None:
+    def local_problem(self, port: Port) -> str | None:
         """What can be seen of a running daemon without waiting for anything."""
         if not port["runs_subnet_manager"]:
             return f"it has not opened port {label(port)}"
         if port["state"] != "active":
             return None
         if self.can_ask:
-            own = queries.subnet_manager(self.host, port, port["lid"])
-            if not own or own["priority"] != int(self.settings["sm_priority"]):
-                return f"it runs with priority {own['priority']}" if own else "it does not answer sminfo"
+            local = queries.subnet_manager(self.host, port, port["lid"])
+            if not local:
+                return "it does not answer sminfo"
+            if local["priority"] != int(self.settings["sm_priority"]):
+                return f"it runs with priority {local['priority']}"
         if port["sm_lid"] == port["lid"]:
             return table_problem(port["guid"], port["pkeys"], self.partitions, is_master=True)
         return None
 
-    def fabric_problem(self, port: Json, watched: list[str]) -> str | None:
+    def fabric_problem(self, port: Port, watched: list[str]) -> str | None:
         managers = queries.subnet_managers(self.host, port)
         if not managers or managers[0]["state"] != "master":
             return "the fabric has no master"
-        own = queries.subnet_manager(self.host, port, port["lid"])
-        if not own or own["state"] not in ("master", "standby"):
+        local = queries.subnet_manager(self.host, port, port["lid"])
+        if not local or local["state"] not in ("master", "standby"):
             return "it is neither master nor standby"
-        if any(
-            other["priority"] > managers[0]["priority"] for other in [own, *managers] if other["state"] == "standby"
-        ):
+        standbys = [manager for manager in [local, *managers] if manager["state"] == "standby"]
+        if any(standby["priority"] > managers[0]["priority"] for standby in standbys):
             return "the subnet manager with the highest priority has not taken over"
         return self.members_problem(port, watched)
 
-    def members_problem(self, port: Json, guids: list[str]) -> str | None:
+    def members_problem(self, port: Port, guids: list[str]) -> str | None:
         is_master = port["state"] == "active" and port["sm_lid"] == port["lid"]
-        for guid in guids[:MOST_PORTS_ASKED] if is_master and self.can_ask else []:
+        if not is_master or not self.can_ask:
+            return None
+        for guid in guids[:MOST_PORTS_ASKED]:
             pkeys = queries.remote_pkeys(self.host, port, guid)  # None for a host that is switched off.
             if pkeys and (problem := table_problem(guid, pkeys, self.partitions, guid == port["guid"])):
                 return problem
@@ -109,8 +112,10 @@ class Daemon:
                 return "it is not running"
             if port["state"] not in ("active", "down"):
                 return f"port {label(port)} is still {port['state']}"
-            fabric_is_visible = self.can_ask and port["state"] == "active"
-            return self.own_problem(port) or (self.fabric_problem(port, watched) if fabric_is_visible else None)
+            local_problem = self.local_problem(port)
+            if local_problem or not self.can_ask or port["state"] != "active":
+                return local_problem
+            return self.fabric_problem(port, watched)
 
         remaining = wait_for_no_problem(problem, timeout, interval=1)
         if remaining:

@@ -8,39 +8,46 @@ from .._core import services
 from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Ledger, Links, Partition, Port
 from .._core.types import Json
 from .._facts import ports
-from .._facts.devices import DEVICES
+from .._facts.devices import DEVICES, imagined_device
 from . import dry_run, foreign, ledger, partitions_file, queries, settings
 from .daemon import Daemon, changed_members
 from .layout import installed_planes, layout_of
 from .partitions import completed
 from .retention import retain
 
-GROUP_SETTINGS = ("mtu", "rate_gbps", "service_level", "flags", "ipoib")
 ADDRESSING_DEFAULTS = {"subnet_prefix": "0xfe80000000000000", "lmc": "0"}
 
 
-def groups_differ(old: list[Json], new: list[Json]) -> bool:
+def broadcast_group(partition: Partition) -> tuple[object, ...]:
+    return partition["mtu"], partition["rate_gbps"], partition["service_level"], partition["flags"], partition["ipoib"]
+
+
+def groups_differ(old: list[Partition], new: list[Partition]) -> bool:
     """A running opensm adds multicast groups, but neither alters nor drops one."""
     before = {partition["pkey"]: partition for partition in old}
-    return any(
-        any(earlier[key] != partition[key] for key in GROUP_SETTINGS)
-        or any(group not in partition["multicast_groups"] for group in earlier["multicast_groups"])
-        for partition in new
-        if (earlier := before.get(partition["pkey"]))
-    )
+    for partition in new:
+        earlier = before.get(partition["pkey"])
+        if not earlier:
+            continue
+        if broadcast_group(earlier) != broadcast_group(partition):
+            return True
+        if any(group not in partition["multicast_groups"] for group in earlier["multicast_groups"]):
+            return True
+    return False
 
 
 class Instance:
-    def __init__(self, host: Host, wanted: Json, facts: Json) -> None:
+    def __init__(self, host: Host, wanted: Json, facts: Links) -> None:
         self.host = host
         self.wanted = wanted
         self.layout = layout_of(host, wanted["plane"])
         self.is_new = wanted["plane"] not in installed_planes(host)
         self.old_settings = settings.parse(host.read(self.layout.settings) or "")
         self.port = self.choose_port(facts)
-        self.settings = {
+        self.settings: dict[str, str] = {
             "log_file": self.layout.log,
             **wanted["options"],
             "guid": self.port["guid"],
@@ -48,12 +55,12 @@ class Instance:
             "partition_config_file": self.layout.partitions,
         }
 
-    def choose_port(self, facts: Json) -> Json:
+    def choose_port(self, facts: Links) -> Port:
         named, candidates = self.wanted["port"], ports.managed_ports(facts)
         if not self.host.booted:
             if not str(named).startswith("0x"):
                 raise FabricError("With no running system, give the subnet manager's port as a GUID in quotes.")
-            return {"guid": named, "state": None}
+            return ports.all_ports({"devices": [imagined_device(named)], "interfaces": []})[0]
         bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
         bound = bound or [port for port in candidates if port["runs_subnet_manager"]]
         if named:
@@ -83,15 +90,16 @@ class Instance:
         live = {"subnet_prefix": "0x" + self.port["gids"][0]["gid"].replace(":", "")[:16], "lmc": lmc}
         for name, default in ADDRESSING_DEFAULTS.items():
             wanted = self.settings.get(name, default)
-            if live[name] is None or settings.same_value(wanted, live[name]):
+            in_force = live[name]
+            if in_force is None or settings.same_value(wanted, in_force):
                 continue
-            changes.wait(f"{name} {wanted} would renumber the ports of plane {self.layout.plane}", "disruption")
+            changes.note_pending(f"{name} {wanted} would renumber the ports of plane {self.layout.plane}", "disruption")
             written = self.old_settings.get(name, default)
-            self.settings[name] = written if settings.same_value(written, live[name]) else live[name]
+            self.settings[name] = written if settings.same_value(written, in_force) else in_force
             if self.settings[name] == default and name not in self.old_settings:
                 del self.settings[name]
 
-    def partitions(self, changes: Changes, allow_disruption: bool) -> Json:
+    def partitions(self, changes: Changes, allow_disruption: bool) -> Ledger:
         """Give the ledger to store: what is wanted, and what must stay until there is consent."""
         wanted, known = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
         known = known or {"partitions": [], "hosts": {}}
@@ -106,10 +114,10 @@ class Instance:
         hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
         owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
         for loss in kept:
-            changes.wait(loss.describe(owners.get(loss.member or "")), "disruption")
+            changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
         return {"partitions": completed(partitions), "hosts": hosts}
 
-    def write_files(self, changes: Changes, record: Json, installed: bool) -> str | None:
+    def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
         """Return what the daemon needs in order to follow."""
         host, layout = self.host, self.layout
         has_secrets = any(name in settings.SECRETS for name in self.settings)
@@ -136,7 +144,7 @@ class Instance:
             return "restart"
         return "reload" if new_settings or (new_rules and in_file != record["partitions"]) else None
 
-    def plan_daemon(self, changes: Changes, record: Json, verb: str | None, timeout: int) -> None:
+    def plan_daemon(self, changes: Changes, record: Ledger, verb: str | None, timeout: int) -> None:
         host, layout = self.host, self.layout
         daemon = Daemon(host, layout, self.settings, record["partitions"])
         running, reason = not self.is_new and daemon.is_running(), ""
@@ -144,7 +152,7 @@ class Instance:
             verb = "restart" if self.is_new else "start"  # Debian's launcher may be active under the unit's name.
         elif changes.unfinished(f"opensm-{layout.plane}"):
             verb, reason = "restart", ", which an earlier run left unconfirmed"
-        elif not verb and (problem := daemon.own_problem(self.port)):
+        elif not verb and (problem := daemon.local_problem(self.port)):
             verb, reason = "restart", f", since {problem}"
         elif not verb and (problem := daemon.members_problem(self.port, self.wanted["confirm_guids"])):
             verb, reason = "reload", f", since {problem}"

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from .._core import processes
 from .._core.host import Host
-from .._core.types import Json
 from . import settings
 from .layout import DEFAULT_PLANE, layout_of
 
@@ -19,12 +18,14 @@ FLAGS = {
     **dict.fromkeys(("-f", "--log_file"), "log_file"),
     "--subnet_prefix": "subnet_prefix",
 }
-SWITCHES: dict[str, Json] = {"-Q": {"qos": "TRUE"}, "--qos": {"qos": "TRUE"}, "-B": {}, "--daemon": {}}
+SWITCHES: dict[str, dict[str, str]] = {"-Q": {"qos": "TRUE"}, "--qos": {"qos": "TRUE"}, "-B": {}, "--daemon": {}}
 
 
 def read_arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
     """Give the settings that the command line makes, and the words that are not understood."""
-    words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    words = []
+    for argument in argv:
+        words += argument.split("=", 1) if argument.startswith("--") else [argument]
     found, unknown = {}, []
     while words:
         word = words.pop(0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Ledger, Partition
 from . import foreign, partitions_file
 from .launch import launch_of
 from .layout import layout_of
@@ -15,11 +15,11 @@ from .retention import union
 RECORD = "opensm-ledger"
 
 
-def recorded_planes(host: Host) -> Json:
+def recorded_planes(host: Host) -> dict[str, Ledger]:
     return dict(stored.read_record(host, RECORD).get("planes", {}))
 
 
-def partitions_in_file(host: Host, plane: str) -> list[Json] | None:
+def partitions_in_file(host: Host, plane: str) -> list[Partition] | None:
     """None if there is no file, or if the collection's own is damaged: the record then tells what it held."""
     path = layout_of(host, plane).partitions
     text = host.read(path)
@@ -31,20 +31,23 @@ def partitions_in_file(host: Host, plane: str) -> list[Json] | None:
         raise
 
 
-def foreign_partitions(host: Host) -> list[Json]:
+def foreign_partitions(host: Host) -> list[Partition]:
     """What the subnet managers that the collection did not start hold, wherever their files are."""
-    held: list[Json] = []
+    found: list[Partition] = []
     for process in foreign.daemons(host):
         path = launch_of(host, process.pid).partitions_path
         text = host.read(path)
-        held = union(held, completed([] if text is None else partitions_file.parse(text, path)))
-    return held
+        in_file = [] if text is None else partitions_file.parse(text, path)
+        found = union(found, completed(in_file))
+    return found
 
 
-def read_ledger(host: Host, plane: str) -> Json | None:
+def read_ledger(host: Host, plane: str) -> Ledger | None:
     """Join the record and the file, so that neither a hand's addition nor its deletion loses a member."""
     record = recorded_planes(host).get(plane)
-    in_file = (None if record else foreign_partitions(host)) or partitions_in_file(host, plane)
+    in_file = None if record else foreign_partitions(host)
+    if not in_file:
+        in_file = partitions_in_file(host, plane)
     if record is None and in_file is None:
         return None
     record = record or {"partitions": [], "hosts": {}}

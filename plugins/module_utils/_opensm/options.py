@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._core import identifiers
 from .._core.options import ADOPT, DISRUPTION, STATE
+from .._core.shapes import Partition
 from .._core.types import Json
 from .._core.values import Problems, integer
 from .._facts.ports import selector
@@ -43,7 +44,7 @@ OPTIONS: Json = {
 }
 
 
-def read_partitions(raw: list[Json], settings: Json, problems: Problems, where: str) -> list[Json]:
+def read_partitions(raw: list[Json], settings: dict[str, str], problems: Problems, where: str) -> list[Partition]:
     if len(raw) > MOST_PARTITIONS:
         problems.add(where, len(raw), f"more than the limit of {MOST_PARTITIONS} partitions")
         return []

@@ -6,6 +6,7 @@ import ipaddress
 from typing import Callable
 
 from .._core import identifiers
+from .._core.shapes import Partition
 from .._core.types import Json
 from .._core.values import Problems, choice, integer, listed, suggestion
 
@@ -18,24 +19,36 @@ RANK = {None: 0, "limited": 1, "full": 2, "both": 3}
 GROUP_FLAGS = {"mtu": 5, "rate": 24, "sl": 15, "scope": 15, "Q_Key": 2**32 - 1, "TClass": 255, "FlowLabel": 2**20 - 1}
 EXTRA_FLAGS = {"indx0": 1, **{flag: GROUP_FLAGS[flag] for flag in ("scope", "Q_Key", "TClass", "FlowLabel")}}
 MOST_PARTITIONS = 1024
+DEFAULT_MTU = 2048
+DEFAULT_RATE_GBPS = 10
 
 
-def new_partition(name: str, pkey: int, **settings: object) -> Json:
+def new_partition(
+    name: str,
+    pkey: int,
+    *,
+    ipoib: bool = True,
+    mtu: int = DEFAULT_MTU,
+    rate_gbps: float = DEFAULT_RATE_GBPS,
+    service_level: int = 0,
+    multicast_groups: list[dict[str, str | int]] | None = None,
+    flags: dict[str, int] | None = None,
+    members: dict[str, str] | None = None,
+) -> Partition:
     return {
         "name": name,
         "pkey": pkey,
-        "ipoib": True,
-        "mtu": 2048,
-        "rate_gbps": 10,
-        "service_level": 0,
-        "multicast_groups": [],
-        "flags": {},
-        "members": {},
-        **settings,
+        "ipoib": ipoib,
+        "mtu": mtu,
+        "rate_gbps": rate_gbps,
+        "service_level": service_level,
+        "multicast_groups": multicast_groups or [],
+        "flags": flags or {},
+        "members": members or {},
     }
 
 
-def open_default() -> Json:
+def open_default() -> Partition:
     """What opensm does without a partitions file."""
     return new_partition("Default", identifiers.DEFAULT_PKEY, members={"ALL": "full", "SELF": "full"})
 
@@ -61,8 +74,8 @@ def member(raw: object) -> str:
     return word if word in KEYWORDS else identifiers.guid(raw)
 
 
-def flags_reader(highest: dict[str, int]) -> Callable[[object], Json]:
-    def read(raw: object) -> Json:
+def flags_reader(highest: dict[str, int]) -> Callable[[object], dict[str, int]]:
+    def read(raw: object) -> dict[str, int]:
         if not isinstance(raw, dict):
             raise ValueError("not a mapping of flag to number")
         for flag in raw:
@@ -76,12 +89,12 @@ def flags_reader(highest: dict[str, int]) -> Callable[[object], Json]:
     return read
 
 
-def extra_flags(raw: object) -> Json:
+def extra_flags(raw: object) -> dict[str, int]:
     """Zero is opensm's default for each."""
     return {flag: value for flag, value in flags_reader(EXTRA_FLAGS)(raw).items() if value}
 
 
-def multicast_group(raw: object) -> Json:
+def multicast_group(raw: object) -> dict[str, str | int]:
     entry = dict(raw) if isinstance(raw, dict) else {"mgid": raw}
     text = str(entry.pop("mgid", ""))
     try:
@@ -105,23 +118,23 @@ def read_members(raw: object, membership: str, problems: Problems, where: str) -
     return members
 
 
-def read_partition(raw: Json, problems: Problems, where: str) -> Json:
+def read_partition(raw: Json, problems: Problems, where: str) -> Partition:
     members = read_members(raw["limited_members"], "limited", problems, f"{where}.limited_members")
     members.update(read_members(raw["members"], "full", problems, f"{where}.members"))
     return new_partition(
         problems.read(f"{where}.name", raw["name"], identifiers.plain_name) or "",
         problems.read(f"{where}.pkey", raw["pkey"], identifiers.pkey) or 0,
         ipoib=raw["ipoib"],
-        mtu=problems.read(f"{where}.mtu", raw["mtu"], link_mtu),
-        rate_gbps=problems.read(f"{where}.rate_gbps", raw["rate_gbps"], rate),
-        service_level=problems.read(f"{where}.service_level", raw["service_level"], integer(0, 15)),
+        mtu=problems.read(f"{where}.mtu", raw["mtu"], link_mtu) or DEFAULT_MTU,
+        rate_gbps=problems.read(f"{where}.rate_gbps", raw["rate_gbps"], rate) or DEFAULT_RATE_GBPS,
+        service_level=problems.read(f"{where}.service_level", raw["service_level"], integer(0, 15)) or 0,
         multicast_groups=problems.read_each(f"{where}.multicast_groups", raw["multicast_groups"], multicast_group),
         flags=problems.read(f"{where}.flags", raw["flags"], extra_flags),
         members=members,
     )
 
 
-def completed(partitions: list[Json]) -> list[Json]:
+def completed(partitions: list[Partition]) -> list[Partition]:
     """Order them, and see to the default rule: without it IPoIB and queries to the subnet manager stop working."""
     by_key = {partition["pkey"]: partition for partition in partitions}
     default = by_key.pop(identifiers.DEFAULT_PKEY, None) or open_default()
@@ -129,18 +142,20 @@ def completed(partitions: list[Json]) -> list[Json]:
     return [{**default, "members": members}, *(by_key[pkey] for pkey in sorted(by_key))]
 
 
-def membership(partition: Json, name: str) -> str | None:
+def membership(partition: Partition, name: str) -> str | None:
     """Give the membership of a keyword, or of an adapter's port by its GUID."""
-    members: dict[str, str] = partition["members"]
+    members = partition["members"]
     wider = ["ALL"] if name.startswith("ALL") else ["ALL_CAS", "ALL"]
     return next((members[entry] for entry in (name, *wider) if entry in members), None)
 
 
-def expected_table(partitions: list[Json], guid: str, is_master: bool = False) -> dict[int, bool]:
+def expected_table(partitions: list[Partition], guid: str, is_master: bool = False) -> dict[int, bool]:
     """Give the keys that a port should hold, each with whether it is a full member."""
     table = {}
     for partition in partitions:
-        level = (is_master and partition["members"].get("SELF")) or membership(partition, guid)
+        level = membership(partition, guid)
+        if is_master:
+            level = partition["members"].get("SELF") or level
         if level:
             table[partition["pkey"]] = level != "limited"
     return table

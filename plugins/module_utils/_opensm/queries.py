@@ -6,18 +6,18 @@ import re
 
 from .._core.host import Host
 from .._core.identifiers import guid_text
-from .._core.types import Json
+from .._core.shapes import AnsweringManager, PortPlace
 
 SM_STATES = {0: "inactive", 1: "discovering", 2: "standby", 3: "master"}
 
 
-def ask(host: Host, tool: str, port: Json, *arguments: str) -> str:
+def ask(host: Host, tool: str, port: PortPlace, *arguments: str) -> str:
     return host.run([tool, "-C", port["device"], "-P", str(port["number"]), *arguments], check=False, timeout=30).out
 
 
-def subnet_manager(host: Host, port: Json, lid: int | None = None) -> Json | None:
+def subnet_manager(host: Host, port: PortPlace, lid: int | None = None) -> AnsweringManager | None:
     """Ask the one at a LID, or else the one that this port takes for its master."""
-    text = ask(host, "sminfo", port, *([str(lid)] if lid else []))
+    text = ask(host, "sminfo", port, str(lid)) if lid else ask(host, "sminfo", port)
     match = re.search(r"sm lid (\d+) sm guid 0x([0-9a-f]+),.* priority (\d+) state (\d)", text)
     if not match:
         return None
@@ -25,7 +25,7 @@ def subnet_manager(host: Host, port: Json, lid: int | None = None) -> Json | Non
     return {"lid": int(match[1]), "guid": guid, "priority": int(match[3]), "state": state}
 
 
-def subnet_managers(host: Host, port: Json) -> list[Json]:
+def subnet_managers(host: Host, port: PortPlace) -> list[AnsweringManager]:
     """Every one that answers, the master first."""
     master = subnet_manager(host, port)
     if not master:
@@ -36,11 +36,11 @@ def subnet_managers(host: Host, port: Json) -> list[Json]:
     return [master, *(other for other in others if other)]
 
 
-def broadcast_mtu(host: Host, port: Json, pkey: int) -> int | None:
+def broadcast_mtu(host: Host, port: PortPlace, pkey: int) -> int | None:
     text = ask(host, "saquery", port, "--mgid", f"ff12:401b:{pkey:x}::ffff:ffff", "MCMR")
     match = re.search(r"\bmtu\.+(0x[0-9a-f]+)", text, re.IGNORECASE)
     return 128 << (int(match[1], 16) & 0x3F) if match else None
 
 
-def remote_pkeys(host: Host, port: Json, guid: str) -> list[str] | None:
+def remote_pkeys(host: Host, port: PortPlace, guid: str) -> list[str] | None:
     return re.findall(r"\b0x[0-9a-f]{4}\b", ask(host, "smpquery", port, "-G", "pkeys", guid)) or None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from .._core.identifiers import DEFAULT_PKEY, pkey_text
-from .._core.types import Json
+from .._core.shapes import Partition
 from .partitions import RANK, membership
 
 
@@ -21,10 +21,11 @@ class Loss(NamedTuple):
             return f"{title} would get another {self.setting}, which can cut its members off"
         if self.member is None:
             return f"{title} would be removed"
-        return f"{f'{owner} ({self.member})' if owner else self.member} would lose its place in {title}"
+        who = f"{owner} ({self.member})" if owner else self.member
+        return f"{who} would lose its place in {title}"
 
 
-def risky_settings(before: Json, after: Json) -> list[str]:
+def risky_settings(before: Partition, after: Partition) -> list[str]:
     """A larger MTU or a lower rate takes nothing from a member."""
     risks = {
         "mtu": after["mtu"] < before["mtu"],
@@ -35,9 +36,26 @@ def risky_settings(before: Json, after: Json) -> list[str]:
     return [key for key, is_risky in risks.items() if is_risky and before["ipoib"]]
 
 
-def retain(old: list[Json], new: list[Json], may_go: Callable[[Loss], bool]) -> tuple[list[Json], list[Loss]]:
+def put_setting_back(before: Partition, after: Partition, key: str) -> None:
+    if key == "mtu":
+        after["mtu"] = before["mtu"]
+    elif key == "rate_gbps":
+        after["rate_gbps"] = before["rate_gbps"]
+    elif key == "flags":
+        after["flags"] = before["flags"]
+    else:
+        after["ipoib"] = before["ipoib"]
+
+
+def copy_of(partition: Partition) -> Partition:
+    return {**partition, "members": dict(partition["members"])}
+
+
+def retain(
+    old: list[Partition], new: list[Partition], may_go: Callable[[Loss], bool]
+) -> tuple[list[Partition], list[Loss]]:
     """Return the new partitions with everything put back that may not go, and a list of what was put back."""
-    result = {partition["pkey"]: {**partition, "members": dict(partition["members"])} for partition in new}
+    result = {partition["pkey"]: copy_of(partition) for partition in new}
     kept = []
     for before in old:
         pkey, after = before["pkey"], result.get(before["pkey"])
@@ -48,12 +66,12 @@ def retain(old: list[Json], new: list[Json], may_go: Callable[[Loss], bool]) -> 
             continue
         for key in risky_settings(before, after):
             if not may_go(loss := Loss(pkey, after["name"], None, key)):
-                after[key] = before[key]
+                put_setting_back(before, after, key)
                 kept.append(loss)
-        wanted = {**after, "members": dict(after["members"])}
+        wanted = copy_of(after)
         for name in {**before["members"], **wanted["members"]}:
             level = membership(before, name)
-            if name == "SELF" and pkey == DEFAULT_PKEY:
+            if level is None or (name == "SELF" and pkey == DEFAULT_PKEY):
                 continue
             if RANK[level] > RANK[membership(wanted, name)] and not may_go(loss := Loss(pkey, after["name"], name)):
                 after["members"][name] = level
@@ -61,6 +79,6 @@ def retain(old: list[Json], new: list[Json], may_go: Callable[[Loss], bool]) -> 
     return list(result.values()), kept
 
 
-def union(first: list[Json], second: list[Json]) -> list[Json]:
+def union(first: list[Partition], second: list[Partition]) -> list[Partition]:
     """Everything that either has. Where settings differ, the first one's stand."""
     return retain(second, first, lambda loss: bool(loss.setting))[0]

@@ -7,27 +7,27 @@ from functools import partial
 from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Port
 from .._core.waiting import wait_until
 from .._facts import ports
 from .._facts.devices import read_devices
 from . import queries
 
 
-def mastered_ports(host: Host) -> list[Json]:
+def mastered_ports(host: Host) -> list[Port]:
     return [
         port
-        for port in ports.managed_ports({"devices": read_devices(host)})
+        for port in ports.managed_ports({"devices": read_devices(host), "interfaces": []})
         if port["runs_subnet_manager"] and port["state"] == "active" and port["sm_lid"] == port["lid"]
     ]
 
 
-def has_successor(host: Host, port: Json) -> bool:
+def has_successor(host: Host, port: Port) -> bool:
     others = [other for other in queries.subnet_managers(host, port) if other["guid"] != port["guid"]]
     return any(other["state"] != "inactive" for other in others)
 
 
-def await_successor(host: Host, port: Json, timeout: int) -> None:
+def await_successor(host: Host, port: Port, timeout: int) -> None:
     def has_master() -> bool:
         answer = queries.subnet_manager(host, port)
         return bool(answer and answer["state"] == "master")
@@ -39,7 +39,7 @@ def await_successor(host: Host, port: Json, timeout: int) -> None:
         )
 
 
-def hand_over(changes: Changes, mastered: list[Json], timeout: int) -> None:
+def hand_over(changes: Changes, mastered: list[Port], timeout: int) -> None:
     """Follows the step that stops a daemon. A standby needs four missed polls to notice: 40 s by default."""
     for port in mastered:
         if has_successor(changes.host, port):

@@ -6,19 +6,20 @@ from .._core import reapply, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, NotYet, Unfit
 from .._core.host import Host
+from .._core.shapes import Links, Port
 from .._core.types import Json
 from .._core.values import read_with
 from .._facts import ports
 from .._facts.adapters import PCI
 from .._facts.devices import DEVICES, GID_TYPES
-from .._facts.gather import read_links
+from .._facts.gather import no_links, read_links
 from .._facts.interfaces import NET, is_working
 from .._facts.roce_defaults import CONFIGFS, read_roce_defaults
 from . import qos
 from .options import read_options
 
 
-def chosen_ports(facts: Json, entries: list[Json]) -> list[tuple[Json, Json]]:
+def chosen_ports(facts: Links, entries: list[Json]) -> list[tuple[Port, Json]]:
     """An entry that names a port wins over one for all."""
     candidates = [port for port in ports.all_ports(facts) if port["transport"] == "roce"]
     if entries and not candidates:
@@ -30,7 +31,7 @@ def chosen_ports(facts: Json, entries: list[Json]) -> list[tuple[Json, Json]]:
     return [chosen[label] for label in sorted(chosen)]
 
 
-def default_settings(host: Host, port: Json, wanted: Json) -> list[reapply.Setting]:
+def default_settings(host: Host, port: Port, wanted: Json) -> list[reapply.Setting]:
     offered = sorted({gid["roce_version"] for gid in port["gids"] if gid["roce_version"]})
     if wanted["version"] and offered and wanted["version"] not in offered:
         raise Unfit(f"Port {ports.label(port)} cannot do RoCE {wanted['version']}. Use {' or '.join(offered)}.")
@@ -45,7 +46,10 @@ def default_settings(host: Host, port: Json, wanted: Json) -> list[reapply.Setti
     ]
     now, settings = read_roce_defaults(host, port["device"], port["number"]), []
     modes = {version: text for text, version in GID_TYPES.items()}
-    for key, file, value in (("version", "mode", modes.get(wanted["version"])), ("tos", "tos", wanted["tos"])):
+    for key, file, value, live in (
+        ("version", "mode", modes.get(wanted["version"]), now["version"]),
+        ("tos", "tos", wanted["tos"], now["tos"]),
+    ):
         if wanted[key] is not None:
             # While its folder exists, the driver cannot be unloaded.
             commands = [
@@ -54,7 +58,7 @@ def default_settings(host: Host, port: Json, wanted: Json) -> list[reapply.Setti
                 "rmdir $folder",
             ]
             summary = f"RoCE {key} {wanted[key]} on {port['interface']}"
-            settings.append(reapply.Setting(summary, commands, now[key] == wanted[key], home))
+            settings.append(reapply.Setting(summary, commands, live == wanted[key], home))
     return settings
 
 
@@ -70,7 +74,7 @@ def compare_ethernet(changes: Changes, name: str, wanted: Json, may_retrain: boo
         if may_retrain:
             reapply.apply(changes, setting)
         elif not setting.holds:
-            changes.wait(
+            changes.note_pending(
                 f"{setting.summary} waits for the next boot, since it takes the link down briefly", "disruption"
             )
     ecn = None if wanted["ecn"] is None else qos.ecn_setting(changes.host, name, wanted["ecn"])
@@ -88,13 +92,13 @@ def compare(host: Host, options: Json) -> Changes:
     changes, entries = Changes(host), options["ports"] * (options["state"] == "present")
     if entries and not host.booted:
         raise FabricError("RoCE settings belong to an adapter, and an image has none. Apply them on the running host.")
-    facts = read_links(host) if entries else {"devices": [], "interfaces": []}
+    facts = read_links(host) if entries else no_links()
     interfaces, settings = {entry["name"]: entry for entry in facts["interfaces"]}, []
     for port, wanted in chosen_ports(facts, entries):
         for setting in default_settings(host, port, wanted):
             reapply.apply(changes, setting)
             settings.append(setting)
-        is_idle = not any(is_working(interfaces.get(gid["interface"])) for gid in port["gids"])  # VLANs too.
+        is_idle = not any(is_working(interfaces.get(gid["interface"] or "")) for gid in port["gids"])  # VLANs too.
         may_retrain = options["allow_disruption"] or is_idle
         for name in physical_interfaces(host, port["interface"] or ""):
             settings += compare_ethernet(changes, name, wanted, may_retrain)

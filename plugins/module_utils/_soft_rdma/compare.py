@@ -90,14 +90,14 @@ def compare(host: Host, options: Json) -> Changes:
         if options["allow_disruption"]:
             changes.command(f"delete {old['name']}", ["rdma", "link", "delete", old["name"]])
         else:
-            changes.wait(f"{old['name']} on {old['interface']} would be deleted", "disruption")
+            changes.note_pending(f"{old['name']} on {old['interface']} would be deleted", "disruption")
             wanted = [link for link in wanted if link not in clashing] + [old] * (old in recorded)
     for link in (link for link in wanted if link in live and is_stuck(host, link)):
         if options["allow_disruption"]:
             changes.command(f"delete {link['name']}, which is stuck Down", ["rdma", "link", "delete", link["name"]])
             live.remove(link)
         else:
-            changes.wait(
+            changes.note_pending(
                 f"{link['name']} is Down although its interface has a link, and would be made anew", "disruption"
             )
     settings = [setting(link, live) for link in wanted]

@@ -6,6 +6,7 @@ from .._core import reapply, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, NotYet, Unfit
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import read_with
 from .._facts.devices import read_device
@@ -17,7 +18,7 @@ from .options import read_options
 RECORD = "sriov"
 
 
-def firmware_allows(changes: Changes, adapter: Json, functions: Functions, count: int) -> bool:
+def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, count: int) -> bool:
     host, address = changes.host, adapter["pci_address"]
     if adapter["driver"] == "mlx4_core":
         raise Unfit(f"{address}: mlx4 makes its functions when it loads. Set num_vfs of mlx4_core with kernel_modules.")
@@ -30,18 +31,18 @@ def firmware_allows(changes: Changes, adapter: Json, functions: Functions, count
             f"The firmware of {address} allows {most} virtual functions, not {count}. "
             "Raise that with virtual_functions of hca_config, and turn SR-IOV on in the BIOS."
         )
-    changes.wait(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
+    changes.note_pending(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
     return False
 
 
-def card_guid(host: Host, adapter: Json) -> str | None:
+def card_guid(host: Host, adapter: Adapter) -> str | None:
     """None on Ethernet, where functions have no GUID."""
     if not adapter["devices"]:
         raise NotYet(f"{adapter['pci_address']} has no RDMA device. Is its driver loaded?")
     return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
 
 
-def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
+def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
     functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
     if count and not firmware_allows(changes, adapter, functions, count):
         count = functions.count
@@ -51,7 +52,9 @@ def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: b
 
     if count != functions.count and (busy := list(filter(is_busy, range(functions.count)))):
         numbers = ", ".join(map(str, busy))
-        changes.wait(f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption")
+        changes.note_pending(
+            f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption"
+        )
         count = functions.count
     guid = card_guid(changes.host, adapter) if count else None
     settings = [functions.count_setting(count)]
@@ -60,7 +63,7 @@ def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: b
         own = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
         for setting in [*own, functions.policy_setting(number, entry["link_policy"], bool(guid))]:
             if not setting.holds and is_busy(number):
-                changes.wait(f"{setting.summary} would disturb its user", "disruption")
+                changes.note_pending(f"{setting.summary} would disturb its user", "disruption")
             else:
                 reapply.apply(changes, setting._replace(holds=setting.holds and settings[0].holds))
                 settings.append(setting)

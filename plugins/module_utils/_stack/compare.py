@@ -7,6 +7,7 @@ from functools import partial
 from .._core import stored
 from .._core.changes import Changes
 from .._core.host import Host
+from .._core.shapes import Stack
 from .._core.types import Json
 from .._core.values import read_with
 from .._facts.installed import VENDOR_STACKS, read_stack
@@ -15,15 +16,15 @@ from .options import read_options
 from .wanted import RECORD, is_vendor_wanted
 
 
-def compare_loaded(changes: Changes, options: Json, current: Json) -> None:
+def compare_loaded(changes: Changes, options: Json, current: Stack) -> None:
     from . import driver
 
     host, what = changes.host, f"{current['name']} {current['version']} is installed, but another driver is loaded"
     argv = driver.restart_command(host) if options["restart_driver"] and options["allow_disruption"] else None
     if not argv:
-        changes.wait(what, "reboot")
+        changes.note_pending(what, "reboot")
     elif holders := driver.holders(host):
-        changes.wait(f"{what}. It cannot be restarted, since it is held by {', '.join(holders)}", "reboot")
+        changes.note_pending(f"{what}. It cannot be restarted, since it is held by {', '.join(holders)}", "reboot")
     else:
         changes.add("restart the driver", partial(driver.restart, host, argv))
 
@@ -35,7 +36,7 @@ def compare(host: Host, options: Json) -> Changes:
     record = stored.read_record(host, RECORD)
     has_vendor = current["name"] in VENDOR_STACKS or bool(record.get("unfinished"))
     if stack == "auto" and record.get("unfinished"):
-        changes.wait("an install of a stack is unfinished. Name the stack that is wanted", "attention")
+        changes.note_pending("an install of a stack is unfinished. Name the stack that is wanted", "attention")
     if stack == "keep" or (stack == "auto" and has_vendor):
         return changes
     if options["state"] == "absent" and (stack in VENDOR_STACKS) != has_vendor:

@@ -35,6 +35,6 @@ def compare_absent(changes: Changes, options: Json) -> None:
         raise FabricError(f"Removing {', '.join(going)} would take {', '.join(others)} along. Remove those first.")
     in_use = host.booted and any(map(is_working, read_links(host)["interfaces"]))
     if "rdma-core" in going and in_use and not options["allow_disruption"]:
-        changes.wait("rdma-core stays, since the fabric is in use", "disruption")
+        changes.note_pending("rdma-core stays, since the fabric is in use", "disruption")
     else:
         changes.add(f"remove {', '.join(going)}", partial(manager.remove, going))

@@ -8,6 +8,7 @@ from .._core import processes
 from .._core.changes import Changes
 from .._core.errors import refuse
 from .._core.host import Host
+from .._core.shapes import Stack
 from .._core.types import Json
 from .._facts.gather import read_links
 from .._facts.installed import VENDOR_STACKS
@@ -43,7 +44,7 @@ def check_first(job: Job, installed: dict[str, str], to_rebuild: dict[str, str |
         packages.refuse_casualties(job.manager.would_uninstall(going), stack, options, "Taking the present stack away")
 
 
-def reason_to_replace(job: Job, current: Json, installed: dict[str, str], record: Json) -> str | None:
+def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], record: Json) -> str | None:
     if record.get("unfinished"):
         return "an earlier run did not finish"
     if not is_vendor_wanted(job.options):
@@ -65,10 +66,12 @@ def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record
         changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
     booting = boot_kernel(host) if host.booted and needs_modules(options) else None
     if booting and not has_vendor_modules(host, booting):
-        changes.wait(f"kernel {booting} will boot and has no vendor driver. Reboot, then run again", "attention")
+        changes.note_pending(
+            f"kernel {booting} will boot and has no vendor driver. Reboot, then run again", "attention"
+        )
 
 
-def compare_vendor(changes: Changes, options: Json, current: Json, record: Json) -> None:
+def compare_vendor(changes: Changes, options: Json, current: Stack, record: Json) -> None:
     host, manager = changes.host, package_manager(changes.host)
     method, installed = kernel_method(options, manager.format), manager.installed()
     recorded = record.get("packages") or packages.listed_by_vendor(host, installed)
@@ -88,7 +91,9 @@ def compare_vendor(changes: Changes, options: Json, current: Json, record: Json)
         f"install {options['stack']} {options['version']}" if is_vendor_wanted(options) else "leave the vendor's stack"
     )
     if is_in_use(host) and not options["allow_disruption"] and not record.get("unfinished"):
-        changes.wait(f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}", "disruption")
+        changes.note_pending(
+            f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}", "disruption"
+        )
         return
     rebuilding = f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
     changes.add(f"{goal} ({reason}){rebuilding}", partial(replacement.replace, job, record, to_rebuild))

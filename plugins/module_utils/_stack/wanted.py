@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .._core.shapes import Stack
 from .._core.types import Json
 from .._core.versions import is_release_of, numbers
 from .._facts.installed import VENDOR_STACKS
@@ -38,7 +39,7 @@ def kernel_method(options: Json, package_format: str) -> str:
     return "build" if options["stack"] == "mlnx_ofed" and options["source"] else "prebuilt"
 
 
-def difference(options: Json, current: Json, installed: dict[str, str], record: Json) -> str | None:
+def difference(options: Json, current: Stack, installed: dict[str, str], record: Json) -> str | None:
     """Say how the host differs. A stack that was installed by hand counts if its version is right."""
     if options["stack"] == "mlnx_ofed" and options["source"]:
         name, version = "MLNX_OFED", current["version"] if current["name"] == "mlnx_ofed" else None

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import Tuple
 
 from .._core.findings import Kind
-from .._core.types import Json
+from .._core.shapes import Cable, Cabling, Finding, Node, Topology
 
 LINK_DEGRADED = Kind(
     "link_degraded",
@@ -39,60 +39,67 @@ KINDS = (LINK_DEGRADED, CABLE_MISSING, CABLE_MOVED, TOPOLOGY_INCOMPLETE, IBDIAGN
 End = Tuple[str, int]
 
 
-def nodes_of(topology: Json) -> dict[str, Json]:
+def nodes_of(topology: Cabling) -> dict[str, Node]:
     return {node["guid"]: node for node in topology["switches"] + topology["adapters"]}
 
 
-def ends_of(link: Json) -> tuple[End, End]:
+def ends_of(link: Cable) -> tuple[End, End]:
     first, second = link["ends"]
     return (first["node"], first["port"]), (second["node"], second["port"])
 
 
-def name_of(end: End, nodes: dict[str, Json]) -> str:
+def name_of(end: End, nodes: dict[str, Node]) -> str:
     return f'"{nodes[end[0]]["description"]}" ({end[0]}) port {end[1]}'
 
 
-def about(kind: Kind, link: Json, nodes: dict[str, Json], news: str) -> Json:
+def about(kind: Kind, link: Cable, nodes: dict[str, Node], news: str) -> Finding:
     first, second = ends_of(link)
-    return kind.at(None, None, f"{name_of(first, nodes)} to {name_of(second, nodes)}: {news}", ends=link["ends"])
+    return kind.at(None, None, f"{name_of(first, nodes)} to {name_of(second, nodes)}: {news}", {"ends": link["ends"]})
 
 
-def degraded_links(topology: Json, expected_rate: float | None = None, baseline: Json | None = None) -> list[Json]:
+def links_by_models(topology: Cabling) -> list[list[tuple[float, Cable]]]:
+    """Group the links that have a rate, each with that rate, by the two models that they join."""
+    nodes = nodes_of(topology)
+    groups = defaultdict(list)
+    for link in topology["links"]:
+        if link["rate_gbps"]:
+            models = frozenset((nodes[guid]["kind"], nodes[guid]["device_id"]) for guid, _port in ends_of(link))
+            groups[models].append((link["rate_gbps"], link))
+    return list(groups.values())
+
+
+def degraded_links(
+    topology: Cabling, expected_rate: float | None = None, baseline: Cabling | None = None
+) -> list[Finding]:
     """A link is judged against those between the same two models, so that a mixed fabric is not blamed for its age."""
     nodes, findings = nodes_of(topology), []
     before = {ends_of(link): link for link in baseline["links"]} if baseline else {}
-    alike = defaultdict(list)
-    for link in topology["links"]:
-        if link["rate_gbps"]:
-            alike[frozenset((nodes[guid]["kind"], nodes[guid]["device_id"]) for guid, _port in ends_of(link))].append(
-                link
-            )
-    for links in alike.values():
-        counts = Counter((link["rate_gbps"], link["width"], link["speed"]) for link in links)
-        usual = max(counts, key=lambda rate: (counts[rate], rate))
-        for link in links:
+    for group in links_by_models(topology):
+        counts = Counter((rate, link["width"], link["speed"]) for rate, link in group)
+        usual_rate, usual_width, usual_speed = max(counts, key=lambda kind: (counts[kind], kind))
+        for rate, link in group:
             earlier = before.get(ends_of(link))
             if expected_rate:
-                reason = f"{expected_rate:g} Gb/s is expected" if link["rate_gbps"] < expected_rate else None
-            elif link["rate_gbps"] < usual[0]:
-                reason = f"like links run at {usual[1]}x {usual[2]}"
-            elif earlier and link["rate_gbps"] < (earlier["rate_gbps"] or 0):
+                reason = f"{expected_rate:g} Gb/s is expected" if rate < expected_rate else None
+            elif rate < usual_rate:
+                reason = f"like links run at {usual_width}x {usual_speed}"
+            elif earlier and rate < (earlier["rate_gbps"] or 0):
                 reason = f"the baseline has {earlier['width']}x {earlier['speed']}"
             else:
                 reason = "that is one lane of four" if link["width"] == 1 else None
             if reason:
-                news = f"{link['width']}x {link['speed']} ({link['rate_gbps']:g} Gb/s), but {reason}"
+                news = f"{link['width']}x {link['speed']} ({rate:g} Gb/s), but {reason}"
                 findings.append(about(LINK_DEGRADED, link, nodes, news))
     return findings
 
 
-def changed_cables(topology: Json, baseline: Json) -> list[Json]:
+def changed_cables(topology: Cabling, baseline: Cabling) -> list[Finding]:
     nodes = {**nodes_of(baseline), **nodes_of(topology)}
     now, then = ({ends_of(link) for link in source["links"]} for source in (topology, baseline))
     new_peers = {near: far for pair in now - then for near, far in (pair, pair[::-1])}
     present = nodes_of(topology)
     findings = []
-    lost_with: dict[str, list[Json]] = defaultdict(list)
+    lost_with: dict[str, list[Cable]] = defaultdict(list)
     for link in baseline["links"]:
         pair = ends_of(link)
         if pair in now:
@@ -109,14 +116,17 @@ def changed_cables(topology: Json, baseline: Json) -> list[Json]:
             findings.append(about(CABLE_MISSING, link, nodes, "no longer there"))
     for guid, links in lost_with.items():  # One dead switch is one finding, not forty.
         evidence = f'switch "{nodes[guid]["description"]}" ({guid}) is gone, and {len(links)} cables with it'
-        findings.append(CABLE_MISSING.at(None, None, evidence, ends=[]))
+        findings.append(CABLE_MISSING.at(None, None, evidence, {"ends": []}))
     return findings
 
 
-def analyse(topology: Json, baseline: Json | None = None, expected_rate: float | None = None) -> list[Json]:
+def analyse(topology: Topology, baseline: Topology | None = None, expected_rate: float | None = None) -> list[Finding]:
     findings = degraded_links(topology, expected_rate, baseline)
-    findings += changed_cables(topology, baseline) if baseline else []
+    if baseline:
+        findings += changed_cables(topology, baseline)
     signs = topology["messages"][:3]
     if topology["undescribed"]:
         signs = [f"{len(topology['undescribed'])} nodes appear only as the far end of a link", *signs]
-    return findings + [TOPOLOGY_INCOMPLETE.at(None, None, "; ".join(signs))] * bool(signs)
+    if signs:
+        findings.append(TOPOLOGY_INCOMPLETE.at(None, None, "; ".join(signs)))
+    return findings

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.errors import FabricError
-from .._core.types import Json
+from .._core.shapes import Cable, Node, Topology
 
 FORMAT = 1
 LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
@@ -27,29 +27,38 @@ def guid_of(digits: str) -> str:
 
 class Reader:
     def __init__(self) -> None:
-        self.nodes: dict[str, Json] = {}
-        self.links: dict[tuple[tuple[str, int], ...], Json] = {}
+        self.nodes: dict[str, Node] = {}
+        self.links: dict[tuple[tuple[str, int], ...], Cable] = {}
         self.described: set[str] = set()
         self.warnings: list[str] = []
         self.model: dict[str, str] = {}
-        self.current: Json | None = None
+        self.current: Node | None = None
 
-    def node(self, kind: str, digits: str, description: str) -> Json:
+    def node(self, kind: str, digits: str, description: str) -> Node:
         guid = guid_of(digits)
         if guid not in self.nodes:
-            self.nodes[guid] = {"guid": guid, "kind": KINDS[kind], "description": description.strip()}
-            self.nodes[guid].update(port_count=None, vendor_id=None, device_id=None, lid=None)
+            self.nodes[guid] = {
+                "guid": guid,
+                "kind": KINDS[kind],
+                "description": description.strip(),
+                "port_count": None,
+                "vendor_id": None,
+                "device_id": None,
+                "lid": None,
+            }
         return self.nodes[guid]
 
     def read_node(self, match: re.Match[str]) -> None:
         count, kind, digits, description, rest = match.groups("")
         self.current = self.node(kind, digits, description)
         lid = re.search(r"\blid (\d+)", rest)
-        self.current.update(port_count=int(count), lid=int(lid[1]) if lid else None)
-        self.current.update(vendor_id=self.model.pop("vendid", None), device_id=self.model.pop("devid", None))
+        self.current["port_count"] = int(count)
+        self.current["lid"] = int(lid[1]) if lid else None
+        self.current["vendor_id"] = self.model.pop("vendid", None)
+        self.current["device_id"] = self.model.pop("devid", None)
         self.described.add(self.current["guid"])
 
-    def read_link(self, match: re.Match[str], near: Json) -> None:
+    def read_link(self, match: re.Match[str], near: Node) -> None:
         near_port, near_guid, kind, digits, far_port, far_guid, comment = match.groups("")
         quoted, _quote, tail = comment.rpartition('"')
         far = self.node(kind, digits, quoted.partition('"')[2])
@@ -83,13 +92,14 @@ class Reader:
             self.warnings.append(line.strip()[:300])
 
 
-def parse(text: str, source: str) -> Json:
+def parse(text: str, source: str) -> Topology:
     plain = TERMINAL_CODES.sub("", text)
     # A terminal log may hold several runs. The last one that found something counts.
     runs = re.split(r'(?m)^[^"\n]*# Topology file: generated', plain)
     for number, run in reversed(list(enumerate(runs))):
         reader = Reader()
-        for line in re.split(r"[\r\n]+", (runs[0] if number == 1 else "") + run):
+        preamble = runs[0] if number == 1 else ""  # The first run's warnings come before its heading.
+        for line in re.split(r"[\r\n]+", preamble + run):
             reader.read_line(line[:1000])
         if reader.nodes:
             break

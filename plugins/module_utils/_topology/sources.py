@@ -8,7 +8,7 @@ import json
 import zlib
 
 from .._core.errors import FabricError
-from .._core.types import Json
+from .._core.shapes import Topology
 from . import ibnetdiscover
 
 LARGEST_FILE = 256 * 2**20
@@ -19,7 +19,8 @@ def read_text(path: str) -> str:
     try:
         with open(path, "rb") as file:
             is_compressed = file.read(2) == b"\x1f\x8b"
-        with (gzip.open if is_compressed else open)(path, "rb") as file:
+        opener = gzip.open if is_compressed else open
+        with opener(path, "rb") as file:
             data = file.read(LARGEST_FILE + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise FabricError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
@@ -29,7 +30,7 @@ def read_text(path: str) -> str:
     return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 
 
-def load(path: str) -> Json:
+def load(path: str) -> Topology:
     text = read_text(path)
     if not text.lstrip().startswith("{"):
         return ibnetdiscover.parse(text, path)
@@ -44,4 +45,7 @@ def load(path: str) -> Json:
         raise FabricError(f"{path} has links to nodes that it does not list. Save the baseline again.")
     if version != ibnetdiscover.FORMAT:
         raise FabricError(f"{path} has format {version}, which this release does not know. Upgrade the collection.")
-    return {"undescribed": [], "messages": [], **saved}
+    saved.setdefault("undescribed", [])
+    saved.setdefault("messages", [])
+    loaded: Topology = saved
+    return loaded

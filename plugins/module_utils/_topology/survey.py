@@ -7,6 +7,7 @@ import tempfile
 
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Finding, Port, Topology, Verdict
 from .._core.types import Json
 from .._core.values import checked
 from .._facts import ports
@@ -23,19 +24,18 @@ OPTIONS: Json = {
 }
 
 
-def discover(host: Host, port: Json, timeout: int) -> Json:
+def discover(host: Host, port: Port, timeout: int) -> Topology:
     if not host.has("ibnetdiscover"):
         raise FabricError("ibnetdiscover is not installed. Install infiniband-diags, or give `src`.")
     result = host.run(["ibnetdiscover", "-C", port["device"], "-P", str(port["number"])], timeout=timeout)
     return ibnetdiscover.parse(f"{result.err}\n{result.out}", "ibnetdiscover's output")
 
 
-def run_ibdiagnet(host: Host, port: Json | None, timeout: int) -> tuple[Json, list[Json]]:
-    if port is None or not host.has("ibdiagnet"):
-        return {
-            "status": "not_run",
-            "detail": "ibdiagnet is not installed" if port else "the topology is from a file",
-        }, []
+def run_ibdiagnet(host: Host, port: Port | None, timeout: int) -> tuple[Verdict, list[Finding]]:
+    if port is None:
+        return {"status": "not_run", "detail": "the topology is from a file"}, []
+    if not host.has("ibdiagnet"):
+        return {"status": "not_run", "detail": "ibdiagnet is not installed"}, []
     with tempfile.TemporaryDirectory() as folder:
         # NVIDIA's takes the device's name; the one in ibutils takes its position.
         modern = "--device" in host.run(["ibdiagnet", "-h"], check=False).output
@@ -49,7 +49,7 @@ def run_ibdiagnet(host: Host, port: Json | None, timeout: int) -> tuple[Json, li
     return {"status": "failed" if errors else "passed", "detail": f"{len(errors)} errors"}, findings
 
 
-def survey(host: Host, options: Json) -> Json:
+def survey(host: Host, options: Json) -> dict[str, object]:
     baseline = sources.load(options["baseline"]) if options["baseline"] else None
     port = None
     if options["src"]:
@@ -61,8 +61,8 @@ def survey(host: Host, options: Json) -> Json:
         else:
             port = ports.find_port(facts, checked("port", options["port"], ports.selector))
         topology = discover(host, port, options["timeout"])
-    result = {**topology, "findings": analysis.analyse(topology, baseline, options["expected_rate_gbps"])}
-    if options["ibdiagnet"]:
-        result["ibdiagnet"], findings = run_ibdiagnet(host, port, options["timeout"])
-        result["findings"] += findings
-    return result
+    findings = analysis.analyse(topology, baseline, options["expected_rate_gbps"])
+    if not options["ibdiagnet"]:
+        return {**topology, "findings": findings}
+    verdict, problems = run_ibdiagnet(host, port, options["timeout"])
+    return {**topology, "findings": findings + problems, "ibdiagnet": verdict}

@@ -9,9 +9,10 @@ import stat
 from .._core import stored
 from .._core.changes import Changes
 from .._core.host import Host
+from .._core.shapes import Links
 from .._core.types import Json
 from .._core.values import read_with
-from .._facts.gather import read_links
+from .._facts.gather import no_links, read_links
 from .._facts.interfaces import is_working
 from . import interface_names
 from .options import read_options
@@ -31,7 +32,7 @@ NAME_SHAPES = {
 }
 
 
-def compare_device_names(changes: Changes, facts: Json, options: Json) -> None:
+def compare_device_names(changes: Changes, facts: Links, options: Json) -> None:
     host, policy = changes.host, options["device_naming"]
     text = host.read(NAMING_RULES)
     foreign = text is not None and not stored.is_ours(NAMING_RULES, text)
@@ -40,7 +41,7 @@ def compare_device_names(changes: Changes, facts: Json, options: Json) -> None:
             changes.file(NAMING_RULES, None)
         return
     if foreign and not options["adopt"]:
-        changes.wait(f"{NAMING_RULES} was not written by the collection", "adopt")
+        changes.note_pending(f"{NAMING_RULES} was not written by the collection", "adopt")
         return
     if foreign:
         changes.back_up(NAMING_RULES)
@@ -51,9 +52,9 @@ def compare_device_names(changes: Changes, facts: Json, options: Json) -> None:
         if re.fullmatch(NAME_SHAPES[policy], name):
             continue
         if policy == "kernel":  # The kernel's name for a renamed device is not kept anywhere.
-            changes.wait(f"RDMA device {name} gets the kernel's name when its driver is loaded again", "reboot")
+            changes.note_pending(f"RDMA device {name} gets the kernel's name when its driver is loaded again", "reboot")
         elif any(map(is_working, facts["interfaces"])) and not options["allow_disruption"]:
-            changes.wait(f"RDMA device {name} is in use and keeps its name until the next boot", "disruption")
+            changes.note_pending(f"RDMA device {name} is in use and keeps its name until the next boot", "disruption")
         else:
             changes.command(f"rename RDMA device {name} by {policy}", [renamer, name, word])
 
@@ -90,7 +91,7 @@ def compare(host: Host, options: Json) -> Changes:
     changes = Changes(host)
     has_names = options["interfaces"] or host.exists(interface_names.RULES)
     needs_facts = host.booted and (has_names or options["device_naming"] != "keep")
-    facts = read_links(host) if needs_facts else {"devices": [], "interfaces": []}
+    facts = read_links(host) if needs_facts else no_links()
     interface_names.compare_names(changes, facts, options)
     compare_device_names(changes, facts, options)
     compare_umad(changes, options)

@@ -10,6 +10,7 @@ from .._core.connection import carrying_interface
 from .._core.errors import FabricError, NotYet
 from .._core.host import Host
 from .._core.identifiers import guid_bytes
+from .._core.shapes import Links, LiveInterface
 from .._core.types import Json
 from .._facts import ports
 from .._facts.interfaces import NET, is_working
@@ -32,7 +33,7 @@ def parse_rules(text: str) -> dict[str, str]:
     return {"0x" + address.replace(":", "").lower(): name for address, name in found}
 
 
-def named_ports(facts: Json, wanted: list[Json], written: dict[str, str]) -> dict[str, str]:
+def named_ports(facts: Links, wanted: list[Json], written: dict[str, str]) -> dict[str, str]:
     guid_by_name = {name: guid for guid, name in written.items()}
     present = {port["guid"] for port in ports.managed_ports(facts)}
     names: dict[str, str] = {}
@@ -74,7 +75,7 @@ def rival_file(host: Host, guid: str, name: str) -> str | None:
     return next((path for path in paths if parse_rules(host.read(path) or "").get(guid, name) != name), None)
 
 
-def compare_names(changes: Changes, facts: Json, options: Json) -> None:
+def compare_names(changes: Changes, facts: Links, options: Json) -> None:
     host = changes.host
     written = parse_rules(host.read(RULES) or "")
     if not host.booted:
@@ -92,9 +93,9 @@ def compare_names(changes: Changes, facts: Json, options: Json) -> None:
         rival = rival_file(host, guid, new) if new else None
         # A rule without the rename, or the reverse, would break the interface's configuration at the next boot.
         if rival and not options["adopt"]:
-            changes.wait(f"{rival} names {old}; it does not become {new}", "adopt")
+            changes.note_pending(f"{rival} names {old}; it does not become {new}", "adopt")
         elif any(map(is_working, family)) and not options["allow_disruption"]:
-            changes.wait(f"{old} is in use and keeps its name", "disruption")
+            changes.note_pending(f"{old} is in use and keeps its name", "disruption")
         elif new:
             check_renaming(host, family, old, new)
             changes.add(f"rename {old} to {new}", partial(rename, host, old, new), partial(rename, host, new, old))
@@ -109,7 +110,7 @@ def compare_names(changes: Changes, facts: Json, options: Json) -> None:
     changes.config(RULES, [rule(guid, name) for guid, name in sorted(names.items())])
 
 
-def check_renaming(host: Host, family: list[Json], old: str, new: str) -> None:
+def check_renaming(host: Host, family: list[LiveInterface], old: str, new: str) -> None:
     if host.exists(f"{NET}/{new}"):
         raise FabricError(f"{old} cannot become {new}: another interface has that name. Choose a free one.")
     if carrying_interface(host, family):

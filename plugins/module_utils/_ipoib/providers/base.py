@@ -7,7 +7,7 @@ from typing import Callable, NamedTuple
 
 from ..._core.changes import Changes
 from ..._core.host import Host
-from ..._core.types import Json
+from ..._core.shapes import LiveInterface
 from ..interface import Interface
 
 
@@ -37,7 +37,7 @@ class Provider(abc.ABC):
         """Whether this back end runs the host's network."""
 
     @abc.abstractmethod
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         """Find configuration for the interface that the collection did not write."""
 
     @abc.abstractmethod

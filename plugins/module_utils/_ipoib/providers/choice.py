@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
+from ..._core.shapes import LiveInterface
 from .base import Provider, Rival
 from .ifupdown import Ifupdown
 from .netplan import Netplan
@@ -18,11 +18,11 @@ class Providers:
         self.by_name: dict[str, Provider] = {kind.name: kind(host) for kind in kinds}
         self.in_use = [provider for provider in self.by_name.values() if provider.is_in_use()]
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         """Ask every running back end: two that both want an interface fight over it at boot."""
         return [rival for provider in self.in_use for rival in provider.rivals(name, live)]
 
-    def choose(self, wanted: str, recorded: str | None, interfaces: dict[str, Json | None]) -> Provider:
+    def choose(self, wanted: str, recorded: str | None, interfaces: dict[str, LiveInterface | None]) -> Provider:
         """Prefer what the user says, what was used before, and what has the interfaces now."""
         names = [provider.name for provider in self.in_use]
         if wanted != "auto" and wanted not in names:

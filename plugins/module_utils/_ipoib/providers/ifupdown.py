@@ -8,7 +8,7 @@ from typing import Callable, Sequence
 from ..._core import services, stored
 from ..._core.changes import Changes
 from ..._core.distribution import distribution
-from ..._core.types import Json
+from ..._core.shapes import LiveInterface
 from ..addressing import version
 from ..interface import KINDS_IN_ORDER, Interface, route_arguments, rule_arguments
 from . import interfaces_file
@@ -102,7 +102,7 @@ class Ifupdown(Provider):
         installed = self.host.exists(interfaces_file.MAIN_FILE) and self.host.has("ifup")
         return installed and not services.is_masked(self.host, "networking.service")
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         return [
             Rival(f"the stanza at {path}, line {entry.line}", path, partial(interfaces_file.without_interface, name))
             for path, stanzas in self.files.items()
@@ -120,7 +120,9 @@ class Ifupdown(Provider):
         if interface.dhcp and self.host.has("dhclient") and distribution(self.host).name == "debian":
             return ["use DHCP with Debian's dhclient, which does not know InfiniBand"]
         if interface.dns and not self.host.has("resolvconf"):
-            changes.wait(f"ifupdown ignores the DNS servers of {interface.name}. Install resolvconf", "attention")
+            changes.note_pending(
+                f"ifupdown ignores the DNS servers of {interface.name}. Install resolvconf", "attention"
+            )
         return []
 
     def host_edits(self, needed: bool) -> dict[str, Callable[[str], str]]:

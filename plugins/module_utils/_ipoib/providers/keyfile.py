@@ -8,7 +8,7 @@ import re
 from typing import Dict
 
 from ..._core import identifiers, stored
-from ..._core.types import Json
+from ..._core.shapes import KernelRoute
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
 
@@ -90,7 +90,7 @@ def rules(interface: Interface, family: int) -> list[str]:
     return [f"priority {RULE_PRIORITY} from {source} table {interface.table}" for source in sources]
 
 
-def routes(interface: Interface, family: int) -> list[Json]:
+def routes(interface: Interface, family: int) -> list[KernelRoute]:
     return [route for route in interface.routes if version(route["to"]) == family]
 
 

@@ -8,6 +8,7 @@ import re
 from functools import partial
 
 from ..._core import stored
+from ..._core.shapes import LiveInterface
 from ..._core.types import Json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
@@ -77,7 +78,7 @@ class Netplan(Networkd):
     def file_mode(self, path: str) -> int:
         return 0o600 if path.startswith(PREFIX) else 0o644
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         paths = [path for path in self.host.glob("/etc/netplan/*.yaml") if not path.startswith(PREFIX)]
         return [
             Rival(f"the entry in {path}", path, partial(without_entry, name))

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..._core import services, stored
 from ..._core.changes import Changes
-from ..._core.types import Json
+from ..._core.shapes import LiveInterface
 from ..._facts.interfaces import NET, ip_json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
@@ -46,8 +46,14 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
         lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
     for route in interface.all_routes:
         scope = "link" if not route["via"] and version(route["to"]) == 4 else None
-        keys = {"Destination": "to", "Gateway": "via", "Metric": "metric", "Table": "table"}
-        lines += section("Route", *(f"{key}={route[field]}" for key, field in keys.items()), f"Scope={scope}")
+        lines += section(
+            "Route",
+            f"Destination={route['to']}",
+            f"Gateway={route['via']}",
+            f"Metric={route['metric']}",
+            f"Table={route['table']}",
+            f"Scope={scope}",
+        )
     for source in interface.sources:
         lines += section("RoutingPolicyRule", f"From={source}", f"Table={interface.table}", f"Priority={RULE_PRIORITY}")
     return lines
@@ -88,7 +94,7 @@ class Networkd(Provider):
             path for path in paths if not path.startswith(PREFIX) and name in matched_names(self.host.read(path) or "")
         ]
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         """A file that other interfaces share stays: the collection's comes first, and so takes over this one alone."""
         rivals = []
         for path in self.files_naming(name):
@@ -100,7 +106,7 @@ class Networkd(Provider):
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
-            changes.wait(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
+            changes.note_pending(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
         if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
             return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
         if interface.parent and self.host.booted and not self.file_in_use(interface.parent):

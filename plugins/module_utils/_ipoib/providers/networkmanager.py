@@ -10,7 +10,7 @@ from ..._core import services
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.identifiers import FULL_MEMBER, guid_bytes
-from ..._core.types import Json
+from ..._core.shapes import LiveInterface
 from ..addressing import version
 from ..interface import Interface
 from . import keyfile
@@ -36,8 +36,17 @@ def derived_uuid(name: str) -> str:
     return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
 
 
-def binding(text: str) -> Json:
+class Binding(NamedTuple):
     """What a keyfile or an ifcfg file says about the interface that it is for."""
+
+    name: str | None
+    address: str
+    parent: str | None
+    pkey: int | None
+    automatic: bool
+
+
+def binding(text: str) -> Binding:
     sections = keyfile.parse(text)
     if sections:
         connection, link = sections.get("connection", {}), sections.get("infiniband", {})
@@ -48,17 +57,17 @@ def binding(text: str) -> Json:
         name, address, parent = keys.get("DEVICE"), keys.get("HWADDR"), keys.get("PHYSDEV")
         key, automatic = keys.get("PKEY_ID"), keys.get("ONBOOT") != "no"
     pkey = int(key, 0) | FULL_MEMBER if key and re.fullmatch(r"[1-9]\d*|0[xX][0-9a-fA-F]+", key) else None
-    return {"name": name, "address": (address or "").lower(), "parent": parent, "pkey": pkey, "automatic": automatic}
+    return Binding(name, (address or "").lower(), parent, pkey, automatic)
 
 
-def would_claim(bound: Json, kind: str, name: str, live: Json | None) -> bool:
-    if not bound["automatic"]:
+def would_claim(bound: Binding, kind: str, name: str, live: LiveInterface | None) -> bool:
+    if not bound.automatic:
         return False
-    if bound["pkey"] and bound["parent"]:
-        return name == f"{bound['parent']}.{bound['pkey']:04x}"
-    if bound["name"] or bound["pkey"] or kind != "infiniband" or not live or live["kind"] != "port":
-        return bool(bound["name"] == name)
-    return not bound["address"] or bound["address"].endswith(guid_bytes(live["port_guid"]))
+    if bound.pkey and bound.parent:
+        return name == f"{bound.parent}.{bound.pkey:04x}"
+    if bound.name or bound.pkey or kind != "infiniband" or not live or live["kind"] != "port":
+        return bound.name == name
+    return not bound.address or bound.address.endswith(guid_bytes(live["port_guid"] or ""))
 
 
 class NetworkManager(Provider):
@@ -82,7 +91,7 @@ class NetworkManager(Provider):
             self._profiles = [profile for profile in listed if profile.kind in ("infiniband", "bond")]
         return self._profiles
 
-    def foreign_profiles(self, name: str, live: Json | None) -> list[Profile]:
+    def foreign_profiles(self, name: str, live: LiveInterface | None) -> list[Profile]:
         def claims(profile: Profile) -> bool:
             if profile.device not in ("", "--"):  # One that is bound to nothing belongs where it is active.
                 return profile.device == name
@@ -90,7 +99,7 @@ class NetworkManager(Provider):
 
         return [p for p in self.profiles if not p.path.startswith(f"{PROFILES}/fabricops-") and claims(p)]
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         rivals = []
         for profile in self.foreign_profiles(name, live):
             if "[.nmmeta]" in (self.host.read(profile.path) or "") and "/run/" in profile.path:
