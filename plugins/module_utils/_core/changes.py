@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import stat
+from functools import partial
 from typing import Callable, NamedTuple, TypedDict
 
 from . import stored
@@ -17,7 +18,11 @@ class Change(NamedTuple):
     summary: str
     apply: Step
     undo: Step | None = None
-    diff: Json | None = None
+    diff: dict[str, str] | None = None
+
+
+def file_diff(path: str, before: str, after: str) -> dict[str, str]:
+    return {"before_header": path, "after_header": path, "before": before, "after": after}
 
 
 class Report(SubjectResult, total=False):
@@ -58,8 +63,8 @@ class Changes:
         self.steps.append(Change(summary, apply, undo))
 
     def command(self, summary: str, argv: list[str], undo: list[str] | None = None, timeout: float = 120) -> None:
-        run = self.host.run
-        self.add(summary, lambda: run(argv, timeout=timeout), (lambda: run(undo, timeout=timeout)) if undo else None)
+        run = partial(self.host.run, timeout=timeout)
+        self.add(summary, partial(run, argv), partial(run, undo) if undo else None)
 
     def attribute(self, summary: str, path: str, value: object, old: object) -> None:
         self.add(summary, lambda: self.host.set(path, value), lambda: self.host.set(path, old))
@@ -69,24 +74,33 @@ class Changes:
         self.pending.append({"what": what, "needs": needs})
 
     def file(self, path: str, text: str | None, mode: int = 0o644, shown: Callable[[str], str] = str) -> bool:
-        """Make a file hold the text, or be absent for None. `shown` hides secrets from the diff."""
+        """Make a file of the collection's hold the text, or any file be absent for None. `shown` hides secrets."""
         host = self.host
-        old, status, old_link = host.read(path), host.stat(path), host.link(path)
+        old, status = host.read(path), host.stat(path)
         old_mode = stat.S_IMODE(status.st_mode) if status else mode
-        stored.is_ours(path, old)
+        stored.is_ours(path, old)  # It refuses the file of a later release.
         if old == text and (text is None or old_mode == mode):
             return False
+        diff = file_diff(path, shown(old or ""), shown(text or ""))
+        undo = partial(host.restore, host.snapshot(path))
+        if text is None:
+            self.steps.append(Change(f"remove {path}", partial(host.remove, path), undo, diff))
+        else:
+            verb = "create" if old is None else "update"
+            self.steps.append(Change(f"{verb} {path}", partial(host.write, path, text, mode), undo, diff))
+        return True
 
-        def put(content: str | None, permissions: int) -> None:
-            if content is None:
-                host.remove(path)
-            else:
-                host.write(path, content, permissions)
-
-        verb = "remove" if text is None else "create" if old is None else "update"
-        diff = {"before_header": path, "after_header": path, "before": shown(old or ""), "after": shown(text or "")}
-        undo = (lambda: host.symlink(path, old_link)) if old_link else (lambda: put(old, old_mode))
-        self.steps.append(Change(f"{verb} {path}", lambda: put(text, mode), undo, diff))
+    def edit(self, path: str, text: str) -> bool:
+        """Make a site's file, which exists, hold the text. It keeps its owner, mode and label, and a link stays one."""
+        host = self.host
+        old = host.read(path)
+        stored.is_ours(path, old)  # It refuses the file of a later release.
+        if old == text:
+            return False
+        undo = partial(host.restore, host.snapshot(host.link_target(path)))
+        self.steps.append(
+            Change(f"update {path}", partial(host.edit, path, text), undo, file_diff(path, old or "", text))
+        )
         return True
 
     def config(self, path: str, lines: list[str]) -> bool:
@@ -100,14 +114,12 @@ class Changes:
         return changed
 
     def symlink(self, summary: str, path: str, target: str | None) -> bool:
-        host, old = self.host, self.host.link(path)
-
-        def point(at: str | None) -> Step:
-            return (lambda: host.symlink(path, at)) if at else (lambda: host.remove(path))
-
-        if old != target:
-            self.add(summary, point(target), point(old))
-        return old != target
+        host = self.host
+        if host.link(path) == target:
+            return False
+        apply = partial(host.symlink, path, target) if target else partial(host.remove, path)
+        self.add(summary, apply, partial(host.restore, host.snapshot(path)))
+        return True
 
     def back_up(self, path: str) -> None:
         self.add(f"back up {path}", lambda: stored.back_up(self.host, path))

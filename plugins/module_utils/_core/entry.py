@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+import os
 import signal
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Callable, NoReturn
 
 from .changes import Change, Changes
 from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look
@@ -16,9 +19,29 @@ if TYPE_CHECKING:
     from ansible.module_utils.basic import AnsibleModule
 
 
+def atomic_move(module: AnsibleModule, source: str, destination: str) -> None:
+    """Ansible's, but failing with OSError. It calls fail_json, which would exit before anything is rolled back."""
+
+    def fail(msg: str, **_details: object) -> NoReturn:
+        raise RuntimeError(msg)
+
+    raising = copy.copy(module)
+    raising.fail_json = fail
+    try:
+        raising.atomic_move(source, destination)
+    except OSError:
+        raise
+    except Exception as error:  # Newer cores raise this very class.
+        cause = error.__context__
+        if isinstance(cause, OSError):
+            raise OSError(cause.errno, cause.strerror) from error
+        raise OSError(str(error)) from error
+    os.utime(destination)  # Some cores copy the old file's time, by which daemons tell what to read again.
+
+
 def answer(module: AnsibleModule, work: Callable[[Host, Json], Mapping[str, object]]) -> None:
     try:
-        result = work(Host(), module.params)
+        result = work(Host(atomic_move=partial(atomic_move, module)), module.params)
     except FabricError as error:
         module.fail_json(msg=str(error), **error.details)
     except PermissionError as error:

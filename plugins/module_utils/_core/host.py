@@ -6,19 +6,35 @@ import contextlib
 import glob
 import os
 import shutil
-import tempfile
-from typing import Callable
+from collections.abc import Iterator
+from typing import Callable, NamedTuple
 
+from . import replacing
 from .commands import Result, run_process, search_path
 from .errors import FabricError
+
+
+class Snapshot(NamedTuple):
+    """What is at a path: a link, a file with its attributes, or nothing."""
+
+    path: str
+    link: str | None = None
+    file: tuple[str, replacing.Attributes] | None = None
 
 
 class Host:
     """Paths are absolute as the host sees them. Reading never raises: what is unreadable is None or empty."""
 
-    def __init__(self, root: str = "", runner: Callable[..., Result] = run_process) -> None:
+    def __init__(
+        self,
+        root: str = "",
+        runner: Callable[..., Result] = run_process,
+        *,
+        atomic_move: Callable[[str, str], None] = os.replace,
+    ) -> None:
         self.root = root
         self.runner = runner
+        self.atomic_move = atomic_move
 
     def read(self, path: str) -> str | None:
         try:
@@ -76,22 +92,62 @@ class Host:
             with contextlib.suppress(PermissionError):  # configfs
                 os.chmod(self.root + path, mode)
 
-    def write(self, path: str, text: str, mode: int = 0o644) -> None:
-        """Replace a file atomically, so that a daemon never reads half of it."""
+    @contextlib.contextmanager
+    def successor(self, path: str, text: str, attributes: replacing.Attributes) -> Iterator[str]:
         self.make_folder(os.path.dirname(path))
-        handle, temporary = tempfile.mkstemp(dir=os.path.dirname(self.root + path), prefix=".", suffix="~")
         try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(text.encode(errors="surrogateescape"))
-                os.fchmod(handle, mode)
-                file.flush()
-                os.fsync(handle)
-            os.replace(temporary, self.root + path)
+            with replacing.successor(self.root + path, text, attributes) as temporary:
+                yield temporary
         except OSError as error:
-            os.unlink(temporary)
-            raise FabricError(f"Cannot write {path}: {error.strerror}.") from error
+            if isinstance(error, PermissionError) and os.geteuid() != 0:
+                raise  # The module's answer then says to use become.
+            raise FabricError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+    def write(self, path: str, text: str, mode: int = 0o644) -> None:
+        """Put a file of the collection's in place atomically, so that a daemon never reads half of it."""
+        place = self.root + path
+        with self.successor(path, text, replacing.Attributes(mode)) as temporary:
+            if replacing.would_pass_on_wrong_attributes(place, mode):
+                os.replace(temporary, place)
+            else:
+                with replacing.allowing_only(mode):
+                    self.atomic_move(temporary, place)
+                os.chmod(place, mode)  # It makes no new file executable.
         if self.exists("/sys/fs/selinux/enforce"):
             self.run(["restorecon", path], check=False)
+
+    def edit(self, path: str, text: str) -> None:
+        """Change the text of a site's file, or of the one that it links to. Owner, mode and label stay."""
+        target = self.link_target(path)
+        if not self.exists(target):
+            self.write(target, text)
+            return
+        with self.successor(target, text, replacing.attributes_of(self.root + target)) as temporary:
+            self.atomic_move(temporary, self.root + target)
+
+    def link_target(self, path: str) -> str:
+        """The path itself, unless it is a link."""
+        return self.resolve(path) if self.link(path) else path
+
+    def snapshot(self, path: str) -> Snapshot:
+        link = self.link(path)
+        if link:
+            return Snapshot(path, link=link)
+        text = self.read(path)
+        if text is None:
+            return Snapshot(path)
+        return Snapshot(path, file=(text, replacing.attributes_of(self.root + path)))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        if snapshot.link:
+            self.symlink(snapshot.path, snapshot.link)
+        elif snapshot.file:
+            text, attributes = snapshot.file
+            # atomic_move would take the attributes from the file that is being undone.
+            with self.successor(snapshot.path, text, attributes) as temporary:
+                os.replace(temporary, self.root + snapshot.path)
+        else:
+            self.remove(snapshot.path)
 
     def symlink(self, path: str, target: str) -> None:
         self.make_folder(os.path.dirname(path))

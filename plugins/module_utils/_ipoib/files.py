@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import stat
 from typing import Callable
 
 from .._core.changes import Changes
@@ -21,10 +20,13 @@ def edit_host_files(changes: Changes, provider: Provider, rivals: list[Rival], n
         text = texts.get(path, host.read(path))
         texts[path] = None if text is None else edit(text)
     for path, text in texts.items():
-        status = host.stat(path)
-        if status and text != host.read(path):
-            changes.back_up(path)
-            changes.file(path, text, stat.S_IMODE(status.st_mode))
+        if text == host.read(path):
+            continue
+        changes.back_up(path)
+        if text is None:
+            changes.file(path, None)
+        else:
+            changes.edit(path, text)
 
 
 def write_files(

@@ -87,8 +87,8 @@ def compare(host: Host, options: Json) -> Changes:
             changes.note_pending(f"{configuration.PATH} was edited outside the collection", "adopt")
             return changes
         changes.back_up(configuration.PATH)
-    own = {"Fm/Shared/Start": "1", "Fm/Shared/PortGUID": guid, "Fm/Shared/Priority": str(options["priority"])}
-    rewritten = changes.file(configuration.PATH, configuration.with_settings(text, {**options["settings"], **own}))
+    fixed = {"Fm/Shared/Start": "1", "Fm/Shared/PortGUID": guid, "Fm/Shared/Priority": str(options["priority"])}
+    rewritten = changes.edit(configuration.PATH, configuration.with_settings(text, {**options["settings"], **fixed}))
     if rewritten:
         changes.add(f"check {configuration.PATH}", partial(check_configuration, host))
     for name in UNITS:

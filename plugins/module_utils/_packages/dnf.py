@@ -16,9 +16,9 @@ EXCLUDED = re.compile(r"^(?:exclude|excludepkgs)[ \t]*=(.*(?:\n[ \t]+\S.*)*)\n?"
 def main_section(text: str) -> tuple[str, str, str]:
     """Give what comes before the section's lines, those, and the rest."""
     match = re.search(r"^\[main\].*\n?((?:(?!\[).*\n?)*)", text, re.MULTILINE)
-    return (
-        (text[: match.start(1)].rstrip("\n") + "\n", match[1], text[match.end() :]) if match else ("[main]\n", "", text)
-    )
+    if not match:
+        return "[main]\n", "", text
+    return text[: match.start(1)].rstrip("\n") + "\n", match[1], text[match.end() :]
 
 
 class Dnf(RpmBased):
@@ -57,11 +57,12 @@ class Dnf(RpmBased):
 
     def set_held(self, packages: list[str], held: bool) -> None:
         """Through dnf.conf, since the versionlock plugin is not part of dnf."""
-        if packages:
-            names = sorted(self.held() | set(packages) if held else self.held() - set(packages))
-            before, own, after = main_section(self.host.read(SETTINGS) or "")
-            line = f"excludepkgs={','.join(names)}\n" * bool(names)
-            self.host.write(SETTINGS, before + line + EXCLUDED.sub("", own) + after)
+        if not packages:
+            return
+        names = self.held() | set(packages) if held else self.held() - set(packages)
+        before, section, after = main_section(self.host.read(SETTINGS) or "")
+        line = f"excludepkgs={','.join(sorted(names))}\n" if names else ""
+        self.host.edit(SETTINGS, before + line + EXCLUDED.sub("", section) + after)
 
     def repository_files(self, repository: Repository) -> dict[str, str]:
         proxy = [f"proxy={repository.proxy}"] * bool(repository.proxy)
