@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import base64
+import contextlib
 import hashlib
 import http.client
+import os
 import re
 import shutil
-import urllib.request
-from typing import IO
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from .._core.errors import FabricError
@@ -20,24 +20,47 @@ def without_password(url: str) -> str:
     return re.sub(r"://[^/@]+@", "://", url)
 
 
-def open_url(url: str, proxy: str | None) -> IO[bytes]:
-    request = urllib.request.Request(without_password(url))
-    login = re.search(r"://([^/@]+)@", url)
-    if login:  # Not to be passed on to wherever the server redirects.
-        request.add_unredirected_header(
-            "Authorization", f"Basic {base64.b64encode(unquote(login[1]).encode()).decode()}"
-        )
-    proxies = urllib.request.ProxyHandler({"http": proxy, "https": proxy} if proxy else None)
-    response: IO[bytes] = urllib.request.build_opener(proxies).open(request, timeout=STALL_S)
-    return response
+@contextlib.contextmanager
+def through_proxy(proxy: str | None) -> Iterator[None]:
+    """open_url takes its proxy only from the environment."""
+    if not proxy:
+        yield
+        return
+    previous = {name: os.environ.get(name) for name in ("http_proxy", "https_proxy")}
+    os.environ.update(dict.fromkeys(previous, proxy))
+    try:
+        yield
+    finally:
+        for name, value in previous.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
 
 
 def download(url: str, path: str, proxy: str | None) -> None:
+    from ansible.module_utils import urls  # It is slow to import, and few runs download anything.
+
+    headers = {}
+    login = re.search(r"://([^/@]+)@", url)
+    if login:
+        user, _colon, password = login[1].partition(":")
+        headers["Authorization"] = urls.basic_auth_header(unquote(user), unquote(password))
     try:
-        with open_url(url, proxy) as response, open(path, "wb") as file:
+        with through_proxy(proxy):
+            response = urls.open_url(
+                without_password(url),
+                headers=headers,
+                unredirected_headers=["Authorization"],
+                use_netrc=False,
+                decompress=False,  # Some servers declare a .tgz as encoded, and the checksum is the archive's.
+                timeout=STALL_S,
+            )
+        with response, open(path, "wb") as file:
             shutil.copyfileobj(response, file, 2**20)
-    except (OSError, http.client.HTTPException) as error:
-        raise FabricError(f"Cannot fetch {without_password(url)}: {error}. Check the URL and the proxy.") from error
+    except (OSError, http.client.HTTPException, urls.ConnectionError) as error:
+        cause = without_password(str(error))
+        raise FabricError(f"Cannot fetch {without_password(url)}: {cause}. Check the URL and the proxy.") from error
 
 
 def verify(path: str, checksum: str | None, source: str) -> None:
