@@ -45,6 +45,12 @@ modules:
   returned: when O(state=present)
   type: list
   elements: str
+unloaded_modules:
+  description: In check mode, the modules that it would load. A real run has loaded them, and gives an empty list.
+  returned: when O(state=present)
+  type: list
+  elements: str
+  version_added: 1.1.0
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -84,3 +84,9 @@ def test_a_card_that_lacks_its_firmware_file_gets_the_package(host, card):
     assert host.compare("protocols").describe()["changes"] == ["install firmware-qlogic"]
     host.put({"/lib/firmware/qlogic/sd7220.fw": ""})
     assert host.compare("protocols").steps == []
+
+
+def test_the_modules_that_would_be_loaded_are_named(host, card):
+    host.put({"/sys/module/ib_umad/initstate": "live"})
+    changes = host.compare("kernel_modules", modules=["ib_umad", "ib_ipoib"], detect=False)
+    assert changes.report["unloaded_modules"] == ["ib_ipoib"]

@@ -127,9 +127,9 @@ def compare(host: Host, options: Json) -> Changes:
     unloaded = [name for name in modules if host.booted and not is_loaded(host, name)]
     if unloaded and read_stack(host)["stale_modules"]:  # The new stack's modules do not fit the core that runs.
         changes.note_pending(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
-    else:
-        for name in unloaded:
-            changes.add(f"load {name}", partial(modprobe.load, host, name))
+        unloaded = []
+    for name in unloaded:
+        changes.add(f"load {name}", partial(modprobe.load, host, name))
     changes.config(BOOT_LIST, sorted(modules))
-    changes.report["modules"] = modules
+    changes.report.update({"modules": modules, "unloaded_modules": unloaded})
     return changes
