@@ -33,6 +33,15 @@ options:
         description: 0 to 15. The highest becomes master.
         type: int
         default: 14
+      stand_in_for:
+        description:
+          - Names of higher subnet managers that have missed a change, and must not take over with their old partitions.
+          - While the list is not empty, this one runs with priority 15, whatever O(instances[].priority) says. That
+            holds back only those whose own priority is below 15.
+          - The host records it. If unset, the recorded list holds; V([]) ends it. A change only reloads the daemon.
+        type: list
+        elements: str
+        version_added: 1.1.0
       options:
         description: Options of C(opensm.conf), other than keys.
         type: dict
@@ -137,7 +146,10 @@ EXAMPLES = r"""
 
 RETURN = r"""
 instances:
-  description: The C(plane), C(guid) and C(unit) of each.
+  description:
+    - The C(plane), C(guid) and C(unit) of each.
+    - Since 1.1.0, C(options_differ) tells in check mode whether an existing one would get other options or keys. Its
+      port, its priority and the path of its partitions do not count.
   returned: when the ports are known
   type: list
   elements: dict

@@ -50,6 +50,17 @@ def connected_through(host: Host, facts: Links) -> ConnectionPath | None:
     return {"pkey": interface["pkey"], "guids": [guid for guid in guids if guid]}
 
 
+def stands_in_for(host: Host) -> dict[str, list[str]]:
+    if not host.exists(stored.record_path("opensm-ledger")):
+        return {}
+    from .._opensm.ledger import stand_ins  # Few hosts are subnet managers, and every import costs the others time.
+
+    try:
+        return stand_ins(host)
+    except FabricError:  # opensm's own comparison reports a damaged record.
+        return {}
+
+
 def read_health(host: Host, facts: Facts) -> Health:
     has_vendor_parts = facts["stack"]["name"] in VENDOR_STACKS or host.exists("/etc/infiniband/openib.conf")
     try:
@@ -64,6 +75,7 @@ def read_health(host: Host, facts: Facts) -> Health:
         "kernel_messages": kernel_messages(host, facts),
         "memlock_kib": memlock_kib(host),
         "mixed_packages": strays,
+        "stands_in_for": stands_in_for(host),
         "dependent_modules": read_dependents(host, facts["kernel"]),
         "roce_defaults": {
             f"{device['name']}:{port['number']}": read_roce_defaults(host, device["name"], port["number"])

@@ -89,22 +89,21 @@ def obstacles(host: Host, instances: list[Instance], options: Json) -> list[Pend
     ]
 
 
-def guard_packaged_units(changes: Changes, own_units: list[str]) -> None:
+def guard_packaged_units(changes: Changes, our_units: list[str]) -> None:
     host = changes.host
     vendor = [VENDOR_UNIT] if host.has("ofed_info") else []
     for unit in [PACKAGED_UNIT, *vendor]:
-        if unit not in own_units:
+        if unit not in our_units:
             foreign.disarm(changes, unit)
-    foreign.disable_launchers(changes, keep=own_units)
+    foreign.disable_launchers(changes, keep=our_units)
 
 
 def release_packaged_units(changes: Changes) -> None:
-    masked = [
-        u for u in (PACKAGED_UNIT, VENDOR_UNIT) if changes.host.link(f"{services.ADMIN_UNITS}/{u}") == "/dev/null"
-    ]
-    for unit in masked:
-        services.disable(changes, unit)
-        changes.symlink(f"unmask {unit}", f"{services.ADMIN_UNITS}/{unit}", None)
+    for unit in (PACKAGED_UNIT, VENDOR_UNIT):
+        path = f"{services.ADMIN_UNITS}/{unit}"
+        if changes.host.link(path) == "/dev/null":
+            services.disable(changes, unit)
+            changes.symlink(f"unmask {unit}", path, None)
 
 
 def compare(host: Host, options: Json) -> Changes:
@@ -113,16 +112,20 @@ def compare(host: Host, options: Json) -> Changes:
     facts = read_links(host) if wanted and host.booted else no_links()
     changes, instances = Changes(host), [Instance(host, entry, facts) for entry in wanted]
     check_instances(host, instances)
-    changes.report["instances"] = [
-        {"plane": entry.layout.plane, "guid": entry.port["guid"], "unit": entry.layout.unit} for entry in instances
-    ]
     if present:
         changes.pending += obstacles(host, instances, options)
-    if changes.pending:
-        return changes
+    if not changes.pending:
+        plan_steps(changes, instances, options)
+    # Only now, since an option that waits for consent has been put back to what the file has.
+    changes.report["instances"] = [instance.describe() for instance in instances]
+    return changes
+
+
+def plan_steps(changes: Changes, instances: list[Instance], options: Json) -> None:
+    host, present = changes.host, options["state"] == "present"
 
     planes, records = installed_planes(host), ledger.recorded_planes(host)
-    for plane in set(planes) - {entry["plane"] for entry in wanted}:
+    for plane in set(planes) - {instance.layout.plane for instance in instances}:
         if remove_plane(changes, planes[plane], options):
             records.pop(plane, None)
             del planes[plane]
@@ -139,13 +142,14 @@ def compare(host: Host, options: Json) -> Changes:
     for instance in instances:
         if not options["allow_disruption"]:
             instance.keep_addressing(changes)
-        records[instance.layout.plane] = record = instance.partitions(changes, options["allow_disruption"])
+        records[instance.layout.plane] = record = instance.ledger_to_store(changes, options["allow_disruption"])
         verbs.append(instance.write_files(changes, record, installed))
     changes.record(ledger.RECORD, {"planes": records} if records else None)
     if stopped_foreign:
         hand_over(changes, vacated_ports(host, instances), options["timeout"])
     if present:
-        guard_packaged_units(changes, [layout.unit for layout in (*planes.values(), *(i.layout for i in instances))])
+        layouts = [*planes.values(), *(instance.layout for instance in instances)]
+        guard_packaged_units(changes, [layout.unit for layout in layouts])
     elif not foreign.daemons(host) and not planes:
         release_packaged_units(changes)
     if host.booted:
@@ -155,4 +159,3 @@ def compare(host: Host, options: Json) -> Changes:
         changes.recovery.insert(0, reload_systemd)
         for instance, verb in zip(instances, verbs):
             instance.plan_daemon(changes, records[instance.layout.plane], verb, options["timeout"])
-    return changes

@@ -8,7 +8,7 @@ from .._core import services
 from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.shapes import Ledger, Links, Partition, Port
+from .._core.shapes import Ledger, Links, ManagerInstance, Partition, Port
 from .._core.types import Json
 from .._facts import ports
 from .._facts.devices import DEVICES, imagined_device
@@ -18,6 +18,7 @@ from .layout import installed_planes, layout_of
 from .partitions import completed
 from .retention import retain
 
+STAND_IN_PRIORITY = 15  # The highest, so that a manager with old partitions comes up as a standby.
 ADDRESSING_DEFAULTS = {"subnet_prefix": "0xfe80000000000000", "lmc": "0"}
 
 
@@ -47,11 +48,14 @@ class Instance:
         self.is_new = wanted["plane"] not in installed_planes(host)
         self.old_settings = settings.parse(host.read(self.layout.settings) or "")
         self.port = self.choose_port(facts)
+        self.stand_in_for: list[str] = wanted["stand_in_for"]
+        if wanted["stand_in_for"] is None:
+            self.stand_in_for = ledger.stand_ins(host).get(wanted["plane"], [])
         self.settings: dict[str, str] = {
             "log_file": self.layout.log,
             **wanted["options"],
             "guid": self.port["guid"],
-            "sm_priority": str(wanted["priority"]),
+            "sm_priority": str(STAND_IN_PRIORITY if self.stand_in_for else wanted["priority"]),
             "partition_config_file": self.layout.partitions,
         }
 
@@ -71,11 +75,20 @@ class Instance:
             raise FabricError(f"Port {ports.label(port)} is Omni-Path, which opensm cannot manage. Use opa_fm.")
         return port
 
+    def describe(self) -> ManagerInstance:
+        return {
+            "plane": self.layout.plane,
+            "guid": self.port["guid"],
+            "unit": self.layout.unit,
+            "options_differ": not self.is_new and settings.options_differ(self.old_settings, self.settings),
+        }
+
     def obstacle(self) -> str | None:
         """Name what starting here would replace."""
         theirs = foreign.files(self.host, self.layout)
         if theirs:
-            return f"{' and '.join(theirs)} {'were' if theirs[1:] else 'was'} not written by the collection"
+            verb = "were" if len(theirs) > 1 else "was"
+            return f"{' and '.join(theirs)} {verb} not written by the collection"
         if self.is_new and self.wanted["peers"] is not None and self.port["state"] == "active":
             master = queries.subnet_manager(self.host, self.port)
             if master and master["guid"] not in [self.port["guid"], *self.wanted["peers"]]:
@@ -99,8 +112,8 @@ class Instance:
             if self.settings[name] == default and name not in self.old_settings:
                 del self.settings[name]
 
-    def partitions(self, changes: Changes, allow_disruption: bool) -> Ledger:
-        """Give the ledger to store: what is wanted, and what must stay until there is consent."""
+    def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
+        """Give what is wanted, and what must stay until there is consent."""
         wanted, known = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
         known = known or {"partitions": [], "hosts": {}}
         if wanted["partitions"] is None:
@@ -115,7 +128,10 @@ class Instance:
         owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
         for loss in kept:
             changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
-        return {"partitions": completed(partitions), "hosts": hosts}
+        record: Ledger = {"partitions": completed(partitions), "hosts": hosts}
+        if self.stand_in_for:
+            record["stand_in_for"] = self.stand_in_for
+        return record
 
     def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
         """Return what the daemon needs in order to follow."""

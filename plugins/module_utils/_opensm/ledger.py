@@ -15,8 +15,25 @@ from .retention import union
 RECORD = "opensm-ledger"
 
 
+def is_ledger(entry: object) -> bool:
+    return (
+        isinstance(entry, dict)
+        and isinstance(entry.get("partitions"), list)
+        and isinstance(entry.get("hosts"), dict)
+        and isinstance(entry.get("stand_in_for", []), list)
+    )
+
+
 def recorded_planes(host: Host) -> dict[str, Ledger]:
-    return dict(stored.read_record(host, RECORD).get("planes", {}))
+    planes = stored.read_record(host, RECORD).get("planes", {})
+    if not isinstance(planes, dict) or not all(map(is_ledger, planes.values())):
+        raise FabricError(f"{stored.record_path(RECORD)} is damaged: it holds no ledger. Restore it or delete it.")
+    return planes
+
+
+def stand_ins(host: Host) -> dict[str, list[str]]:
+    """By plane, the higher subnet managers that this host's stands in for."""
+    return {plane: entry["stand_in_for"] for plane, entry in recorded_planes(host).items() if entry.get("stand_in_for")}
 
 
 def partitions_in_file(host: Host, plane: str) -> list[Partition] | None:
@@ -51,4 +68,7 @@ def read_ledger(host: Host, plane: str) -> Ledger | None:
     if record is None and in_file is None:
         return None
     record = record or {"partitions": [], "hosts": {}}
-    return {"partitions": completed(union(record["partitions"], in_file or [])), "hosts": record["hosts"]}
+    known: Ledger = {"partitions": completed(union(record["partitions"], in_file or [])), "hosts": record["hosts"]}
+    if record.get("stand_in_for"):
+        known["stand_in_for"] = record["stand_in_for"]
+    return known

@@ -27,6 +27,7 @@ INSTANCE: Json = {
     "plane": {"type": "str", "default": "default"},
     "port": {"type": "raw"},
     "priority": {"type": "int", "default": 14},
+    "stand_in_for": {"type": "list", "elements": "str"},
     "options": {"type": "dict", "default": {}},
     "partitions": {"type": "list", "elements": "dict", "options": PARTITION},
     "hosts": {"type": "dict"},

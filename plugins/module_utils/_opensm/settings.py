@@ -87,7 +87,7 @@ def parse(text: str) -> dict[str, str]:
 
 
 def hide_secrets(text: str) -> str:
-    return re.sub(rf"^(\s*(?:{'|'.join(SECRETS)}))\s.*$", r"\1 (hidden)", text, flags=re.MULTILINE)
+    return re.sub(rf"^([\s#]*(?:{'|'.join(SECRETS)}))\s.*$", r"\1 (hidden)", text, flags=re.MULTILINE)
 
 
 def same_value(one: str, other: str) -> bool:
@@ -95,6 +95,12 @@ def same_value(one: str, other: str) -> bool:
         return int(one, 0) == int(other, 0)
     except ValueError:
         return one.replace(" ", "") == other.replace(" ", "")
+
+
+def options_differ(old: dict[str, str], new: dict[str, str]) -> bool:
+    """Leave out what differs between a plane's subnet managers anyway."""
+    names = {*old, *new} - {"guid", "sm_priority", "partition_config_file"}
+    return any(name not in old or name not in new or not same_value(old[name], new[name]) for name in names)
 
 
 def needs_restart(old: dict[str, str], new: dict[str, str]) -> bool:
