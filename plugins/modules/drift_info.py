@@ -85,7 +85,10 @@ drifted:
   type: list
   elements: str
 drift:
-  description: For each module asked, its C(changes), C(pending), C(deferred), C(notes), C(error), and own C(result).
+  description:
+    - For each module asked, its C(changes), C(pending), C(deferred), C(notes), C(error), and own C(result).
+    - Since 1.1.0, C(differing_lines) has the first differing line of each of the collection's own files that would be
+      updated, as C(change), C(found) and C(wanted). Lines are cut to 200 characters, and keys and logins are hidden.
   returned: success
   type: dict
 facts:
@@ -93,11 +96,15 @@ facts:
   returned: success
   type: dict
 ledgers:
-  description: On a subnet manager, the C(partitions) and C(hosts) that it knows, by plane.
+  description:
+    - On a subnet manager, the C(partitions) and C(hosts) that it knows, by plane. A stand-in also has C(stand_in_for).
+    - A ledger that cannot be read is left out, and the C(error) of C(opensm) in RV(drift) says why.
   returned: success
   type: dict
 health:
-  description: Loaded modules, kernel messages, limits and more, from which the verification draws its findings.
+  description:
+    - Loaded modules, kernel messages, limits and more, from which the verification draws its findings.
+    - Since 1.1.0, C(stands_in_for) names by plane the subnet managers for which this host stands in.
   returned: when O(diagnose=true)
   type: dict
 configuration:

@@ -9,6 +9,7 @@ from plugins.module_utils._core import stored
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._drift import subjects
 from plugins.module_utils._drift.audit import OPTIONS, audit
+from plugins.module_utils._memlock.compare import PAM_LIMITS
 
 
 def survey(host, **options):
@@ -52,3 +53,46 @@ def test_an_unreadable_ledger_is_an_error_also_while_adoption_is_pending(host):
     found = survey(host, opensm={"instances": [{}]})
     assert found["ledgers"] == {}
     assert "/site.conf, line 1" in found["drift"]["opensm"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "found", "wanted"),
+    [
+        (
+            lambda text: text.replace("* - memlock unlimited", "* - memlock 64"),
+            "* - memlock 64",
+            "* - memlock unlimited",
+        ),
+        (lambda text: text + "x" * 300, "x" * 200, None),
+        (lambda text: text + "# http://me:p@ss@proxy/", "# http://(hidden)@proxy/", None),
+        (lambda text: text + "\udcff", "?", None),
+        (lambda text: text.partition("root")[0], None, "root - memlock unlimited"),
+    ],
+)
+def test_the_first_differing_line(host, edit, found, wanted):
+    assert survey(host, memlock={})["drift"]["memlock"]["differing_lines"] == []
+    host.converge("memlock")
+    host.write(PAM_LIMITS, edit(host.read(PAM_LIMITS)))
+    assert survey(host, memlock={})["drift"]["memlock"]["differing_lines"] == [
+        {"change": f"update {PAM_LIMITS}", "found": found, "wanted": wanted}
+    ]
+
+
+def test_no_line_of_a_sites_file_is_shown(host):
+    host.install("ifup")
+    host.put({"/etc/network/interfaces": "iface ib0 inet dhcp\niface wlan0 inet dhcp\n wpa-psk secret"})
+    drift = survey(host, ipoib={"networks": [{"name": "a", "port": "ib0"}], "adopt": True})["drift"]["ipoib"]
+    assert "update /etc/network/interfaces" in drift["changes"]
+    assert drift["differing_lines"] == []
+
+
+@pytest.mark.parametrize("line", ["m_key 0xbeef", "# m_key 0xbeef"])
+def test_no_key_is_shown(host, line):
+    sysfs.add_card(host.root)
+    host.put({"/etc/os-release": "ID=debian"})
+    for step in host.compare("opensm", instances=[{}]).steps:
+        if step.diff:
+            step.apply()
+    host.write("/etc/opensm/opensm.conf", host.read("/etc/opensm/opensm.conf") + line)
+    (differing,) = survey(host, opensm={"instances": [{}]})["drift"]["opensm"]["differing_lines"]
+    assert differing["found"] == line.replace("0xbeef", "(hidden)")

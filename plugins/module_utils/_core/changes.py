@@ -19,6 +19,7 @@ class Change(NamedTuple):
     apply: Step
     undo: Step | None = None
     diff: dict[str, str] | None = None
+    updates_our_file: bool = False  # A site's file can hold secrets that its diff does not hide.
 
 
 def file_diff(path: str, before: str, after: str) -> dict[str, str]:
@@ -37,6 +38,7 @@ class Report(SubjectResult, total=False):
     unit: str  # opa_fm
     provider: str | None  # ipoib
     interfaces: list[Json]  # ipoib
+    unready_networks: list[str]  # ipoib
 
 
 class Description(TypedDict):
@@ -54,6 +56,9 @@ class Changes:
         self.steps: list[Change] = []
         self.pending: list[Pending] = []
         self.unmet: list[str] = []  # Preconditions: check mode defers them, a real run waits and then refuses.
+        # In place of that refusal: a comparison that leaves alone whatever has them.
+        self.compare_the_rest: Callable[[Host, Json], Changes] | None = None
+        self.left_undone: list[str] = []  # Why that one leaves something alone. The task fails with it in the end.
         self.deferred: list[str] = []
         self.notes: list[str] = []
         self.report: Report = {}
@@ -78,7 +83,7 @@ class Changes:
         host = self.host
         old, status = host.read(path), host.stat(path)
         old_mode = stat.S_IMODE(status.st_mode) if status else mode
-        stored.is_ours(path, old)  # It refuses the file of a later release.
+        is_marked = stored.is_ours(path, old)
         if old == text and (text is None or old_mode == mode):
             return False
         diff = file_diff(path, shown(old or ""), shown(text or ""))
@@ -87,7 +92,8 @@ class Changes:
             self.steps.append(Change(f"remove {path}", partial(host.remove, path), undo, diff))
         else:
             verb = "create" if old is None else "update"
-            self.steps.append(Change(f"{verb} {path}", partial(host.write, path, text, mode), undo, diff))
+            is_ours = old is not None and (is_marked or "fabricops" in path)
+            self.steps.append(Change(f"{verb} {path}", partial(host.write, path, text, mode), undo, diff, is_ours))
         return True
 
     def edit(self, path: str, text: str) -> bool:

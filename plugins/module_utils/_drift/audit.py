@@ -17,6 +17,7 @@ from .._facts.health import read_health
 from .._facts.ports import managed_ports
 from .._opensm.layout import DEFAULT_PLANE
 from . import subjects
+from .lines import differing_lines
 
 OPTIONS: Json = {
     **{name: {"type": "dict"} for name in subjects.SUBJECTS},
@@ -43,7 +44,13 @@ def audit_subject(host: Host, name: str, given: Json) -> SubjectDrift:
     refuse([f"{name}: {message}" for message in validated.error_messages])
     try:
         changes = look(host, compare, validated.validated_parameters)
-        return {**changes.describe(), "result": changes.report, "error": None, "unfit": False, "differing_lines": []}
+        return {
+            **changes.describe(),
+            "result": changes.report,
+            "error": None,
+            "unfit": False,
+            "differing_lines": differing_lines(changes.steps),
+        }
     except (FabricError, OSError) as error:  # One subject's trouble must not hide the others' state.
         return {
             **Changes(host).describe(),
