@@ -99,6 +99,14 @@ options:
     description: Seconds to wait for the ports to be Active with their P_Keys, and again for an interface to come up.
     type: int
     default: 45
+  partial:
+    description:
+      - What to do if after O(timeout) the fabric is not ready for a network, because its port is not Active or lacks
+        the P_Key, or the partition's MTU is too small. The task fails either way.
+      - With V(false) nothing is changed. With V(true) that network stays as it is, and the others are configured first.
+    type: bool
+    default: false
+    version_added: 1.1.0
   revert_after:
     description: When Ansible is connected over IPoIB, the seconds after which the host undoes an unconfirmed change.
     type: int
@@ -132,6 +140,12 @@ interfaces:
   returned: when the ports are known
   type: list
   elements: dict
+unready_networks:
+  description: The networks that were left as they are, because the fabric is not ready for them.
+  returned: when O(partial=true) and there are any
+  type: list
+  elements: str
+  version_added: 1.1.0
 """
 
 from ansible.module_utils.basic import AnsibleModule

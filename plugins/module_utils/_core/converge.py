@@ -47,7 +47,7 @@ class Transaction:
 
 
 @contextlib.contextmanager
-def exclusive(host: Host, wait: float = LOCK_WAIT_S) -> Iterator[None]:
+def exclusive(host: Host, timeout: float = LOCK_WAIT_S) -> Iterator[None]:
     """One change at a time, also when an earlier run's module still works on after losing its controller."""
     if not host.booted:
         yield
@@ -62,7 +62,7 @@ def exclusive(host: Host, wait: float = LOCK_WAIT_S) -> Iterator[None]:
                 return False
             return True
 
-        if not wait_until(acquired, wait):
+        if not wait_until(acquired, timeout):
             raise FabricError("Another run of fabricops.rdma is still changing this host. Try again when it has ended.")
         yield
 
@@ -76,29 +76,37 @@ def look(host: Host, compare: Compare, options: Json) -> Changes:
         return changes
 
 
-def look_when_ready(host: Host, compare: Compare, options: Json) -> Changes:
+def look_until_ready(host: Host, compare: Compare, options: Json) -> Changes:
+    """What it gives still has unmet preconditions if time ran out."""
     deadline = time.monotonic() + options.get("timeout", 0)
     while (changes := look(host, compare, options)).unmet and time.monotonic() < deadline:
         time.sleep(1)
-    refuse(changes.unmet)
     return changes
 
 
-def converge(host: Host, compare: Compare, options: Json, transaction: Transaction) -> Changes:
-    """Return the last comparison, which has no steps left.
+def check_progress(changes: Changes, transaction: Transaction) -> None:
+    """One round can uncover the next (a new driver brings new ports). Steps that come back unaltered did not work."""
+    if not changes.steps:
+        return
+    done = [(step.summary, step.diff) for step in transaction.started]
+    is_stuck = all((step.summary, step.diff) in done for step in changes.steps)
+    if is_stuck or len(transaction.rounds) == MOST_ROUNDS:
+        raise FabricError(f"This did not take effect: {'; '.join(step.summary for step in changes.steps)}.")
 
-    One round can uncover the next (a new driver brings new ports). Steps that come back unaltered did not work.
-    """
-    changes = look_when_ready(host, compare, options)
+
+def converge(host: Host, compare: Compare, options: Json, transaction: Transaction) -> Changes:
+    """Return the last comparison, which has no steps left."""
+    changes = look_until_ready(host, compare, options)
+    while changes.unmet and changes.compare_the_rest:
+        compare = changes.compare_the_rest
+        changes = look(host, compare, options)
+    refuse(changes.unmet)
     try:
         while changes.steps:
             transaction.apply(changes)
-            changes = look_when_ready(host, compare, options)
-            done = [(step.summary, step.diff) for step in transaction.started]
-            stuck = [step.summary for step in changes.steps if (step.summary, step.diff) in done]
-            stuck = stuck if len(stuck) == len(changes.steps) else []
-            if stuck or (changes.steps and len(transaction.rounds) == MOST_ROUNDS):
-                raise FabricError(f"This did not take effect: {'; '.join(stuck or changes.describe()['changes'])}.")
+            changes = look_until_ready(host, compare, options)
+            refuse(changes.unmet)
+            check_progress(changes, transaction)
     except (FabricError, OSError) as error:
         details = error.details if isinstance(error, FabricError) else {}
         lasting = any(step.undo is None for step in transaction.started[:-1])

@@ -73,6 +73,9 @@ def manage(module: AnsibleModule, compare: Compare, then: Callable[[Host, Transa
         with exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
             last = converge(host, compare, options, transaction)
             extra = then(host, transaction) if then else {}
-        return {**outcome(transaction.started, last, module._diff), **extra}
+        result = {**outcome(transaction.started, last, module._diff), **extra}
+        if last.left_undone:
+            raise FabricError("\n".join(dict.fromkeys(last.left_undone)), **result)
+        return result
 
     answer(module, work)

@@ -28,22 +28,23 @@ class Activator:
         if not self.is_started(interface, live) or (fresh and self.provider.starts_on_request):
             self.provider.activate(interface, self.timeout)
         elif rewritten and not fresh:
-            known = {*interface.addresses, *(former.addresses if former else ())}
+            known = set(interface.addresses)
+            if former:
+                known.update(former.addresses)
             now = live.interfaces[interface.name]
-            guests = [held for held in now["addresses"] if held not in known and held not in now["leased"]]
+            guests = [address for address in now["addresses"] if address not in known and address not in now["leased"]]
             self.provider.refresh(interface)
             for address in guests:  # Such as a failover service's, which the back end has just dropped.
                 self.host.run(["ip", "address", "replace", address, "dev", interface.name])
 
-    def settle(self, interface: Interface, former: Interface | None) -> None:
-        """Repair what still differs until nothing does. Back ends work asynchronously, so a command may lose a race."""
+    def repair_until_right(self, interface: Interface, former: Interface | None) -> None:
+        """Back ends work asynchronously, so a command may lose a race."""
 
         def problem() -> str | None:
             live = Live(self.host)
             if not is_assembled(interface, live):
-                return (
-                    "it got no lease" if interface.dhcp and interface.name in live.interfaces else "it was not set up"
-                )
+                lacks_lease = interface.dhcp and interface.name in live.interfaces
+                return "it got no lease" if lacks_lease else "it was not set up"
             needed = repairs(interface, former, live)
             try:
                 for repair in needed:
@@ -69,7 +70,10 @@ class Activator:
         host, name, live = self.host, interface.name, Live(self.host)
         bare = Interface(name, interface.kind)
         now = live.interfaces.get(name)
-        for repair in routing_repairs(bare, interface, live) + (address_repairs(bare, interface, now) if now else []):
+        removals = routing_repairs(bare, interface, live)
+        if now:
+            removals += address_repairs(bare, interface, now)
+        for repair in removals:
             try:
                 repair.apply(host)
             except FabricError:  # The back end may have been quicker. The result is read back below.

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+
 from .._core import stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, refuse
@@ -16,6 +19,7 @@ from .live import Live
 from .options import read_networks
 from .providers.base import Provider
 from .providers.choice import Providers
+from .readiness import Unready
 from .transition import Transition
 
 
@@ -34,6 +38,20 @@ def has_passed_on(parent: Interface, now: LiveInterface | None, provider: Provid
     return not now or bool(now["addresses"] or now["bond"]) or not provider.is_active(parent)
 
 
+def is_the_sites(recorded: Interface | None, now: LiveInterface | None, has_rivals: bool, provider: Provider) -> bool:
+    if recorded:
+        return has_rivals and not recorded.network and has_passed_on(recorded, now, provider)
+    return has_rivals or bool(now and (now["addresses"] or now["bond"]))
+
+
+def unready_interfaces(unready: Sequence[Unready], situation: consent.Situation) -> list[Interface]:
+    """A parent that is only kept up for its children takes them along."""
+    found = [entry.interface for entry in unready]
+    bare_parents = {interface.name for interface in found if not interface.network}
+    everything = [*situation.recorded.values(), *situation.wanted.values()]
+    return found + [interface for interface in everything if interface.parent in bare_parents]
+
+
 def read_wanted(host: Host, options: Json, live: Live) -> dict[str, Interface]:
     if options["state"] == "absent":
         return {}
@@ -45,7 +63,8 @@ def read_wanted(host: Host, options: Json, live: Live) -> dict[str, Interface]:
     return wanted_interfaces(networks, live.facts if host.booted else imagined_facts(networks))
 
 
-def compare(host: Host, options: Json) -> Changes:
+def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Changes:
+    """`unready` is what earlier looks found the fabric not ready for. Those networks stay as they are."""
     changes, live = Changes(host), Live(host)
     wanted = read_wanted(host, options, live)
     record = stored.read_record(host, "ipoib")
@@ -60,10 +79,7 @@ def compare(host: Host, options: Json) -> Changes:
     old_provider = providers.by_name[record.get("provider", provider.name)]
     rivals = {name: providers.rivals(name, now) for name, now in found.items()}
     is_foreign = {
-        name: bool(rivals[name] and not recorded[name].network and has_passed_on(recorded[name], now, old_provider))
-        if name in recorded
-        else bool(rivals[name] or (now and (now["addresses"] or now["bond"])))
-        for name, now in found.items()
+        name: is_the_sites(recorded.get(name), now, bool(rivals[name]), old_provider) for name, now in found.items()
     }
     situation = consent.Situation(
         wanted=with_parents(wanted, is_foreign),
@@ -74,15 +90,17 @@ def compare(host: Host, options: Json) -> Changes:
         new_provider=provider is not old_provider,
     )
     obstacles = consent.obstacles(situation, options)
-    held = consent.held_networks(set(obstacles), situation)
+    not_ready = unready_interfaces(unready, situation)
+    unready_networks = consent.networks_waiting_with({entry.name for entry in not_ready}, situation)
+    waiting = consent.networks_waiting_with(set(obstacles), situation) | unready_networks
     for name, (reason, needs) in obstacles.items():
         changes.pending.append(
             {"what": reason, "needs": needs, "network": (wanted.get(name) or recorded[name]).network}
         )
-    if obstacles and situation.new_provider:  # A host's interfaces move to another back end all together.
-        provider, held = old_provider, {entry.network for entry in (*recorded.values(), *wanted.values())}
-    effective = {name: entry for name, entry in recorded.items() if entry.network and entry.network in held}
-    effective.update({name: entry for name, entry in wanted.items() if entry.network not in held})
+    if (obstacles or unready) and situation.new_provider:  # A host's interfaces move to another back end all together.
+        provider, waiting = old_provider, {entry.network for entry in (*recorded.values(), *wanted.values())}
+    effective = {name: entry for name, entry in recorded.items() if entry.network and entry.network in waiting}
+    effective.update({name: entry for name, entry in wanted.items() if entry.network not in waiting})
     effective = with_parents(effective, is_foreign)
     refuse(
         [
@@ -92,9 +110,18 @@ def compare(host: Host, options: Json) -> Changes:
         ]
     )
 
-    left_alone = {name for name, entry in effective.items() if name in obstacles or entry.network in held}
-    adopted = [rival for name in effective if name in wanted and name not in left_alone for rival in rivals[name]]
-    transition = Transition(changes, live, situation._replace(wanted=effective), options["timeout"])
+    left_alone = {name for name, entry in effective.items() if name in obstacles or entry.network in waiting}
+    configured = [name for name in effective if name in wanted and wanted[name].network not in unready_networks]
+    adopted = [rival for name in configured if name not in left_alone for rival in rivals[name]]
+    unready_names = {
+        name for name, entry in effective.items() if entry.network in unready_networks or entry in not_ready
+    }
+    transition = Transition(changes, live, situation._replace(wanted=effective), options["timeout"], unready_names)
     transition.plan(provider, old_provider, adopted, left_alone)
+    if options["partial"] and any(entry not in unready for entry in transition.found_unready):
+        changes.compare_the_rest = partial(compare, unready=[*unready, *transition.found_unready])
+    if unready:
+        changes.left_undone = [entry.reason for entry in unready]
+        changes.report["unready_networks"] = sorted({entry.network for entry in not_ready if entry.network})
     changes.report.update({"provider": provider.name, "interfaces": [entry._asdict() for entry in effective.values()]})
     return changes

@@ -41,7 +41,9 @@ def as_found(name: str, now: LiveInterface, wanted: Interface) -> Interface:
 
 def former_state(name: str, situation: Situation) -> Interface | None:
     now, wanted = situation.live.get(name), situation.wanted.get(name)
-    return situation.recorded.get(name) or (as_found(name, now, wanted) if now and wanted else None)
+    if name in situation.recorded:
+        return situation.recorded[name]
+    return as_found(name, now, wanted) if now and wanted else None
 
 
 def must_restart(former: Interface, wanted: Interface) -> bool:
@@ -61,7 +63,7 @@ def harm(name: str, situation: Situation) -> str | None:
         return None
     if not wanted:
         return f"{name} would be removed"
-    lost = [held for held in now["addresses"] if held in former.addresses and held not in wanted.addresses]
+    lost = [address for address in now["addresses"] if address in former.addresses and address not in wanted.addresses]
     if lost:
         return f"{name} would lose {', '.join(lost)}"
     return f"{name} would be restarted" if restarts else None
@@ -82,7 +84,7 @@ def obstacles(situation: Situation, options: Json) -> dict[str, tuple[str, Needs
     return found
 
 
-def held_networks(blocked: set[str], situation: Situation) -> set[str | None]:
+def networks_waiting_with(blocked: set[str], situation: Situation) -> set[str | None]:
     """A network waits as a whole, and with it any other that wants one of its interfaces."""
     everything = [entry for entry in (*situation.recorded.values(), *situation.wanted.values()) if entry.network]
     names = set(blocked)

@@ -39,6 +39,7 @@ OPTIONS: Json = {
     "networks": {"type": "list", "elements": "dict", "options": NETWORK},
     "provider": {"type": "str", "choices": ["auto", *PROVIDERS], "default": "auto"},
     "timeout": {"type": "int", "default": 45},
+    "partial": {"type": "bool", "default": False},
     "revert_after": {"type": "int", "default": 90},
     **STATE,
     **DISRUPTION,

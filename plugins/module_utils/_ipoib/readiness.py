@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .._core.host import Host
 from .._core.identifiers import DEFAULT_PKEY, pkey_text
 from .._core.shapes import Port
@@ -9,6 +11,11 @@ from .._facts.ports import holds_key, label
 from .._opensm import queries
 from .interface import Interface
 from .layout import IPOIB_HEADER
+
+
+class Unready(NamedTuple):
+    interface: Interface
+    reason: str
 
 
 def why_not_active(port: Port) -> str:

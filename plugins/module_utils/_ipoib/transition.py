@@ -23,7 +23,9 @@ def record_of(provider: Provider, interfaces: dict[str, Interface]) -> Json | No
 
 
 class Transition:
-    def __init__(self, changes: Changes, live: Live, situation: Situation, timeout: int) -> None:
+    def __init__(
+        self, changes: Changes, live: Live, situation: Situation, timeout: int, unready_names: set[str]
+    ) -> None:
         self.changes = changes
         self.host = changes.host
         self.live = live
@@ -33,10 +35,12 @@ class Transition:
         self.former = {name: former_state(name, situation) for name in {**self.recorded, **self.wanted}}
         self.ports = {port["guid"]: port for port in managed_ports(live.facts)}
         self.touched: list[str] = []
+        self.unready_names = unready_names  # Not even repaired: an earlier look found the fabric not ready for them.
+        self.found_unready: list[readiness.Unready] = []
 
     def plan(self, provider: Provider, old_provider: Provider, adopted: list[Rival], left_alone: set[str]) -> None:
         changes, booted = self.changes, self.host.booted
-        new, old = (Activator(self.host, which, self.timeout) for which in (provider, old_provider))
+        new, old = (Activator(self.host, back_end, self.timeout) for back_end in (provider, old_provider))
         resumed = changes.unfinished("ipoib")
         if set(self.wanted) - set(self.recorded):  # First, so that a run that dies leaves nothing unaccounted for.
             unproven = {name: self.former[name] or entry for name, entry in self.wanted.items()}
@@ -46,12 +50,13 @@ class Transition:
         files.edit_host_files(changes, provider, adopted, needed=bool(self.wanted))
         rewritten = files.write_files(changes, provider, old_provider, self.wanted, self.recorded)
         if booted and (resumed or len(changes.steps) > count):
-            for which in dict.fromkeys([old_provider, provider]):
-                if which.is_in_use():
-                    changes.add(f"reload {which.name}", which.reload)
-                    changes.recovery.append(which.reload)
-        for entry in (entry for entry in stopped if entry.name not in self.wanted):
-            changes.add(f"confirm that {entry.name} is gone", partial(old.confirm_gone, entry))
+            for back_end in dict.fromkeys([old_provider, provider]):
+                if back_end.is_in_use():
+                    changes.add(f"reload {back_end.name}", back_end.reload)
+                    changes.recovery.append(back_end.reload)
+        for entry in stopped:
+            if entry.name not in self.wanted:
+                changes.add(f"confirm that {entry.name} is gone", partial(old.confirm_gone, entry))
         if booted:
             self.start_incoming(new, set(self.wanted) if resumed else rewritten, stopped, left_alone)
             changes.recovery.append(partial(self.restore, old))
@@ -77,9 +82,11 @@ class Transition:
     def start_incoming(
         self, activator: Activator, rewritten: set[str], stopped: list[Interface], left_alone: set[str]
     ) -> None:
-        settling = []
+        started = []
         for entry in in_order(list(self.wanted.values())):
             name, former, now = entry.name, self.former[entry.name], self.live.interfaces.get(entry.name)
+            if name in self.unready_names:
+                continue
             ports = self.ports_under(entry)
             if entry.bond and ports and ports[0]["state"] != "active":
                 self.changes.notes.append(f"{name} has no link; {entry.bond} runs without it.")
@@ -96,26 +103,31 @@ class Transition:
             start = partial(activator.start, entry, former, name in rewritten, fresh=not in_use)
             self.changes.add(f"configure {name}: {detail}", start, None if in_use else partial(activator.stop, entry))
             self.touched.append(name)
-            settling.append(entry)
-        for entry in settling:  # Afterwards, since a member is complete only once its bond has started.
-            self.changes.add(f"read {entry.name} back", partial(activator.settle, entry, self.former[entry.name]))
+            started.append(entry)
+        for entry in started:  # Afterwards, since a member is complete only once its bond has started.
+            self.changes.add(
+                f"read {entry.name} back", partial(activator.repair_until_right, entry, self.former[entry.name])
+            )
 
     def ports_under(self, entry: Interface) -> list[Port]:
         links = [self.wanted[name] for name in entry.members] or [entry]
         return [self.ports[link.port_guid] for link in links if link.port_guid in self.ports]
 
     def check_fabric(self, entry: Interface, ports: list[Port]) -> None:
+        reasons = []
         if entry.kind != "bond" and ports:
-            self.changes.unmet += readiness.unmet(self.host, entry, ports[0])
+            reasons = readiness.unmet(self.host, entry, ports[0])
         elif not any(port["state"] == "active" for port in ports):
-            self.changes.unmet += map(readiness.why_not_active, ports)
+            reasons = [readiness.why_not_active(port) for port in ports]
+        self.changes.unmet += reasons
+        self.found_unready += [readiness.Unready(entry, reason) for reason in reasons]
 
     def restore(self, activator: Activator) -> None:
         """With the old files back in place, bring what was running before back too."""
         formers = in_order([former for name in set(self.touched) if (former := self.former[name])])
         before = list(filter(self.was_set_up, formers))
         failures = []
-        for step in (partial(activator.start, rewritten=True, fresh=False), activator.settle):
+        for step in (partial(activator.start, rewritten=True, fresh=False), activator.repair_until_right):
             for entry in before:
                 try:
                     step(entry, self.wanted.get(entry.name))

@@ -8,7 +8,7 @@ import re
 from functools import partial
 
 from ..._core import stored
-from ..._core.shapes import LiveInterface
+from ..._core.shapes import KernelRoute, LiveInterface
 from ..._core.types import Json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
@@ -36,11 +36,16 @@ def without_entry(name: str, text: str) -> str:
     return before + after
 
 
+def route_definition(route: KernelRoute) -> dict[str, object]:
+    """In a fixed order: a route that comes from the record has its keys in another."""
+    entry = {"to": route["to"], "via": route["via"], "metric": route["metric"], "table": route["table"]}
+    if not route["via"]:
+        entry["scope"] = "link"
+    return {key: value for key, value in entry.items() if value}
+
+
 def definition(interface: Interface) -> Json:
-    routes = [
-        {**{key: value for key, value in route.items() if value}, **({} if route["via"] else {"scope": "link"})}
-        for route in interface.all_routes
-    ]
+    routes = [route_definition(route) for route in interface.all_routes]
     rules = [
         {"from": f"{source}/{128 if version(source) == 6 else 32}", "table": interface.table, "priority": RULE_PRIORITY}
         for source in interface.sources
