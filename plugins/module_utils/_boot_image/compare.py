@@ -34,8 +34,8 @@ def interface_and_drivers(host: Host, options: Json) -> tuple[str, list[str]]:
     (port,) = ports.network_ports(facts, {"name": options["network"] or "boot", "port": options["port"]})
     if not port["interface"]:
         raise NotYet(f"Port {ports.label(port)} has no IPoIB interface. Load ib_ipoib.")
-    own = [adapter["modules"] for adapter in read_adapters(host) if adapter["pci_address"] == port["pci_address"]]
-    return port["interface"], own[0] if own else []
+    drivers = {adapter["pci_address"]: adapter["modules"] for adapter in read_adapters(host)}
+    return port["interface"], drivers.get(port["pci_address"] or "", [])
 
 
 def interface_in_image(port: object) -> str:
@@ -48,8 +48,10 @@ def interface_in_image(port: object) -> str:
 def compare_image(changes: Changes, generator: Generator, kernel: str, modules: list[str]) -> None:
     host, image, built = changes.host, generator.image(kernel), stored.read_record(changes.host, BUILT)
     files = generator.files(modules) if modules else {}
-    for path in (path for kind in GENERATORS for path in kind.paths):
-        changes.file(path, files.get(path), 0o755 if files.get(path, "").startswith("#!") else 0o644)
+    for kind in GENERATORS:
+        for path in kind.paths:
+            is_script = files.get(path, "").startswith("#!")
+            changes.file(path, files.get(path), 0o755 if is_script else 0o644)
     contents = repr([files, host.read(RULES), host.read(PARAMETERS)])
     inputs = hashlib.sha256(contents.encode(errors="replace")).hexdigest() if modules else None
     # Listing an image takes seconds, so that is done only once something else has rebuilt it.

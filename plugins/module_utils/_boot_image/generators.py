@@ -96,8 +96,10 @@ class Dracut(Generator):
             raise Unfit(f"In early boot NetworkManager takes {name} for Ethernet. Give it a name that starts with ib.")
         mtu = f":{options['mtu']}" if options["mtu"] else ""
         # The default wait for a link is too short for a port that awaits its subnet manager.
-        waits = ["rd.neednet=1", f"rd.net.timeout.carrier={options['link_timeout']}"]
-        return [*waits, *[f"ib.pkey={name}"] * ("." in name), ip_argument(options, name) + mtu]
+        arguments = ["rd.neednet=1", f"rd.net.timeout.carrier={options['link_timeout']}"]
+        if "." in name:
+            arguments.append(f"ib.pkey={name}")
+        return [*arguments, ip_argument(options, name) + mtu]
 
 
 class InitramfsTools(Generator):
@@ -116,10 +118,14 @@ class InitramfsTools(Generator):
     def arguments(self, options: Json, name: str) -> list[str]:
         if options["address"] == "dhcp":
             raise Unfit("initramfs-tools has no DHCP for IPoIB. Give an address, or use dracut.")
-        own = {"ipoib": name, **{key: options[key] for key in ("address", "gateway", "mtu")}}
-        return [
-            f"fabricops.{key}={value}" for key, value in {**own, "timeout": options["link_timeout"]}.items() if value
-        ]
+        values = {
+            "ipoib": name,
+            "address": options["address"],
+            "gateway": options["gateway"],
+            "mtu": options["mtu"],
+            "timeout": options["link_timeout"],
+        }
+        return [f"fabricops.{key}={value}" for key, value in values.items() if value]
 
 
 GENERATORS = (InitramfsTools, Dracut)

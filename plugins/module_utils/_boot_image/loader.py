@@ -18,22 +18,26 @@ def written_arguments(host: Host) -> list[str]:
     return [word for path in MENUS for word in (host.read(path) or "").split()]
 
 
-def tell(host: Host, added: list[str], dropped: list[str]) -> None:
+def update_with_grubby(host: Host, added: list[str], dropped: list[str]) -> None:
+    # grubby replaces every word that has the same key, such as the site's own ip=.
+    keys = {word.partition("=")[0] for word in added}
+    kept = [word for word in written_arguments(host) if word.partition("=")[0] in keys and word not in dropped]
+    if dropped:
+        host.run(["grubby", "--update-kernel=ALL", f"--remove-args={' '.join(dropped)}"])
+    if added:
+        host.run(["grubby", "--update-kernel=ALL", f"--args={' '.join(kept + added)}"])
+
+
+def update_arguments(host: Host, added: list[str], dropped: list[str]) -> None:
     if host.has("grubby"):
-        # grubby replaces every word that has the same key, such as the site's own ip=.
-        keys = {word.partition("=")[0] for word in added}
-        added = [w for w in written_arguments(host) if w.partition("=")[0] in keys and w not in dropped] + added
-        changes = [f"--{key}={' '.join(words)}" for key, words in (("remove-args", dropped), ("args", added)) if words]
-        for change in changes:
-            host.run(["grubby", "--update-kernel=ALL", change])
+        update_with_grubby(host, added, dropped)
     elif host.has("update-grub"):
         host.run(["update-grub"], timeout=600)
     else:
-        for option, word in [
-            *(("--del-option", word) for word in dropped),
-            *(("--add-option", word) for word in added),
-        ]:
-            host.run(["update-bootloader", option, word])
+        for word in dropped:
+            host.run(["update-bootloader", "--del-option", word])
+        for word in added:
+            host.run(["update-bootloader", "--add-option", word])
         host.run(["update-bootloader", "--config"], timeout=600)
 
 
@@ -47,8 +51,10 @@ def compare_loader(changes: Changes, wanted: list[str], recorded: list[str]) -> 
             f"Turn it off, and give the boot server these arguments: {' '.join(wanted)}"
         )
     if host.has("update-grub") and not host.has("grubby"):
-        changes.config(GRUB_DROP_IN, [f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {" ".join(wanted)}"'] * bool(wanted))
+        line = f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {" ".join(wanted)}"'
+        changes.config(GRUB_DROP_IN, [line] if wanted else [])
     written = written_arguments(host)
-    added, dropped = [w for w in wanted if w not in written], [w for w in recorded if w in written and w not in wanted]
+    added = [word for word in wanted if word not in written]
+    dropped = [word for word in recorded if word in written and word not in wanted]
     if added or dropped:
-        changes.add("update the boot loader's kernel arguments", partial(tell, host, added, dropped))
+        changes.add("update the boot loader's kernel arguments", partial(update_arguments, host, added, dropped))

@@ -32,8 +32,10 @@ def script(settings: list[Setting]) -> list[str]:
     lines = ["status=0"]
     for setting in settings:
         lines += ["", f"# {setting.summary}", "(", "    set -e", f"    [ -e {setting.requires} ] || exit 0"]
-        lines += [f"    [ ! -e {setting.unless} ] || exit 0"] * bool(setting.unless)
-        lines += [*(f"    {command}" for command in setting.commands), ")", "[ $? = 0 ] || status=1"]
+        if setting.unless:
+            lines.append(f"    [ ! -e {setting.unless} ] || exit 0")
+        lines += [f"    {command}" for command in setting.commands]
+        lines += [")", "[ $? = 0 ] || status=1"]
     return [*lines, "", "exit $status"]
 
 
@@ -42,10 +44,15 @@ def persist(changes: Changes, subject: str, settings: list[Setting], on_rdma_dev
     host, name, count = changes.host, f"fabricops-rdma-{subject}", len(changes.steps)
     path, unit_path = f"{SCRIPTS}/{subject}.sh", f"{ADMIN_UNITS}/{name}@.service"
     unit = [
-        *["[Unit]", f"Description=RDMA settings ({subject}) for %i", "After=sys-kernel-config.mount"],
+        "[Unit]",
+        f"Description=RDMA settings ({subject}) for %i",
+        "After=sys-kernel-config.mount",
         # Another unit that wants the interface starts this one too, before the interface is there.
         "After=sys-subsystem-net-devices-%i.device",
-        *["Before=network-online.target remote-fs-pre.target", "", "[Service]", "Type=oneshot"],
+        "Before=network-online.target remote-fs-pre.target",
+        "",
+        "[Service]",
+        "Type=oneshot",
         f"ExecStart=/usr/bin/flock {path} /bin/sh {path}",
     ]
     rule = f'ACTION=="add|move", SUBSYSTEM=="infiniband", TAG+="systemd", ENV{{SYSTEMD_WANTS}}+="{name}@%k.service"'
@@ -56,10 +63,11 @@ def persist(changes: Changes, subject: str, settings: list[Setting], on_rdma_dev
     escaped = [interface.replace("-", r"\x2d") for interface in interfaces]
     links = {f"{ADMIN_UNITS}/sys-subsystem-net-devices-{word}.device.wants/{name}@{word}.service" for word in escaped}
     for link in sorted({*links, *host.glob(f"{ADMIN_UNITS}/*.device.wants/{name}@*")}):
-        wanted = link in links
-        changes.symlink(
-            f"{'enable' if wanted else 'disable'} {link.rpartition('/')[2]}", link, unit_path if wanted else None
-        )
+        instance = link.rpartition("/")[2]
+        if link in links:
+            changes.symlink(f"enable {instance}", link, unit_path)
+        else:
+            changes.symlink(f"disable {instance}", link, None)
     if host.booted and len(changes.steps) > count:
         changes.add("reload systemd", partial(systemctl, host, "daemon-reload"))
         changes.command("reload udev's rules", ["udevadm", "control", "--reload"])

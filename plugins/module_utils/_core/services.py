@@ -41,7 +41,9 @@ def systemctl(host: Host, *arguments: str) -> None:
 
 def enable(changes: Changes, unit: str, path: str, target: str = "multi-user.target") -> bool:
     link = f"{ADMIN_UNITS}/{target}.wants/{unit}"
-    return not changes.host.link(link) and changes.symlink(f"enable {unit}", link, path)
+    if changes.host.link(link):
+        return False
+    return changes.symlink(f"enable {unit}", link, path)
 
 
 def disable(changes: Changes, unit: str) -> bool:

@@ -24,7 +24,10 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(str(word).lower(), spelt, n=1, cutoff=0.7)
     if close:
         return f"Did you mean '{spelt[close[0]]}'?"
-    return f"Known: {', '.join(choices[:40])}{', ...' if len(choices) > 40 else ''}." if choices else ""
+    if not choices:
+        return ""
+    more = ", ..." if len(choices) > 40 else ""
+    return f"Known: {', '.join(choices[:40])}{more}."
 
 
 class Problems:

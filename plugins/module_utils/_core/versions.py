@@ -15,4 +15,5 @@ def newest_first(versions: list[str]) -> list[str]:
 
 def is_release_of(version: str, wanted: str) -> bool:
     """Whether 3.2.0-125000 is a build of 3.2.0, or of 3.2."""
-    return numbers(version.rpartition(":")[2])[: len(numbers(wanted))] == numbers(wanted)
+    without_epoch, beginning = numbers(version.rpartition(":")[2]), numbers(wanted)
+    return without_epoch[: len(beginning)] == beginning

@@ -33,7 +33,8 @@ def unexpressed_options(files: dict[str, list[interfaces_file.Stanza]], name: st
 def name_servers(host: Host, files: dict[str, list[interfaces_file.Stanza]], name: str) -> list[str]:
     stanzas = [stanza for in_file in files.values() for stanza in in_file if stanza.configures(name)]
     lists = [value for stanza in stanzas for key, value, _line in stanza.options if key == "dns-nameservers"]
-    for profile in (keyfile.parse(host.read(path) or "") for path in host.glob(f"{PROFILES}/*")):
+    for path in host.glob(f"{PROFILES}/*"):
+        profile = keyfile.parse(host.read(path) or "")
         if profile.get("connection", {}).get("interface-name") == name:
             lists += [profile.get(section, {}).get("dns", "") for section in ("ipv4", "ipv6")]
     return [server for entry in lists for server in entry.replace(";", " ").split()]

@@ -31,9 +31,8 @@ def read_dependents(host: Host, kernel: str) -> list[DependentModule]:
     index = host.read(f"{folder}/modules.dep") or ""
     users = re.findall(r"^(\S+):.*/ib_core\.ko", index, re.MULTILINE)
     paths = {module_name(path): os.path.join(folder, path) for path in users}
-    names = [
-        module_name(p) for p in users if not p.startswith("kernel/") and not PART_OF_A_STACK.fullmatch(module_name(p))
-    ]
+    out_of_tree = [module_name(path) for path in users if not path.startswith("kernel/")]
+    names = [name for name in out_of_tree if not PART_OF_A_STACK.fullmatch(name)]
     if not names:
         return []
     stack: dict[str, str] = {}

@@ -37,13 +37,13 @@ def card_of(address: str) -> str:
 
 def is_carrying(host: Host, address: str) -> bool:
     facts = read_links(host)
-    own = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
-    names = {port["interface"] for port in own} | {gid["interface"] for port in own for gid in port["gids"]}
+    ports = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
+    names = {port["interface"] for port in ports} | {gid["interface"] for port in ports for gid in port["gids"]}
     riding = [entry for entry in facts["interfaces"] if (names - {None}) & {entry["name"], entry.get("parent")}]
-    if any(map(is_working, riding)) or any(port["runs_subnet_manager"] for port in own):
+    if any(map(is_working, riding)) or any(port["runs_subnet_manager"] for port in ports):
         return True
     programs = verbs_programs(host)
-    return any(is_open(host, f"{PCI}/{port['pci_address']}", programs) for port in own)
+    return any(is_open(host, f"{PCI}/{port['pci_address']}", programs) for port in ports)
 
 
 def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Adapter, Json]]]:
@@ -79,7 +79,9 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
     """Return the note for this card: which values have waited for a reboot since which boot."""
     host, address = changes.host, adapter["pci_address"]
     card, elements = Card(host, address), [key.upper() for key in entry["settings"] if "[" in key]
-    present = {**card.query(), **(card.query(*elements) if elements else {})}
+    present = card.query()
+    if elements:
+        present.update(card.query(*elements))
     wanted = keys.wanted_keys(entry, present, adapter)
     unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
     retyped = [key for key in unset if key.startswith("LINK_TYPE")]
@@ -110,7 +112,8 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
 
 def compare(host: Host, options: Json) -> Changes:
     options = read_with(read_options, options)
-    changes, entries = Changes(host), options["adapters"] * (options["state"] == "present")
+    changes = Changes(host)
+    entries = options["adapters"] if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError(
             "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."

@@ -29,11 +29,12 @@ def port_keys(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> 
 
 
 def boot_keys(boot_rom: str, present: dict[str, Value]) -> dict[str, str]:
-    uefi, legacy = str(int(boot_rom in ("uefi", "both"))), str(int(boot_rom in ("legacy", "both")))
+    uefi = "1" if boot_rom in ("uefi", "both") else "0"
+    legacy = "1" if boot_rom in ("legacy", "both") else "0"
     wanted = {
         r"EXP_ROM_UEFI_\w+_ENABLE": uefi,
         r"EXP_ROM_PXE_ENABLE|LEGACY_BOOT_PROTOCOL(_P\d)?": legacy,
-        r"BOOT_OPTION_ROM_EN(_P\d)?": str(int(boot_rom != "none")),
+        r"BOOT_OPTION_ROM_EN(_P\d)?": "0" if boot_rom == "none" else "1",
     }
     keys = {key: value for pattern, value in wanted.items() for key in present if re.fullmatch(pattern, key)}
     return keys or {"EXP_ROM_PXE_ENABLE": legacy}
@@ -43,8 +44,11 @@ def wanted_keys(entry: Json, present: dict[str, Value], adapter: Adapter) -> dic
     keys = port_keys(entry["port_types"], present, adapter)
     count = entry["virtual_functions"]
     if count is not None:
-        keys.update({"SRIOV_EN": str(int(count > 0)), **({"NUM_OF_VFS": str(count)} if count else {})})
-    keys.update(boot_keys(entry["boot_rom"], present) if entry["boot_rom"] else {})
+        keys["SRIOV_EN"] = "1" if count else "0"
+    if count:
+        keys["NUM_OF_VFS"] = str(count)
+    if entry["boot_rom"]:
+        keys.update(boot_keys(entry["boot_rom"], present))
     spelt = {key.lower(): key for key in present}
     keys.update({spelt.get(key.lower(), key): value for key, value in entry["settings"].items()})
     where, problems = f"The {adapter['product']} at {adapter['pci_address']}", []

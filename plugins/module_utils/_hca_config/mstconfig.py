@@ -33,7 +33,9 @@ def parse(text: str) -> dict[str, Value]:
 
 def plain(value: str) -> str:
     word = {"true": "1", "false": "0"}.get(value.lower(), value.lower())
-    return str(int(word, 16 if word[:2] == "0x" else 10)) if re.fullmatch(r"0x[0-9a-f]+|\d+", word) else word
+    if re.fullmatch(r"0x[0-9a-f]+", word):
+        return str(int(word, 16))
+    return str(int(word)) if word.isdecimal() else word
 
 
 def means(shown: str, wanted: str) -> bool:

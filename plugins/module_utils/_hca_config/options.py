@@ -27,14 +27,11 @@ key_value = matching(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,99}", "a number, or a name 
 
 def read_adapter(raw: Json, problems: Problems, where: str) -> Json:
     kinds = problems.read_each(f"{where}.port_types", raw["port_types"], choice(*PORT_TYPES))
-    settings = {
-        problems.read(f"{where}.settings", key, key_name): problems.read(
-            f"{where}.settings.{key}",
-            int(value) if isinstance(value, bool) else "" if value is None else value,
-            key_value,
-        )
-        for key, value in raw["settings"].items()
-    }
+    settings = {}
+    for key, given in raw["settings"].items():
+        name = problems.read(f"{where}.settings", key, key_name)
+        value = int(given) if isinstance(given, bool) else given
+        settings[name] = problems.read(f"{where}.settings.{key}", "" if value is None else value, key_value)
     return {
         **raw,
         "adapter": problems.read(f"{where}.adapter", raw["adapter"], adapter_name),

@@ -103,6 +103,10 @@ def bond_name(network: Json) -> str:
     return name
 
 
+def share_a_subnet(one: Interface, other: Interface) -> bool:
+    return any(overlap(first, second) for first, second in itertools.product(one.addresses, other.addresses))
+
+
 def network_interfaces(network: Json, facts: Links, tables: set[int]) -> list[Interface]:
     links = [link_for(network, port, facts) for port in network_ports(facts, port_choice(network))]
     if network["bond"]:
@@ -116,8 +120,7 @@ def network_interfaces(network: Json, facts: Links, tables: set[int]) -> list[In
         with_ip_layer(link, network, rail["addresses"], number)
         for number, (link, rail) in enumerate(zip(links, network["rails"]))
     ]
-    pairs = itertools.combinations(rails, 2)
-    if not any(overlap(a, b) for one, other in pairs for a in one.addresses for b in other.addresses):
+    if not any(share_a_subnet(one, other) for one, other in itertools.combinations(rails, 2)):
         return rails
     return [with_source_routing(rail, free_table(rail.name, tables)) for rail in rails]
 

@@ -83,12 +83,14 @@ def link_repairs(wanted: Interface, now: LiveInterface, host: Host) -> list[Repa
 
 def address_repairs(wanted: Interface, former: Interface | None, now: LiveInterface) -> list[Repair]:
     """An address that the collection never set, such as a failover service's, is left alone."""
-    stale = [held for held in now["addresses"] if former and held in former.addresses and held not in wanted.addresses]
+    unwanted = set(former.addresses) - set(wanted.addresses) if former else set()
+    stale = [address for address in now["addresses"] if address in unwanted]
     repairs = []
     if stale:  # Otherwise the other addresses of a subnet go with its first.
         path = f"/proc/sys/net/ipv4/conf/{wanted.name}/promote_secondaries"
         repairs.append(Repair("keep other addresses", attribute=(path, "1")))
-    repairs += [Repair(f"drop {held}", ip(held, "address", "del", held, "dev", wanted.name)) for held in stale]
+    for address in stale:
+        repairs.append(Repair(f"drop {address}", ip(address, "address", "del", address, "dev", wanted.name)))
     return repairs + [
         Repair(f"address {address}", ip(address, "address", "replace", address, "dev", wanted.name))
         for address in wanted.addresses
@@ -96,9 +98,9 @@ def address_repairs(wanted: Interface, former: Interface | None, now: LiveInterf
     ]
 
 
-def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
+def route_repairs(wanted: Interface, former: Interface, live: Live) -> list[Repair]:
     name, repairs = wanted.name, []
-    for route in former.all_routes if former else []:
+    for route in former.all_routes:
         if route not in wanted.all_routes and (name, route) in live.routes:
             argv = ip(route["to"], "route", "del", *route_arguments(route, name))
             repairs.append(Repair(f"drop route to {route['to']}", argv))
@@ -106,20 +108,31 @@ def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> 
         if (name, route) not in live.routes:
             argv = ip(route["to"], "route", "replace", *route_arguments(route, name))
             repairs.append(Repair(f"route to {route['to']}", argv))
-    rules = [(source, str(wanted.table)) for source in wanted.sources]
-    for source in former.sources if former else []:
-        if former and (rule := (source, str(former.table))) not in rules and rule in live.rules:
+    return repairs
+
+
+def rule_repairs(wanted: Interface, former: Interface, live: Live) -> list[Repair]:
+    repairs = []
+    for source in former.sources:
+        is_still_wanted = source in wanted.sources and former.table == wanted.table
+        if not is_still_wanted and (source, str(former.table)) in live.rules:
             argv = ip(source, "rule", "del", *rule_arguments(source, former.table))
             repairs.append(Repair(f"drop rule for {source}", argv))
-    for rule in rules:
-        if rule not in live.rules:
-            repairs.append(
-                Repair(f"rule for {rule[0]}", ip(rule[0], "rule", "add", *rule_arguments(rule[0], wanted.table)))
-            )
-    for key, value in SHARED_SUBNET_SETTINGS.items() if wanted.table else ():
-        path = f"/proc/sys/net/ipv4/conf/{name}/{key}"
-        if live.host.value(path) != value:
-            repairs.append(Repair(f"{key} {value}", attribute=(path, value)))
+    for source in wanted.sources:
+        if (source, str(wanted.table)) not in live.rules:
+            argv = ip(source, "rule", "add", *rule_arguments(source, wanted.table))
+            repairs.append(Repair(f"rule for {source}", argv))
+    return repairs
+
+
+def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
+    former = former or Interface(wanted.name, wanted.kind)
+    repairs = route_repairs(wanted, former, live) + rule_repairs(wanted, former, live)
+    if wanted.table:
+        for key, value in SHARED_SUBNET_SETTINGS.items():
+            path = f"/proc/sys/net/ipv4/conf/{wanted.name}/{key}"
+            if live.host.value(path) != value:
+                repairs.append(Repair(f"{key} {value}", attribute=(path, value)))
     return repairs
 
 

@@ -31,8 +31,11 @@ def detected_modules(host: Host, changes: Changes) -> list[str]:
         else:
             modules += adapter["modules"]
     link_layers = [host.value(path) for path in host.glob(f"{DEVICES}/*/ports/*/link_layer")]
-    infiniband = "InfiniBand" in link_layers or any(adapter["infiniband"] for adapter in adapters)
-    return modules + FOR_ANY_DEVICE * bool(modules or link_layers) + FOR_INFINIBAND * infiniband
+    if modules or link_layers:
+        modules += FOR_ANY_DEVICE
+    if "InfiniBand" in link_layers or any(adapter["infiniband"] for adapter in adapters):
+        modules += FOR_INFINIBAND
+    return modules
 
 
 def check_against_kernel(host: Host, options: Json, problems: Problems) -> None:
@@ -71,7 +74,9 @@ def compare_live_parameters(host: Host, changes: Changes, name: str, values: Jso
 
 
 def note_overridden(host: Host, changes: Changes, settings: Json) -> None:
-    for path in host.glob("/etc/modprobe.d/*.conf") if settings else []:
+    if not settings:
+        return
+    for path in host.glob("/etc/modprobe.d/*.conf"):
         theirs = {} if path == PARAMETERS else modprobe.parse_options(host.read(path) or "")
         changes.notes += [
             f"{path} also sets {key} of {name}, to {value}; {PARAMETERS} overrides it."
@@ -90,7 +95,9 @@ def compare_absent(host: Host, options: Json) -> Changes:
     changes = Changes(host)
     changes.file(BOOT_LIST, None)
     changes.file(PARAMETERS, None)
-    for name in reversed(options["modules"]) if host.booted else []:
+    if not host.booted:
+        return changes
+    for name in reversed(options["modules"]):
         real = modprobe.real_name(host, name)
         if real and host.exists(f"/sys/module/{real}/initstate"):
             if options["allow_disruption"]:
@@ -121,8 +128,8 @@ def compare(host: Host, options: Json) -> Changes:
     ]
     changes.config(PARAMETERS, lines)
     note_overridden(host, changes, settings)
-    for name, values in settings.items() if host.booted else []:
-        if modprobe.in_memory(host, name):
+    for name, values in settings.items():
+        if host.booted and modprobe.in_memory(host, name):
             compare_live_parameters(host, changes, name, values, written.get(name, {}))
     unloaded = [name for name in modules if host.booted and not is_loaded(host, name)]
     if unloaded and read_stack(host)["stale_modules"]:  # The new stack's modules do not fit the core that runs.

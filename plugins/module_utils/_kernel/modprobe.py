@@ -27,7 +27,9 @@ def real_name(host: Host, name: str) -> str | None:
         return None
     paths = re.findall(r"^insmod (\S+)", listing.out, re.MULTILINE)
     names = [os.path.basename(path).split(".ko")[0].replace("-", "_") for path in paths]
-    return name if name in names else names[-1] if names else ""
+    if not names:
+        return ""
+    return name if name in names else names[-1]
 
 
 def load(host: Host, name: str) -> None:

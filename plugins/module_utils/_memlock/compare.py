@@ -22,15 +22,18 @@ def compare(host: Host, options: Json) -> Changes:
     changes, limit, present = Changes(host), options["limit"], options["state"] == "present"
     wanted = math.inf if limit == "unlimited" else limit * 1024
     # For PAM, * does not cover root.
-    changes.config(PAM_LIMITS, [f"{who} - memlock {limit}" for who in ("*", "root")] * present)
+    changes.config(PAM_LIMITS, [f"* - memlock {limit}", f"root - memlock {limit}"] if present else [])
     setting = f"DefaultLimitMEMLOCK={'infinity' if wanted == math.inf else wanted}"
-    rewritten = changes.config(SYSTEMD_LIMITS, ["[Manager]", setting] * present)
+    rewritten = changes.config(SYSTEMD_LIMITS, ["[Manager]", setting] if present else [])
     if not host.booted:
         return changes
     if rewritten or (present and limits.of_new_services(host) != wanted):
         summary = f"make systemd take {setting if present else 'its default limit'}"
         changes.add(summary, lambda: systemctl(host, "daemon-reload"))
-    for process in processes.running(host, *(name[:15] for name in options["daemons"])) if present else []:
+    if not present:
+        return changes
+    names = [name[:15] for name in options["daemons"]]  # The kernel keeps no more of a process's name.
+    for process in processes.running(host, *names):
         live = limits.of_process(host, process.pid)
         if live is not None and live < wanted:
             what = (

@@ -9,7 +9,9 @@ from .._core.host import Host
 
 
 def as_bytes(text: str) -> float | None:
-    return math.inf if text in ("unlimited", "infinity") else int(text) if text.isdigit() else None
+    if text in ("unlimited", "infinity"):
+        return math.inf
+    return int(text) if text.isdigit() else None
 
 
 def of_new_services(host: Host) -> float | None:

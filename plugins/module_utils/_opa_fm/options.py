@@ -21,12 +21,11 @@ OPTIONS: Json = {
 def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
     path = matching(r"(Common|Fm)(/[A-Za-z_][A-Za-z0-9_]*)+", "a path of elements such as Common/Sm/SweepInterval")
     text = matching(r"[A-Za-z0-9_.,:/ -]{1,200}", "a number or a word")
-    settings = {
-        problems.read(f"{prefix}settings", name, path): problems.read(
-            f"{prefix}settings.{name}", int(value) if isinstance(value, bool) else value, text
-        )
-        for name, value in options["settings"].items()
-    }
+    settings = {}
+    for name, given in options["settings"].items():
+        element = problems.read(f"{prefix}settings", name, path)
+        value = int(given) if isinstance(given, bool) else given
+        settings[element] = problems.read(f"{prefix}settings.{name}", value, text)
     return {
         **options,
         "port": problems.read(f"{prefix}port", options["port"], selector),

@@ -29,17 +29,20 @@ def check_settings(host: Host, wanted: dict[str, str]) -> None:
     problems = Problems()
     unknown = re.findall(r'Unrecognized token: "([^"]+)"', messages)
     for name, value in harmless.items():
-        held = effective.get(name)
+        in_effect = effective.get(name)
         if name in unknown:
             problems.add("opensm option", name, f"the installed opensm does not know it. {suggestion(name, effective)}")
-        elif held in ("TRUE", "FALSE") and value not in ("TRUE", "FALSE"):
+        elif in_effect in ("TRUE", "FALSE") and value not in ("TRUE", "FALSE"):
             problems.add(f"opensm option {name}", value, "it takes true or false")
-        elif held is not None and not settings.same_value(held, value):
-            problems.add(f"opensm option {name}", value, f"opensm would use {held} instead. Check its type and range")
+        elif in_effect is not None and not settings.same_value(in_effect, value):
+            problems.add(
+                f"opensm option {name}", value, f"opensm would use {in_effect} instead. Check its type and range"
+            )
     # Some values are complained about and kept.
-    for line in messages.splitlines() if not problems.found else []:
-        if re.search(r"Parsing error|Invalid Cached Option|Warning: Cached Option", line):
-            problems.found.append(f"opensm rejects an option: {line.strip()}")
+    if not problems.found:
+        for line in messages.splitlines():
+            if re.search(r"Parsing error|Invalid Cached Option|Warning: Cached Option", line):
+                problems.found.append(f"opensm rejects an option: {line.strip()}")
     engines = [engine for engine in re.split(r"[, ]+", wanted.get("routing_engine", "")) if engine]
     if engines:
         usage = host.run(["opensm", "--help"], check=False).output

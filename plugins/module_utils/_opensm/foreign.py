@@ -14,8 +14,10 @@ from .layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
 
 
 def daemons(host: Host) -> list[processes.Process]:
-    own = {layout.unit for layout in installed_planes(host).values()}
-    return [process for process in processes.running(host, "opensm") if process.unit not in own] if host.booted else []
+    our_units = {layout.unit for layout in installed_planes(host).values()}
+    if not host.booted:
+        return []
+    return [process for process in processes.running(host, "opensm") if process.unit not in our_units]
 
 
 def files(host: Host, layout: Layout) -> list[str]:

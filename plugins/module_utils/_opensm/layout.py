@@ -47,22 +47,33 @@ class Layout(NamedTuple):
         return f"{services.ADMIN_UNITS}/{self.unit}"
 
     def unit_text(self) -> str:
-        # opensm prints and syslogs every option that it loads. A sweep can make it reread its file at any time, so it
-        # must be silent before the first key is written. Standard error is kept: it says why a program cannot start.
-        silence = ["StandardOutput=null", "StandardError=journal", "SyslogLevel=notice", "LogLevelMax=notice"]
         return stored.marked(
             [
-                *[
-                    "[Unit]",
-                    f"Description=InfiniBand subnet manager ({self.plane} plane)",
-                    "Documentation=man:opensm(8)",
-                ],
-                *["After=systemd-modules-load.service", "Before=network-online.target remote-fs-pre.target"],
-                *["StartLimitIntervalSec=0", "", "[Service]", f"ExecStart=/usr/sbin/opensm --config {self.settings}"],
-                *["ExecReload=/bin/kill -HUP $MAINPID", f"CacheDirectory=opensm{self.suffix}"],
+                "[Unit]",
+                f"Description=InfiniBand subnet manager ({self.plane} plane)",
+                "Documentation=man:opensm(8)",
+                "After=systemd-modules-load.service",
+                "Before=network-online.target remote-fs-pre.target",
+                "StartLimitIntervalSec=0",
+                "",
+                "[Service]",
+                f"ExecStart=/usr/sbin/opensm --config {self.settings}",
+                "ExecReload=/bin/kill -HUP $MAINPID",
+                f"CacheDirectory=opensm{self.suffix}",
                 f"Environment=OSM_CACHE_DIR=/var/cache/opensm{self.suffix}",
                 "# opensm exits with 0 also when its port is not there yet.",
-                *["Restart=always", "RestartSec=5", *silence, "", "[Install]", "WantedBy=multi-user.target"],
+                "Restart=always",
+                "RestartSec=5",
+                # opensm prints and syslogs every option that it loads. A sweep can make it reread its file at any
+                # time, so it must be silent before the first key is written. Standard error is kept: it says why a
+                # program cannot start.
+                "StandardOutput=null",
+                "StandardError=journal",
+                "SyslogLevel=notice",
+                "LogLevelMax=notice",
+                "",
+                "[Install]",
+                "WantedBy=multi-user.target",
             ]
         )
 
@@ -74,7 +85,8 @@ def installed_planes(host: Host) -> dict[str, Layout]:
         text = host.read(path)
         match = re.search(r"--config (\S+)/opensm(?:-(\S+))?\.conf", text or "")
         if match and stored.is_ours(path, text):
-            planes[match[2] or DEFAULT_PLANE] = Layout(match[2] or DEFAULT_PLANE, match[1])
+            plane = match[2] or DEFAULT_PLANE
+            planes[plane] = Layout(plane, folder=match[1])
     return planes
 
 

@@ -34,7 +34,9 @@ RELOADABLE = re.compile(
 def value_text(name: str, raw: object) -> str:
     if isinstance(raw, dict):
         raise ValueError("expected a number, true or false, a word, or a list")
-    text = ",".join(map(str, raw)) if isinstance(raw, list) else "(null)" if raw is None else str(raw).strip()
+    if raw is None:
+        return "(null)"
+    text = ",".join(map(str, raw)) if isinstance(raw, list) else str(raw).strip()
     word = text.lower()
     if word in ("false", "no", "off"):
         return "off" if name in SPELL_FALSE_AS_OFF else "FALSE"

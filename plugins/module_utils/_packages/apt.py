@@ -14,14 +14,15 @@ QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}  # nee
 KEEP_CONFIGURATION = ["--force-confdef", "--force-confold"]
 SOURCE = f"/etc/apt/sources.list.d/{REPOSITORY_NAME}.list"
 PROXY = f"/etc/apt/apt.conf.d/80{REPOSITORY_NAME}"
-KEYS = tuple(f"/etc/apt/keyrings/{REPOSITORY_NAME}.{ending}" for ending in ("asc", "gpg"))  # apt goes by the ending.
+ARMOURED_KEY = f"/etc/apt/keyrings/{REPOSITORY_NAME}.asc"  # apt goes by the ending.
+BINARY_KEY = f"/etc/apt/keyrings/{REPOSITORY_NAME}.gpg"
 REPLACING = ["--allow-downgrades", "--allow-change-held-packages"]
 
 
 class Apt(PackageManager):
     name = "apt"
     format = "deb"
-    repository_paths = (*KEYS, PROXY, SOURCE)
+    repository_paths = (ARMOURED_KEY, BINARY_KEY, PROXY, SOURCE)
 
     def apt_get(self, *arguments: str, check: bool = True) -> Result:
         settings = ["DPkg::Lock::Timeout=300", *(f"Dpkg::Options::={option}" for option in KEEP_CONFIGURATION)]
@@ -36,8 +37,8 @@ class Apt(PackageManager):
         return {name: version for name, state, version in self.states() if state == "installed"}
 
     def finish_interrupted(self) -> None:
-        settled = ("installed", "config-files", "not-installed")
-        if self.host.names("/var/lib/dpkg/updates") or any(entry[1] not in settled for entry in self.states()):
+        finished = ("installed", "config-files", "not-installed")
+        if self.host.names("/var/lib/dpkg/updates") or any(entry[1] not in finished for entry in self.states()):
             self.host.run(["dpkg", *KEEP_CONFIGURATION, "--configure", "-a"], check=False, timeout=LONG_S, env=QUIET)
 
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
@@ -69,9 +70,12 @@ class Apt(PackageManager):
     def fetch(self, packages: list[str]) -> None:
         self.apt_get("install", "--download-only", "--no-install-recommends", *REPLACING, *packages)
 
-    def refresh(self, own_only: bool = False) -> None:
-        only = [f"-oDir::Etc::SourceList={SOURCE}", "-oDir::Etc::SourceParts=-", "-oAPT::Get::List-Cleanup=0"]
-        self.apt_get("update", *[*only, "-oAPT::Update::Error-Mode=any"] * own_only, check=own_only)
+    def refresh(self, only_ours: bool = False) -> None:
+        if only_ours:
+            only = [f"-oDir::Etc::SourceList={SOURCE}", "-oDir::Etc::SourceParts=-", "-oAPT::Get::List-Cleanup=0"]
+            self.apt_get("update", *only, "-oAPT::Update::Error-Mode=any")
+        else:
+            self.apt_get("update", check=False)
 
     def available(self, names: list[str]) -> dict[str, list[str]]:
         offers = re.findall(r"(\S+) \|\s+(\S+) \|.* Packages", self.host.run(["apt-cache", "madison", *names]).out)
@@ -88,7 +92,7 @@ class Apt(PackageManager):
     def repository_files(self, repository: Repository) -> dict[str, str]:
         files, trust = {}, "trusted=yes"
         if repository.key:
-            path = KEYS["BEGIN PGP" not in repository.key]
+            path = ARMOURED_KEY if "BEGIN PGP" in repository.key else BINARY_KEY
             files[path], trust = repository.key, f"signed-by={path}"
         server = re.match(r"(https?)://(?:[^/@]+@)?([^/:]+)", repository.url)
         if repository.proxy and server:

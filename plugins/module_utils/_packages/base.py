@@ -34,8 +34,8 @@ class PackageManager(abc.ABC):
         """Give the versions that the repositories offer, the newest first."""
 
     @abc.abstractmethod
-    def refresh(self, own_only: bool = False) -> None:
-        """Fetch the lists. With `own_only`, those of the collection's repository, and any trouble is an error."""
+    def refresh(self, only_ours: bool = False) -> None:
+        """Fetch the lists. With `only_ours`, those of the collection's repository, and any trouble is an error."""
 
     @abc.abstractmethod
     def install(self, packages: list[str], *, replacing: bool = False) -> None:

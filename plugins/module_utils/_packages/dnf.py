@@ -40,8 +40,11 @@ class Dnf(RpmBased):
     def remove(self, packages: list[str]) -> None:
         self.dnf("--disablerepo=*", "--disableexcludes=all", "remove", *packages)
 
-    def refresh(self, own_only: bool = False) -> None:
-        self.dnf("makecache", "--refresh", *[f"--repo={REPOSITORY_NAME}"] * own_only, check=own_only)
+    def refresh(self, only_ours: bool = False) -> None:
+        if only_ours:
+            self.dnf("makecache", "--refresh", f"--repo={REPOSITORY_NAME}")
+        else:
+            self.dnf("makecache", "--refresh", check=False)
 
     def available(self, names: list[str]) -> dict[str, list[str]]:
         listing = self.dnf("--quiet", "repoquery", "--queryformat", "%{name} %{version}-%{release}\n", *names).out
@@ -65,5 +68,7 @@ class Dnf(RpmBased):
         self.host.edit(SETTINGS, before + line + EXCLUDED.sub("", section) + after)
 
     def repository_files(self, repository: Repository) -> dict[str, str]:
-        proxy = [f"proxy={repository.proxy}"] * bool(repository.proxy)
-        return self.files_for(repository, [f"baseurl={repository.url}", "skip_if_unavailable=0", *proxy])
+        settings = [f"baseurl={repository.url}", "skip_if_unavailable=0"]
+        if repository.proxy:
+            settings.append(f"proxy={repository.proxy}")
+        return self.files_for(repository, settings)

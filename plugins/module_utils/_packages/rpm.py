@@ -52,7 +52,12 @@ class RpmBased(PackageManager):
             self.host.run(["rpm", "--import", KEY])
 
     def files_for(self, repository: Repository, settings: list[str]) -> dict[str, str]:
-        lines = [f"[{REPOSITORY_NAME}]", "name=RDMA stack", "enabled=1", f"gpgcheck={int(bool(repository.key))}"]
-        lines += [f"gpgkey=file://{KEY}"] * bool(repository.key)
-        key = {KEY: repository.key} if repository.key else {}
-        return {**key, self.repository_paths[-1]: stored.marked([*lines, *settings])}
+        files = {}
+        lines = [f"[{REPOSITORY_NAME}]", "name=RDMA stack", "enabled=1"]
+        if repository.key:
+            files[KEY] = repository.key
+            lines += ["gpgcheck=1", f"gpgkey=file://{KEY}"]
+        else:
+            lines.append("gpgcheck=0")
+        files[self.repository_paths[-1]] = stored.marked([*lines, *settings])
+        return files

@@ -25,10 +25,12 @@ class Zypper(RpmBased):
         return result if result.code in SUCCESS or not check else result.require()
 
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
-        # A file has been checked against its checksum, or was built here.
-        unsigned = ["--allow-unsigned-rpm"] * packages[0].startswith("/")
-        flags = ["--no-recommends", "--auto-agree-with-licenses", "--no-force-resolution", *unsigned]
-        self.zypper("install", *flags, *REPLACING * replacing, *packages)
+        flags = ["--no-recommends", "--auto-agree-with-licenses", "--no-force-resolution"]
+        if packages[0].startswith("/"):  # A file has been checked against its checksum, or was built here.
+            flags.append("--allow-unsigned-rpm")
+        if replacing:
+            flags += REPLACING
+        self.zypper("install", *flags, *packages)
 
     def fetch(self, packages: list[str]) -> None:
         flags = ["--download-only", "--no-recommends", "--auto-agree-with-licenses", "--force-resolution"]
@@ -37,8 +39,11 @@ class Zypper(RpmBased):
     def remove(self, packages: list[str]) -> None:
         self.zypper("--no-refresh", "remove", "--no-clean-deps", *packages)
 
-    def refresh(self, own_only: bool = False) -> None:
-        self.zypper("refresh", *["--force", REPOSITORY_NAME] * own_only, check=own_only)
+    def refresh(self, only_ours: bool = False) -> None:
+        if only_ours:
+            self.zypper("refresh", "--force", REPOSITORY_NAME)
+        else:
+            self.zypper("refresh", check=False)
 
     def available(self, names: list[str]) -> dict[str, list[str]]:
         listing = self.zypper("--xmlout", "search", "--details", "--match-exact", "--type=package", *names, check=False)
@@ -56,5 +61,5 @@ class Zypper(RpmBased):
         proxy = urlsplit(repository.proxy or "")
         query = f"?proxy={proxy.hostname}&proxyport={proxy.port or 80}" if repository.proxy else ""
         # As dnf does: every package must be signed, and the list need not be.
-        checks = ["repo_gpgcheck=0", f"pkg_gpgcheck={int(bool(repository.key))}"]
+        checks = ["repo_gpgcheck=0", f"pkg_gpgcheck={1 if repository.key else 0}"]
         return self.files_for(repository, [f"baseurl={repository.url}{query}", "type=rpm-md", *checks])

@@ -19,7 +19,7 @@ PROTOCOLS = {
         "iser": Needs("ib_iser", ("open-iscsi", "iscsi-initiator-utils", "open-iscsi"), ("iscsid.service",)),
         "srp": Needs("ib_srp", ("srptools", "srp_daemon", "srp_daemon"), ("srp_daemon.service",)),
         "nfs": Needs("rpcrdma", ("nfs-common", "nfs-utils", "nfs-client")),
-        "nvme": Needs("nvme_rdma", ("nvme-cli",) * 3),
+        "nvme": Needs("nvme_rdma", ("nvme-cli", "nvme-cli", "nvme-cli")),
     },
     "target": {
         "iser": Needs("ib_isert", *_LIO),

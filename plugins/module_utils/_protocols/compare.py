@@ -25,7 +25,10 @@ NFS_PORTS, NFS_PORT = "/proc/fs/nfsd/portlist", 20049
 DESCRIBER = "rdma-ndd.service"
 SRP_DROP_IN = f"{services.ADMIN_UNITS}/srp_daemon.service.d/fabricops-rdma.conf"
 SRP_AFTER_RENAMING = [
-    *["[Unit]", "After=systemd-modules-load.service systemd-udev-trigger.service", "", "[Service]"],
+    "[Unit]",
+    "After=systemd-modules-load.service systemd-udev-trigger.service",
+    "",
+    "[Service]",
     "# It lists the ports once. Under a name that udev then changes, the boot would wait 90 s for one.",
     "ExecStartPre=-udevadm settle --timeout=60",
     "ExecStartPre=-udevadm trigger --settle --subsystem-match=infiniband_mad",
@@ -38,7 +41,12 @@ def firmware_packages(changes: Changes) -> list[str]:
         files, debian, suse = FIRMWARE.get(next(iter(adapter["modules"]), ""), ("", "", ""))
         if files and not host.glob(f"/lib/firmware/{files}", f"/lib/firmware/updates/{files}"):
             found = distribution(host)
-            packages.append(suse if found.family == "suse" else debian if found.name == "debian" else "linux-firmware")
+            if found.family == "suse":
+                packages.append(suse)
+            elif found.name == "debian":
+                packages.append(debian)
+            else:
+                packages.append("linux-firmware")
             changes.notes.append(f"{adapter['pci_address']} reads its firmware when its driver is loaded next.")
     return packages
 
@@ -55,11 +63,13 @@ def refuse_dummy(host: Host, module: str) -> None:
 def compare_units(changes: Changes, needs: list[Needs]) -> None:
     host = changes.host
     for names in dict.fromkeys(entry.units for entry in needs):
-        for unit in [name for name in names if services.packaged_unit(host, name)][:1]:
-            if not services.enabling_links(host, unit):
-                changes.command(f"enable {unit}", ["systemctl", "enable", unit])
-            if host.booted and not services.is_active(host, unit):
-                changes.command(f"start {unit}", ["systemctl", "start", unit])
+        unit = next((name for name in names if services.packaged_unit(host, name)), None)
+        if not unit:
+            continue
+        if not services.enabling_links(host, unit):
+            changes.command(f"enable {unit}", ["systemctl", "enable", unit])
+        if host.booted and not services.is_active(host, unit):
+            changes.command(f"start {unit}", ["systemctl", "start", unit])
 
 
 def compare_description(changes: Changes, pattern: str | None) -> None:
@@ -90,19 +100,23 @@ def compare(host: Host, options: Json) -> Changes:
     changes, present = Changes(host), options["state"] == "present"
     needs = [PROTOCOLS[side][name] for side in PROTOCOLS for name in options[side] if present]
     packages = [entry.packages[FAMILIES.index(family(host))] for entry in needs if entry.packages]
-    packages += firmware_packages(changes) if present and options["firmware"] and host.booted else []
+    if present and options["firmware"] and host.booted:
+        packages += firmware_packages(changes)
     missing = sorted(set(packages) - set(package_manager(host).installed())) if packages else []
     serves_nfs = present and "nfs" in options["target"]
-    changes.config(NFS_SETTINGS, ["[nfsd]", "rdma=y", f"rdma-port={NFS_PORT}"] * serves_nfs)
+    changes.config(NFS_SETTINGS, ["[nfsd]", "rdma=y", f"rdma-port={NFS_PORT}"] if serves_nfs else [])
     modules = sorted({entry.module for entry in needs})
-    for name in modules if host.booted else []:
-        refuse_dummy(host, name)
-        if not modprobe.in_memory(host, name):
-            changes.add(f"load {name}", partial(modprobe.load, host, name))
+    if host.booted:
+        for name in modules:
+            refuse_dummy(host, name)
+            if not modprobe.in_memory(host, name):
+                changes.add(f"load {name}", partial(modprobe.load, host, name))
     changes.config(BOOT_LIST, modules)
     if missing:
         changes.add(f"install {', '.join(missing)}", partial(package_manager(host).install, missing))
-    if changes.config(SRP_DROP_IN, SRP_AFTER_RENAMING * (present and "srp" in options["initiator"])) and host.booted:
+    uses_srp = present and "srp" in options["initiator"]
+    rewritten = changes.config(SRP_DROP_IN, SRP_AFTER_RENAMING if uses_srp else [])
+    if rewritten and host.booted:
         changes.add("reload systemd", partial(services.systemctl, host, "daemon-reload"))
     compare_units(changes, needs)
     listeners = host.read(NFS_PORTS) if serves_nfs and host.booted else None

@@ -9,8 +9,8 @@ from .catalogue import PROTOCOLS
 
 OPTIONS: Json = {
     **{
-        side: {"type": "list", "elements": "str", "choices": list(own), "default": []}
-        for side, own in PROTOCOLS.items()
+        side: {"type": "list", "elements": "str", "choices": list(protocols), "default": []}
+        for side, protocols in PROTOCOLS.items()
     },
     "node_description": {"type": "str"},
     "firmware": {"type": "bool", "default": True},

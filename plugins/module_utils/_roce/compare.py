@@ -26,8 +26,8 @@ def chosen_ports(facts: Links, entries: list[Json]) -> list[tuple[Port, Json]]:
         raise NotYet(f"This host has no RoCE port. Ports: {ports.catalogue(ports.all_ports(facts))}.")
     chosen = {}
     for entry in sorted(entries, key=lambda entry: entry["port"] is not None):
-        own = [ports.find_port(facts, entry["port"], candidates)] if entry["port"] else candidates
-        chosen.update({ports.label(port): (port, entry) for port in own})
+        matches = [ports.find_port(facts, entry["port"], candidates)] if entry["port"] else candidates
+        chosen.update({ports.label(port): (port, entry) for port in matches})
     return [chosen[label] for label in sorted(chosen)]
 
 
@@ -84,12 +84,13 @@ def compare_ethernet(changes: Changes, name: str, wanted: Json, may_retrain: boo
         raise Unfit(f"The driver of {name} has no switch for ECN; NVIDIA's stacks have one. Leave ecn unset.")
     elif wanted["ecn"]:
         changes.notes.append(f"The driver of {name} has no switch for ECN, which stays as its firmware has it.")
-    return [*settings, *filter(None, [ecn])]
+    return [*settings, ecn] if ecn else settings
 
 
 def compare(host: Host, options: Json) -> Changes:
     options = read_with(read_options, options)
-    changes, entries = Changes(host), options["ports"] * (options["state"] == "present")
+    changes = Changes(host)
+    entries = options["ports"] if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError("RoCE settings belong to an adapter, and an image has none. Apply them on the running host.")
     facts = read_links(host) if entries else no_links()

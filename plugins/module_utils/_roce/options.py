@@ -33,8 +33,9 @@ def read_port(raw: Json, problems: Problems, where: str) -> Json:
         "tos": problems.read(f"{where}.tos", raw["tos"], integer(0, 255)),
         "needs_ecn": raw["ecn"] is not None,
     }
-    for key in (key for key in ("pfc", "ecn") if raw[key] is not None):
-        port[key] = sorted(set(problems.read_each(f"{where}.{key}", raw[key], integer(0, 7))))
+    for key in ("pfc", "ecn"):
+        if raw[key] is not None:
+            port[key] = sorted(set(problems.read_each(f"{where}.{key}", raw[key], integer(0, 7))))
     port.update({key: value for key, value in LOSSLESS.items() if raw["lossless"] and port[key] is None})
     if port["trust"] == "dscp" and port["pfc"] and port["tos"] is not None and port["tos"] >> 5 not in port["pfc"]:
         cause = f"it puts RoCE on priority {port['tos'] >> 5}, which pfc does not protect. Change one of the two"

@@ -65,14 +65,18 @@ def link_settings(host: Host, name: str, wanted: Json) -> list[Setting]:
     if wanted["pfc"] is None and not wanted["trust"]:
         return []
     is_nvidias = host.has("mlnx_qos") and (host.link_name(f"{NET}/{name}/device/driver") or "").startswith("mlx")
-    return (through_mlnx_qos if is_nvidias else through_dcb)(host, name, wanted)
+    if is_nvidias:
+        return through_mlnx_qos(host, name, wanted)
+    return through_dcb(host, name, wanted)
 
 
 def ecn_setting(host: Host, name: str, priorities: list[int]) -> Setting | None:
     """None where the driver has no switch for it."""
     folder = f"{NET}/{name}/ecn"
     values = {
-        f"{folder}/{side}/enable/{n}": int(n in priorities) for side in ("roce_np", "roce_rp") for n in PRIORITIES
+        f"{folder}/{side}/enable/{priority}": int(priority in priorities)
+        for side in ("roce_np", "roce_rp")
+        for priority in PRIORITIES
     }
     if not host.exists(folder):
         return None

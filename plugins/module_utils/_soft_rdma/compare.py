@@ -80,10 +80,12 @@ def compare(host: Host, options: Json) -> Changes:
     changes, recorded = Changes(host), stored.read_record(host, RECORD).get("links", [])
     live = live_links(host) if host.booted else []
     wanted = [named(link, live + recorded) for link in options["links"] if options["state"] == "present"]
-    for link in wanted if host.booted else []:
-        if link not in live:
+    for link in wanted:
+        if host.booted and link not in live:
             check(host, link)
-    for old in (link for link in live if link not in wanted):
+    for old in live:
+        if old in wanted:
+            continue
         clashing = [link for link in wanted if old["name"] == link["name"] or old["interface"] == link["interface"]]
         if old not in recorded and not clashing:
             continue
@@ -91,8 +93,12 @@ def compare(host: Host, options: Json) -> Changes:
             changes.command(f"delete {old['name']}", ["rdma", "link", "delete", old["name"]])
         else:
             changes.note_pending(f"{old['name']} on {old['interface']} would be deleted", "disruption")
-            wanted = [link for link in wanted if link not in clashing] + [old] * (old in recorded)
-    for link in (link for link in wanted if link in live and is_stuck(host, link)):
+            wanted = [link for link in wanted if link not in clashing]
+            if old in recorded:
+                wanted.append(old)
+    for link in wanted:
+        if link not in live or not is_stuck(host, link):
+            continue
         if options["allow_disruption"]:
             changes.command(f"delete {link['name']}, which is stuck Down", ["rdma", "link", "delete", link["name"]])
             live.remove(link)

@@ -18,15 +18,16 @@ DRIVERS = {"roce": "rxe", "rxe": "rxe", "iwarp": "siw", "siw": "siw"}
 
 def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
     name = matching(r"[A-Za-z][A-Za-z0-9_.-]{0,62}", "a name of letters, digits, '_', '.' and '-'")
-    links = [
-        {
-            "interface": problems.read(f"{where}.interface", link["interface"], identifiers.interface_name),
-            "type": DRIVERS.get(problems.read(f"{where}.type", link["type"], choice(*DRIVERS)) or ""),
-            "name": problems.read(f"{where}.name", link["name"], name),
-        }
-        for index, link in enumerate(options["links"])
-        for where in [f"{prefix}links[{index}]"]
-    ]
+    links = []
+    for index, link in enumerate(options["links"]):
+        where = f"{prefix}links[{index}]"
+        links.append(
+            {
+                "interface": problems.read(f"{where}.interface", link["interface"], identifiers.interface_name),
+                "type": DRIVERS.get(problems.read(f"{where}.type", link["type"], choice(*DRIVERS)) or ""),
+                "name": problems.read(f"{where}.name", link["name"], name),
+            }
+        )
     for key in ("interface", "name"):
         values = [link[key] for link in links if link[key]]
         if len(set(values)) < len(values):

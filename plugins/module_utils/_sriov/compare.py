@@ -60,8 +60,9 @@ def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt
     settings = [functions.count_setting(count)]
     reapply.apply(changes, settings[0])
     for number in range(count):
-        own = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
-        for setting in [*own, functions.policy_setting(number, entry["link_policy"], bool(guid))]:
+        of_function = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
+        of_function.append(functions.policy_setting(number, entry["link_policy"], bool(guid)))
+        for setting in of_function:
             if not setting.holds and is_busy(number):
                 changes.note_pending(f"{setting.summary} would disturb its user", "disruption")
             else:
@@ -77,14 +78,17 @@ def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt
 
 def compare(host: Host, options: Json) -> Changes:
     options = read_with(read_options, options)
-    changes, entries = Changes(host), options["adapters"] * (options["state"] == "present")
+    changes = Changes(host)
+    entries = options["adapters"] if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError(
             "Virtual functions belong to an adapter, and an image has none. Make them on the running host."
         )
     everything = physical_functions(host)
     # Without a name, an onboard NIC that happens to do RDMA is not meant.
-    candidates = [a for a in everything if a["infiniband"] or any(e["adapter"] for e in entries)] or everything
+    candidates = [adapter for adapter in everything if adapter["infiniband"]]
+    if not candidates or any(entry["adapter"] for entry in entries):
+        candidates = everything
     wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
     # An adapter that has left the list keeps its policy for as long as its functions must stay.
     recorded = stored.read_record(host, RECORD).get("link_policies", {})
@@ -95,7 +99,7 @@ def compare(host: Host, options: Json) -> Changes:
         for adapter in everything
         if (address := adapter["pci_address"]) in wanted
     }
-    made = {address: wanted[address]["link_policy"] for address, own in settings.items() if own}
+    made = {address: wanted[address]["link_policy"] for address in settings if settings[address]}
     changes.record(RECORD, {"link_policies": made} if made else None)
-    reapply.persist_first(changes, "sriov", [setting for own in settings.values() for setting in own])
+    reapply.persist_first(changes, "sriov", [setting for of_adapter in settings.values() for setting in of_adapter])
     return changes

@@ -51,10 +51,11 @@ class Functions:
 
     def guid_setting(self, number: int, guids: tuple[str, str]) -> Setting:
         node, port = map(guid_bytes, guids)
-        own, function = f"{self.folder}/sriov/{number}", f"{self.folder}/virtfn{number}"
+        vendor_folder, function = f"{self.folder}/sriov/{number}", f"{self.folder}/virtfn{number}"
         if self.host.has("ofed_info"):
-            holds = [self.host.value(f"{own}/{name}") for name in ("node", "port")] == [node, port]
-            guard, commands = f"grep -qs {port} {own}/port", [f"echo {node} > {own}/node", f"echo {port} > {own}/port"]
+            holds = [self.host.value(f"{vendor_folder}/{name}") for name in ("node", "port")] == [node, port]
+            guard = f"grep -qs {port} {vendor_folder}/port"
+            commands = [f"echo {node} > {vendor_folder}/node", f"echo {port} > {vendor_folder}/port"]
         else:
             holds = f"NODE_GUID {node}, PORT_GUID {port}" in self.lines.get(number, "")
             guard = f"ip link show | grep -q 'PORT_GUID {port}'"
@@ -71,14 +72,10 @@ class Functions:
     def policy_setting(self, number: int, policy: str, is_infiniband: bool) -> Setting:
         path = f"{self.folder}/sriov/{number}/policy"
         if is_infiniband and self.host.has("ofed_info"):
-            commands, holds = (
-                [f"echo {VENDOR_POLICIES[policy]} > {path}"],
-                self.host.value(path) == VENDOR_POLICIES[policy],
-            )
+            commands = [f"echo {VENDOR_POLICIES[policy]} > {path}"]
+            holds = self.host.value(path) == VENDOR_POLICIES[policy]
         else:
-            commands, holds = (
-                self.through_ip(number, f"state {policy}"),
-                f"link-state {policy}" in self.lines.get(number, ""),
-            )
+            commands = self.through_ip(number, f"state {policy}")
+            holds = f"link-state {policy}" in self.lines.get(number, "")
         summary = f"link policy {policy} for function {number} of {self.address}"
         return Setting(summary, commands, holds, f"{self.folder}/virtfn{number}")

@@ -45,8 +45,11 @@ def compare(host: Host, options: Json) -> Changes:
         from .vendor import compare_vendor  # Most hosts need none of it, and every import costs them time.
 
         compare_vendor(changes, options, current, record)
+    elif options["state"] == "absent":
+        inbox.compare_absent(changes, options)
     else:
-        (inbox.compare_absent if options["state"] == "absent" else inbox.compare_present)(changes, options)
-    if current["stale_modules"] and not changes.steps and not any(e["needs"] == "disruption" for e in changes.pending):
+        inbox.compare_present(changes, options)
+    awaits_consent = any(entry["needs"] == "disruption" for entry in changes.pending)
+    if current["stale_modules"] and not changes.steps and not awaits_consent:
         compare_loaded(changes, options, current)
     return changes

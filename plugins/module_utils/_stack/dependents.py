@@ -43,9 +43,10 @@ def rebuild(host: Host, found: dict[str, str | None], options: Json, kernel: str
         result = host.run(["sh", "-c", commands[name]], check=False, timeout=limit, env={"KERNEL": kernel})
         logs.require(host, result, f"The command that rebuilds {name}")
     rebuilt = [name for name, package in found.items() if package or name in commands]
-    if rebuilt:
-        host.run(["depmod", kernel], timeout=limit)
-    for entry in read_dependents(host, kernel) if rebuilt else []:
+    if not rebuilt:
+        return
+    host.run(["depmod", kernel], timeout=limit)
+    for entry in read_dependents(host, kernel):
         if entry["name"] in rebuilt and entry["mismatched_symbols"]:
             raise FabricError(
                 f"{entry['name']} was rebuilt, but still disagrees with the stack about "

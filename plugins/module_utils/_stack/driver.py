@@ -25,8 +25,8 @@ def restart_command(host: Host) -> list[str] | None:
 
 def rides_on_driver(host: Host, name: str) -> bool:
     lower = [entry[len("lower_") :] for entry in host.names(f"{NET}/{name}") if entry.startswith("lower_")]
-    own = is_ipoib(host, name) or (host.link_name(f"{NET}/{name}/device/driver") or "").startswith("mlx")
-    return own or any(rides_on_driver(host, below) for below in lower)
+    directly = is_ipoib(host, name) or (host.link_name(f"{NET}/{name}/device/driver") or "").startswith("mlx")
+    return directly or any(rides_on_driver(host, below) for below in lower)
 
 
 def management_interfaces(host: Host) -> list[str]:
@@ -34,7 +34,7 @@ def management_interfaces(host: Host) -> list[str]:
     names = [
         entry["ifname"]
         for entry in ip_json(host, "address", "show", check=True)
-        if any(held.get("local") == address for held in entry.get("addr_info", []))
+        if any(assigned.get("local") == address for assigned in entry.get("addr_info", []))
     ]
     names += [route["dev"] for route in ip_json(host, "route", "show", "default")[:1] if "dev" in route]
     return [name for name in dict.fromkeys(names) if rides_on_driver(host, name)]

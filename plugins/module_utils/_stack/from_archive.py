@@ -18,7 +18,9 @@ class FromArchive(Route):
     def installer(self, *arguments: str) -> Result:
         job = self.job
         argv = [f"{self.folder}/{archive.INSTALLER}", f"--{self.options['profile']}", "--force", "--without-fw-update"]
-        argv += ["--distro", self.distro, "--tmpdir", job.work, *["-k", job.target.kernel] * (not self.host.booted)]
+        argv += ["--distro", self.distro, "--tmpdir", job.work]
+        if not self.host.booted:
+            argv += ["-k", job.target.kernel]
         if self.manager.format == "deb" and job.method != "dkms":
             argv.append("--without-dkms")
         return self.run([*argv, *self.options["installer_options"], *arguments])

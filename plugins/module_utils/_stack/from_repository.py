@@ -57,7 +57,7 @@ class FromRepository(Route):
         transaction.apply(changes)
         try:
             self.manager.trust_key()
-            self.manager.refresh(own_only=True)
+            self.manager.refresh(only_ours=True)
         except FabricError as error:
             raise FabricError(
                 f"The repository {download.without_password(url)} cannot be used. "
@@ -67,7 +67,10 @@ class FromRepository(Route):
     def build(self) -> None:
         self.ensure_build_tools()
         self.manager.install(["doca-extra"])
-        result = self.run([KERNEL_TOOL, *["-k", self.job.target.kernel] * (not self.host.booted)])
+        argv = [KERNEL_TOOL]
+        if not self.host.booted:
+            argv += ["-k", self.job.target.kernel]
+        result = self.run(argv)
         built = re.search(r"Built single package: (\S+)", logs.require(self.host, result, "doca-kernel-support").output)
         if not built:
             raise FabricError(f"doca-kernel-support built no package: {logs.cause(self.host, result.output)}")

@@ -14,10 +14,12 @@ START_S = 60
 
 
 def note(host: Host) -> Json:
-    own = [layout.unit for layout in installed_planes(host).values()]
-    packaged = [unit for unit in (PACKAGED_UNIT, VENDOR_UNIT) if unit not in own and not services.is_masked(host, unit)]
+    our_units = [layout.unit for layout in installed_planes(host).values()]
+    packaged = [
+        unit for unit in (PACKAGED_UNIT, VENDOR_UNIT) if unit not in our_units and not services.is_masked(host, unit)
+    ]
     return {
-        "own": own,
+        "own": our_units,
         "packaged": any(services.enabling_links(host, unit) for unit in packaged) and host.has("opensm"),
         "running": host.booted and bool(processes.running(host, "opensm")),
     }
@@ -33,7 +35,9 @@ def restore(host: Host, manager: PackageManager, before: Json) -> None:
         return
     if not host.has("opensm"):
         manager.install(["opensm"])
-    units = before["own"] + [packaged_unit(host)] * before["packaged"]
+    units = list(before["own"])
+    if before["packaged"]:
+        units.append(packaged_unit(host))
     if host.booted:
         services.systemctl(host, "daemon-reload")
     services.systemctl(host, "enable", *units)

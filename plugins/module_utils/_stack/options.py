@@ -12,7 +12,17 @@ from .components import COMPONENTS, DEFAULT_COMPONENTS
 
 PROFILES = {
     "mlnx_ofed": (
-        *("all", "basic", "hpc", "guest", "hypervisor", "vma", "vma-eth", "vma-vpi", "xlio", "dpdk", "bluefield"),
+        "all",
+        "basic",
+        "hpc",
+        "guest",
+        "hypervisor",
+        "vma",
+        "vma-eth",
+        "vma-vpi",
+        "xlio",
+        "dpdk",
+        "bluefield",
         "kernel-only",
     ),
     "doca": ("ofed", "roce", "networking", "all", "ofed-userspace"),
@@ -104,8 +114,9 @@ def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
     problems.read_each(f"{prefix}installer_options", options["installer_options"], installer_option)
     stack, source = options["stack"], options["source"]
     if stack not in PROFILES:
-        for key in (key for key in ("version", "source", "repository", "profile") if options[key]):
-            problems.add(prefix + key, options[key], f"it is for a vendor's stack, and the stack is {stack}")
+        for key in ("version", "source", "repository", "profile"):
+            if options[key]:
+                problems.add(prefix + key, options[key], f"it is for a vendor's stack, and the stack is {stack}")
         return read
     read["profile"] = options["profile"] or PROFILES[stack][0]
     if read["profile"] not in PROFILES[stack]:

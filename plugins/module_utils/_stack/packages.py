@@ -68,7 +68,8 @@ def install_prerequisites(manager: PackageManager, names: list[str], options: Js
 
 def build_tools(manager: PackageManager, kernel: str) -> list[str]:
     """The packages that building modules still needs."""
-    host, (number, _dash, flavour) = manager.host, kernel.rpartition("-")
+    host = manager.host
+    number, _dash, flavour = kernel.rpartition("-")
     is_proxmox = kernel.endswith("-pve")
     headers = {
         "apt": f"{'proxmox' if is_proxmox else 'linux'}-headers-{kernel}",
@@ -76,4 +77,6 @@ def build_tools(manager: PackageManager, kernel: str) -> list[str]:
         "zypper": f"kernel-{flavour}-devel>={number}",
     }[manager.name]
     missing = [tool for tool in ("gcc", "make") if not host.has(tool)]
-    return missing + [headers] * (not host.exists(f"/lib/modules/{kernel}/build/Makefile"))
+    if not host.exists(f"/lib/modules/{kernel}/build/Makefile"):
+        missing.append(headers)
+    return missing

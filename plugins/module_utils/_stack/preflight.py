@@ -25,12 +25,16 @@ def card_problems(host: Host, options: Json) -> list[str]:
     """The installer skips this check when it is told to leave the firmware alone."""
     is_old_line = options["stack"] == "mlnx_ofed" and numbers(options["version"]) < (5, 1)
     problems = []
-    for adapter in (adapter for adapter in read_adapters(host) if not is_passed_through(adapter)):
+    for adapter in read_adapters(host):
+        if is_passed_through(adapter):
+            continue
         product = adapter["product"]
         if product in DROPPED_AFTER_4_9 and not is_old_line:
             remedy = "Use the inbox stack, or MLNX_OFED 4.9"
-        elif product in NEVER_SUPPORTED or (is_old_line and NEWER_THAN_4_9.fullmatch(product)):
-            remedy = "Use the inbox stack" + ", or a newer version" * (product not in NEVER_SUPPORTED)
+        elif product in NEVER_SUPPORTED:
+            remedy = "Use the inbox stack"
+        elif is_old_line and NEWER_THAN_4_9.fullmatch(product):
+            remedy = "Use the inbox stack, or a newer version"
         else:
             continue
         problems.append(
@@ -79,11 +83,13 @@ def host_problems(host: Host, options: Json, target: Target, method: str) -> lis
 
 def check_space(host: Host, options: Json, archive_size: int, builds: bool) -> None:
     """Unpacking takes about the archive's size, a build copies that twice, and the packages are compressed."""
+    if "disk_space" in options["skip_checks"]:
+        return
     needs = {
-        options["work_dir"]: archive_size * (4 if builds else 2) + builds * GIB,
+        options["work_dir"]: archive_size * 4 + GIB if builds else archive_size * 2,
         "/usr": max(archive_size * 3, GIB),
     }
-    for folder, size in needs.items() if "disk_space" not in options["skip_checks"] else ():
+    for folder, size in needs.items():
         status = os.statvfs(host.root + folder)
         free = status.f_bavail * status.f_frsize
         if free < size:

@@ -67,10 +67,10 @@ def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
 def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
     """`unfinished` in the record says that the stack is not whole; `follow_up`, what must then be put back."""
     host, manager = job.host, job.manager
-    held = sorted(set(record.get("packages", [])) & manager.held())
+    protected = sorted(set(record.get("packages", [])) & manager.held())
     follow_up = record.get("follow_up") or {"managers": managers.note(host), "dependents": to_rebuild}
     with on_route(job) as route:
-        manager.set_held(held, False)  # Held packages are hidden from the checks too.
+        manager.set_held(protected, False)  # Held packages are hidden from the checks too.
         before = None
         try:
             route.prepare()
@@ -83,7 +83,7 @@ def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
             if before is not None and manager.installed() != before:
                 raise FabricError(f"{error} The install is unfinished; the next run takes it up again.") from error
             write_record(host, record)
-            manager.set_held(held, True)
+            manager.set_held(protected, True)
             raise FabricError(f"{error} The present stack is untouched.") from error
         write_record(host, {**installed_record(job, route, before), "follow_up": follow_up})
         finish(job)

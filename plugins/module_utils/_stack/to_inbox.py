@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import filterfalse
+
 from .._core.errors import FabricError
 from .._facts.installed import is_vendor_build
 from .._packages.choice import family
@@ -22,15 +24,15 @@ class ToInbox(Route):
         installed = self.manager.installed()
         parts = [name for name in self.old_stack() if SHARED_NAMES.fullmatch(name)]
         offered = self.manager.available([*self.wanted, *parts])
-        own = {name: next((v for v in versions if not is_vendor_build(v)), None) for name, versions in offered.items()}
+        inbox = {name: next(filterfalse(is_vendor_build, versions), None) for name, versions in offered.items()}
         # What is installed from the distribution stays, whether or not it is still on offer.
-        lacking = [name for name in self.wanted if not own.get(name) and is_vendor_build(installed.get(name, "mlnx"))]
+        lacking = [name for name in self.wanted if not inbox.get(name) and is_vendor_build(installed.get(name, "mlnx"))]
         if lacking:
             raise FabricError(
                 f"The distribution's repositories do not offer {', '.join(lacking)}, "
                 "so the host would be left with no stack. Enable them first."
             )
-        self.manager.fetch([self.manager.pinned(name, version) for name, version in own.items() if version])
+        self.manager.fetch([self.manager.pinned(name, version) for name, version in inbox.items() if version])
 
     def install(self) -> None:
         self.uninstall_vendor()

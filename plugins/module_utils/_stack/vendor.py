@@ -50,9 +50,10 @@ def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], recor
     if not is_vendor_wanted(job.options):
         return f"the host has {current['name']} {current['version']}" if current["name"] in VENDOR_STACKS else None
     lacks_driver = needs_modules(job.options) and not has_vendor_modules(job.host, job.target.kernel)
-    return difference(job.options, current, installed, record) or (
-        f"kernel {job.target.kernel} has no driver" if lacks_driver else None
-    )
+    reason = difference(job.options, current, installed, record)
+    if not reason and lacks_driver:
+        return f"kernel {job.target.kernel} has no driver"
+    return reason
 
 
 def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record: Json) -> None:

@@ -48,8 +48,9 @@ def compare_device_names(changes: Changes, facts: Links, options: Json) -> None:
     word = f"NAME_{policy.upper()}"
     changes.config(NAMING_RULES, [f'ACTION=="add", SUBSYSTEM=="infiniband", PROGRAM="rdma_rename %k {word}"'])
     renamer = next(filter(host.exists, RENAMERS), RENAMERS[0])
-    for name in [device["name"] for device in facts["devices"] if device["pci_address"]]:
-        if re.fullmatch(NAME_SHAPES[policy], name):
+    for device in facts["devices"]:
+        name = device["name"]
+        if not device["pci_address"] or re.fullmatch(NAME_SHAPES[policy], name):
             continue
         if policy == "kernel":  # The kernel's name for a renamed device is not kept anywhere.
             changes.note_pending(f"RDMA device {name} gets the kernel's name when its driver is loaded again", "reboot")

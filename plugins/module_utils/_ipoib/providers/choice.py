@@ -38,5 +38,7 @@ class Providers:
         for name in (wanted, recorded):
             if name and name in names:
                 return self.by_name[name]
-        owners = [p for p in self.in_use if any(p.rivals(name, live) for name, live in interfaces.items())]
-        return (owners or self.in_use)[0]
+        for provider in self.in_use:
+            if any(provider.rivals(name, live) for name, live in interfaces.items()):
+                return provider
+        return self.in_use[0]

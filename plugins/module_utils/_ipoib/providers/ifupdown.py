@@ -47,7 +47,9 @@ def link_hooks(interface: Interface) -> list[str]:
         path = f"/sys/class/net/{name}/mode"
         # A child that someone made with `ip` lacks this file.
         hooks.append(f"[ ! -e {path} ] || grep -qx {interface.mode} {path} || echo {interface.mode} > {path}")
-    return [*hooks, *([f"ip link set dev {name} mtu {interface.mtu}"] if interface.mtu else [])]
+    if interface.mtu:
+        hooks.append(f"ip link set dev {name} mtu {interface.mtu}")
+    return hooks
 
 
 def routing_hooks(interface: Interface) -> tuple[list[str], list[str]]:
@@ -55,9 +57,12 @@ def routing_hooks(interface: Interface) -> tuple[list[str], list[str]]:
         f"ip -{version(route['to'])} route replace {' '.join(route_arguments(route, interface.name))}"
         for route in interface.all_routes
     ]
-    rules = [(f"ip -{version(s)} rule", " ".join(rule_arguments(s, interface.table))) for s in interface.sources]
-    up += [f"{command} show {rule} | grep -q . || {command} add {rule}" for command, rule in rules]
-    return up, [f"{command} del {rule} || true" for command, rule in rules]
+    down = []
+    for source in interface.sources:
+        command, rule = f"ip -{version(source)} rule", " ".join(rule_arguments(source, interface.table))
+        up.append(f"{command} show {rule} | grep -q . || {command} add {rule}")
+        down.append(f"{command} del {rule} || true")
+    return up, down
 
 
 def address_hooks(name: str, addresses: list[str]) -> list[str]:
@@ -66,17 +71,23 @@ def address_hooks(name: str, addresses: list[str]) -> list[str]:
 
 def stanza(interface: Interface, members: Sequence[Interface] = ()) -> list[str]:
     name, first = interface.name, interface.addresses_of(4)[:1]
-    method = "dhcp" if interface.dhcp else "static" if first else "manual"
+    method = "static" if first else "manual"
     options = [f"address {address}" for address in first]
-    options += [f"metric {interface.gateway_metric}"] * interface.dhcp
-    options += [f"mtu {interface.mtu}"] if interface.mtu else []
-    options += [f"dns-nameservers {' '.join(interface.dns)}"] if interface.dns else []
+    if interface.dhcp:
+        method = "dhcp"
+        options.append(f"metric {interface.gateway_metric}")
+    if interface.mtu:
+        options.append(f"mtu {interface.mtu}")
+    if interface.dns:
+        options.append(f"dns-nameservers {' '.join(interface.dns)}")
     parents = [Interface(member.parent, "port") for member in members if member.parent]
     options += [f"pre-up {hook}" for link in (*parents, *members, interface) for hook in link_hooks(link)]
     # An inet6 stanza waits for duplicate detection, and fails if the subnet manager is late.
     others = address_hooks(name, [address for address in interface.addresses if address not in first])
     up, down = routing_hooks(interface)
-    options += [f"post-up {hook}" for hook in [f"ip link set dev {name} up"] * (method == "manual") + others + up]
+    if method == "manual":
+        options.append(f"post-up ip link set dev {name} up")
+    options += [f"post-up {hook}" for hook in others + up]
     options += [f"post-down {hook}" for hook in down]
     return [f"auto {name}", f"iface {name} inet {method}", *(f"    {option}" for option in options)]
 
@@ -84,6 +95,10 @@ def stanza(interface: Interface, members: Sequence[Interface] = ()) -> list[str]
 def child_as_hooks(child: Interface) -> list[str]:
     up = f"ip link set dev {child.name} up"
     return [*link_hooks(child), up, *address_hooks(child.name, list(child.addresses)), *routing_hooks(child)[0]]
+
+
+def with_source_line(text: str) -> str:
+    return text + SOURCE_LINE if text.endswith("\n") else f"{text}\n{SOURCE_LINE}"
 
 
 class Ifupdown(Provider):
@@ -130,7 +145,7 @@ class Ifupdown(Provider):
             return {interfaces_file.MAIN_FILE: lambda text: text.replace(SOURCE_LINE, "")}
         if interfaces_file.includes(self.files, f"{PREFIX}0-name"):
             return {}
-        return {interfaces_file.MAIN_FILE: lambda text: text + "\n" * (not text.endswith("\n")) + SOURCE_LINE}
+        return {interfaces_file.MAIN_FILE: with_source_line}
 
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         if self.rides_on_parent(interface):  # It merges stanzas of one name.

@@ -20,7 +20,7 @@ class Stanza(NamedTuple):
     lines: list[int]  # Every line that belongs to it, counted from 1.
 
     def configures(self, name: str) -> bool:
-        return self.words[0] == "iface" and self.words[1:2] == [name]
+        return self.words[0] == "iface" and len(self.words) > 1 and self.words[1] == name
 
 
 def logical_lines(text: str) -> list[tuple[list[int], str]]:
@@ -53,26 +53,28 @@ def parse(text: str) -> list[Stanza]:
 
 def included_patterns(path: str, stanzas: list[Stanza]) -> list[str]:
     """Give shell patterns. source-directory reads only names of letters, digits, '_' and '-'."""
-    return [
-        os.path.join(os.path.dirname(path), word, *([] if stanza.words[0] == "source" else ["[A-Za-z0-9_-]*"]))
-        for stanza in stanzas
-        if stanza.words[0].startswith("source")
-        for word in stanza.words[1:]
-    ]
+    folder, patterns = os.path.dirname(path), []
+    for stanza in stanzas:
+        keyword, *words = stanza.words
+        if keyword == "source":
+            patterns += [os.path.join(folder, word) for word in words]
+        elif keyword in ("source-dir", "source-directory"):
+            patterns += [os.path.join(folder, word, "[A-Za-z0-9_-]*") for word in words]
+    return patterns
 
 
 def read_all(host: Host) -> dict[str, list[Stanza]]:
     files: dict[str, list[Stanza]] = {}
-    waiting = [MAIN_FILE]
-    while waiting:
-        path = waiting.pop(0)
+    unread = [MAIN_FILE]
+    while unread:
+        path = unread.pop(0)
         text = host.read(path)
         if path not in files and text is not None:
             files[path] = parse(text)
             for pattern in included_patterns(path, files[path]):
                 found = map(os.path.normpath, host.glob(pattern))
                 plain_only = pattern.endswith("[A-Za-z0-9_-]*")
-                waiting += [f for f in found if not plain_only or re.fullmatch(r"[\w-]+", os.path.basename(f))]
+                unread += [file for file in found if not plain_only or re.fullmatch(r"[\w-]+", os.path.basename(file))]
     return files
 
 

@@ -111,9 +111,8 @@ def ip_section(interface: Interface, family: int) -> dict[str, str]:
     if servers:
         keys["dns"] = ";".join(servers) + ";"
     for number, route in enumerate(routes(interface, family), 1):
-        keys[f"route{number}"] = (
-            f"{route['to']},{route['via'] or ('::' if family == 6 else '0.0.0.0')},{route['metric']}"
-        )
+        no_gateway = "::" if family == 6 else "0.0.0.0"
+        keys[f"route{number}"] = f"{route['to']},{route['via'] or no_gateway},{route['metric']}"
         if route["table"]:
             keys[f"route{number}_options"] = f"table={route['table']}"
     keys.update({f"routing-rule{number}": rule for number, rule in enumerate(rules(interface, family), 1)})

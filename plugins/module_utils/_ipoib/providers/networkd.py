@@ -22,6 +22,7 @@ FIRST_VERSION_WITH_IPOIB = 250
 
 
 def section(title: str, *lines: str) -> list[str]:
+    """A key whose value is None is left out, and so is a section with no key."""
     kept = [line for line in lines if not line.endswith("=None")]
     return ["", f"[{title}]", *kept] if kept else []
 
@@ -30,18 +31,19 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
     addressed = bool(interface.addresses or interface.dhcp)
     lines = section("Match", f"Name={interface.name}")
     lines += section("Link", f"MTUBytes={interface.mtu}", f"RequiredForOnline={'yes' if addressed else 'no'}")
-    lines += section("IPoIB", f"Mode={interface.mode if knows_ipoib else None}")
-    lines += section(
-        "Network",
-        f"Bond={interface.bond}",
-        f"DHCP={'ipv4' if interface.dhcp else None}",
-        *(f"Address={address}" for address in interface.addresses),
-        *(f"DNS={server}" for server in interface.dns),
+    if knows_ipoib:
+        lines += section("IPoIB", f"Mode={interface.mode}")
+    network = [f"Bond={interface.bond}"]
+    if interface.dhcp:
+        network.append("DHCP=ipv4")
+    network += [f"Address={address}" for address in interface.addresses]
+    network += [f"DNS={server}" for server in interface.dns]
+    if not interface.dhcp and not interface.bond:
         # A subnet manager's hiccup must not take the addresses away.
-        *["ConfigureWithoutCarrier=yes"] * (not interface.dhcp and not interface.bond),
+        network.append("ConfigureWithoutCarrier=yes")
         # Nor may a reload take those that others have added, such as a failover service's.
-        *["KeepConfiguration=static"] * (not interface.dhcp and not interface.bond),
-    )
+        network.append("KeepConfiguration=static")
+    lines += section("Network", *network)
     if interface.dhcp:
         lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
     for route in interface.all_routes:

@@ -97,7 +97,11 @@ class NetworkManager(Provider):
                 return profile.device == name
             return would_claim(binding(self.host.read(profile.path) or ""), profile.kind, name, live)
 
-        return [p for p in self.profiles if not p.path.startswith(f"{PROFILES}/fabricops-") and claims(p)]
+        return [
+            profile
+            for profile in self.profiles
+            if not profile.path.startswith(f"{PROFILES}/fabricops-") and claims(profile)
+        ]
 
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         rivals = []
@@ -125,10 +129,11 @@ class NetworkManager(Provider):
         return self.present(name)[1]["connection"]["uuid"]
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
-        families = {version(address) for address in interface.addresses} | ({4} if interface.dhcp else set())
-        strays = [
-            entry for entry in [*interface.dns, *(r["to"] for r in interface.routes)] if version(entry) not in families
-        ]
+        families = {version(address) for address in interface.addresses}
+        if interface.dhcp:
+            families.add(4)
+        destinations = [route["to"] for route in interface.routes]
+        strays = [entry for entry in [*interface.dns, *destinations] if version(entry) not in families]
         return [f"hold {stray} on an interface with no IPv{version(stray)} address" for stray in strays]
 
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
