@@ -8,6 +8,7 @@ from .._core import reapply, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, Unfit
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import read_with
 from .._facts import functions
@@ -36,18 +37,18 @@ def card_of(address: str) -> str:
 
 def is_carrying(host: Host, address: str) -> bool:
     facts = read_links(host)
-    own = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
-    names = {port["interface"] for port in own} | {gid["interface"] for port in own for gid in port["gids"]}
+    ports = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
+    names = {port["interface"] for port in ports} | {gid["interface"] for port in ports for gid in port["gids"]}
     riding = [entry for entry in facts["interfaces"] if (names - {None}) & {entry["name"], entry.get("parent")}]
-    if any(map(is_working, riding)) or any(port["runs_subnet_manager"] for port in own):
+    if any(map(is_working, riding)) or any(port["runs_subnet_manager"] for port in ports):
         return True
     programs = verbs_programs(host)
-    return any(is_open(host, f"{PCI}/{port['pci_address']}", programs) for port in own)
+    return any(is_open(host, f"{PCI}/{port['pci_address']}", programs) for port in ports)
 
 
-def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Json, Json]]]:
+def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Adapter, Json]]]:
     candidates = [adapter for adapter in functions.physical_functions(host) if adapter["vendor_id"] == NVIDIA]
-    cards: dict[str, tuple[Json, Json]] = {}
+    cards: dict[str, tuple[Adapter, Json]] = {}
     for adapter, entry in functions.choose(host, entries, candidates, "NVIDIA adapter"):
         card = card_of(adapter["pci_address"])
         other = cards.setdefault(card, (adapter, entry))[1]
@@ -70,20 +71,22 @@ def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_dis
             reapply.apply(changes, setting)
             settings.append(setting)
         else:
-            changes.wait(f"{summary} would end its traffic", "disruption")
+            changes.note_pending(f"{summary} would end its traffic", "disruption")
     return settings
 
 
-def compare_firmware(changes: Changes, adapter: Json, entry: Json, noted: Json, may_disrupt: bool) -> Json:
+def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Json, may_disrupt: bool) -> Json:
     """Return the note for this card: which values have waited for a reboot since which boot."""
     host, address = changes.host, adapter["pci_address"]
     card, elements = Card(host, address), [key.upper() for key in entry["settings"] if "[" in key]
-    present = {**card.query(), **(card.query(*elements) if elements else {})}
+    present = card.query()
+    if elements:
+        present.update(card.query(*elements))
     wanted = keys.wanted_keys(entry, present, adapter)
     unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
     retyped = [key for key in unset if key.startswith("LINK_TYPE")]
     if retyped and not may_disrupt and is_carrying(host, address):
-        changes.wait(f"a new port type would end the traffic of {address} at its next boot", "disruption")
+        changes.note_pending(f"a new port type would end the traffic of {address} at its next boot", "disruption")
         unset = {key: value for key, value in unset.items() if key not in retyped}
     if unset:
         summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {address}"
@@ -101,15 +104,16 @@ def compare_firmware(changes: Changes, adapter: Json, entry: Json, noted: Json, 
         return noted
     if not unset and not is_this_boot and waiting.items() <= noted.get("values", {}).items():
         what = f"{', '.join(waiting)} of {address} did not take effect with a reboot. Power the host off and on"
-        changes.wait(what, "attention")
+        changes.note_pending(what, "attention")
         return noted
-    changes.wait(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
+    changes.note_pending(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
     return {"boot": boot_id(host), "values": waiting}
 
 
 def compare(host: Host, options: Json) -> Changes:
     options = read_with(read_options, options)
-    changes, entries = Changes(host), options["adapters"] * (options["state"] == "present")
+    changes = Changes(host)
+    entries = options["adapters"] if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError(
             "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.errors import Unfit, refuse
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import suggestion
 from .mstconfig import Value, means
@@ -18,7 +19,7 @@ def per_port(kinds: list[str], count: int, address: str) -> list[str]:
     return kinds * count if len(kinds) == 1 else kinds
 
 
-def port_keys(kinds: list[str], present: dict[str, Value], adapter: Json) -> dict[str, str]:
+def port_keys(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
     keys = sorted(key for key in present if re.fullmatch(r"LINK_TYPE_P\d", key))
     if not keys and set(kinds) - {"ib" if adapter["infiniband"] else "eth"}:
         raise Unfit(
@@ -28,22 +29,26 @@ def port_keys(kinds: list[str], present: dict[str, Value], adapter: Json) -> dic
 
 
 def boot_keys(boot_rom: str, present: dict[str, Value]) -> dict[str, str]:
-    uefi, legacy = str(int(boot_rom in ("uefi", "both"))), str(int(boot_rom in ("legacy", "both")))
+    uefi = "1" if boot_rom in ("uefi", "both") else "0"
+    legacy = "1" if boot_rom in ("legacy", "both") else "0"
     wanted = {
         r"EXP_ROM_UEFI_\w+_ENABLE": uefi,
         r"EXP_ROM_PXE_ENABLE|LEGACY_BOOT_PROTOCOL(_P\d)?": legacy,
-        r"BOOT_OPTION_ROM_EN(_P\d)?": str(int(boot_rom != "none")),
+        r"BOOT_OPTION_ROM_EN(_P\d)?": "0" if boot_rom == "none" else "1",
     }
     keys = {key: value for pattern, value in wanted.items() for key in present if re.fullmatch(pattern, key)}
     return keys or {"EXP_ROM_PXE_ENABLE": legacy}
 
 
-def wanted_keys(entry: Json, present: dict[str, Value], adapter: Json) -> dict[str, str]:
+def wanted_keys(entry: Json, present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
     keys = port_keys(entry["port_types"], present, adapter)
     count = entry["virtual_functions"]
     if count is not None:
-        keys.update({"SRIOV_EN": str(int(count > 0)), **({"NUM_OF_VFS": str(count)} if count else {})})
-    keys.update(boot_keys(entry["boot_rom"], present) if entry["boot_rom"] else {})
+        keys["SRIOV_EN"] = "1" if count else "0"
+    if count:
+        keys["NUM_OF_VFS"] = str(count)
+    if entry["boot_rom"]:
+        keys.update(boot_keys(entry["boot_rom"], present))
     spelt = {key.lower(): key for key in present}
     keys.update({spelt.get(key.lower(), key): value for key, value in entry["settings"].items()})
     where, problems = f"The {adapter['product']} at {adapter['pci_address']}", []

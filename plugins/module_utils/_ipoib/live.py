@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .._core.host import Host
+from .._core.shapes import KernelRoute, LiveInterface
 from .._core.types import Json
 from .._facts.gather import read_links
 from .._facts.interfaces import ip_json
@@ -32,10 +33,10 @@ class Live:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.facts = read_links(host)
-        self.interfaces: dict[str, Json] = {entry["name"]: entry for entry in self.facts["interfaces"]}
+        self.interfaces = {entry["name"]: entry for entry in self.facts["interfaces"]}
 
     @cached_property
-    def routes(self) -> list[tuple[str, Json]]:
+    def routes(self) -> list[tuple[str, KernelRoute]]:
         return [
             (entry.get("dev", ""), normal_route(entry, family))
             for family in (4, 6)
@@ -48,7 +49,7 @@ class Live:
         return [(entry.get("src", ""), str(entry.get("table"))) for listing in listings for entry in listing]
 
 
-def normal_route(entry: Json, family: int) -> Json:
+def normal_route(entry: Json, family: int) -> KernelRoute:
     destination = entry.get("dst", "default")
     table = str(entry.get("table", "main"))
     return {
@@ -63,7 +64,7 @@ def ip(address: str, *words: str) -> list[str]:
     return ["ip", f"-{version(address)}", *words]
 
 
-def link_repairs(wanted: Interface, now: Json, host: Host) -> list[Repair]:
+def link_repairs(wanted: Interface, now: LiveInterface, host: Host) -> list[Repair]:
     name, repairs = wanted.name, []
     link = ["ip", "link", "set", "dev", name]
     new_mode = wanted.mode and now.get("mode") != wanted.mode
@@ -80,14 +81,16 @@ def link_repairs(wanted: Interface, now: Json, host: Host) -> list[Repair]:
     return repairs
 
 
-def address_repairs(wanted: Interface, former: Interface | None, now: Json) -> list[Repair]:
+def address_repairs(wanted: Interface, former: Interface | None, now: LiveInterface) -> list[Repair]:
     """An address that the collection never set, such as a failover service's, is left alone."""
-    stale = [held for held in now["addresses"] if former and held in former.addresses and held not in wanted.addresses]
+    unwanted = set(former.addresses) - set(wanted.addresses) if former else set()
+    stale = [address for address in now["addresses"] if address in unwanted]
     repairs = []
     if stale:  # Otherwise the other addresses of a subnet go with its first.
         path = f"/proc/sys/net/ipv4/conf/{wanted.name}/promote_secondaries"
         repairs.append(Repair("keep other addresses", attribute=(path, "1")))
-    repairs += [Repair(f"drop {held}", ip(held, "address", "del", held, "dev", wanted.name)) for held in stale]
+    for address in stale:
+        repairs.append(Repair(f"drop {address}", ip(address, "address", "del", address, "dev", wanted.name)))
     return repairs + [
         Repair(f"address {address}", ip(address, "address", "replace", address, "dev", wanted.name))
         for address in wanted.addresses
@@ -95,9 +98,9 @@ def address_repairs(wanted: Interface, former: Interface | None, now: Json) -> l
     ]
 
 
-def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
+def route_repairs(wanted: Interface, former: Interface, live: Live) -> list[Repair]:
     name, repairs = wanted.name, []
-    for route in former.all_routes if former else []:
+    for route in former.all_routes:
         if route not in wanted.all_routes and (name, route) in live.routes:
             argv = ip(route["to"], "route", "del", *route_arguments(route, name))
             repairs.append(Repair(f"drop route to {route['to']}", argv))
@@ -105,20 +108,31 @@ def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> 
         if (name, route) not in live.routes:
             argv = ip(route["to"], "route", "replace", *route_arguments(route, name))
             repairs.append(Repair(f"route to {route['to']}", argv))
-    rules = [(source, str(wanted.table)) for source in wanted.sources]
-    for source in former.sources if former else []:
-        if former and (rule := (source, str(former.table))) not in rules and rule in live.rules:
+    return repairs
+
+
+def rule_repairs(wanted: Interface, former: Interface, live: Live) -> list[Repair]:
+    repairs = []
+    for source in former.sources:
+        is_still_wanted = source in wanted.sources and former.table == wanted.table
+        if not is_still_wanted and (source, str(former.table)) in live.rules:
             argv = ip(source, "rule", "del", *rule_arguments(source, former.table))
             repairs.append(Repair(f"drop rule for {source}", argv))
-    for rule in rules:
-        if rule not in live.rules:
-            repairs.append(
-                Repair(f"rule for {rule[0]}", ip(rule[0], "rule", "add", *rule_arguments(rule[0], wanted.table)))
-            )
-    for key, value in SHARED_SUBNET_SETTINGS.items() if wanted.table else ():
-        path = f"/proc/sys/net/ipv4/conf/{name}/{key}"
-        if live.host.value(path) != value:
-            repairs.append(Repair(f"{key} {value}", attribute=(path, value)))
+    for source in wanted.sources:
+        if (source, str(wanted.table)) not in live.rules:
+            argv = ip(source, "rule", "add", *rule_arguments(source, wanted.table))
+            repairs.append(Repair(f"rule for {source}", argv))
+    return repairs
+
+
+def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
+    former = former or Interface(wanted.name, wanted.kind)
+    repairs = route_repairs(wanted, former, live) + rule_repairs(wanted, former, live)
+    if wanted.table:
+        for key, value in SHARED_SUBNET_SETTINGS.items():
+            path = f"/proc/sys/net/ipv4/conf/{wanted.name}/{key}"
+            if live.host.value(path) != value:
+                repairs.append(Repair(f"{key} {value}", attribute=(path, value)))
     return repairs
 
 

@@ -31,8 +31,11 @@ def detected_modules(host: Host, changes: Changes) -> list[str]:
         else:
             modules += adapter["modules"]
     link_layers = [host.value(path) for path in host.glob(f"{DEVICES}/*/ports/*/link_layer")]
-    infiniband = "InfiniBand" in link_layers or any(adapter["infiniband"] for adapter in adapters)
-    return modules + FOR_ANY_DEVICE * bool(modules or link_layers) + FOR_INFINIBAND * infiniband
+    if modules or link_layers:
+        modules += FOR_ANY_DEVICE
+    if "InfiniBand" in link_layers or any(adapter["infiniband"] for adapter in adapters):
+        modules += FOR_INFINIBAND
+    return modules
 
 
 def check_against_kernel(host: Host, options: Json, problems: Problems) -> None:
@@ -61,9 +64,9 @@ def compare_live_parameters(host: Host, changes: Changes, name: str, values: Jso
     for key, value in values.items():
         live = host.value(f"/sys/module/{name}/parameters/{key}")
         if fresh and (live is None or not modprobe.same_value(value, live)):
-            changes.wait(f"{name} runs without {key}={value} until it is loaded again", "reboot")
+            changes.note_pending(f"{name} runs without {key}={value} until it is loaded again", "reboot")
         elif live is not None and not modprobe.same_value(value, live):
-            changes.wait(
+            changes.note_pending(
                 f"{name} has {key}={live}, not {value}. The driver adjusted the value, someone changed it, "
                 "or the module loads from an initramfs that needs rebuilding",
                 "attention",
@@ -71,7 +74,9 @@ def compare_live_parameters(host: Host, changes: Changes, name: str, values: Jso
 
 
 def note_overridden(host: Host, changes: Changes, settings: Json) -> None:
-    for path in host.glob("/etc/modprobe.d/*.conf") if settings else []:
+    if not settings:
+        return
+    for path in host.glob("/etc/modprobe.d/*.conf"):
         theirs = {} if path == PARAMETERS else modprobe.parse_options(host.read(path) or "")
         changes.notes += [
             f"{path} also sets {key} of {name}, to {value}; {PARAMETERS} overrides it."
@@ -90,13 +95,15 @@ def compare_absent(host: Host, options: Json) -> Changes:
     changes = Changes(host)
     changes.file(BOOT_LIST, None)
     changes.file(PARAMETERS, None)
-    for name in reversed(options["modules"]) if host.booted else []:
+    if not host.booted:
+        return changes
+    for name in reversed(options["modules"]):
         real = modprobe.real_name(host, name)
         if real and host.exists(f"/sys/module/{real}/initstate"):
             if options["allow_disruption"]:
                 changes.command(f"unload {real}", ["modprobe", "-r", real], undo=["modprobe", real])
             else:
-                changes.wait(f"{real} stays loaded", "disruption")
+                changes.note_pending(f"{real} stays loaded", "disruption")
     return changes
 
 
@@ -121,15 +128,15 @@ def compare(host: Host, options: Json) -> Changes:
     ]
     changes.config(PARAMETERS, lines)
     note_overridden(host, changes, settings)
-    for name, values in settings.items() if host.booted else []:
-        if modprobe.in_memory(host, name):
+    for name, values in settings.items():
+        if host.booted and modprobe.in_memory(host, name):
             compare_live_parameters(host, changes, name, values, written.get(name, {}))
     unloaded = [name for name in modules if host.booted and not is_loaded(host, name)]
     if unloaded and read_stack(host)["stale_modules"]:  # The new stack's modules do not fit the core that runs.
-        changes.wait(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
-    else:
-        for name in unloaded:
-            changes.add(f"load {name}", partial(modprobe.load, host, name))
+        changes.note_pending(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
+        unloaded = []
+    for name in unloaded:
+        changes.add(f"load {name}", partial(modprobe.load, host, name))
     changes.config(BOOT_LIST, sorted(modules))
-    changes.report["modules"] = modules
+    changes.report.update({"modules": modules, "unloaded_modules": unloaded})
     return changes

@@ -8,8 +8,9 @@ from .._core import services
 from .._core.changes import Changes
 from .._core.errors import FabricError, Unfit
 from .._core.host import Host
+from .._core.shapes import Pending, Port
 from .._core.types import Json
-from .._facts.gather import read_links
+from .._facts.gather import no_links, read_links
 from .._facts.ports import label
 from .._packages.choice import package_manager
 from . import foreign, ledger, settings
@@ -25,10 +26,11 @@ def bound_guid(host: Host, layout: Layout) -> str | None:
     return settings.parse(host.read(layout.settings) or "").get("guid")
 
 
-def vacated_ports(host: Host, instances: list[Instance]) -> list[Json]:
+def vacated_ports(host: Host, instances: list[Instance]) -> list[Port]:
     """Where someone else's daemon is master, and none of the collection's takes its place."""
-    own = [entry.port["guid"] for entry in instances] + [bound_guid(host, x) for x in installed_planes(host).values()]
-    return [port for port in mastered_ports(host) if port["guid"] not in own]
+    wanted = {instance.port["guid"] for instance in instances}
+    installed = {bound_guid(host, layout) for layout in installed_planes(host).values()}
+    return [port for port in mastered_ports(host) if port["guid"] not in wanted | installed]
 
 
 def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
@@ -36,7 +38,7 @@ def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
     if host.booted and services.has_processes(host, layout.unit):
         mastered = [port for port in mastered_ports(host) if bound_guid(host, layout) in (None, port["guid"])]
         if not options["allow_disruption"] and not all(has_successor(host, port) for port in mastered):
-            changes.wait(f"{layout.unit} is the fabric's only subnet manager, and keeps running", "disruption")
+            changes.note_pending(f"{layout.unit} is the fabric's only subnet manager, and keeps running", "disruption")
             return False
         changes.add(f"stop {layout.unit}", partial(services.systemctl, host, "stop", layout.unit))
         hand_over(changes, mastered, options["timeout"])
@@ -63,57 +65,67 @@ def check_instances(host: Host, instances: list[Instance]) -> None:
                 f"Port {guid} manages plane {plane}, and under the name {wanted[guids.index(guid)]} the ledger of its "
                 f"members would be lost. Keep the name {plane}."
             )
-    for unit in OMNI_PATH_UNITS if instances else ():
+    if not instances:
+        return
+    for unit in OMNI_PATH_UNITS:
         if services.has_processes(host, unit) or (services.enabling_links(host, unit) and host.exists("/etc/opa-fm")):
             raise FabricError(f"This host has the Omni-Path fabric manager ({unit}). opensm needs another host.")
 
 
-def obstacles(host: Host, instances: list[Instance], options: Json) -> list[tuple[str, str]]:
+def obstacles(host: Host, instances: list[Instance], options: Json) -> list[Pending]:
     running = [f"{foreign.describe(process)} was not started by the collection" for process in foreign.daemons(host)]
     found = running + [obstacle for instance in instances if (obstacle := instance.obstacle())]
     if found and not options["adopt"]:
-        return [(obstacle, "adopt") for obstacle in found]
+        return [{"what": obstacle, "needs": "adopt"} for obstacle in found]
+    if not running or options["allow_disruption"]:
+        return []
     return [
-        (f"the subnet manager on port {label(port)} is its subnet's only one, and keeps running", "disruption")
-        for port in (vacated_ports(host, instances) if running and not options["allow_disruption"] else [])
+        {
+            "what": f"the subnet manager on port {label(port)} is its subnet's only one, and keeps running",
+            "needs": "disruption",
+        }
+        for port in vacated_ports(host, instances)
         if not has_successor(host, port)
     ]
 
 
-def guard_packaged_units(changes: Changes, own_units: list[str]) -> None:
+def guard_packaged_units(changes: Changes, our_units: list[str]) -> None:
     host = changes.host
     vendor = [VENDOR_UNIT] if host.has("ofed_info") else []
     for unit in [PACKAGED_UNIT, *vendor]:
-        if unit not in own_units:
+        if unit not in our_units:
             foreign.disarm(changes, unit)
-    foreign.disable_launchers(changes, keep=own_units)
+    foreign.disable_launchers(changes, keep=our_units)
 
 
 def release_packaged_units(changes: Changes) -> None:
-    masked = [
-        u for u in (PACKAGED_UNIT, VENDOR_UNIT) if changes.host.link(f"{services.ADMIN_UNITS}/{u}") == "/dev/null"
-    ]
-    for unit in masked:
-        services.disable(changes, unit)
-        changes.symlink(f"unmask {unit}", f"{services.ADMIN_UNITS}/{unit}", None)
+    for unit in (PACKAGED_UNIT, VENDOR_UNIT):
+        path = f"{services.ADMIN_UNITS}/{unit}"
+        if changes.host.link(path) == "/dev/null":
+            services.disable(changes, unit)
+            changes.symlink(f"unmask {unit}", path, None)
 
 
 def compare(host: Host, options: Json) -> Changes:
     present = options["state"] == "present"
     wanted = read_instances(options) if present else []
-    facts = read_links(host) if wanted and host.booted else {"devices": [], "interfaces": []}
+    facts = read_links(host) if wanted and host.booted else no_links()
     changes, instances = Changes(host), [Instance(host, entry, facts) for entry in wanted]
     check_instances(host, instances)
-    changes.report["instances"] = [
-        {"plane": entry.layout.plane, "guid": entry.port["guid"], "unit": entry.layout.unit} for entry in instances
-    ]
-    for what, needs in obstacles(host, instances, options) if present else []:
-        changes.wait(what, needs)
-    if changes.pending:
-        return changes
+    if present:
+        changes.pending += obstacles(host, instances, options)
+    if not changes.pending:
+        plan_steps(changes, instances, options)
+    # Only now, since an option that waits for consent has been put back to what the file has.
+    changes.report["instances"] = [instance.describe() for instance in instances]
+    return changes
+
+
+def plan_steps(changes: Changes, instances: list[Instance], options: Json) -> None:
+    host, present = changes.host, options["state"] == "present"
 
     planes, records = installed_planes(host), ledger.recorded_planes(host)
-    for plane in set(planes) - {entry["plane"] for entry in wanted}:
+    for plane in set(planes) - {instance.layout.plane for instance in instances}:
         if remove_plane(changes, planes[plane], options):
             records.pop(plane, None)
             del planes[plane]
@@ -130,13 +142,14 @@ def compare(host: Host, options: Json) -> Changes:
     for instance in instances:
         if not options["allow_disruption"]:
             instance.keep_addressing(changes)
-        records[instance.layout.plane] = record = instance.partitions(changes, options["allow_disruption"])
+        records[instance.layout.plane] = record = instance.ledger_to_store(changes, options["allow_disruption"])
         verbs.append(instance.write_files(changes, record, installed))
     changes.record(ledger.RECORD, {"planes": records} if records else None)
     if stopped_foreign:
         hand_over(changes, vacated_ports(host, instances), options["timeout"])
     if present:
-        guard_packaged_units(changes, [layout.unit for layout in (*planes.values(), *(i.layout for i in instances))])
+        layouts = [*planes.values(), *(instance.layout for instance in instances)]
+        guard_packaged_units(changes, [layout.unit for layout in layouts])
     elif not foreign.daemons(host) and not planes:
         release_packaged_units(changes)
     if host.booted:
@@ -146,4 +159,3 @@ def compare(host: Host, options: Json) -> Changes:
         changes.recovery.insert(0, reload_systemd)
         for instance, verb in zip(instances, verbs):
             instance.plan_daemon(changes, records[instance.layout.plane], verb, options["timeout"])
-    return changes

@@ -8,52 +8,63 @@ from .._core import services
 from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Ledger, Links, ManagerInstance, Partition, Port
 from .._core.types import Json
 from .._facts import ports
-from .._facts.devices import DEVICES
+from .._facts.devices import DEVICES, imagined_device
 from . import dry_run, foreign, ledger, partitions_file, queries, settings
 from .daemon import Daemon, changed_members
 from .layout import installed_planes, layout_of
 from .partitions import completed
 from .retention import retain
 
-GROUP_SETTINGS = ("mtu", "rate_gbps", "service_level", "flags", "ipoib")
+STAND_IN_PRIORITY = 15  # The highest, so that a manager with old partitions comes up as a standby.
 ADDRESSING_DEFAULTS = {"subnet_prefix": "0xfe80000000000000", "lmc": "0"}
 
 
-def groups_differ(old: list[Json], new: list[Json]) -> bool:
+def broadcast_group(partition: Partition) -> tuple[object, ...]:
+    return partition["mtu"], partition["rate_gbps"], partition["service_level"], partition["flags"], partition["ipoib"]
+
+
+def groups_differ(old: list[Partition], new: list[Partition]) -> bool:
     """A running opensm adds multicast groups, but neither alters nor drops one."""
     before = {partition["pkey"]: partition for partition in old}
-    return any(
-        any(earlier[key] != partition[key] for key in GROUP_SETTINGS)
-        or any(group not in partition["multicast_groups"] for group in earlier["multicast_groups"])
-        for partition in new
-        if (earlier := before.get(partition["pkey"]))
-    )
+    for partition in new:
+        earlier = before.get(partition["pkey"])
+        if not earlier:
+            continue
+        if broadcast_group(earlier) != broadcast_group(partition):
+            return True
+        if any(group not in partition["multicast_groups"] for group in earlier["multicast_groups"]):
+            return True
+    return False
 
 
 class Instance:
-    def __init__(self, host: Host, wanted: Json, facts: Json) -> None:
+    def __init__(self, host: Host, wanted: Json, facts: Links) -> None:
         self.host = host
         self.wanted = wanted
         self.layout = layout_of(host, wanted["plane"])
         self.is_new = wanted["plane"] not in installed_planes(host)
         self.old_settings = settings.parse(host.read(self.layout.settings) or "")
         self.port = self.choose_port(facts)
-        self.settings = {
+        self.stand_in_for: list[str] = wanted["stand_in_for"]
+        if wanted["stand_in_for"] is None:
+            self.stand_in_for = ledger.stand_ins(host).get(wanted["plane"], [])
+        self.settings: dict[str, str] = {
             "log_file": self.layout.log,
             **wanted["options"],
             "guid": self.port["guid"],
-            "sm_priority": str(wanted["priority"]),
+            "sm_priority": str(STAND_IN_PRIORITY if self.stand_in_for else wanted["priority"]),
             "partition_config_file": self.layout.partitions,
         }
 
-    def choose_port(self, facts: Json) -> Json:
+    def choose_port(self, facts: Links) -> Port:
         named, candidates = self.wanted["port"], ports.managed_ports(facts)
         if not self.host.booted:
             if not str(named).startswith("0x"):
                 raise FabricError("With no running system, give the subnet manager's port as a GUID in quotes.")
-            return {"guid": named, "state": None}
+            return ports.all_ports({"devices": [imagined_device(named)], "interfaces": []})[0]
         bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
         bound = bound or [port for port in candidates if port["runs_subnet_manager"]]
         if named:
@@ -64,11 +75,20 @@ class Instance:
             raise FabricError(f"Port {ports.label(port)} is Omni-Path, which opensm cannot manage. Use opa_fm.")
         return port
 
+    def describe(self) -> ManagerInstance:
+        return {
+            "plane": self.layout.plane,
+            "guid": self.port["guid"],
+            "unit": self.layout.unit,
+            "options_differ": not self.is_new and settings.options_differ(self.old_settings, self.settings),
+        }
+
     def obstacle(self) -> str | None:
         """Name what starting here would replace."""
         theirs = foreign.files(self.host, self.layout)
         if theirs:
-            return f"{' and '.join(theirs)} {'were' if theirs[1:] else 'was'} not written by the collection"
+            verb = "were" if len(theirs) > 1 else "was"
+            return f"{' and '.join(theirs)} {verb} not written by the collection"
         if self.is_new and self.wanted["peers"] is not None and self.port["state"] == "active":
             master = queries.subnet_manager(self.host, self.port)
             if master and master["guid"] not in [self.port["guid"], *self.wanted["peers"]]:
@@ -83,16 +103,17 @@ class Instance:
         live = {"subnet_prefix": "0x" + self.port["gids"][0]["gid"].replace(":", "")[:16], "lmc": lmc}
         for name, default in ADDRESSING_DEFAULTS.items():
             wanted = self.settings.get(name, default)
-            if live[name] is None or settings.same_value(wanted, live[name]):
+            in_force = live[name]
+            if in_force is None or settings.same_value(wanted, in_force):
                 continue
-            changes.wait(f"{name} {wanted} would renumber the ports of plane {self.layout.plane}", "disruption")
+            changes.note_pending(f"{name} {wanted} would renumber the ports of plane {self.layout.plane}", "disruption")
             written = self.old_settings.get(name, default)
-            self.settings[name] = written if settings.same_value(written, live[name]) else live[name]
+            self.settings[name] = written if settings.same_value(written, in_force) else in_force
             if self.settings[name] == default and name not in self.old_settings:
                 del self.settings[name]
 
-    def partitions(self, changes: Changes, allow_disruption: bool) -> Json:
-        """Give the ledger to store: what is wanted, and what must stay until there is consent."""
+    def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
+        """Give what is wanted, and what must stay until there is consent."""
         wanted, known = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
         known = known or {"partitions": [], "hosts": {}}
         if wanted["partitions"] is None:
@@ -106,10 +127,13 @@ class Instance:
         hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
         owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
         for loss in kept:
-            changes.wait(loss.describe(owners.get(loss.member or "")), "disruption")
-        return {"partitions": completed(partitions), "hosts": hosts}
+            changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
+        record: Ledger = {"partitions": completed(partitions), "hosts": hosts}
+        if self.stand_in_for:
+            record["stand_in_for"] = self.stand_in_for
+        return record
 
-    def write_files(self, changes: Changes, record: Json, installed: bool) -> str | None:
+    def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
         """Return what the daemon needs in order to follow."""
         host, layout = self.host, self.layout
         has_secrets = any(name in settings.SECRETS for name in self.settings)
@@ -136,7 +160,7 @@ class Instance:
             return "restart"
         return "reload" if new_settings or (new_rules and in_file != record["partitions"]) else None
 
-    def plan_daemon(self, changes: Changes, record: Json, verb: str | None, timeout: int) -> None:
+    def plan_daemon(self, changes: Changes, record: Ledger, verb: str | None, timeout: int) -> None:
         host, layout = self.host, self.layout
         daemon = Daemon(host, layout, self.settings, record["partitions"])
         running, reason = not self.is_new and daemon.is_running(), ""
@@ -144,7 +168,7 @@ class Instance:
             verb = "restart" if self.is_new else "start"  # Debian's launcher may be active under the unit's name.
         elif changes.unfinished(f"opensm-{layout.plane}"):
             verb, reason = "restart", ", which an earlier run left unconfirmed"
-        elif not verb and (problem := daemon.own_problem(self.port)):
+        elif not verb and (problem := daemon.local_problem(self.port)):
             verb, reason = "restart", f", since {problem}"
         elif not verb and (problem := daemon.members_problem(self.port, self.wanted["confirm_guids"])):
             verb, reason = "reload", f", since {problem}"

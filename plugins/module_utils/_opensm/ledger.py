@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.types import Json
+from .._core.shapes import Ledger, Partition
 from . import foreign, partitions_file
 from .launch import launch_of
 from .layout import layout_of
@@ -15,11 +15,28 @@ from .retention import union
 RECORD = "opensm-ledger"
 
 
-def recorded_planes(host: Host) -> Json:
-    return dict(stored.read_record(host, RECORD).get("planes", {}))
+def is_ledger(entry: object) -> bool:
+    return (
+        isinstance(entry, dict)
+        and isinstance(entry.get("partitions"), list)
+        and isinstance(entry.get("hosts"), dict)
+        and isinstance(entry.get("stand_in_for", []), list)
+    )
 
 
-def partitions_in_file(host: Host, plane: str) -> list[Json] | None:
+def recorded_planes(host: Host) -> dict[str, Ledger]:
+    planes = stored.read_record(host, RECORD).get("planes", {})
+    if not isinstance(planes, dict) or not all(map(is_ledger, planes.values())):
+        raise FabricError(f"{stored.record_path(RECORD)} is damaged: it holds no ledger. Restore it or delete it.")
+    return planes
+
+
+def stand_ins(host: Host) -> dict[str, list[str]]:
+    """By plane, the higher subnet managers that this host's stands in for."""
+    return {plane: entry["stand_in_for"] for plane, entry in recorded_planes(host).items() if entry.get("stand_in_for")}
+
+
+def partitions_in_file(host: Host, plane: str) -> list[Partition] | None:
     """None if there is no file, or if the collection's own is damaged: the record then tells what it held."""
     path = layout_of(host, plane).partitions
     text = host.read(path)
@@ -31,21 +48,27 @@ def partitions_in_file(host: Host, plane: str) -> list[Json] | None:
         raise
 
 
-def foreign_partitions(host: Host) -> list[Json]:
+def foreign_partitions(host: Host) -> list[Partition]:
     """What the subnet managers that the collection did not start hold, wherever their files are."""
-    held: list[Json] = []
+    found: list[Partition] = []
     for process in foreign.daemons(host):
         path = launch_of(host, process.pid).partitions_path
         text = host.read(path)
-        held = union(held, completed([] if text is None else partitions_file.parse(text, path)))
-    return held
+        in_file = [] if text is None else partitions_file.parse(text, path)
+        found = union(found, completed(in_file))
+    return found
 
 
-def read_ledger(host: Host, plane: str) -> Json | None:
+def read_ledger(host: Host, plane: str) -> Ledger | None:
     """Join the record and the file, so that neither a hand's addition nor its deletion loses a member."""
     record = recorded_planes(host).get(plane)
-    in_file = (None if record else foreign_partitions(host)) or partitions_in_file(host, plane)
+    in_file = None if record else foreign_partitions(host)
+    if not in_file:
+        in_file = partitions_in_file(host, plane)
     if record is None and in_file is None:
         return None
     record = record or {"partitions": [], "hosts": {}}
-    return {"partitions": completed(union(record["partitions"], in_file or [])), "hosts": record["hosts"]}
+    known: Ledger = {"partitions": completed(union(record["partitions"], in_file or [])), "hosts": record["hosts"]}
+    if record.get("stand_in_for"):
+        known["stand_in_for"] = record["stand_in_for"]
+    return known

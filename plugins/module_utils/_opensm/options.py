@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._core import identifiers
 from .._core.options import ADOPT, DISRUPTION, STATE
+from .._core.shapes import Partition
 from .._core.types import Json
 from .._core.values import Problems, integer
 from .._facts.ports import selector
@@ -26,6 +27,7 @@ INSTANCE: Json = {
     "plane": {"type": "str", "default": "default"},
     "port": {"type": "raw"},
     "priority": {"type": "int", "default": 14},
+    "stand_in_for": {"type": "list", "elements": "str"},
     "options": {"type": "dict", "default": {}},
     "partitions": {"type": "list", "elements": "dict", "options": PARTITION},
     "hosts": {"type": "dict"},
@@ -43,7 +45,7 @@ OPTIONS: Json = {
 }
 
 
-def read_partitions(raw: list[Json], settings: Json, problems: Problems, where: str) -> list[Json]:
+def read_partitions(raw: list[Json], settings: dict[str, str], problems: Problems, where: str) -> list[Partition]:
     if len(raw) > MOST_PARTITIONS:
         problems.add(where, len(raw), f"more than the limit of {MOST_PARTITIONS} partitions")
         return []

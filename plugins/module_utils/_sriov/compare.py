@@ -6,6 +6,7 @@ from .._core import reapply, stored
 from .._core.changes import Changes
 from .._core.errors import FabricError, NotYet, Unfit
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import read_with
 from .._facts.devices import read_device
@@ -17,7 +18,7 @@ from .options import read_options
 RECORD = "sriov"
 
 
-def firmware_allows(changes: Changes, adapter: Json, functions: Functions, count: int) -> bool:
+def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, count: int) -> bool:
     host, address = changes.host, adapter["pci_address"]
     if adapter["driver"] == "mlx4_core":
         raise Unfit(f"{address}: mlx4 makes its functions when it loads. Set num_vfs of mlx4_core with kernel_modules.")
@@ -30,18 +31,18 @@ def firmware_allows(changes: Changes, adapter: Json, functions: Functions, count
             f"The firmware of {address} allows {most} virtual functions, not {count}. "
             "Raise that with virtual_functions of hca_config, and turn SR-IOV on in the BIOS."
         )
-    changes.wait(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
+    changes.note_pending(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
     return False
 
 
-def card_guid(host: Host, adapter: Json) -> str | None:
+def card_guid(host: Host, adapter: Adapter) -> str | None:
     """None on Ethernet, where functions have no GUID."""
     if not adapter["devices"]:
         raise NotYet(f"{adapter['pci_address']} has no RDMA device. Is its driver loaded?")
     return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
 
 
-def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
+def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
     functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
     if count and not firmware_allows(changes, adapter, functions, count):
         count = functions.count
@@ -51,16 +52,19 @@ def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: b
 
     if count != functions.count and (busy := list(filter(is_busy, range(functions.count)))):
         numbers = ", ".join(map(str, busy))
-        changes.wait(f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption")
+        changes.note_pending(
+            f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption"
+        )
         count = functions.count
     guid = card_guid(changes.host, adapter) if count else None
     settings = [functions.count_setting(count)]
     reapply.apply(changes, settings[0])
     for number in range(count):
-        own = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
-        for setting in [*own, functions.policy_setting(number, entry["link_policy"], bool(guid))]:
+        of_function = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
+        of_function.append(functions.policy_setting(number, entry["link_policy"], bool(guid)))
+        for setting in of_function:
             if not setting.holds and is_busy(number):
-                changes.wait(f"{setting.summary} would disturb its user", "disruption")
+                changes.note_pending(f"{setting.summary} would disturb its user", "disruption")
             else:
                 reapply.apply(changes, setting._replace(holds=setting.holds and settings[0].holds))
                 settings.append(setting)
@@ -74,14 +78,17 @@ def compare_adapter(changes: Changes, adapter: Json, entry: Json, may_disrupt: b
 
 def compare(host: Host, options: Json) -> Changes:
     options = read_with(read_options, options)
-    changes, entries = Changes(host), options["adapters"] * (options["state"] == "present")
+    changes = Changes(host)
+    entries = options["adapters"] if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError(
             "Virtual functions belong to an adapter, and an image has none. Make them on the running host."
         )
     everything = physical_functions(host)
     # Without a name, an onboard NIC that happens to do RDMA is not meant.
-    candidates = [a for a in everything if a["infiniband"] or any(e["adapter"] for e in entries)] or everything
+    candidates = [adapter for adapter in everything if adapter["infiniband"]]
+    if not candidates or any(entry["adapter"] for entry in entries):
+        candidates = everything
     wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
     # An adapter that has left the list keeps its policy for as long as its functions must stay.
     recorded = stored.read_record(host, RECORD).get("link_policies", {})
@@ -92,7 +99,7 @@ def compare(host: Host, options: Json) -> Changes:
         for adapter in everything
         if (address := adapter["pci_address"]) in wanted
     }
-    made = {address: wanted[address]["link_policy"] for address, own in settings.items() if own}
+    made = {address: wanted[address]["link_policy"] for address in settings if settings[address]}
     changes.record(RECORD, {"link_policies": made} if made else None)
-    reapply.persist_first(changes, "sriov", [setting for own in settings.values() for setting in own])
+    reapply.persist_first(changes, "sriov", [setting for of_adapter in settings.values() for setting in of_adapter])
     return changes

@@ -8,6 +8,7 @@ import re
 from functools import partial
 
 from ..._core import stored
+from ..._core.shapes import KernelRoute, LiveInterface
 from ..._core.types import Json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
@@ -35,11 +36,16 @@ def without_entry(name: str, text: str) -> str:
     return before + after
 
 
+def route_definition(route: KernelRoute) -> dict[str, object]:
+    """In a fixed order: a route that comes from the record has its keys in another."""
+    entry = {"to": route["to"], "via": route["via"], "metric": route["metric"], "table": route["table"]}
+    if not route["via"]:
+        entry["scope"] = "link"
+    return {key: value for key, value in entry.items() if value}
+
+
 def definition(interface: Interface) -> Json:
-    routes = [
-        {**{key: value for key, value in route.items() if value}, **({} if route["via"] else {"scope": "link"})}
-        for route in interface.all_routes
-    ]
+    routes = [route_definition(route) for route in interface.all_routes]
     rules = [
         {"from": f"{source}/{128 if version(source) == 6 else 32}", "table": interface.table, "priority": RULE_PRIORITY}
         for source in interface.sources
@@ -77,7 +83,7 @@ class Netplan(Networkd):
     def file_mode(self, path: str) -> int:
         return 0o600 if path.startswith(PREFIX) else 0o644
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         paths = [path for path in self.host.glob("/etc/netplan/*.yaml") if not path.startswith(PREFIX)]
         return [
             Rival(f"the entry in {path}", path, partial(without_entry, name))

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..._core import services, stored
 from ..._core.changes import Changes
-from ..._core.types import Json
+from ..._core.shapes import LiveInterface
 from ..._facts.interfaces import NET, ip_json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
@@ -22,6 +22,7 @@ FIRST_VERSION_WITH_IPOIB = 250
 
 
 def section(title: str, *lines: str) -> list[str]:
+    """A key whose value is None is left out, and so is a section with no key."""
     kept = [line for line in lines if not line.endswith("=None")]
     return ["", f"[{title}]", *kept] if kept else []
 
@@ -30,24 +31,31 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
     addressed = bool(interface.addresses or interface.dhcp)
     lines = section("Match", f"Name={interface.name}")
     lines += section("Link", f"MTUBytes={interface.mtu}", f"RequiredForOnline={'yes' if addressed else 'no'}")
-    lines += section("IPoIB", f"Mode={interface.mode if knows_ipoib else None}")
-    lines += section(
-        "Network",
-        f"Bond={interface.bond}",
-        f"DHCP={'ipv4' if interface.dhcp else None}",
-        *(f"Address={address}" for address in interface.addresses),
-        *(f"DNS={server}" for server in interface.dns),
+    if knows_ipoib:
+        lines += section("IPoIB", f"Mode={interface.mode}")
+    network = [f"Bond={interface.bond}"]
+    if interface.dhcp:
+        network.append("DHCP=ipv4")
+    network += [f"Address={address}" for address in interface.addresses]
+    network += [f"DNS={server}" for server in interface.dns]
+    if not interface.dhcp and not interface.bond:
         # A subnet manager's hiccup must not take the addresses away.
-        *["ConfigureWithoutCarrier=yes"] * (not interface.dhcp and not interface.bond),
+        network.append("ConfigureWithoutCarrier=yes")
         # Nor may a reload take those that others have added, such as a failover service's.
-        *["KeepConfiguration=static"] * (not interface.dhcp and not interface.bond),
-    )
+        network.append("KeepConfiguration=static")
+    lines += section("Network", *network)
     if interface.dhcp:
         lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
     for route in interface.all_routes:
         scope = "link" if not route["via"] and version(route["to"]) == 4 else None
-        keys = {"Destination": "to", "Gateway": "via", "Metric": "metric", "Table": "table"}
-        lines += section("Route", *(f"{key}={route[field]}" for key, field in keys.items()), f"Scope={scope}")
+        lines += section(
+            "Route",
+            f"Destination={route['to']}",
+            f"Gateway={route['via']}",
+            f"Metric={route['metric']}",
+            f"Table={route['table']}",
+            f"Scope={scope}",
+        )
     for source in interface.sources:
         lines += section("RoutingPolicyRule", f"From={source}", f"Table={interface.table}", f"Priority={RULE_PRIORITY}")
     return lines
@@ -88,7 +96,7 @@ class Networkd(Provider):
             path for path in paths if not path.startswith(PREFIX) and name in matched_names(self.host.read(path) or "")
         ]
 
-    def rivals(self, name: str, live: Json | None) -> list[Rival]:
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         """A file that other interfaces share stays: the collection's comes first, and so takes over this one alone."""
         rivals = []
         for path in self.files_naming(name):
@@ -100,7 +108,7 @@ class Networkd(Provider):
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
-            changes.wait(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
+            changes.note_pending(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
         if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
             return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
         if interface.parent and self.host.booted and not self.file_in_use(interface.parent):
