@@ -1,37 +1,17 @@
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from fleet.fake_host import FakeHost
 from hypothesis import settings
-from stand_ins import sysfs
 
-from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.converge import Transaction, converge
-from plugins.module_utils._core.host import Host
 from plugins.module_utils._drift import subjects
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
-class FakeHost(Host):
-    """A folder for files, and scripted answers for commands. Nothing is ever run."""
-
-    def __init__(self, root):
-        super().__init__(str(root), self.answer)
-        self.answers, self.commands = {}, []
-
-    def answer(self, argv, timeout, stdin, env):
-        self.commands.append(" ".join(argv))
-        for start, reply in self.answers.items():
-            if self.commands[-1].startswith(start):
-                return reply(argv) if callable(reply) else Result(argv, 0, reply)
-        return Result(argv, 0, "[]") if argv[:2] == ["ip", "-json"] else Result(argv, 127, "", "not installed")
-
-    def put(self, files):
-        sysfs.write(self.root, files)
-
-    def install(self, program, reply=""):
-        self.write(f"/usr/bin/{program}", "", 0o755)
-        self.answers[program] = reply
+class ComparedHost(FakeHost):
+    """Calls a module's comparison directly, without AnsibleModule around it."""
 
     def compare(self, module, **options):
         spec, compare = subjects.load(module)
@@ -46,4 +26,4 @@ class FakeHost(Host):
 
 @pytest.fixture
 def host(tmp_path):
-    return FakeHost(tmp_path)
+    return ComparedHost(tmp_path)

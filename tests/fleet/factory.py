@@ -1,0 +1,44 @@
+"""Building a host of a shape, and cabling it."""
+
+from stand_ins.mstconfig import Firmware
+
+from . import models, power
+from .host import SimulatedHost
+from .machine import Machine, Port
+from .programs import apt, vendor_stack
+from .subnet import Subnet
+
+OS_RELEASE = 'ID=debian\nVERSION_ID="12"'
+
+
+def firmware_of(card):
+    link_types = {f"LINK_TYPE_P{n + 1}": "2" if card.ethernet else "1" for n in range(len(card.cables))}
+    return Firmware(**link_types, SRIOV_EN="0", NUM_OF_VFS="0")
+
+
+def cabled_ports(store, name, number, shape):
+    ports, all_guids = [], store.setdefault(("ports",), [])
+    for card in shape.cards:
+        for function, subnet in enumerate(card.cables):
+            guid = int(models.guid(number, len(ports) + 1), 16)
+            neighbours = store.setdefault(("cables", subnet), [])
+            all_guids.append(guid)
+            ports.append(Port(card, f"{card.slot}.{function}", guid, len(all_guids), subnet, len(neighbours)))
+            neighbours.append((name, guid))
+            store.put(("owner", guid), name)
+            store.setdefault(("subnet", subnet), Subnet(subnet))
+    return ports
+
+
+def build(store, name, number, shape):
+    firmware = {card.slot: firmware_of(card) for card in shape.cards}
+    store.put(("machine", name), Machine(number, cabled_ports(store, name, number, shape), firmware))
+    host = SimulatedHost(store, name)
+    host.put({"/etc/os-release": OS_RELEASE})
+    for package in apt.BASE_SYSTEM:
+        apt.unpack(host, package)
+    if shape.vendor_stack:
+        vendor_stack.install(host)
+    power.switch_on(host)
+    if shape.stale_driver:
+        vendor_stack.put_new_driver_on_disk(host)

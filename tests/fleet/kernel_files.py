@@ -1,0 +1,172 @@
+"""What /sys, /proc and systemd's part of /run show of a host's state."""
+
+import uuid
+from typing import NamedTuple
+
+from . import links, subnet
+from .programs.modules import KERNEL
+
+PCI = "/sys/bus/pci/devices"
+STATES = {"down": "1: DOWN", "init": "2: INIT", "active": "4: ACTIVE"}
+CAPABILITIES = 0xA651E848
+IS_SUBNET_MANAGER = 0x2
+SYSCTLS = ("promote_secondaries", "arp_ignore", "arp_announce", "arp_filter", "rp_filter", "accept_local")
+
+
+class Symlink(NamedTuple):
+    target: str
+
+
+def under(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def colon_groups(value, size):
+    return value.to_bytes(size, "big").hex(":", 2)
+
+
+def pci_function(host, port):
+    vendor, device = port.card.ids.split(":")
+    files = {"vendor": f"0x{vendor}", "device": f"0x{device}", "numa_node": 0}
+    files["class"] = "0x020700" if host.machine.is_infiniband(port) else "0x020000"
+    for which in ("current", "max"):
+        files.update({f"{which}_link_speed": "16.0 GT/s PCIe", f"{which}_link_width": 16})
+    if "mlx5_core" in host.live.modules:
+        files["driver"] = Symlink("/sys/bus/pci/drivers/mlx5_core")
+    return under(f"{PCI}/{port.pci_address}", files)
+
+
+def rdma_port(host, port):
+    state = subnet.state_of(host.store, port)
+    prefix = state.manager.prefix if state.manager else subnet.DEFAULT_PREFIX
+    is_managing = any(own.guid == port.guid and own.unit for own in host.live.processes.values())
+    files = {
+        "state": STATES[state.state],
+        "phys_state": "2: Polling" if state.state == "down" else "5: LinkUp",
+        "rate": "10 Gb/sec (4X SDR)" if state.state == "down" else port.card.rate,
+        "lid": hex(state.lid),
+        "sm_lid": hex(state.sm_lid),
+        "lid_mask_count": state.manager.lmc if state.manager else 0,
+        "link_layer": "InfiniBand",
+        "cap_mask": hex(CAPABILITIES | IS_SUBNET_MANAGER if is_managing else CAPABILITIES),
+        "gids/0": colon_groups(prefix << 64 | port.guid, 16),
+        "counters/symbol_error": 0,
+        "counters/link_downed": 0,
+        **{f"pkeys/{index}": f"0x{key:04x}" for index, key in enumerate([*state.pkeys, 0])},
+    }
+    if not host.machine.is_infiniband(port):
+        interface = next(link.name for link in host.live.links.values() if link.guid == port.guid)
+        files.update({"link_layer": "Ethernet", "lid": "0x0", "phys_state": "3: Disabled"})
+        files.update({"gid_attrs/types/0": "IB/RoCE v1", "gid_attrs/ndevs/0": interface})
+    return files
+
+
+def rdma_device(host, port, number):
+    name, pci = host.live.devices[port.guid], f"{PCI}/{port.pci_address}"
+    own = {
+        "node_type": "1: CA",
+        "node_guid": colon_groups(port.guid, 8),
+        "node_desc": f"{host.name} {name}",
+        "fw_ver": "20.39.1002",
+        "board_id": "MT_0000000223",
+        "device": Symlink(pci),
+        **under("ports/1", rdma_port(host, port)),
+    }
+    files = under(f"{pci}/infiniband/{name}", own)
+    files[f"/sys/class/infiniband/{name}"] = Symlink(f"{pci}/infiniband/{name}")
+    if "ib_uverbs" in host.live.modules:
+        files[f"/sys/class/infiniband_verbs/uverbs{number}/ibdev"] = name
+    return files
+
+
+def ipoib_addresses(host, link):
+    key = links.pkey(host, link).to_bytes(2, "big").hex(":")
+    return {
+        "address": links.hardware_address(link.guid).hex(":"),
+        "broadcast": f"00:ff:ff:ff:ff:12:40:1b:{key}:00:00:00:00:00:00:ff:ff:ff:ff",
+    }
+
+
+def bond(host, link):
+    members, active = links.members(host, link), links.active_member(host, link)
+    return {
+        **(ipoib_addresses(host, active or members[0]) if members else {"type": 1}),
+        "bonding/mode": "active-backup 1",
+        "bonding/slaves": " ".join(member.name for member in members),
+        "bonding/active_slave": active.name if active else "",
+    }
+
+
+def interface(host, link):
+    files = {
+        "type": 32,
+        "ifindex": link.index,
+        "iflink": host.live.links[link.parent or link.name].index,
+        "flags": "0x1003" if link.up else "0x1002",
+        "mtu": links.mtu(host, link),
+    }
+    if link.up:  # The kernel refuses to tell while it is down.
+        files["carrier"] = int(links.has_carrier(host, link))
+    if link.kind == "ethernet":
+        address = bytes([2, link.index]) + host.machine.number.to_bytes(4, "big")
+        files.update(type=1, address=address.hex(":"), broadcast="ff:ff:ff:ff:ff:ff")
+    elif link.kind == "bond":
+        files.update(bond(host, link))
+    else:
+        files.update(ipoib_addresses(host, link), mode=link.mode, pkey=hex(links.pkey(host, link)))
+    if link.parent:
+        files["parent"] = link.parent
+    elif link.guid:
+        files["device"] = Symlink(f"{PCI}/{host.machine.port(link.guid).pci_address}")
+    if link.bond:
+        files["master"] = Symlink(f"/sys/class/net/{link.bond}")
+    sysctls = {name: link.sysctls.get(name, 0) for name in SYSCTLS}
+    return under(f"/sys/class/net/{link.name}", files) | under(f"/proc/sys/net/ipv4/conf/{link.name}", sysctls)
+
+
+def process(pid, own):
+    name = own.argv[0].rpartition("/")[2][:15]
+    files = {
+        f"/proc/{pid}/comm": name,
+        f"/proc/{pid}/cmdline": "".join(f"{word}\0" for word in own.argv).encode(),
+        f"/proc/{pid}/stat": f"{pid} ({name}) S {'0 ' * 18}{pid}",  # The last is its start time.
+        f"/proc/{pid}/cgroup": f"0::/system.slice/{own.unit}" if own.unit else "0::/user.slice",
+    }
+    if own.unit:
+        files[f"/sys/fs/cgroup/system.slice/{own.unit}/cgroup.procs"] = pid
+    return files
+
+
+def tcp_table(host):
+    listening = [own.tcp_port for own in host.live.processes.values() if own.tcp_port]
+    rows = [f"{row}: 00000000:{port:04X} 00000000:0000 0A" for row, port in enumerate(listening)]
+    return "\n".join(["sl local_address rem_address st", *rows])
+
+
+def describe(host):
+    """Give every file's content by its path."""
+    machine, live = host.machine, host.live
+    if not machine.powered:
+        return {}
+    files = {
+        "/proc/sys/kernel/osrelease": KERNEL,
+        "/proc/sys/kernel/random/boot_id": str(uuid.UUID(int=machine.number << 64 | machine.boots)),
+        "/proc/net/tcp": tcp_table(host),
+    }
+    for name, own in live.modules.items():
+        files.update(under(f"/sys/module/{name}", own))
+    if "mlx5_core" in live.modules:
+        files["/sys/bus/pci/drivers/mlx5_core/module"] = Symlink("/sys/module/mlx5_core")
+    if "ib_umad" in live.modules:
+        files["/sys/class/infiniband_mad/abi_version"] = 5
+    for number, port in enumerate(machine.ports):
+        files.update(pci_function(host, port))
+        if port.guid in live.devices:
+            files.update(rdma_device(host, port, number))
+    for link in live.links.values():
+        files.update(interface(host, link))
+    for pid, own in live.processes.items():
+        files.update(process(pid, own))
+    for unit in live.active_units:
+        files[f"/run/systemd/units/invocation:{unit}"] = Symlink("/invocation-id")
+    return files

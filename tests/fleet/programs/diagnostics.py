@@ -1,0 +1,93 @@
+"""The programs that ask the subnet, or a device, about itself."""
+
+from .. import subnet
+from ..errors import Exit, Unsimulated
+from .arguments import read
+from .partitions_conf import FULL_MEMBER
+
+
+def port_of_device(host, device, number="1"):
+    guids = [guid for guid, name in host.live.devices.items() if name == device and number == "1"]
+    return host.machine.port(guids[0]) if guids else None
+
+
+def local_port(host, program, options):
+    port = port_of_device(host, options["-C"], options["-P"])
+    if not port or "ib_umad" not in host.live.modules or not host.machine.is_infiniband(port):
+        raise Exit(255, f"{program}: iberror: failed: Failed to open '{options['-C']}' port '{options['-P']}'")
+    return port
+
+
+def active_subnet(host, program, options):
+    port = local_port(host, program, options)
+    if subnet.state_of(host.store, port).state != "active":
+        raise Exit(255, f"{program}: iberror: failed: query")
+    return host.store.get("subnet", port.subnet)
+
+
+def administered_subnet(host, program, options):
+    """For questions that only a master answers."""
+    own = active_subnet(host, program, options)
+    if not own.master:
+        raise Exit(255, f"{program}: iberror: failed: query")
+    return own
+
+
+def resolve(host, program, options, guid):
+    """Give the host and the port that have the GUID."""
+    own, owner = administered_subnet(host, program, options), host.store.get("owner", int(guid, 16))
+    peer = host.peer(owner) if owner else None
+    port = peer.machine.port(int(guid, 16)) if peer else None
+    if not port or port.subnet != own.name or port.linked_after is None:
+        raise Exit(255, f"{program}: iberror: failed: can't resolve destination port {guid}")
+    return peer, port
+
+
+def sminfo(host, arguments):
+    options, words = read(arguments, "C:P:")
+    own = active_subnet(host, "sminfo", options)
+    lid = int(words[0]) if words else own.last_master.lid
+    manager = next((manager for manager in own.working() if manager.lid == lid), None)
+    if not manager:
+        raise Exit(255, "sminfo: iberror: failed: query")
+    state = "3 SMINFO_MASTER" if manager is own.master else "2 SMINFO_STANDBY"
+    return (
+        f"sminfo: sm lid {lid} sm guid {manager.guid:#x}, activity count 73 priority {manager.priority} state {state}\n"
+    )
+
+
+def saquery(host, arguments):
+    options, words = read(arguments, "C:P:s", ["mgid="])
+    own = administered_subnet(host, "saquery", options)
+    if "-s" in options:
+        records = [f"PortInfoRecord dump:\n\t\tEndPortLid..............{manager.lid}\n" for manager in own.working()]
+        return f"IsSM ports\n{''.join(records)}\nIsSMdisabled ports\n"
+    if words != ["MCMR"]:
+        raise Unsimulated("this query")
+    group = own.master.groups.get(int(options["--mgid"].split(":")[2], 16) & ~FULL_MEMBER)
+    if not group:
+        return ""
+    exactly, code = 0x80, group.mtu.bit_length() - 8
+    return f"MCMember Record dump:\n\t\tMGID....................{options['--mgid']}\n\t\tmtu....{exactly | code:#x}\n"
+
+
+def smpquery(host, arguments):
+    options, (query, guid) = read(arguments, "C:P:G")
+    if query != "pkeys" or "-G" not in options:
+        raise Unsimulated("this query")
+    _peer, port = resolve(host, "smpquery", options, guid)
+    keys = [f"0x{key:04x}" for key in subnet.state_of(host.store, port).pkeys]
+    keys += ["0x0000"] * (128 - len(keys))
+    rows = [f"{first:4}: {' '.join(keys[first : first + 8])}\n" for first in range(0, len(keys), 8)]
+    return f"{''.join(rows)}128 pkeys capacity for this port\n"
+
+
+def ibv_devinfo(host, arguments):
+    options, _words = read(arguments, "d:")
+    names = [name for name in host.live.devices.values() if options.get("-d", name) == name]
+    if not names or "ibverbs-providers" not in host.machine.packages:
+        raise Exit(255, "No IB devices found")
+    return "".join(f"hca_id:\t{name}\n\t\tport:\t1\n\t\t\tmax_mtu:\t\t4096 (5)\n" for name in names)
+
+
+PROGRAMS = {"sminfo": sminfo, "saquery": saquery, "smpquery": smpquery, "ibv_devinfo": ibv_devinfo}

@@ -1,0 +1,99 @@
+"""Kernel modules, and the devices that they bring."""
+
+import re
+
+from .. import links
+from ..errors import Exit
+from . import udev
+from .arguments import read
+
+KERNEL = "6.1.0-25-amd64"
+FOLDER = f"/lib/modules/{KERNEL}"
+VENDOR_FOLDER = f"{FOLDER}/updates/dkms"
+DEPENDS = {
+    "ib_core": [],
+    "mlx5_core": [],
+    "ib_uverbs": ["ib_core"],
+    "mlx5_ib": ["mlx5_core", "ib_core", "ib_uverbs"],
+    "ib_umad": ["ib_core"],
+    "ib_cm": ["ib_core"],
+    "ib_ipoib": ["ib_core", "ib_cm"],
+    "rdma_cm": ["ib_core", "ib_cm"],
+    "rdma_ucm": ["ib_core", "ib_uverbs", "ib_cm", "rdma_cm"],
+}
+PARAMETERS = {"ib_ipoib": {"send_queue_size": "128", "recv_queue_size": "256"}, "mlx5_core": {"prof_sel": "2"}}
+
+
+def on_disk(host, name):
+    """A vendor's module is a file that holds its version, and takes the place of the kernel's."""
+    version = host.value(f"{VENDOR_FOLDER}/{name}.ko")
+    if version:
+        return {"filename": f"{VENDOR_FOLDER}/{name}.ko", "version": version, "srcversion": version.encode().hex()}
+    return {"filename": f"{FOLDER}/kernel/drivers/infiniband/{name}.ko"}
+
+
+def configuration(host, folder):
+    return "\n".join(host.read(path) for path in host.glob(f"{folder}/*.conf"))
+
+
+def parameters(host, name):
+    lines = re.findall(rf"^options\s+{name}\s+(.*)", configuration(host, "/etc/modprobe.d"), re.MULTILINE)
+    given = dict(re.findall(r"(\w+)=(\S+)", " ".join(lines)))
+    return {f"parameters/{key}": given.get(key, usual) for key, usual in PARAMETERS.get(name, {}).items()}
+
+
+def load(host, name):
+    for module in (*DEPENDS[name], name):
+        if module not in host.live.modules:
+            versions = on_disk(host, module)
+            taint = "OE" if versions.pop("filename").startswith(VENDOR_FOLDER) else ""
+            host.live.modules[module] = {"initstate": "live", "taint": taint, **versions, **parameters(host, module)}
+    bring_devices(host)
+
+
+def bring_devices(host):
+    live = host.live
+    for number, port in enumerate(host.machine.ports):
+        if "mlx5_ib" in live.modules and port.guid not in live.devices:
+            live.devices[port.guid] = udev.device_name(host, port, f"mlx5_{number}")
+        if any(link.guid == port.guid for link in live.links.values()):
+            continue
+        if not host.machine.is_infiniband(port) and "mlx5_core" in live.modules:
+            links.add(host, f"eth{number + 1}", "ethernet", guid=port.guid, mtu=1500)
+        elif port.guid in live.devices and "ib_ipoib" in live.modules:
+            links.add(host, udev.interface_name(host, port, f"ib{number}"), "port", guid=port.guid)
+
+
+def unload_all(host):
+    for link in list(host.live.links.values()):
+        if link.guid and not link.parent:
+            links.delete(host, link)
+    host.live.modules, host.live.devices = {}, {}
+    host.settle()
+
+
+def load_at_boot(host):
+    names = configuration(host, "/etc/modules-load.d").splitlines()
+    if host.machine.ports and "rdma-core" in host.machine.packages:  # By its udev rules and /etc/rdma/modules.
+        names += ["mlx5_ib", "rdma_ucm", "ib_umad", "ib_ipoib"]
+    for name in names:
+        if name in DEPENDS:
+            load(host, name)
+
+
+def modprobe(host, arguments):
+    options, (name,) = read(arguments, long=["ignore-install", "show-depends"])
+    if name not in DEPENDS:
+        raise Exit(1, f"modprobe: FATAL: Module {name} not found in directory {FOLDER}")
+    if "--show-depends" in options:
+        return "".join(f"insmod {on_disk(host, module)['filename']}\n" for module in (*DEPENDS[name], name))
+    return load(host, name)
+
+
+def modinfo(host, arguments):
+    options, (name,) = read(arguments, long=["parameters"])
+    if name not in DEPENDS:
+        raise Exit(1, f"modinfo: ERROR: Module {name} not found.")
+    if "--parameters" in options:
+        return "".join(f"{key}: (int)\n" for key in PARAMETERS.get(name, {}))
+    return "".join(f"{key + ':':16}{value}\n" for key, value in on_disk(host, name).items())

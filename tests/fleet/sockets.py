@@ -1,0 +1,95 @@
+"""The raw sockets through which link_test sends pings and ARP probes."""
+
+import errno
+import socket
+
+from . import links, traffic
+from .errors import Unsimulated
+from .sysfs_sync import refusal
+
+IPV4_HEADER = bytes([0x45]) + bytes(19)
+IPV6_HEADER_SIZE = 40
+ECHO_REPLY = {socket.AF_INET: 0, socket.AF_INET6: 129}
+ARP_HEADER_SIZE = 8
+
+
+class Socket:
+    def __init__(self, host, family):
+        self.host, self.family = host, family
+        self.link = None
+        self.received = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        return False
+
+    def use_interface(self, name):
+        if name not in self.host.live.links:
+            raise refusal(errno.ENODEV)
+        self.link = self.host.live.links[name]
+
+    def recv(self, _size):
+        return self.received.pop(0)
+
+
+class IcmpSocket(Socket):
+    def setsockopt(self, level, option, value):
+        if (level, option) == (socket.SOL_SOCKET, socket.SO_BINDTODEVICE):
+            self.use_interface(value.decode())
+
+    def bind(self, source):
+        if not any(peer.name == self.host.name for peer, _link in traffic.holders(self.host, source[0])):
+            raise refusal(errno.EADDRNOTAVAIL)
+
+    def sendto(self, packet, target):
+        header = IPV4_HEADER if self.family == socket.AF_INET else b""  # An IPv6 socket hides its header.
+        size = len(packet) + (len(header) or IPV6_HEADER_SIZE)
+        link = self.link or traffic.outgoing_link(self.host, target[0])
+        if not link or not link.up:
+            raise refusal(errno.ENETUNREACH)
+        if size > links.mtu(self.host, link):
+            raise refusal(errno.EMSGSIZE)
+        if traffic.answering_host(self.host, target[0], size, link):
+            self.received.append(header + bytes([ECHO_REPLY[self.family]]) + packet[1:])
+
+
+class ArpSocket(Socket):
+    def bind(self, place):
+        self.use_interface(place[0])
+
+    def fileno(self):
+        """It is only ever handed to the C library's stand-in."""
+        return self
+
+    def broadcast(self, packet):
+        wanted = packet[-4:]
+        for peer, far in traffic.holders(self.host, socket.inet_ntoa(wanted)):
+            is_elsewhere = peer.name != self.host.name and far.kind != "ethernet"
+            if is_elsewhere and traffic.are_neighbours(self.host, self.link, peer, far):
+                sender = links.hardware_address(traffic.on_the_wire(peer, far).guid)
+                self.received.append(packet[: ARP_HEADER_SIZE - 1] + b"\2" + sender + wanted)
+        return len(packet)
+
+
+class CLibrary:
+    def __init__(self, _name, use_errno):
+        pass
+
+    def sendto(self, channel, packet, *_rest):
+        return channel.broadcast(packet)
+
+
+def open_socket(host, family, kind, _protocol=0):
+    if family == socket.AF_PACKET:
+        return ArpSocket(host, family)
+    if kind == socket.SOCK_RAW:
+        return IcmpSocket(host, family)
+    raise Unsimulated(f"a socket of {family!r} and {kind!r}")
+
+
+def select(clock, reading, _writing, _failing, timeout):
+    ready = [channel for channel in reading if channel.received]
+    clock.sleep(0.0001 if ready else timeout)
+    return ready, [], []
