@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 import yaml
-from fleet import answers, running
+from fleet import models
+from fleet.cluster import Cluster
 from lab.places import PROJECT
 
 from .measuring import Row, cost, medians
@@ -18,8 +19,9 @@ def plan_rows(folder):
         {"name": f"net{n}", "pkey": 0x8001 + n, "subnet": f"10.{20 + n}.0.0/16", "members": "all"} for n in range(8)
     ]
     (folder / "inventory/group_vars").mkdir(parents=True)
-    (folder / "inventory/hosts.yml").write_text(yaml.safe_dump(answers.inventory(4000, {})))
-    (folder / "inventory/group_vars/all.yml").write_text(yaml.safe_dump({**answers.MODEL, "fabric_networks": networks}))
+    hosts = {f"node{number}": {"ansible_host": models.address(1, number)} for number in range(1, 4001)}
+    (folder / "inventory/hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": hosts}}))
+    (folder / "inventory/group_vars/all.yml").write_text(yaml.safe_dump({**models.MODEL, "fabric_networks": networks}))
     listing, plan = medians(
         partial(cost, ["ansible-inventory", "-i", "inventory", "--list"], folder),
         partial(cost, ["ansible-playbook", "-i", "inventory", "fabricops.rdma.plan"], folder),
@@ -31,16 +33,19 @@ def plan_rows(folder):
 
 
 def scaling_rows(folder):
-    def site(size):
-        inventory, env = running.prepare(folder, size)
-        return cost(["ansible-playbook", "-i", inventory, "fabricops.rdma.site"], folder, env)
+    def converged_site(size):
+        cluster = Cluster(folder / f"{size}-hosts", size).provision(models.MODEL)
+        argv, env = cluster.command("site", models.MODEL)
+        return partial(cost, argv, cluster.folder, env)
 
-    small, large = medians(partial(site, 100), partial(site, 1000))
+    small, large = medians(converged_site(100), converged_site(1000))
     time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
     measured = f"time {time:.1f} times ({small.seconds:.0f} s to {large.seconds:.0f} s); "
     measured += f"memory {memory:.1f} times ({small.megabytes:.0f} MB to {large.megabytes:.0f} MB)"
     return [
-        Row("`site` on recorded answers, 100 to 1,000 hosts", "at most 12 times", measured, max(time, memory) <= 12)
+        Row(
+            "`site` on the simulated cluster, 100 to 1,000 hosts", "at most 12 times", measured, max(time, memory) <= 12
+        )
     ]
 
 

@@ -13,6 +13,7 @@ Kind = Literal[
     "opensm_reload",
     "opensm_restart",
     "deactivation",
+    "carrier_lost",  # Logged when the host is next looked at, which may be later than its cause.
 ]
 
 

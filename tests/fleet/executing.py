@@ -7,6 +7,7 @@ import json
 import traceback
 from unittest.mock import patch
 
+import ansible.constants  # noqa: F401 (A module imports it late, and it makes a folder outside the fake root.)
 from ansible.module_utils import basic
 from lab.places import PROJECT
 

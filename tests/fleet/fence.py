@@ -19,7 +19,7 @@ CHANGE_A_FOLDER = {
     "os.symlink": [1],
 }
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
-allowed_folders = []
+allowed_folders, refusals = [], []
 
 
 def touched_paths(event, arguments):
@@ -33,15 +33,20 @@ def touched_paths(event, arguments):
             yield os.path.realpath(path if event in FOLLOW_A_LINK else os.path.dirname(path))
 
 
+def refuse(reason):
+    refusals.append(reason)
+    raise Unsimulated(reason)
+
+
 def check(event, arguments):
     if not allowed_folders:
         return
     if event in FORBIDDEN:
-        raise Unsimulated(f"{event} would reach the real machine")
+        refuse(f"{event} would reach the real machine")
     if event in FOLLOW_A_LINK or event in CHANGE_A_FOLDER:
         for path in touched_paths(event, arguments):
             if not f"{path}/".startswith(allowed_folders[-1]):
-                raise Unsimulated(f"{event} on {path}, which is outside the fake root")
+                refuse(f"{event} on {path}, which is outside the fake root")
 
 
 @contextlib.contextmanager
@@ -51,6 +56,10 @@ def around(folder):
         yield
     finally:
         allowed_folders.pop()
+        if refusals:  # Also if the module has caught the error and gone on.
+            reasons = "; ".join(refusals)
+            refusals.clear()
+            raise Unsimulated(reasons)
 
 
 sys.addaudithook(check)

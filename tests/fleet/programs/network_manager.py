@@ -86,7 +86,10 @@ def settle(host):
     live.seen_links = list(live.links)
     for name, profile in list(live.applied.items()):
         link = live.links.get(name)
-        if not link or (link.up and not can_activate(host, profile, link)):
+        if not link:
+            withdraw(host, name)
+        elif link.up and not can_activate(host, profile, link):
+            host.log("carrier_lost", name)
             withdraw(host, name)
     for profile in sorted(live.profiles.values(), key=lambda profile: profile.type != "bond"):
         link = make_link(host, profile) if profile.autoconnect else None
