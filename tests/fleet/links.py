@@ -1,6 +1,7 @@
 """A host's network interfaces, as the kernel keeps them."""
 
 import ipaddress
+import re
 
 from . import subnet
 from .machine import Link
@@ -10,9 +11,16 @@ IPOIB_HEADER = 4
 LARGEST_DATAGRAM = 4092
 
 
+def configured_sysctls(host, name):
+    """udev has systemd-sysctl apply these to each new interface. With dots between the parts, a name has slashes."""
+    text = "\n".join(host.read(path) for path in host.glob("/etc/sysctl.d/*.conf"))
+    spellings = (f"net/ipv4/conf/{name}/", f"net.ipv4.conf.{name.replace('.', '/')}.")
+    return dict(re.findall(rf"^-?(?:{'|'.join(map(re.escape, spellings))})(\w+)\s*=\s*(\S+)", text, re.MULTILINE))
+
+
 def add(host, name, kind, **settings):
     host.live.last_index += 1
-    host.live.links[name] = Link(name, host.live.last_index, kind, **settings)
+    host.live.links[name] = Link(name, host.live.last_index, kind, sysctls=configured_sysctls(host, name), **settings)
     return host.live.links[name]
 
 

@@ -19,7 +19,7 @@ def scratch():
 def execute_everywhere(cluster, wanted, modules):
     for name, options in wanted.items():
         host = cluster.host(name)
-        for module in filter(options.get, modules):
+        for module in [module for module in modules if options.get(module) is not None]:
             result = host.execute(module, options[module])
             assert not result.get("failed"), (name, module, result)
 
