@@ -17,7 +17,6 @@ from ..plugin_utils._run.host_variables import plain
 from ..plugin_utils._run.state import Runs, RunState
 from ..plugin_utils._run.steps import run_step
 
-
 NOT_DATA = ("invocation", "exception", "warnings", "deprecations")
 
 

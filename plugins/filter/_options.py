@@ -7,7 +7,8 @@ author: fabricops (@fabricops)
 version_added: 1.1.0
 short_description: Private to the collection's roles
 description:
-  - Turns a role's variable, in any spelling that the model takes, into a module's options. It may change in any release.
+  - Turns a role's variable, in any spelling that the model takes, into a module's options.
+  - It may change in any release.
 positional: module
 options:
   _input:

@@ -42,6 +42,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+daemon_actions:
+  description: What was done to the daemons, in order. Each is C(start), C(reload), C(restart) or C(stop).
+  returned: when there was something
+  type: list
+  elements: str
+  version_added: 1.1.0
 guid:
   description: The GUID of the manager's port.
   returned: when it is installed

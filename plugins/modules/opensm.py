@@ -145,6 +145,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+daemon_actions:
+  description: What was done to the daemons, in order. Each is C(start), C(reload), C(restart) or C(stop).
+  returned: when there was something
+  type: list
+  elements: str
+  version_added: 1.1.0
 instances:
   description:
     - The C(plane), C(guid) and C(unit) of each.

@@ -2,13 +2,13 @@
 
 import pytest
 from fleet import answers
+from plugins.plugin_utils._run.membership import Membership
 
 from plugins.module_utils._opensm import partitions_file
 from plugins.module_utils._opensm.partitions import completed, expected_table
 from plugins.plugin_utils._discovery.model import discover_model
 from plugins.plugin_utils._model.inventory import Inventory
 from plugins.plugin_utils._model.plan import build_plan
-from plugins.plugin_utils._run.membership import Membership
 
 OPEN = "Default=0x7fff, ipoib : ALL=full;"
 STORAGE = f"\nstorage=0x8002, ipoib, mtu=5 : {answers.guid(1)}=full, {answers.guid(2)}=full, {answers.guid(3)};"

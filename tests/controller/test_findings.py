@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 from fleet import answers
+from plugins.plugin_utils._verify.state import judge_state
 from scenario.playbooks import with_networks
 
 from plugins.plugin_utils._verify import pairing, traffic_checks
-from plugins.plugin_utils._verify.state import judge_state
 from plugins.plugin_utils._verify.verdict import settle
 
 CARD = {"infiniband": True, "devices": [], "driver": None, "modules": ["hfi1"]}

@@ -3,10 +3,10 @@
 import pytest
 from fleet import answers
 from fleet.answers import MODEL, guid
+from plugins.plugin_utils._run.membership import Membership
 from scenario.playbooks import with_networks
 
 from plugins.module_utils._sriov.guids import function_guids
-from plugins.plugin_utils._run.membership import Membership
 from plugins.plugin_utils._run.upgrading import cut
 
 EVERYONE = {guid(number) for number in (1, 2, 3)}

@@ -3,13 +3,13 @@
 import pytest
 from fleet import answers
 from fleet.answers import MODEL, NO_DRIFT, guid
+from plugins.plugin_utils._run.store import Store
 from scenario.playbooks import with_networks
 
 from plugins.plugin_utils._model.slices import host_slice
 from plugins.plugin_utils._run import stages, survey
 from plugins.plugin_utils._run.call import Call
 from plugins.plugin_utils._run.steps import run_step
-from plugins.plugin_utils._run.store import Store
 
 NEW_MASTER = {**MODEL, "fabric_subnet_managers": ["node2", "node1"]}
 DUE = {**NO_DRIFT, "changes": ["install"]}

@@ -20,6 +20,7 @@ class Change(NamedTuple):
     undo: Step | None = None
     diff: dict[str, str] | None = None
     updates_our_file: bool = False  # A site's file can hold secrets that its diff does not hide.
+    daemon_action: str | None = None  # What it does to a subnet manager: start, reload, restart or stop.
 
 
 def file_diff(path: str, before: str, after: str) -> dict[str, str]:
@@ -73,6 +74,10 @@ class Changes:
 
     def attribute(self, summary: str, path: str, value: object, old: object) -> None:
         self.add(summary, lambda: self.host.set(path, value), lambda: self.host.set(path, old))
+
+    def mark_daemon_action(self, action: str) -> None:
+        """Say so of the latest step."""
+        self.steps[-1] = self.steps[-1]._replace(daemon_action=action)
 
     def note_pending(self, what: str, needs: Needs) -> None:
         """Note something that is not done until the user reboots or consents."""

@@ -55,6 +55,8 @@ def answer(module: AnsibleModule, work: Callable[[Host, Json], Mapping[str, obje
 def outcome(steps: list[Change], last: Changes, with_diff: bool) -> Json:
     result = {**last.report, **last.describe(), "changed": bool(steps), "changes": [step.summary for step in steps]}
     result["reboot_required"] = any(entry["needs"] == "reboot" for entry in last.pending)
+    if actions := [step.daemon_action for step in steps if step.daemon_action]:
+        result["daemon_actions"] = actions
     if with_diff and steps:
         result["diff"] = [step.diff or {"prepared": f"* {step.summary}\n"} for step in steps]
     return result

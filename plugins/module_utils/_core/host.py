@@ -192,3 +192,7 @@ class Host:
     @property
     def kernel(self) -> str:
         return self.value("/proc/sys/kernel/osrelease") or ""
+
+    @property
+    def boot_id(self) -> str | None:
+        return self.value("/proc/sys/kernel/random/boot_id")

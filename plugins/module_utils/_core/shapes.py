@@ -164,11 +164,12 @@ class RoceDefaults(TypedDict):
     tos: int | None
 
 
-class _HealthOfManager(TypedDict, total=False):
+class _HealthDetails(TypedDict, total=False):
+    boot_id: str | None
     stands_in_for: dict[str, list[str]]  # By plane: the higher subnet managers that have missed a change.
 
 
-class Health(_HealthOfManager):
+class Health(_HealthDetails):
     loaded_modules: list[str]
     upgrade_unfinished: bool
     connected_through: ConnectionPath | None

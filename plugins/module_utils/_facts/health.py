@@ -70,6 +70,7 @@ def read_health(host: Host, facts: Facts) -> Health:
     drivers = {module for adapter in facts["adapters"] for module in adapter["modules"]}
     return {
         "loaded_modules": [name for name in sorted({*MODULES, *drivers}) if host.exists(f"/sys/module/{name}")],
+        "boot_id": host.boot_id,
         "upgrade_unfinished": host.exists(stored.record_path("upgrading")),
         "connected_through": connected_through(host, facts),
         "kernel_messages": kernel_messages(host, facts),

@@ -26,10 +26,6 @@ RECORD = "hca-config"
 NVIDIA = "15b3"
 
 
-def boot_id(host: Host) -> str | None:
-    return host.value("/proc/sys/kernel/random/boot_id")
-
-
 def card_of(address: str) -> str:
     """A card's functions share one firmware."""
     return address.rpartition(".")[0]
@@ -92,7 +88,7 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
         summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {address}"
         old = {key: number_of(present[key].next_boot) for key in unset}
         changes.add(summary, partial(card.set, unset), partial(card.set, old))
-    is_this_boot = noted.get("boot") == boot_id(host)
+    is_this_boot = noted.get("boot") == host.boot_id
     waiting = {
         key: value
         for key, value in wanted.items()
@@ -107,7 +103,7 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
         changes.note_pending(what, "attention")
         return noted
     changes.note_pending(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
-    return {"boot": boot_id(host), "values": waiting}
+    return {"boot": host.boot_id, "values": waiting}
 
 
 def compare(host: Host, options: Json) -> Changes:

@@ -64,6 +64,7 @@ def compare_absent(changes: Changes, unit: str | None, options: Json) -> Changes
             return changes
         if services.has_processes(host, unit):
             changes.command(f"stop {unit}", ["systemctl", "stop", unit], undo=["systemctl", "start", unit])
+            changes.mark_daemon_action("stop")
         services.disable(changes, unit)
     return changes
 
@@ -97,8 +98,9 @@ def compare(host: Host, options: Json) -> Changes:
     services.enable(changes, unit, services.packaged_unit(host, unit) or "")
     running = services.has_processes(host, unit)
     if host.booted and (rewritten or not running or changes.unfinished("opa-fm")):
-        summary = f"{'restart' if running else 'start'} {unit}"
-        changes.follow_up("opa-fm", summary, partial(restart, host, unit, guid, options["timeout"]))
+        action = "restart" if running else "start"
+        changes.follow_up("opa-fm", f"{action} {unit}", partial(restart, host, unit, guid, options["timeout"]))
+        changes.mark_daemon_action(action)
         changes.recovery.append(partial(services.systemctl, host, "restart" if running else "stop", unit))
     changes.report.update({"guid": guid, "unit": unit})
     return changes

@@ -41,6 +41,7 @@ def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
             changes.note_pending(f"{layout.unit} is the fabric's only subnet manager, and keeps running", "disruption")
             return False
         changes.add(f"stop {layout.unit}", partial(services.systemctl, host, "stop", layout.unit))
+        changes.mark_daemon_action("stop")
         hand_over(changes, mastered, options["timeout"])
         changes.recovery.append(partial(services.systemctl, host, "start", layout.unit))
     services.disable(changes, layout.unit)

@@ -46,6 +46,7 @@ def stop_daemons(changes: Changes) -> bool:
     host, running = changes.host, daemons(changes.host)
     for process in running:
         changes.add(f"stop {describe(process)}", partial(end, host, process))
+        changes.mark_daemon_action("stop")
         command = ["systemd-run", *processes.arguments(host, process.pid)]
         if process.unit and process.unit.startswith("opensm"):
             command = ["systemctl", "start", process.unit]

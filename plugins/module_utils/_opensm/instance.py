@@ -185,7 +185,9 @@ class Instance:
             services.systemctl(host, "daemon-reload")
             daemon.tell(verb, watched, timeout)
 
-        changes.follow_up(f"opensm-{layout.plane}", f"{verb if running else 'start'} {layout.unit}{reason}", tell)
+        action = verb if running else "start"
+        changes.follow_up(f"opensm-{layout.plane}", f"{action} {layout.unit}{reason}", tell)
+        changes.mark_daemon_action(action)
         if running:
             changes.recovery.append(partial(services.systemctl, host, verb, layout.unit))
         else:

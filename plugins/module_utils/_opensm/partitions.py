@@ -20,7 +20,7 @@ GROUP_FLAGS = {"mtu": 5, "rate": 24, "sl": 15, "scope": 15, "Q_Key": 2**32 - 1, 
 EXTRA_FLAGS = {"indx0": 1, **{flag: GROUP_FLAGS[flag] for flag in ("scope", "Q_Key", "TClass", "FlowLabel")}}
 MOST_PARTITIONS = 1024
 DEFAULT_MTU = 2048
-DEFAULT_RATE_GBPS = 10
+DEFAULT_RATE_GBPS: float = 10
 
 
 def new_partition(

@@ -14,7 +14,7 @@ from ...module_utils._facts.ports import managed_ports
 from ...module_utils._ipoib.addressing import version
 from ...module_utils._ipoib.interface import GATEWAY_METRIC
 from ...module_utils._ipoib.layout import IPOIB_HEADER
-from ...module_utils._opensm.partitions import actual_table, membership, new_partition
+from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS, actual_table, membership
 from .._model.addresses import bare
 from .._model.inventory import HostVariables
 from .._model.slices import without_empty
@@ -176,8 +176,7 @@ class Finder:
             self.add_group_settings(network, partition)
 
     def add_group_settings(self, network: WrittenNetwork, partition: Partition) -> None:
-        unset = new_partition(partition["name"], partition["pkey"])
-        if partition["rate_gbps"] != unset["rate_gbps"]:
+        if partition["rate_gbps"] != DEFAULT_RATE_GBPS:
             network["rate_gbps"] = partition["rate_gbps"]
         if partition["service_level"]:
             network["service_level"] = partition["service_level"]

@@ -49,7 +49,7 @@ class Inventory:
 
     def terms(self, raw: object) -> list[str]:
         """Divide as Ansible does, but keep a host's name whole, and take white space for a comma."""
-        terms = []
+        terms: list[str] = []
         for item in listed(raw):
             text = str(item).strip()
             for term in [text] if text in self.known else split_host_pattern(text):

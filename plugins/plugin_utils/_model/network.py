@@ -13,6 +13,7 @@ from ...module_utils._facts.ports import selector
 from ...module_utils._ipoib import addressing
 from ...module_utils._ipoib.options import read_mode, read_mtu
 from ...module_utils._opensm import partitions
+from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS
 from .reading import Fields, structured, words
 
 T = TypeVar("T")
@@ -88,7 +89,7 @@ class Network:
     pkey: int | None = one(identifiers.pkey, None)
     partition_mtu: int = one(partitions.link_mtu, 0)  # Unset, it follows from mtu.
     partition_flags: dict[str, int] = nested(read_flags, dict)
-    rate_gbps: float = one(partitions.rate, 10)
+    rate_gbps: float = one(partitions.rate, DEFAULT_RATE_GBPS)
     service_level: int = one(integer(0, 15), 0)
     multicast_groups: list[dict[str, str | int]] = several(partitions.multicast_group)
     extra_guids: dict[str, str] = nested(read_guids, dict)

@@ -137,7 +137,9 @@ class NetworkReader:
         where, other = f"fabric_networks[{second.name}]", f"network {first.name}"
         ports, other_ports = set(first.port_names), set(second.port_names)
         share_a_port = bool(shared_host) and (ports == other_ports or bool(ports & other_ports))
-        need_interfaces = all(entry.has_interface and entry.name not in self.with_unread_pkey for entry in (first, second))
+        need_interfaces = all(
+            entry.has_interface and entry.name not in self.with_unread_pkey for entry in (first, second)
+        )
         if first.pkey and first.pkey == second.pkey:
             cause = f"{other} has it too; only a key's low 15 bits count"
             self.problems.add(f"{where}.pkey", identifiers.pkey_text(first.pkey), cause)

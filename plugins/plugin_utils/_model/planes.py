@@ -52,7 +52,9 @@ def read_opensm_settings(raw: object, problems: Problems, where: str) -> OpensmS
         return OpensmSettings({}, {})
     keys = {name: value for name, value in given.items() if name in settings.SECRETS}
     options = {name: value for name, value in given.items() if name not in keys}
-    return OpensmSettings(settings.read_settings(options, problems, where), settings.read_secrets(keys, problems, where))
+    return OpensmSettings(
+        settings.read_settings(options, problems, where), settings.read_secrets(keys, problems, where)
+    )
 
 
 def read_managers(raw: object, hosts: list[str], match: Match, problems: Problems, where: str) -> list[str]:

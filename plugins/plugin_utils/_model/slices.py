@@ -82,7 +82,7 @@ def host_ports(plan: Plan, network: Network, host: str) -> PortChoice:
 
 def host_network(plan: Plan, network: Network, host: str) -> NetworkOptions:
     own_addresses = set(map(bare, plan.hosts[host].addresses.get(network.name, [])))
-    options: NetworkOptions = {**host_ports(plan, network, host)}
+    options = cast("NetworkOptions", host_ports(plan, network, host))
     if network.mode:
         options["mode"] = network.mode
     if network.mtu:
@@ -123,7 +123,9 @@ def interface_names(plan: Plan, network: Network, host: str) -> list[Options]:
 
 
 def manager_port(plan: Plan, plane: Plane, host: str) -> PortName | None:
-    of_networks = (name for network in plan.networks_on(plane) if host in network.members for name in network.port_names)
+    of_networks = (
+        name for network in plan.networks_on(plane) if host in network.members for name in network.port_names
+    )
     name = plane.port or next(of_networks, None)
     return plan.settings_of(host).port(name) if name else None
 

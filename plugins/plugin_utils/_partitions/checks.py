@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._core.shapes import Finding, Pending
 from ...module_utils._facts.ports import managed_ports
+from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS
 from .._names import name_a_few
 from .._verify.catalogue import finding
 from .functions import functions_on
@@ -26,7 +27,7 @@ def ports_too_slow(membership: Membership) -> dict[str, str]:
     refusals = {}
     for network in membership.networks:
         before = membership.old.get(network.partition_key)
-        if network.rate_gbps <= (before["rate_gbps"] if before else 10):
+        if network.rate_gbps <= (before["rate_gbps"] if before else DEFAULT_RATE_GBPS):
             continue
         for host, survey in membership.surveys.items():
             for port in managed_ports(survey["facts"]):

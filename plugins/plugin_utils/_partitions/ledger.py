@@ -20,7 +20,9 @@ class JoinedLedger:
 
 def joined_ledger(plane: Plane, surveys: Mapping[str, Survey]) -> JoinedLedger:
     """The named managers' ledgers; failing those, the one of a manager that is being replaced."""
-    by_host = {host: survey["ledgers"][plane.name] for host, survey in surveys.items() if plane.name in survey["ledgers"]}
+    by_host = {
+        host: survey["ledgers"][plane.name] for host, survey in surveys.items() if plane.name in survey["ledgers"]
+    }
     of_named = [by_host[host] for host in plane.subnet_managers if host in by_host]
     sources = [ledger for ledger in of_named if ledger["recorded"]]
     if not sources:

@@ -120,7 +120,9 @@ class Membership:
         members = dict(OPEN)
         if network.pkey and not network.everyone:
             members = {
-                guid: level or "full" for host, level in network.members.items() for guid in self.guids_of(host, network)
+                guid: level or "full"
+                for host, level in network.members.items()
+                for guid in self.guids_of(host, network)
             }
         return new_partition(
             "Default" if network.partition_key == DEFAULT_PKEY else network.name,

@@ -123,7 +123,9 @@ def render(topology: Cabling, faulty: list[BadLink]) -> Markup:
         role="img",
         aria_label="Topology",
     )
-    legend = f"{counted(len(topology['switches']), 'switch', 'switches')}, {counted(len(topology['adapters']), 'adapter')}, "
+    legend = (
+        f"{counted(len(topology['switches']), 'switch', 'switches')}, {counted(len(topology['adapters']), 'adapter')}, "
+    )
     legend += f"{counted(len(topology['links']), 'cable')}. Bad links are red."
     if is_grouped:
         legend += " Sound adapters are folded into their switches."

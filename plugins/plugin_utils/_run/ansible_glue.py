@@ -26,7 +26,9 @@ def read_inventory(manager: Any, templar: Any, overrides: Mapping[str, object], 
 
     def untemplated(host: str) -> Untemplated:
         # Without the last two, Ansible would list the play's hosts again for each host.
-        variables = manager.get_vars(play=play, task=task, host=inventory.get_host(host), _hosts=[host], _hosts_all=[host])
+        variables = manager.get_vars(
+            play=play, task=task, host=inventory.get_host(host), _hosts=[host], _hosts_all=[host]
+        )
         return {**variables, **of_the_play}
 
     def template(variables: Untemplated, value: object) -> object:

@@ -284,7 +284,9 @@ def another_is_heard(host: HostState, port: ManagerPort) -> bool | None:
 
 def another_was_seen(state: RunState, host: HostState, port: ManagerPort) -> bool:
     looked_at = host.standby_check.looked_at
-    return any(name in looked_at and looked_at[name].manages(plane) for plane, name in other_managers(state, host, port))
+    return any(
+        name in looked_at and looked_at[name].manages(plane) for plane, name in other_managers(state, host, port)
+    )
 
 
 def is_the_last_working_manager(state: RunState, stage: Stage, host: HostState) -> str | None:

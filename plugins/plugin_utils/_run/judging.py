@@ -40,7 +40,9 @@ def with_outcome(test: TestResult, results: HostResults | None) -> TestResult:
     return result
 
 
-def manager_findings(plan: Plan, test_plan: TestPlan, results: dict[str, HostResults], stale: set[str]) -> list[Finding]:
+def manager_findings(
+    plan: Plan, test_plan: TestPlan, results: dict[str, HostResults], stale: set[str]
+) -> list[Finding]:
     found = []
     for subnet in test_plan.subnets:
         answers = (results[host].managers.get(label(port)) for host, port in subnet.places if host in results)
@@ -82,9 +84,13 @@ def judge_topology(judgement: Judgement, plan: Plan, plane: str, reading: Topolo
     test["detail"] = f"{len(topology['links'])} cables"
     if reading.ibdiagnet:
         status, detail = reading.ibdiagnet["status"], reading.ibdiagnet["detail"]
-        judgement.tests.append({**test, "id": f"ibdiagnet-{plane}", "test": "ibdiagnet", "status": status, "detail": detail})
+        judgement.tests.append(
+            {**test, "id": f"ibdiagnet-{plane}", "test": "ibdiagnet", "status": status, "detail": detail}
+        )
     judgement.findings += found + reading.findings
-    judgement.topology[plane] = Cabling(switches=topology["switches"], adapters=topology["adapters"], links=topology["links"])
+    judgement.topology[plane] = Cabling(
+        switches=topology["switches"], adapters=topology["adapters"], links=topology["links"]
+    )
     save_topology(plan, plane, topology["version"], judgement.topology[plane])
 
 

@@ -57,7 +57,7 @@ def host_entry(survey: Survey | None, passed: bool) -> HostEntry:
 
 
 def changes_on(host: HostState) -> list[ChangeEntry]:
-    by_module = defaultdict(list)
+    by_module: dict[str, list[str]] = defaultdict(list)
     for attempt in host.attempts:
         by_module[attempt.module] += attempt.changes
     if host.has_rebooted:
@@ -74,7 +74,9 @@ def manager_events(host: HostState) -> list[ManagerEvent]:
 
 def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
     drifts = gate.seen(host).drift
-    pending: list[PendingEntry] = [{**entry, "host": host.name} for drift in drifts.values() for entry in drift["pending"]]
+    pending: list[PendingEntry] = [
+        {**entry, "host": host.name} for drift in drifts.values() for entry in drift["pending"]
+    ]
     if state.run.playbook in LOOK_ONLY:
         return pending
     for entry in gate.outlook(state, host).postponed:

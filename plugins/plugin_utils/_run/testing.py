@@ -47,7 +47,9 @@ def prepare(state: RunState, surveys: Mapping[str, Survey], senders: set[str], f
             plane = probes.get((host, name))
             is_keyed = bool(plane and plane.keys)
             ports.append(TestedPort(port["device"], port["number"], plane.name if plane else None, is_keyed))
-        state.tests[host] = HostTests(schedule.jobs[host], ports, plan.verify.duration, time_limit, plan.verify.ibdiagnet)
+        state.tests[host] = HostTests(
+            schedule.jobs[host], ports, plan.verify.duration, time_limit, plan.verify.ibdiagnet
+        )
     state.test_rounds = schedule.round_count
     tests = [test for test in schedule.tests if test["host"] in senders]
     state.test_plan = TestPlan(assessment.findings, assessment.used_ports, subnets, tests)

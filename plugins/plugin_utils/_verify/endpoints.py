@@ -73,7 +73,9 @@ class Tracer:
             self.note("broadcast_group_not_joined", network, name, f"the port is Active, but {name} has no carrier")
         elif missing or not interface["addresses"]:
             present = ", ".join(interface["addresses"]) or "no address"
-            self.note("address_missing", network, name, f"{name} has {present}, and lacks {', '.join(missing) or 'one'}")
+            self.note(
+                "address_missing", network, name, f"{name} has {present}, and lacks {', '.join(missing) or 'one'}"
+            )
         else:
             if must_match:
                 self.check_sizes(network, link, interface)
@@ -88,7 +90,9 @@ class Tracer:
             is_capped = mode == "datagram" and mtu < network.mtu and mtu + IPOIB_HEADER in MTU_CODES
             self.note("mtu_capped" if is_capped else "mtu_mismatch", network, name, f"MTU is {mtu}, not {network.mtu}")
 
-    def add_endpoint(self, network: Network, rail: int, port: Port, interface: LiveInterface, wanted: list[str]) -> None:
+    def add_endpoint(
+        self, network: Network, rail: int, port: Port, interface: LiveInterface, wanted: list[str]
+    ) -> None:
         addresses = [address for address in wanted if address in interface["addresses"]]
         versions = set(map(version, addresses))
         if network.dhcp or not addresses:

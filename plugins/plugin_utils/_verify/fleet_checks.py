@@ -97,7 +97,9 @@ def mtu_findings(endpoints: list[Endpoint]) -> list[Finding]:
     """For a network whose model names no MTU."""
     common = usual(endpoint.mtu for endpoint in endpoints)
     return [
-        finding("mtu_mismatch", end.host, end.interface, f"MTU is {end.mtu}; its peers have {common}", network=end.network)
+        finding(
+            "mtu_mismatch", end.host, end.interface, f"MTU is {end.mtu}; its peers have {common}", network=end.network
+        )
         for end in endpoints
         if end.mtu != common
     ]

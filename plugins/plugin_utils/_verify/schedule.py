@@ -60,7 +60,9 @@ class Schedule:
                 continue
             for host in surveys:
                 if host in network.members and (host, network.name) not in fit:
-                    self.record("ping", network.name, 0, host, None, "a finding on this host or its network prevents it")
+                    self.record(
+                        "ping", network.name, 0, host, None, "a finding on this host or its network prevents it"
+                    )
 
     def record(
         self, test: str, network: str, rail: int, host: str, peer: str | None, skipped: str | None = None
@@ -174,7 +176,9 @@ class Schedule:
             self.add_rounds(endpoints, pairing.rounds_for(full, limited, self.plan.verify.all_pairs))
 
     def add_rounds(self, endpoints: list[Endpoint], rounds: list[list[tuple[Endpoint, Endpoint]]]) -> None:
-        untried = {endpoint.host for endpoint in endpoints if (endpoint.host, label(endpoint.port)) not in self.exercised}
+        untried = {
+            endpoint.host for endpoint in endpoints if (endpoint.host, label(endpoint.port)) not in self.exercised
+        }
         paired: set[str] = set()
         for number, pairs in enumerate(rounds):
             for client, server in pairs:

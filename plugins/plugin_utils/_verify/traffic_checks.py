@@ -68,7 +68,9 @@ def failure_findings(tests: list[TestResult]) -> list[Finding]:
     explained: set[str] = set()
     # Pings first: where they fail, everything above them fails too.
     for group in sorted(groups.values(), key=lambda group: group[0]["test"] not in PINGS):
-        for entry in blame([test for test in group if test["status"] == "passed" or explained.isdisjoint(pair_of(test))]):
+        for entry in blame(
+            [test for test in group if test["status"] == "passed" or explained.isdisjoint(pair_of(test))]
+        ):
             found.append(entry)
             explained.update(hosts_of(entry))
     return found + [
@@ -90,7 +92,9 @@ class Measure(NamedTuple):
         return value < norm if self.more_is_better else value > norm
 
 
-def best_results(tests: list[TestResult], measure: Measure, used: UsedPorts) -> dict[object, dict[tuple[str, str], float]]:
+def best_results(
+    tests: list[TestResult], measure: Measure, used: UsedPorts
+) -> dict[object, dict[tuple[str, str], float]]:
     """By kind of port, and then by host and port. Any result is limited by the slower partner."""
     best: dict[object, dict[tuple[str, str], float]] = defaultdict(dict)
     for test in tests:

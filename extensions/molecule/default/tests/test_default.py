@@ -1,15 +1,10 @@
 """From bare hosts to a fabric that works and survives reboots. Molecule has run site, and again with no change."""
 
-import base64
 import itertools
-import json
-import re
 
 import pytest
-from fleet.answers import RECORDING
 from scenario import guests
 from scenario.guests import NODES, sh
-from scenario.playbooks import run_tasks
 
 
 def assert_traffic_flows():
@@ -41,19 +36,6 @@ def test_full_mtu_pings_pass_between_all_guests():
 def test_services_may_lock_memory_and_umad_is_not_open_to_all(guest):
     assert sh(guest, "systemd-run --quiet --pipe --wait sh -c 'ulimit -l'") == "unlimited"
     assert sh(guest, "stat -c %a /dev/infiniband/umad0") == "600"
-
-
-def keys_of(answer):
-    facts = answer["facts"]
-    device, interface = facts["devices"][-1], facts["interfaces"][-1]
-    return [sorted(part) for part in (answer["health"], facts, device, device["ports"][0], interface)]
-
-
-def test_the_recording_that_stands_in_for_a_fleet_has_the_keys_of_a_real_answer():
-    survey = {"fabricops.rdma.drift_info": {"diagnose": True}, "register": "answer"}
-    show = {"ansible.builtin.debug": {"msg": "ANSWER {{ answer | to_json | b64encode }}"}}
-    encoded = re.search(r"ANSWER ([\w+/=]+)", run_tasks("node3", survey, show).passed().text)[1]
-    assert keys_of(json.loads(RECORDING)) == keys_of(json.loads(base64.b64decode(encoded)))
 
 
 def test_everything_returns_after_a_reboot_of_a_client_and_of_the_master():

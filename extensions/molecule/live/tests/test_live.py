@@ -92,6 +92,49 @@ def test_a_member_that_is_off_keeps_its_place_while_the_partitions_change():
 
 
 @pytest.mark.long
+def test_a_master_that_missed_a_change_does_not_take_over_with_its_old_partitions():
+    play("site", MODEL, allow_disruption=True).passed()
+    wider = with_networks(MODEL, SCRATCH)
+    with guests.powered_off("node1"):
+        guests.becomes_master("node2")
+        run = play("site", wider).refused()
+        assert run.findings("error", "warning") == {("host_unreachable", "node1"), ("subnet_manager_stale", None)}
+        guests.reaches("node3", "10.22.0.2", 2044)
+    with guests.no_packet_lost("node3", "10.22.0.2"):
+        ask = f"sminfo -C {guests.DEVICE} -P 1 $(cat {guests.SYSFS_PORT}/lid) | grep SMINFO_STANDBY"
+        guests.eventually(lambda: guests.succeeds("node1", ask), "node1 is standby")
+        assert play("verify", MODEL, verify_level="quick").passed().findings("warning") == {
+            ("subnet_manager_stale", None)
+        }
+        assert guests.is_master("node2")
+        assert converge(wider).findings("warning") == set()
+    assert guests.is_master("node1")
+    play("site", MODEL, allow_disruption=True).passed()
+
+
+@pytest.mark.long
+def test_the_master_is_rebooted_only_while_its_standby_works():
+    def boots():
+        return [sh(guest, "cat /proc/sys/kernel/random/boot_id") for guest in NODES[:2]]
+
+    model = {**MODEL, "fabric_kernel_modules": {"options": {"ib_ipoib": {"send_queue_size": 256}}}}
+    before = boots()
+    sh("node2", "systemctl kill -s STOP opensm")
+    try:
+        run = play("site", model, "--limit", "node1", "--skip-tags", "verify", allow_reboot=True).passed()
+    finally:
+        sh("node2", "systemctl kill -s CONT opensm")
+    assert "node1 is the last subnet manager that is known to work" in run.pending("attention")
+    assert boots() == before
+
+    run = play("site", model, "--limit", "storage", allow_reboot=True).passed()
+    assert not set(boots()) & set(before)
+    assert "node[1-2]: restarted with its host" in run.text
+    guests.becomes_master("node1")
+    play("site", MODEL).passed()
+
+
+@pytest.mark.long
 def test_a_limited_run_that_adds_a_member_says_what_to_do():
     wider = with_networks(MODEL, {**VAULT, "members": "all:!node3", "limited_members": "node3"})
     before = guests.addresses("node3")
