@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
+from plugins.plugin_utils._model.building import build_plan
 from plugins.plugin_utils._model.inventory import Inventory
-from plugins.plugin_utils._model.plan import build_plan
 
 
 @pytest.fixture

@@ -1,14 +1,17 @@
-"""The faults that the lab cannot have, written into one host's recorded answer."""
+"""The faults that the lab cannot have, written into one host's answer."""
 
 import itertools
 
 import pytest
-from fleet import answers
-from plugins.plugin_utils._verify.state import judge_state
+from fleet.models import MODEL
+from fleet.surveys import survey as survey_of
 from scenario.playbooks import with_networks
 
+from plugins.plugin_utils._model.verification import Thresholds
 from plugins.plugin_utils._verify import pairing, traffic_checks
-from plugins.plugin_utils._verify.verdict import settle
+from plugins.plugin_utils._verify.assessment import assess
+from plugins.plugin_utils._verify.evidence import UsedPort
+from plugins.plugin_utils._verify.verdict import conclude
 
 CARD = {"infiniband": True, "devices": [], "driver": None, "modules": ["hfi1"]}
 PORT = "facts.devices.0.ports.0"
@@ -17,7 +20,7 @@ FAULTS = {
     "firmware_missing": {
         "facts.devices": [],
         "facts.adapters.0": CARD,
-        "health.kernel_messages": {"0000:00:04.0": ["Direct firmware load for hfi1_dc8051.fw failed with error -2"]},
+        "health.kernel_messages": {"0000:41:00.0": ["Direct firmware load for hfi1_dc8051.fw failed with error -2"]},
     },
     "driver_not_current": {"facts.stack": {"stale_modules": ["mlx5_core"]}},
     "mixed_stacks": {"health.mixed_packages": {"rdma-core": "2410mlnx54", "rdma-core-devel": "48.0"}},
@@ -44,24 +47,24 @@ def spoilt(survey, edits):
 
 
 def found(plan, surveys):
-    findings = settle(judge_state(plan, surveys, set()).findings, [])
+    findings = conclude(assess(plan, surveys, set()).findings, [])
     return [(entry["code"], entry["host"]) for entry in findings if entry["severity"] != "info"]
 
 
 @pytest.mark.parametrize("code", FAULTS)
 def test_a_fault_yields_one_finding(plan, code):
-    surveys = {f"node{number}": answers.survey(number) for number in (1, 2, 3)}
-    assert found(plan(answers.MODEL), surveys) == []
+    surveys = {f"node{number}": survey_of(number) for number in (1, 2, 3)}
+    assert found(plan(MODEL), surveys) == []
     spoilt(surveys["node2"], FAULTS[code])
-    assert found(plan(answers.MODEL), surveys) == [(code, "node2")]
+    assert found(plan(MODEL), surveys) == [(code, "node2")]
 
 
 def test_roce_versions_that_differ(plan):
-    gids = [{"index": 0, "roce_version": "v2", "interface": "ibs4", "address": None}]
+    gids = [{"index": 0, "roce_version": "v2", "interface": "ib0", "address": None}]
     surveys = {
         f"node{number}": spoilt(
-            answers.survey(number),
-            {PORT: {"transport": "roce", "gids": gids}, "health.roce_defaults": {"ibp0s4:1": {"version": version}}},
+            survey_of(number),
+            {PORT: {"transport": "roce", "gids": gids}, "health.roce_defaults": {"ibp65s0:1": {"version": version}}},
         )
         for number, version in enumerate(["v2", "v1", "v2"], 1)
     }
@@ -102,8 +105,8 @@ def test_a_bad_host_is_blamed_and_not_its_partners():
 
 @pytest.mark.parametrize(("floor", "code"), [(None, "performance_outlier"), (100, "bandwidth_low")])
 def test_a_slow_host_is_judged_by_the_median_or_the_threshold(floor, code):
-    used = {host: {"p": (None, {"transport": "infiniband", "rate_gbps": 200})} for host in "abcdefg"}
-    thresholds = {"min_bandwidth_gbps": floor, "min_bandwidth_of_median": 0.75}
+    used = {host: {"p": UsedPort(None, {"transport": "infiniband", "rate_gbps": 200})} for host in "abcdefg"}
+    thresholds = Thresholds(min_bandwidth_gbps=floor)
     slow = results(lambda bad: {"bandwidth_gbps": 90 if bad else 190})
     assert [
         (entry["code"], entry["host"]) for entry in traffic_checks.performance_findings(slow, thresholds, used)

@@ -1,22 +1,28 @@
 """Whoever is missing from a run keeps their place."""
 
 import pytest
-from fleet import answers
-from fleet.answers import MODEL, guid
-from plugins.plugin_utils._run.membership import Membership
+from fleet.models import MODEL, guid
+from fleet.surveys import survey
 from scenario.playbooks import with_networks
 
+from plugins.module_utils._opensm.partitions import new_partition, open_default
 from plugins.module_utils._sriov.guids import function_guids
-from plugins.plugin_utils._run.upgrading import cut
+from plugins.plugin_utils._partitions.ledger import JoinedLedger
+from plugins.plugin_utils._partitions.membership import Membership
 
 EVERYONE = {guid(number) for number in (1, 2, 3)}
 WITHOUT_NODE3 = with_networks(MODEL, {"name": "storage", "members": "storage"})
 TWO_HOSTS = {f"node{number}": {"fabric_host_number": number} for number in (1, 2)}
 
 
+def membership_of(plan, surveys):
+    storage = new_partition("storage", 0x8002, mtu=4096, members=dict.fromkeys(sorted(EVERYONE), "full"))
+    ledger = JoinedLedger([open_default(), storage], {f"node{n}": [guid(n)] for n in (1, 2, 3)}, is_current=True)
+    return Membership(plan, plan.planes[0], surveys, ledger, absent_managers=[])
+
+
 def members(plan, seen, **replaced):
-    facts = {f"node{number}": answers.survey(replaced.get(f"node{number}", number))["facts"] for number in seen}
-    membership = Membership(plan, plan["planes"][0], facts, answers.ledger(3))
+    membership = membership_of(plan, {f"node{n}": survey(replaced.get(f"node{n}", n)) for n in seen})
     return set(membership.partitions[1]["members"]), [entry["needs"] for entry in membership.pending]
 
 
@@ -42,8 +48,7 @@ def test_a_host_that_left_the_inventory_goes_only_when_pruned(plan):
 @pytest.mark.parametrize(("consent", "seen", "mtu"), [(False, 3, 4096), (True, 2, 4096), (True, 3, 2048)])
 def test_a_partition_shrinks_only_with_consent_and_every_member_in_the_run(plan, consent, seen, mtu):
     made = plan(with_networks(MODEL, {"name": "storage", "mtu": 2044}, fabric_allow_disruption=consent))
-    facts = {f"node{number}": answers.survey(number)["facts"] for number in range(1, seen + 1)}
-    membership = Membership(made, made["planes"][0], facts, answers.ledger(3))
+    membership = membership_of(made, {f"node{number}": survey(number) for number in range(1, seen + 1)})
     assert (membership.partitions[1]["mtu"], bool(membership.pending)) == (mtu, mtu == 4096)
 
 
@@ -57,5 +62,11 @@ def test_virtual_functions_join_on_request(plan):
     assert joined - EVERYONE == {function_guids(card, number)[1] for card in EVERYONE for number in (0, 1)}
 
 
-def test_upgrade_batches():
-    assert list(map(len, cut(list(range(25)), ["1", "40%"]))) == [1, 10, 10, 4]
+@pytest.mark.parametrize("change", [{"pkey": 0x8003}, {"members": "storage"}])
+def test_the_partition_that_carries_ansibles_connection_stays(plan, change):
+    surveys = {f"node{number}": survey(number) for number in (1, 2, 3)}
+    surveys["node3"]["health"]["connected_through"] = {"pkey": "0x8002", "guids": [guid(3)]}
+    model = with_networks(MODEL, {"name": "storage", **change}, fabric_allow_disruption=True)
+    membership = membership_of(plan(model), surveys)
+    assert guid(3) in membership.partitions[1]["members"]
+    assert "until Ansible no longer reaches node3" in membership.pending[0]["what"]

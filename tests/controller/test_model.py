@@ -2,7 +2,7 @@ import copy
 import json
 
 import pytest
-from fleet.answers import MODEL
+from fleet.models import MODEL
 from scenario.playbooks import with_networks
 
 from plugins.module_utils._core.errors import FabricError
@@ -23,19 +23,19 @@ def test_an_address_depends_on_the_hosts_own_variables_alone(plan):
         "node1": {"ansible_host": "10.1.0.1", "fabric_host_number": "9"},
         "c": {"fabric_host_number": 3, "fabric_addresses": {"default": "10.20.9.9"}},
     }
-    planned = {host: entry["addresses"] for host, entry in plan(MODEL, hosts)["hosts"].items()}
+    planned = {host: entry.addresses for host, entry in plan(MODEL, hosts).hosts.items()}
     assert [own["default"] + own["storage"] for own in planned.values()] == [
         ["10.20.1.7/16", "10.21.1.7/16"],
         ["10.20.0.9/16", "10.21.0.9/16"],
         ["10.20.9.9/16", "10.21.0.3/16"],
     ]
-    grown = plan(MODEL, {"new": {"ansible_host": "10.1.0.2"}, **dict(reversed(hosts.items()))})["hosts"]
-    assert {host: grown[host]["addresses"] for host in hosts} == planned
+    grown = plan(MODEL, {"new": {"ansible_host": "10.1.0.2"}, **dict(reversed(hosts.items()))}).hosts
+    assert {host: grown[host].addresses for host in hosts} == planned
 
 
 def test_rails_and_offsets(plan):
     model = storage(rails=["ib0", "ib1"], rail_stride=512, offset=100, subnet6="fd00::/64")
-    rails = host_slice(plan(model), "node2")["ipoib"]["networks"][1]["rails"]
+    rails = host_slice(plan(model), "node2").modules["ipoib"]["networks"][1]["rails"]
     assert [rail["addresses"] for rail in rails] == [
         ["10.21.0.102/16", "fd00::66/64"],
         ["10.21.2.102/16", "fd00::266/64"],
@@ -49,7 +49,7 @@ def test_rails_and_offsets(plan):
         ({"pkey": "0X0002", "mtu": " 4092 ", "subnet": "10.21.0.0/255.255.0.0"}, {}),
         ({"subnet": "10.21.0.0 255.255.0.0", "dhcp": "no"}, {}),
         ({"members": "node1, node2"}, {"members": ["storage"]}),
-        ({"members": "all:!compute"}, {"members": "node[12]"}),
+        ({"members": "all:!compute"}, {"members": "~node[12]"}),
         ({"extra_guids": "00:02:C9:03:00:31:78:F1"}, {"extra_guids": ["0x0002c903003178f1"]}),
         ({"dns": "10.0.0.1, 10.0.0.2"}, {"dns": ["10.0.0.1", "10.0.0.2"]}),
     ],
@@ -123,12 +123,12 @@ def test_a_byte_order_mark_in_a_hosts_name_is_named(plan):
 
 def test_a_level_for_one_run_keeps_the_models_thresholds(plan):
     model = {**MODEL, "fabric_verify": {"level": "quick", "thresholds": {"min_bandwidth_gbps": 350}}}
-    verify = plan({**model, "fabric_verify_level": "Full"})["verify"]
-    assert (verify["level"], verify["thresholds"]["min_bandwidth_gbps"]) == ("full", 350)
+    verify = plan({**model, "fabric_verify_level": "Full"}).verify
+    assert (verify.level, verify.thresholds.min_bandwidth_gbps) == ("full", 350)
 
 
 def test_a_stack_of_false_is_left_alone(plan):
-    assert host_slice(plan({**MODEL, "fabric_stack": False}), "node1")["rdma_stack"]["stack"] == "keep"
+    assert host_slice(plan({**MODEL, "fabric_stack": False}), "node1").modules["rdma_stack"]["stack"] == "keep"
 
 
 def test_every_problem_is_named_at_once(plan):
@@ -143,7 +143,7 @@ def test_hosts_must_see_one_fabric(plan):
 
 def test_a_slice_accepts_patterns_that_match_nothing_and_leaves_the_managers_alone(plan):
     sliced = plan({**storage(members="elsewhere"), "fabric_partial_inventory": "true"})
-    assert "opensm" not in host_slice(sliced, "node1")
+    assert "opensm" not in host_slice(sliced, "node1").modules
 
 
 @pytest.mark.parametrize("answer", ["false", "No", ""])
@@ -185,7 +185,7 @@ def test_the_published_plan_has_no_secret(plan):
 
 
 def test_the_boot_image_takes_its_address_from_the_network(plan):
-    options = host_slice(plan({**MODEL, "fabric_boot": "storage"}), "node2")["boot_image"]
+    options = host_slice(plan({**MODEL, "fabric_boot": "storage"}), "node2").modules["boot_image"]
     assert options == {"network": "storage", "address": "10.21.0.2/16", "pkey": "0x8002", "mtu": 4092}
 
 
@@ -193,3 +193,28 @@ def test_a_missing_netaddr_gives_the_command(monkeypatch):
     monkeypatch.setattr(addresses, "HAS_NETADDR", False)
     with pytest.raises(FabricError, match="/opt/python -m pip install netaddr"):
         addresses.require_netaddr("/opt/python")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["role", "root", "name", "rack", "slack", "zone", "manager_ip", "network_name", "stack_version", "host_name"],
+)
+def test_a_sites_own_variable_is_left_alone(plan, name):
+    assert plan({**MODEL, f"fabric_{name}": "x"}) == plan(MODEL)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("network", "networks"),
+        ("Networks", "networks"),
+        ("rcoe", "roce"),
+        ("sr_iov", "sriov"),
+        ("memlack", "memlock"),
+        ("subnetmanager", "subnet_managers"),
+        ("allow_disrupiton", "allow_disruption"),
+    ],
+)
+def test_a_near_miss_of_a_variable_is_refused(plan, typed, meant):
+    with pytest.raises(FabricError, match=f"Did you mean 'fabric_{meant}'"):
+        plan({**MODEL, f"fabric_{typed}": "x"})

@@ -7,25 +7,24 @@ import tarfile
 
 import pytest
 import yaml
-from fleet import running
+from fleet.cluster import Cluster
+from fleet.models import MODEL
 from lab.places import PROJECT
 
 
 @pytest.fixture
 def archive(tmp_path, run_program):
     run_program("ansible-galaxy", "collection", "build", PROJECT)
-    return tmp_path / "fabricops-rdma-1.0.0.tar.gz"
+    return next(tmp_path.glob("fabricops-rdma-*.tar.gz"))
 
 
 @pytest.fixture
 def assert_site_runs_from(tmp_path, run_program):
     def check(source):
-        inventory, env = running.prepare(tmp_path, 2)
+        argv, env = Cluster(tmp_path, 2).command("site", MODEL)
         env["ANSIBLE_COLLECTIONS_PATH"] = str(tmp_path / "installed")
         run_program("ansible-galaxy", "collection", "install", source, env=env)
-        assert "site passed: 2 hosts" in run_program(
-            "ansible-playbook", "-i", inventory, "fabricops.rdma.site", env=env
-        )
+        assert "site passed: 2 hosts" in run_program(*argv, env=env)
 
     return check
 

@@ -1,9 +1,9 @@
-"""The real playbooks, on inventories as people write them and on hosts that answer from a recording."""
+"""The real playbooks, on inventories as people write them, as far as they contact no host."""
 
 import json
+import re
 
 import pytest
-from fleet import running
 
 CLEAN = """\
 all:
@@ -42,13 +42,14 @@ def test_every_form_of_inventory_gives_the_same_plan(playbook, tmp_path, name, t
 def test_a_wrong_model_stops_site_before_any_host_is_contacted(playbook, tmp_path):
     (tmp_path / "hosts.yml").write_text(CLEAN.replace("0x8002", "8002"))
     code, output, _report = playbook("site", "-i", "hosts.yml", "-e", "ansible_ssh_executable=false")
-    assert (code, "ambiguous" in output, "Survey" in output) == (2, True, False), output
+    assert (code, "ambiguous" in output, "Read the host's state" in output) == (2, True, False), output
 
 
 def test_too_many_hosts_for_all_pairs_stop_site_before_any_is_contacted(playbook, tmp_path):
-    inventory, env = running.prepare(tmp_path, 513, fabric_verify={"all_pairs": True})
-    code, output, _report = playbook("site", "-i", inventory, env=env)
-    assert (code, "512 hosts at most" in output, "Survey" in output) == (2, True, False), output
+    (tmp_path / "hosts.ini").write_text("node[1:513]\n")
+    model = "{fabric_networks: [], fabric_subnet_managers: [], fabric_verify: {all_pairs: true}}"
+    code, output, _report = playbook("site", "-i", "hosts.ini", "-e", model, "-e", "ansible_ssh_executable=false")
+    assert (code, "512 hosts at most" in output, "Read the host's state" in output) == (2, True, False), output
 
 
 def test_an_inventory_that_cannot_be_read_does_not_pass(playbook, tmp_path):
@@ -57,38 +58,47 @@ def test_an_inventory_that_cannot_be_read_does_not_pass(playbook, tmp_path):
     assert (code, "The inventory has no host" in output) == (2, True), output
 
 
-@pytest.mark.parametrize("name", ["site", "drift"])
-def test_a_converged_fleet_runs_no_provisioning_task(playbook, tmp_path, name):
-    inventory, env = running.prepare(tmp_path, 4)
-    code, output, report = playbook(name, "-i", inventory, env=env)
-    assert (code, report["passed"], report["pending"], len(report["hosts"])) == (0, True, [], 4), output
-    assert "Validating arguments" not in output
+@pytest.mark.parametrize(
+    ("of_the_switch", "of_all"),
+    [
+        ('{ansible_user: "{{ in_the_vault }}"}', ""),
+        ("{ansible_connection: not.installed.network_cli}", ""),
+        ("{}", '    ansible_become: true\n    ansible_become_password: "{{ in_the_vault }}"\n'),
+    ],
+    ids=["no vault", "no such connection", "no vault for any host"],
+)
+def test_plan_needs_no_hosts_connection(playbook, tmp_path, of_the_switch, of_all):
+    text = CLEAN.replace("  hosts:\n", f"  hosts:\n    switch1: {of_the_switch}\n")
+    (tmp_path / "hosts.yml").write_text(f"{text}    fabric_hosts: node*\n{of_all}")
+    code, output, plan = playbook("plan", "-i", "hosts.yml")
+    assert (code, list(plan["hosts"])) == (0, ["node1", "node2"]), output
 
 
-def test_a_failed_verification_fails_the_host_after_the_report_is_written(playbook, tmp_path):
-    inventory, env = running.prepare(tmp_path, 3)
-    content = json.loads(inventory.read_text())
-    content["all"]["hosts"]["node3"]["fabric_host_number"] = 30
-    inventory.write_text(json.dumps(content))
-    code, output, report = playbook("verify", "-i", inventory, "-e", "fabric_verify_level=quick", env=env)
-    assert (code, [host for host, entry in report["hosts"].items() if not entry["passed"]]) == (2, ["node3"]), output
+def test_play_variables_are_each_hosts_own(run_program, tmp_path):
+    (tmp_path / "hosts.yml").write_text(CLEAN.replace("10.1.0.2}", "10.1.0.2, number: 9}"))
+    (tmp_path / "own.yml").write_text(
+        "- import_playbook: fabricops.rdma.plan\n"
+        '  vars: {fabric_host_number: "{{ base + number | default(1) }}", base: 100}\n'
+    )
+    run_program("ansible-playbook", "-i", "hosts.yml", "own.yml")
+    hosts = json.loads((tmp_path / "fabric-output/plan.json").read_text())["hosts"]
+    assert [host["addresses"]["storage"] for host in hosts.values()] == [["10.21.0.101/16"], ["10.21.0.109/16"]]
 
 
-def test_virtual_functions_need_a_manager_that_serves_them(playbook, tmp_path):
-    inventory, env = running.prepare(tmp_path, 2, fabric_sriov=4)
-    assert "virtual_functions_unserved" in playbook("site", "-i", inventory, env=env)[1]
+@pytest.mark.parametrize("name", ["site", "verify", "upgrade", "teardown"])
+def test_list_hosts_lists_the_fabrics_hosts(playbook, tmp_path, name):
+    text = CLEAN.replace("  hosts:\n", "  hosts:\n    switch1:\n")
+    (tmp_path / "hosts.yml").write_text(f"{text}    fabric_hosts: node*\n")
+    code, output, _report = playbook(name, "-i", "hosts.yml", "--list-hosts")
+    plays = {frozenset(re.findall(r"^      (\w+)$", play, re.MULTILINE)) for play in output.split("play #")[2:]}
+    assert (code, plays) == (0, {frozenset(["node1", "node2"])}), output
 
 
-def test_a_plane_under_a_new_name_does_not_lose_its_ledger(playbook, tmp_path):
-    planes = [{"name": "a", "subnet_managers": "node2"}]
-    inventory, env = running.prepare(tmp_path, 2, fabric_subnet_managers=None, fabric_planes=planes)
-    code, output, _report = playbook("site", "-i", inventory, env=env)
-    assert (code, "that the ledger has as default" in output) == (2, True), output
-
-
-def test_the_verify_role_works_alone(tmp_path, run_program):
-    inventory, env = running.prepare(tmp_path, 3)
-    role = {"role": "fabricops.rdma.rdma_verify", "rdma_verify_level": "quick", "rdma_verify_output_dir": "out"}
-    (tmp_path / "own.yml").write_text(json.dumps([{"hosts": "node1,node3", "gather_facts": False, "roles": [role]}]))
-    run_program("ansible-playbook", "-i", inventory, "own.yml", env=env)
-    assert list(json.loads((tmp_path / "out/verify.json").read_text())["hosts"]) == ["node1", "node3"]
+@pytest.mark.parametrize(("right", "wrong"), [("0x8002", "8002"), ("  ", "\t")], ids=["wrong model", "unreadable"])
+def test_a_run_that_ends_early_leaves_no_report_from_before(playbook, tmp_path, right, wrong):
+    (tmp_path / "hosts.yml").write_text(CLEAN.replace(right, wrong))
+    (tmp_path / "out").mkdir()
+    for name in ("site.json", "site.html", "site.xml", "plan.json", "drift.json"):
+        (tmp_path / "out" / name).write_text("passed")
+    assert playbook("site", "-i", "hosts.yml", "-e", "fabric_output_dir=out")[0] == 2
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["drift.json"]

@@ -37,7 +37,7 @@ def test_junit_fails_once_for_each_error_and_survives_any_text():
 
 
 def test_the_summary_is_short_at_any_size_and_cannot_steer_a_terminal():
-    summary = terminal.summary(report_for(4000, HOSTILE), ["report.html"])
+    summary = terminal.summary(report_for(4000, HOSTILE), "report.html")
     assert len(summary.splitlines()) < 60
     assert not re.search("[\x00\x1b]", summary)
     assert "verify FAILED: 4,000 hosts, 2 errors" in summary

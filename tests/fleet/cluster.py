@@ -48,7 +48,10 @@ class Cluster:
     def inventory(self, model):
         """The model's `hosts` holds variables by host, and its `groups` the hosts of each group."""
         variables = dict(model or {})
-        hosts = {name: {"ansible_host": models.address(1, number)} for number, name in enumerate(self.names, 1)}
+        hosts = {
+            name: {"ansible_host": models.address(1, number), "simulated_host": name}
+            for number, name in enumerate(self.names, 1)
+        }
         for name, own in variables.pop("hosts", {}).items():
             hosts[name] = {**hosts.get(name, {}), **own}
         groups = variables.pop("groups", {"storage": self.names[:2], "compute": self.names[2:]})

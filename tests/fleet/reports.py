@@ -4,7 +4,7 @@ from plugins.module_utils._topology import analysis, ibnetdiscover
 from plugins.plugin_utils._run.reporting import host_entry
 from plugins.plugin_utils._verify import pairing, traffic_checks, verdict
 
-from . import answers
+from . import models, surveys
 
 PER_LEAF = 20
 
@@ -14,7 +14,7 @@ def topology(size, description):
     for leaf in leaves:
         lines.append(f'Switch 40 "S-{0xA0000 + leaf:016x}" # "leaf{leaf} {description}"')
         for port, number in enumerate(range(leaf * PER_LEAF + 1, min((leaf + 1) * PER_LEAF, size) + 1), 1):
-            far = f'"H-{number:016x}"[1]({answers.guid(number)[2:]})'
+            far = f'"H-{number:016x}"[1]({models.guid(number)[2:]})'
             lines.append(f'[{port}] {far} # "node{number} mlx5_0" {1 if number == 2 else 4}xHDR')
         for spine in range(8 * (len(leaves) > 1)):
             lines.append(f'[{30 + spine}] "S-{0xB0000 + spine:016x}"[{leaf + 1}] # "spine{spine}" 4xHDR')
@@ -22,15 +22,15 @@ def topology(size, description):
 
 
 def report_for(size, description=""):
-    surveys = {f"node{number}": answers.survey(number) for number in range(1, size + 1)}
+    answers = {f"node{number}": surveys.survey(number) for number in range(1, size + 1)}
     tests = [
         {"test": "ping", "network": "default", "rail": 0, "host": host, "peer": peer, "detail": "no answer"}
         | {"status": "failed" if "node3" in (host, peer) else "passed"}
-        for host, peer in pairing.ping_pairs(list(surveys), [], all_pairs=False)
+        for host, peer in pairing.ping_pairs(list(answers), [], all_pairs=False)
     ]
     cables = topology(size, description)
     findings = analysis.analyse(cables) + traffic_checks.failure_findings(tests)
-    verdict.attribute_to_hosts(findings, {host: survey["facts"] for host, survey in surveys.items()})
+    verdict.attribute_to_hosts(findings, answers)
     return {
         "version": 1,
         "playbook": "verify",
@@ -38,11 +38,13 @@ def report_for(size, description=""):
         "check_mode": False,
         "level": "standard",
         "passed": False,
+        "changes": [],
+        "subnet_managers": [],
         "pending": [],
         "deferred": [],
         "notes": [],
         "tests": tests,
-        "hosts": {host: {**host_entry(own), "passed": host not in ("node2", "node3")} for host, own in surveys.items()},
-        "findings": verdict.settle(findings, []),
+        "hosts": {host: host_entry(own, passed=host not in ("node2", "node3")) for host, own in answers.items()},
+        "findings": verdict.conclude(findings, []),
         "topology": {"default": cables},
     }

@@ -19,8 +19,8 @@ options:
     description: The cluster's folder.
     env: [{name: SIMULATED_CLUSTER}]
   name:
-    description: Which of its hosts this is.
-    vars: [{name: inventory_hostname}]
+    description: Which of its hosts this is. A delegated task keeps the inventory_hostname of its own host.
+    vars: [{name: inventory_hostname}, {name: simulated_host}]
   address:
     description: Only shown to the modules, as the address by which Ansible came.
     vars: [{name: ansible_host}]

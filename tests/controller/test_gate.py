@@ -1,0 +1,298 @@
+"""Each rule of the gate. node1 is master, node2 standby and node3 a client, and each has work in every stage."""
+
+from dataclasses import replace
+
+import pytest
+
+from plugins.plugin_utils._model.plan import Consent
+from plugins.plugin_utils._model.upgrading import UpgradeSettings
+from plugins.plugin_utils._run import gate
+from plugins.plugin_utils._run.state import (
+    Attempt,
+    Failure,
+    HostState,
+    ManagerPort,
+    Partitioning,
+    Run,
+    RunState,
+    Sighting,
+    StandbyCheck,
+)
+
+SOUND = {"changes": [], "pending": [], "deferred": [], "notes": [], "result": {}, "error": None, "unfit": False}
+DUE = {**SOUND, "changes": ["something"]}
+ERROR = {**SOUND, "error": "it cannot"}
+AWAITS_REBOOT = {**SOUND, "pending": [{"what": "a new port type", "needs": "reboot"}]}
+KNOWN = gate.PlaneKnowledge(is_live=True, has_a_current_ledger=True, unknown_members=[])
+STANDBY = {"lid": 2, "guid": "node2", "priority": 13, "state": "standby"}
+
+
+class Situation:
+    def __init__(self, folder):
+        self.state = RunState(folder)
+        upgrade = UpgradeSettings(["100%"], None, None)
+        run = Run("site", "quick", "", False, Consent(), {"default": ["node1", "node2"]}, False, upgrade)
+        self.state.begin(run, ["node1", "node2", "node3"])
+        for name in self.state.host_names:
+            sighting = Sighting({"rdma_stack": SOUND, "memlock": DUE, "opensm": DUE, "ipoib": DUE})
+            self.state.hosts[name] = HostState(name, frozenset(["default"]), sighting, is_stale=False)
+        for name in ("node1", "node2"):
+            port = ManagerPort("default", "mlx5_0", 1, name, is_active=True, is_master=name == "node1")
+            self.sighting(name, manager_ports=(port,), recorded_planes=frozenset(["default"]))
+
+    def run(self, **values):
+        self.state.run = replace(self.state.run, **values)
+
+    def host(self, name, **values):
+        self.state.hosts[name] = replace(self.state.hosts[name], **values)
+
+    def sighting(self, name, **values):
+        self.host(name, sighting=replace(self.state.hosts[name].sighting, **values))
+
+    def drift(self, name, **modules):
+        self.sighting(name, drift={**self.state.hosts[name].sighting.drift, **modules})
+
+    def fail(self, name, stage):
+        self.host(name, failures=(Failure(stage, "step", "it broke"),))
+
+    def coordinate(self, **values):
+        self.state.partitioning = Partitioning(**{"had_a_manager": True, **values})
+        self.state.partitioning = replace(self.state.partitioning, turns=gate.manager_turns(self.state))
+
+    def batches(self, stage):
+        return gate.decide(self.state, stage).batches
+
+    def hosts(self, stage):
+        return {name for batch in self.batches(stage) for name in batch}
+
+    def permit(self, stage, name):
+        return gate.permit(self.state, stage, name)
+
+    def held(self, knowledge=KNOWN):
+        return gate.held_planes(self.state, dict.fromkeys(self.state.run.managers, knowledge))
+
+
+@pytest.fixture
+def now(tmp_path):
+    return Situation(tmp_path)
+
+
+@pytest.fixture
+def rebooting(now):
+    now.run(consent=Consent(allow_reboot=True))
+    return now
+
+
+def test_a_host_that_cannot_follow_the_model_stops_all(now):
+    now.drift("node3", ipoib={**ERROR, "unfit": True})
+    assert (now.batches("host"), gate.halt(now.state)) == ([], "node3 cannot do what the model asks")
+
+
+def test_partitions_that_a_port_cannot_join_stop_all(now):
+    now.coordinate(refusals={"node3": "too fast"})
+    assert now.batches("subnet_manager") == now.batches("ipoib") == []
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda now: now.host("node3", sighting=None),
+        lambda now: now.sighting("node3", can_have_a_device=False),
+        lambda now: now.fail("node3", "host"),
+        lambda now: now.drift("node3", memlock=ERROR),
+    ],
+    ids=["unread", "no adapter", "failed", "refuses"],
+)
+@pytest.mark.parametrize("stage", ["host", "subnet_manager", "ipoib"])
+def test_an_unfit_host_is_left_out_and_the_others_go_on(now, spoil, stage):
+    spoil(now)
+    now.coordinate()
+    assert (now.hosts(stage), list(gate.decide(now.state, stage).why_not)) == ({"node1", "node2"}, ["node3"])
+
+
+@pytest.mark.parametrize("stage", ["subnet_manager", "ipoib"])
+def test_the_fabric_does_not_change_before_the_partitions_are_worked_out(now, stage):
+    assert (now.batches(stage), now.permit(stage, "node1").modules) == ([], ())
+
+
+def test_an_address_that_another_host_has_stops_only_the_interfaces(now):
+    now.coordinate(conflicts={"node1": "node3 has it"})
+    assert ("node1" in now.hosts("subnet_manager"), "node1" in now.hosts("ipoib")) == (True, False)
+
+
+@pytest.mark.parametrize(("allowed", "due", "postponed"), [(True, ["hca_config", "ipoib"], []), (False, [], ["ipoib"])])
+def test_an_error_that_a_pending_reboot_may_cure_is_not_final(now, allowed, due, postponed):
+    now.run(consent=Consent(allow_reboot=allowed))
+    now.sighting("node3", drift={"hca_config": AWAITS_REBOOT, "ipoib": {**ERROR, "unfit": True}})
+    outlook = gate.outlook(now.state, now.state.hosts["node3"])
+    assert (outlook.due, [entry.module for entry in outlook.postponed], outlook.refusals) == (due, postponed, [])
+
+
+def test_an_error_of_the_interfaces_is_tried_again_once_the_managers_have_changed(now):
+    now.drift("node1", ipoib=ERROR)
+    now.coordinate()
+    assert (now.held(), "node1" in now.hosts("subnet_manager"), "node1" in now.hosts("ipoib")) == ({}, True, False)
+    now.host("node2", attempts=(Attempt("subnet_manager", "opensm", True, ("reload",)),))
+    assert "node1" in now.hosts("ipoib")
+
+
+def test_a_running_manager_takes_its_turn_after_failing_elsewhere(now):
+    now.fail("node1", "host")
+    now.coordinate()
+    assert (now.held(), now.batches("subnet_manager")) == ({}, [["node2"], ["node1"], ["node3"]])
+
+
+def test_a_failed_host_that_runs_no_manager_holds_nothing(now):
+    now.sighting("node1", manager_ports=())
+    now.fail("node1", "host")
+    assert (now.held(), gate.absent_managers(now.state, "default")) == ({}, ["node1"])
+
+
+@pytest.mark.parametrize("opensm", [ERROR, {**SOUND, "pending": [{"what": "a stranger", "needs": "adopt"}]}])
+def test_a_running_manager_that_cannot_change_holds_its_plane(now, opensm):
+    now.drift("node1", opensm=opensm)
+    assert "node1" in now.held()["default"]
+
+
+def test_a_running_fabric_is_not_changed_without_a_ledger(now):
+    now.host("node1", sighting=None)
+    assert "Include node1 in the run" in now.held(KNOWN._replace(has_a_current_ledger=False))["default"]
+    assert now.held(gate.PlaneKnowledge(False, False, ["node1"])) == {}
+
+
+def test_a_hold_spreads_through_a_host_that_manages_two_planes(now):
+    now.run(managers={"default": ["node1", "node2"], "b": ["node2"], "c": ["node3"]})
+    now.drift("node1", opensm=ERROR)
+    assert now.held() == {
+        "default": "node1 refuses opensm",
+        "b": "node2 also manages plane default, which stays as it is",
+    }
+
+
+def test_a_held_manager_gets_no_turn(now):
+    now.coordinate(held={"node1": "held", "node2": "held"})
+    assert now.batches("subnet_manager") == [["node3"]]
+
+
+def test_a_new_manager_starts_before_the_master_changes_and_one_that_stops_goes_last(now):
+    now.run(managers={"default": ["node1", "node3"]})
+    now.coordinate()
+    assert now.batches("subnet_manager") == [["node3"], ["node1"], ["node2"]]
+
+
+def test_a_stand_in_goes_after_the_manager_that_it_holds_back(now):
+    now.sighting("node2", stands_in_for={"default": ["node1"]})
+    now.coordinate()
+    assert now.state.partitioning.turns == ["node1", "node2"]
+
+
+@pytest.mark.parametrize(
+    ("attempts", "had_a_manager", "goes_on"),
+    [
+        ((Attempt("subnet_manager", "opensm", succeeded=True),), True, True),
+        ((Attempt("subnet_manager", "opensm"),), True, False),
+        ((), True, False),
+        ((), False, True),
+    ],
+    ids=["done", "failed", "never began", "bare fabric"],
+)
+def test_a_manager_changes_only_after_the_one_before_has_finished(now, attempts, had_a_manager, goes_on):
+    now.coordinate(had_a_manager=had_a_manager)
+    now.host("node2", attempts=attempts)
+    assert bool(now.permit("subnet_manager", "node1").modules) == goes_on
+
+
+@pytest.mark.parametrize(("is_changing", "stale"), [(True, ["node1"]), (False, [])])
+def test_the_standby_stands_in_for_a_master_that_misses_a_change(now, is_changing, stale):
+    now.host("node1", sighting=None)
+    assert gate.stand_in(now.state, "default", is_changing) == ("node2", stale)
+
+
+def test_it_stands_in_until_both_are_reached(now):
+    now.sighting("node2", stands_in_for={"default": ["node1"]})
+    assert gate.stand_in(now.state, "default", False) == ("node1", [])
+    now.host("node1", sighting=None)
+    assert gate.stand_in(now.state, "default", False) == ("node2", ["node1"])
+
+
+def test_a_master_outside_the_run_is_not_deposed(now):
+    del now.state.hosts["node1"]
+    assert gate.stand_in(now.state, "default", True) == ("node2", [])
+
+
+def test_with_consent_to_interrupt_the_managers_go_singly_and_the_master_last(rebooting):
+    assert rebooting.batches("host") == [["node2"], ["node1"], ["node3"]]
+    assert [gate.witnesses(rebooting.state, "host", name) for name in ("node1", "node3")] == [["node2", "node1"], []]
+
+
+@pytest.mark.parametrize(
+    ("in_run", "is_seen", "heard", "is_spared"),
+    [
+        (True, True, [STANDBY], False),
+        (True, True, None, False),
+        (True, True, [], True),
+        (True, False, [STANDBY], True),
+        (True, False, None, True),
+        (False, False, [STANDBY], False),
+        (False, False, [{**STANDBY, "state": "discovering"}], True),
+        (False, False, None, True),
+    ],
+)
+def test_the_last_working_manager_is_spared(rebooting, in_run, is_seen, heard, is_spared):
+    looked_at = {"node2": rebooting.state.hosts["node2"].sighting} if is_seen else {}
+    rebooting.host("node1", standby_check=StandbyCheck(looked_at, {} if heard is None else {"node1": heard}))
+    if not in_run:
+        del rebooting.state.hosts["node2"]
+    permit = rebooting.permit("host", "node1")
+    assert (permit.modules, bool(permit.spared)) == (("memlock",), is_spared)
+
+
+@pytest.mark.parametrize(("is_a_slice", "is_spared"), [(False, False), (True, True)])
+def test_consent_is_enough_for_the_only_manager_unless_the_inventory_is_partial(rebooting, is_a_slice, is_spared):
+    rebooting.run(managers={"default": ["node1"]}, partial_inventory=is_a_slice)
+    assert bool(rebooting.permit("host", "node1").spared) == is_spared
+
+
+@pytest.mark.parametrize(("lost", "is_spared"), [(["node1"], False), (["node1", "node2"], True)])
+def test_a_working_host_is_not_rebooted_while_no_manager_could_bring_it_back(rebooting, lost, is_spared):
+    for name in lost:
+        rebooting.host(name, sighting=None)
+    assert bool(rebooting.permit("host", "node3").spared) == is_spared
+
+
+@pytest.fixture
+def upgrading(rebooting):
+    rebooting.run(playbook="upgrade")
+    for name in rebooting.state.host_names:
+        rebooting.sighting(name, drift={"rdma_stack": DUE, "opensm": SOUND})
+    return rebooting
+
+
+@pytest.mark.parametrize(("drained", "order"), [("node3", "321"), ("node1", "132")])
+def test_upgrade_takes_an_unfinished_host_first_and_the_managers_last_and_singly(upgrading, drained, order):
+    upgrading.sighting(drained, upgrade_unfinished=True)
+    assert gate.plan_upgrade(upgrading.state).batches == [[f"node{number}"] for number in order]
+
+
+def test_upgrade_does_not_begin_while_a_host_is_unread(upgrading):
+    upgrading.host("node2", sighting=None)
+    assert "may have failed on node2" in gate.plan_upgrade(upgrading.state).refusal
+
+
+def test_upgrade_starts_no_new_manager(upgrading):
+    upgrading.run(managers={"default": ["node1", "node2", "node3"]})
+    upgrading.drift("node3", opensm=DUE)
+    assert "on node3. Run site first" in gate.plan_upgrade(upgrading.state).refusal
+
+
+def test_a_host_is_upgraded_only_in_its_batch_and_a_batch_only_after_the_one_before_is_resumed(upgrading):
+    state = upgrading.state
+    state.upgrade = replace(gate.plan_upgrade(state), number=0, phase="begun")
+    assert [upgrading.permit("upgrade", name).modules for name in ("node3", "node2")] == [("rdma_stack",), ()]
+    assert (gate.may_resume(state), gate.may_begin_a_batch(state)) == (False, False)
+    state.upgrade = replace(state.upgrade, phase="passed")
+    assert (gate.may_resume(state), gate.may_begin_a_batch(state)) == (True, False)
+
+
+def test_the_last_size_of_batch_repeats():
+    assert list(map(len, gate.in_batches(list(range(25)), ["1", "40%"]))) == [1, 10, 10, 4]
