@@ -7,7 +7,6 @@ import json
 import traceback
 from unittest.mock import patch
 
-import ansible.constants  # noqa: F401 (A module imports it late, and it makes a folder outside the fake root.)
 from ansible.module_utils import basic
 from lab.places import PROJECT
 
@@ -38,16 +37,22 @@ def begin(host, module, options, check_mode=False):
     host.log("execution", module, check_mode=check_mode, options=options)
 
 
+@contextlib.contextmanager
+def given_to_the_module(arguments):
+    with (
+        patch.object(basic, "_ANSIBLE_ARGS", json.dumps({"ANSIBLE_MODULE_ARGS": arguments}).encode()),
+        patch.object(basic, "_ANSIBLE_PROFILE", "legacy", create=True),  # From ansible-core 2.19.
+    ):
+        # The first reading imports parts of the controller, which open files outside the fake root.
+        basic._load_params()
+        yield
+
+
 def run_main(host, module, arguments):
     main = importlib.import_module(f"plugins.modules.{module}").main
     arguments = {**arguments, "_ansible_tmpdir": f"{host.root}/tmp"}
     printed = io.StringIO()
-    with (
-        patch.object(basic, "_ANSIBLE_ARGS", json.dumps({"ANSIBLE_MODULE_ARGS": arguments}).encode()),
-        patch.object(basic, "_ANSIBLE_PROFILE", "legacy", create=True),  # From ansible-core 2.19.
-        contextlib.redirect_stdout(printed),
-        seams.inside(host),
-    ):
+    with given_to_the_module(arguments), contextlib.redirect_stdout(printed), seams.inside(host):
         try:
             main()
         except SystemExit:
