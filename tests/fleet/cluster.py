@@ -112,6 +112,11 @@ class Cluster:
             else:
                 host.machine.faults.append(faults.Fault(kind, at or 1))
 
+    def faults_to_come(self, name):
+        host = self.host(name)
+        with host.awake():
+            return list(host.machine.faults)
+
     def mend(self, name):
         """Take back every failure of the host, and switch it on if it is off."""
         host = self.host(name)

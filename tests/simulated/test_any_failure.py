@@ -38,7 +38,7 @@ def test_the_promises_hold(tmp_path, victim, kind, at, limit, consent):
     outside = {name: cluster.host(name).files("/etc") for name in HOSTS if name not in limit}
     cluster.fail(victim, kind, at=at)
     run = cluster.play("site", AFTER, "--limit", ",".join(limit), **({consent: True} if consent else {}))
-    has_struck = not cluster.host(victim).machine.faults
+    has_struck = not cluster.faults_to_come(victim)
     events = cluster.events()
 
     # Green means proven.

@@ -166,7 +166,7 @@ def test_a_new_host_without_the_managers_gets_the_open_networks(bare):
     bare.play("site", WITH_STANDBY, "--limit", "storage").passed()
     run = bare.play("site", WITH_STANDBY, "--limit", "node3").refused("subnet managers included in --limit")
     assert (run.findings(), bare.reaches("node3", "10.20.0.1")) == ({("pkey_missing", "node3")}, True)
-    assert bare.host("node3").addresses() == {"10.20.0.3/16"}
+    assert bare.host("node3").addresses() == {"ib0": ["10.20.0.3/16"]}
 
 
 def test_a_master_that_missed_a_change_does_not_take_over(working):
