@@ -9,7 +9,7 @@
       ansible.builtin.import_tasks: tasks/check_standby.yml
       vars:
         _fabric_interrupted_in: host
-      tags: [stack, host]
+      tags: [always]
 
     - name: Change the host
       ansible.builtin.import_tasks: tasks/host.yml

@@ -1,5 +1,6 @@
 - name: Set up the interfaces
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'ipoib') }}"
+  serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'ipoib') }}"
   gather_facts: false
   become: true
   ignore_unreachable: true

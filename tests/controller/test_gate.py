@@ -9,6 +9,7 @@ from plugins.plugin_utils._model.upgrading import UpgradeSettings
 from plugins.plugin_utils._run import gate
 from plugins.plugin_utils._run.state import (
     Attempt,
+    Conflict,
     Failure,
     HostState,
     ManagerPort,
@@ -56,7 +57,7 @@ class Situation:
         self.host(name, failures=(Failure(stage, "step", "it broke"),))
 
     def coordinate(self, **values):
-        self.state.partitioning = Partitioning(**{"had_a_manager": True, **values})
+        self.state.partitioning = Partitioning(**{"managed_planes": gate.planes_with_a_manager(self.state), **values})
         self.state.partitioning = replace(self.state.partitioning, turns=gate.manager_turns(self.state))
 
     def batches(self, stage):
@@ -116,7 +117,7 @@ def test_the_fabric_does_not_change_before_the_partitions_are_worked_out(now, st
 
 
 def test_an_address_that_another_host_has_stops_only_the_interfaces(now):
-    now.coordinate(conflicts={"node1": "node3 has it"})
+    now.coordinate(conflicts={"node1": [Conflict("node3", False, "node3 has it")]})
     assert ("node1" in now.hosts("subnet_manager"), "node1" in now.hosts("ipoib")) == (True, False)
 
 
@@ -169,6 +170,44 @@ def test_a_hold_spreads_through_a_host_that_manages_two_planes(now):
     }
 
 
+def test_a_manager_that_is_not_ours_is_held_with_the_plane(now):
+    now.sighting("node3", manager_ports=(ManagerPort(None, "mlx5_0", 1, "node3", True, True),))
+    assert "node3" in gate.managing_hosts(now.state, "default")
+
+
+def test_a_new_manager_that_waits_for_a_reboot_is_absent(now):
+    now.sighting("node2", manager_ports=(), drift={"hca_config": AWAITS_REBOOT, "opensm": ERROR})
+    assert (gate.absent_managers(now.state, "default"), now.held()) == (["node2"], {})
+
+
+def test_a_pending_step_does_not_excuse_an_error_that_needs_no_device(now):
+    now.sighting("node3", drift={"hca_config": AWAITS_REBOOT, "memlock": ERROR})
+    assert "node3" not in now.hosts("host")
+
+
+def test_an_address_is_taken_over_only_after_and_if_its_holder_gives_it_up(now):
+    now.coordinate(
+        conflicts={"node1": [Conflict("node2", True, "2 has it")], "node2": [Conflict("node3", True, "3 has it")]}
+    )
+    assert now.batches("ipoib") == [["node3"], ["node1", "node2"]]
+    now.fail("node3", "ipoib")
+    assert (now.permit("ipoib", "node1").why_not, now.permit("ipoib", "node1").modules) == ("2 has it", ())
+
+
+def test_a_failed_turn_on_one_plane_does_not_stop_another(now):
+    now.run(managers={"default": ["node1"], "b": ["node2"]})
+    now.sighting("node2", recorded_planes=frozenset(["b"]))
+    now.coordinate(managed_planes={"default", "b"})
+    assert (now.state.partitioning.turns, now.permit("subnet_manager", "node1").why_not) == (["node2", "node1"], None)
+
+
+def test_a_manager_that_may_have_stood_in_itself_is_not_counted_as_held_back(now):
+    now.run(managers={"default": ["node1", "node2", "node3"]})
+    now.host("node1", sighting=None)
+    now.host("node2", sighting=None)
+    assert gate.stand_in(now.state, "default", True, False) == ("node3", ["node1", "node2"], ["node1"])
+
+
 def test_a_held_manager_gets_no_turn(now):
     now.coordinate(held={"node1": "held", "node2": "held"})
     assert now.batches("subnet_manager") == [["node3"]]
@@ -197,7 +236,7 @@ def test_a_stand_in_goes_after_the_manager_that_it_holds_back(now):
     ids=["done", "failed", "never began", "bare fabric"],
 )
 def test_a_manager_changes_only_after_the_one_before_has_finished(now, attempts, had_a_manager, goes_on):
-    now.coordinate(had_a_manager=had_a_manager)
+    now.coordinate(managed_planes={"default"} if had_a_manager else {"another"})
     now.host("node2", attempts=attempts)
     assert bool(now.permit("subnet_manager", "node1").modules) == goes_on
 
@@ -205,19 +244,19 @@ def test_a_manager_changes_only_after_the_one_before_has_finished(now, attempts,
 @pytest.mark.parametrize(("is_changing", "stale"), [(True, ["node1"]), (False, [])])
 def test_the_standby_stands_in_for_a_master_that_misses_a_change(now, is_changing, stale):
     now.host("node1", sighting=None)
-    assert gate.stand_in(now.state, "default", is_changing) == ("node2", stale)
+    assert gate.stand_in(now.state, "default", is_changing, True) == ("node2", stale, stale)
 
 
 def test_it_stands_in_until_both_are_reached(now):
     now.sighting("node2", stands_in_for={"default": ["node1"]})
-    assert gate.stand_in(now.state, "default", False) == ("node1", [])
+    assert gate.stand_in(now.state, "default", False, False) == ("node1", [], [])
     now.host("node1", sighting=None)
-    assert gate.stand_in(now.state, "default", False) == ("node2", ["node1"])
+    assert gate.stand_in(now.state, "default", False, False) == ("node2", ["node1"], ["node1"])
 
 
 def test_a_master_outside_the_run_is_not_deposed(now):
     del now.state.hosts["node1"]
-    assert gate.stand_in(now.state, "default", True) == ("node2", [])
+    assert gate.stand_in(now.state, "default", True, True) == ("node2", [], [])
 
 
 def test_with_consent_to_interrupt_the_managers_go_singly_and_the_master_last(rebooting):

@@ -102,6 +102,12 @@ def test_the_master_is_spared_once_the_standby_is_lost(new_driver, consent, kind
     assert "node1 is the last subnet manager that is known to work" in run.pending("attention")
 
 
+def test_with_a_working_standby_both_managers_restart_in_turn_whatever_the_tags(new_driver):
+    new_driver.play("site", {**WITH_STANDBY, **models.DOCA}, "--skip-tags", "host", allow_disruption=True).passed()
+    restarts = [(event.host, event.hit_last_manager) for event in new_driver.events("driver_restart")]
+    assert restarts == [("node2", False), ("node1", False), ("node3", False)]
+
+
 def test_upgrade_does_not_drain_the_last_working_manager(new_driver):
     new_driver.power_off("node2")
     run = new_driver.play("upgrade", {**WITH_STANDBY, **models.DOCA}, "--limit", "node1", allow_reboot=True)

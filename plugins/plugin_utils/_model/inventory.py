@@ -27,6 +27,8 @@ def exact_pattern(host: str) -> str:
     """A pattern for this host alone, whatever its name holds."""
     if re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", host):
         return host
+    if "," not in host and host == host.strip() and host[0] not in "!&~":
+        return f"{host},"  # With a comma, Ansible does not divide at spaces and colons.
     return "~" + "".join(f"\\U{ord(character):08x}" for character in host) + r"\Z"
 
 

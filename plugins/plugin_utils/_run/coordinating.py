@@ -37,9 +37,10 @@ class Coordinator:
                 self.outcome.refusals.update(refusals)
             else:
                 ours[plane.name] = membership
-        is_live = any(host.sighting and host.sighting.has_an_active_port for host in self.state.hosts.values())
         knowledge = {
-            name: gate.PlaneKnowledge(is_live, membership.ledger.is_current, sorted(membership.unknown))
+            name: gate.PlaneKnowledge(
+                self.is_live(membership), membership.ledger.is_current, sorted(membership.unknown)
+            )
             for name, membership in ours.items()
         }
         held = gate.held_planes(self.state, knowledge)
@@ -48,6 +49,11 @@ class Coordinator:
                 self.hold(membership.plane, held[name])
             else:
                 self.change(membership)
+
+    def is_live(self, membership: Membership) -> bool:
+        if ports := membership.ports_in_use():
+            return any(port["state"] == "active" for _host, port in ports)
+        return any(gate.seen(self.state.hosts[host]).has_an_active_port for host in self.surveys)
 
     def hold(self, plane: Plane, reason: str) -> None:
         self.outcome.held.update(dict.fromkeys(gate.managing_hosts(self.state, plane.name), reason))
@@ -64,7 +70,6 @@ class Coordinator:
         return options_differ or membership.ledger.partitions != membership.partitions
 
     def interfaces_change(self) -> bool:
-        """They may come to rely on a change that an earlier run made on only some of the managers."""
         return any(survey["drift"]["ipoib"]["changes"] for survey in self.surveys.values())
 
     def change(self, membership: Membership) -> None:
@@ -74,14 +79,18 @@ class Coordinator:
         outcome.pending += checks.gaps(membership)
         outcome.waiting_networks |= membership.waiting_networks
         managers_change = self.managers_change(membership)
-        highest, stale = gate.stand_in(self.state, plane.name, managers_change or self.interfaces_change())
+        stand_in = gate.stand_in(self.state, plane.name, managers_change, self.interfaces_change())
         for host in plane.subnet_managers:
             if host not in membership.absent_managers:
-                self.instruct(host, membership, stale if host == highest else [])
-        unguarded = [host for host in membership.absent_managers if host not in stale and self.may_have_a_ledger(host)]
+                self.instruct(host, membership, stand_in.stale if host == stand_in.host else [])
+        unguarded = [host for host in membership.absent_managers if self.may_have_a_ledger(host)]
+        unguarded = [host for host in unguarded if host not in stand_in.held_back]
         if unguarded and managers_change:
             names = name_a_few(unguarded)
-            self.note_pending(f"{names} would take over with the old partitions. Run site with every subnet manager")
+            self.note_pending(
+                f"{names} would take over with the old partitions. Run site with every subnet manager, "
+                "and keep the fabric's cable out of one that is down until then"
+            )
 
     def may_have_a_ledger(self, host: str) -> bool:
         return host not in self.surveys or bool(self.surveys[host]["ledgers"])
@@ -104,13 +113,13 @@ def coordinate(call: Call) -> Result:
     state, coordinator = call.state, Coordinator(call.state)
     playbook, outcome = state.run.playbook, coordinator.outcome
     if playbook == "site":
-        outcome.conflicts = address_conflicts(state.plan, coordinator.surveys)
+        outcome.conflicts = address_conflicts(state.plan, list(state.hosts.values()))
     if playbook != "teardown" and not state.run.partial_inventory:
         coordinator.work_out_planes()
     if playbook == "drift":  # It only looks again, now with the partitions.
         for host in outcome.outdated:
             state.hosts[host] = replace(state.hosts[host], is_stale=True)
-    outcome.had_a_manager = bool(gate.masters_last(state, state.host_names))
+    outcome.managed_planes = gate.planes_with_a_manager(state)
     state.partitioning = outcome
     state.partitioning = replace(outcome, turns=gate.manager_turns(state))
     return {}

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ...module_utils._core.shapes import SubjectDrift
 from ...module_utils._drift.subjects import SUBJECTS
 from .._names import name_a_few
-from .state import HostState, ManagerPort, RunState, Sighting, Stage, Upgrade
+from .state import Conflict, HostState, ManagerPort, RunState, Sighting, Stage, Upgrade
 
 Rule = Callable[[RunState, Stage, HostState], str | None]  # It gives the reason why not, or None.
 STAGES_BEFORE: dict[Stage, tuple[str, ...]] = {
@@ -51,8 +51,11 @@ def decide(state: RunState, stage: Stage) -> Decision:
         singly = masters_last(state, due)
     elif stage == "subnet_manager" and state.partitioning:
         singly = [name for name in state.partitioning.turns if name in due]
-    together = [name for name in due if name not in singly]
-    return Decision([batch for batch in [*([name] for name in singly), together] if batch], why_not)
+    # A host that takes over another's address comes after that one.
+    last = [name for name in due if stage == "ipoib" and conflicts_of(state, name)]
+    apart = {*singly, *last}
+    together = [name for name in due if name not in apart]
+    return Decision([batch for batch in [*([name] for name in singly), together, last] if batch], why_not)
 
 
 def permit(state: RunState, stage: Stage, name: str) -> Permit:
@@ -88,6 +91,7 @@ class Outlook:
     due: list[str] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)  # No step of this run or a later one can cure these.
     postponed: list[Refusal] = field(default_factory=list)  # A step that waits for the user may cure these.
+    deferred: list[Refusal] = field(default_factory=list)  # Check mode cannot know whether these would be cured.
 
 
 def will_act(state: RunState, drift: SubjectDrift) -> bool:
@@ -106,14 +110,14 @@ def outlook(state: RunState, host: HostState) -> Outlook:
         if not drift["error"]:
             if will_act(state, drift) or (devices_will_change and subject.needs_devices):
                 result.due.append(module)
-        elif devices_will_change:
+        elif devices_will_change and subject.needs_devices:
             result.due.append(module)
         elif subject.stage == "ipoib" and fabric_changes(state) > sighting.fabric_changes:
             if state.run.check_mode:
-                result.postponed.append(Refusal(module, drift["error"]))
+                result.deferred.append(Refusal(module, drift["error"]))
             else:
                 result.due.append(module)
-        elif devices_wait_for_consent:
+        elif devices_wait_for_consent and subject.needs_devices:
             result.postponed.append(Refusal(module, drift["error"]))
         else:
             result.refusals.append(Refusal(module, drift["error"], stops_all_hosts=drift["unfit"]))
@@ -190,7 +194,9 @@ def has_failed(state: RunState, stage: Stage, host: HostState) -> str | None:
 def refuses_a_step(state: RunState, stage: Stage, host: HostState) -> str | None:
     """An error stops its own stage and the later ones. So the interfaces' never keeps the managers from mending it."""
     stages = (stage,) if must_agree_with_its_peers(state, stage, host) else STAGES_BEFORE[stage]
-    for refusal in outlook(state, host).refusals:
+    errors = outlook(state, host)
+    of_its_manager = [entry for entry in errors.postponed if SUBJECTS[entry.module].stage == stage == "subnet_manager"]
+    for refusal in errors.refusals + of_its_manager:
         if SUBJECTS[refusal.module].stage in stages or state.run.playbook == "teardown":
             return f"{host.name} refuses {refusal.module}"
     return None
@@ -208,8 +214,24 @@ def its_plane_is_held(state: RunState, stage: Stage, host: HostState) -> str | N
     return state.partitioning.held.get(host.name) if stage == "subnet_manager" and state.partitioning else None
 
 
+def conflicts_of(state: RunState, name: str) -> list[Conflict]:
+    return state.partitioning.conflicts.get(name, []) if state.partitioning else []
+
+
 def its_address_is_taken(state: RunState, stage: Stage, host: HostState) -> str | None:
-    return state.partitioning.conflicts.get(host.name) if stage == "ipoib" and state.partitioning else None
+    """Unless its holder is sure to give it up, which may depend on another host in turn."""
+    if stage != "ipoib":
+        return None
+    for conflict in conflicts_of(state, host.name):
+        chain, holders = [conflict], {host.name}
+        while chain:
+            link = chain.pop()
+            if not link.is_to_go or not is_fit(state, stage, link.holder):
+                return conflict.message
+            if link.holder not in holders:
+                holders.add(link.holder)
+                chain += conflicts_of(state, link.holder)
+    return None
 
 
 FITNESS: tuple[Rule, ...] = (has_not_answered, has_no_adapter, has_failed, refuses_a_step)
@@ -230,15 +252,15 @@ def has_finished(host: HostState, stage: Stage) -> bool:
 
 
 def an_earlier_manager_failed(state: RunState, stage: Stage, host: HostState) -> str | None:
-    """The same change may break the next one. A fabric that had no manager has nothing to lose, and goes on."""
+    """The same change may break the next one. A plane that had no manager has nothing to lose, and goes on."""
     partitioning = state.partitioning
-    if stage != "subnet_manager" or not partitioning or not partitioning.had_a_manager:
+    if stage != "subnet_manager" or not partitioning or host.name not in partitioning.turns:
         return None
-    if host.name not in partitioning.turns:
-        return None
-    earlier = partitioning.turns[: partitioning.turns.index(host.name)]
-    failed = next((name for name in earlier if not has_finished(state.hosts[name], stage)), None)
-    return f"the subnet manager on {failed} did not finish its change" if failed else None
+    at_stake = planes_of(state, host) & partitioning.managed_planes
+    for name in partitioning.turns[: partitioning.turns.index(host.name)]:
+        if at_stake & planes_of(state, state.hosts[name]) and not has_finished(state.hosts[name], stage):
+            return f"the subnet manager on {name} did not finish its change"
+    return None
 
 
 def its_batch_has_not_begun(state: RunState, stage: Stage, host: HostState) -> str | None:
@@ -315,8 +337,8 @@ def could_not_rejoin(state: RunState, stage: Stage, host: HostState) -> str | No
         named = state.run.managers.get(plane, [])
         if not named or host.name in named or any(name not in state.hosts for name in named):
             continue
-        if not any(seen(state.hosts[name]).manages(plane) or is_fit(state, "subnet_manager", name) for name in named):
-            return f"no subnet manager of plane {plane} is known to work. Mend {name_a_few(named)}, and run again"
+        if not any(seen(state.hosts[name]).manages(plane) for name in named):
+            return f"no subnet manager of plane {plane} was known to work. Run again once {name_a_few(named)} runs one"
     return None
 
 
@@ -336,14 +358,26 @@ def absent_managers(state: RunState, plane: str) -> list[str]:
     return [name for name in state.run.managers[plane] if not is_fit(state, "subnet_manager", name)]
 
 
+def planes_of(state: RunState, host: HostState) -> set[str]:
+    """Those that it is to manage, or manages now. A manager that is not ours may be on any."""
+    named = {plane for plane, names in state.run.managers.items() if host.name in names}
+    if not seen(host).manager_ports:
+        return named
+    known = named | (seen(host).recorded_planes & set(state.run.managers))
+    return known or set(state.run.managers)
+
+
 def managing_hosts(state: RunState, plane: str) -> list[str]:
-    """The hosts that have answered, and are to manage the plane or do so now."""
-    return [
-        host.name
+    return [host.name for host in state.hosts.values() if host.sighting and plane in planes_of(state, host)]
+
+
+def planes_with_a_manager(state: RunState) -> set[str]:
+    return {
+        plane
         for host in state.hosts.values()
-        if host.sighting
-        if host.name in state.run.managers[plane] or (plane in seen(host).recorded_planes and seen(host).manager_ports)
-    ]
+        for port in seen(host).manager_ports
+        for plane in ([port.plane] if port.plane else planes_of(state, host))
+    }
 
 
 def why_held(state: RunState, plane: str, knowledge: PlaneKnowledge) -> str | None:
@@ -383,24 +417,32 @@ def held_planes(state: RunState, planes: dict[str, PlaneKnowledge]) -> dict[str,
     return held
 
 
-def stand_in(state: RunState, plane: str, is_changing: bool) -> tuple[str, list[str]]:
-    """Give the highest manager that takes part, and the higher ones that must not take over from it.
+class StandIn(NamedTuple):
+    host: str  # The highest manager that takes part.
+    stale: list[str]  # The higher ones, which would bring back the partitions that they had when last reached.
+    held_back: list[str]  # Only the first of all is sure never to have had a stand-in's priority itself.
 
-    They would bring back the partitions that they had when they were last reached.
-    """
+
+def stand_in(state: RunState, plane: str, managers_change: bool, interfaces_change: bool) -> StandIn:
+    """New interfaces count too: they may rely on a change that an earlier run made on the standby alone."""
     named, absent = state.run.managers[plane], absent_managers(state, plane)
     present = [state.hosts[name] for name in named if name not in absent]
     known_stale = {name for host in present for name in seen(host).stands_in_for.get(plane, [])}
+    has_taken_over = any(
+        port.plane == plane and port.is_master for host in present for port in seen(host).manager_ports
+    )
 
-    def is_down_with_a_configuration(name: str) -> bool:
+    def misses_a_change(name: str) -> bool:
         if name not in state.hosts:  # One outside the run that is master is left to be that.
-            return any(port.plane == plane and port.is_master for host in present for port in seen(host).manager_ports)
+            return has_taken_over and (managers_change or interfaces_change)
         sighting = state.hosts[name].sighting
-        return not sighting or plane in sighting.recorded_planes
+        if sighting and plane not in sighting.recorded_planes:
+            return False
+        return managers_change or (interfaces_change and has_taken_over)
 
     higher = named[: named.index(present[0].name)]
-    stale = [name for name in higher if name in known_stale or (is_changing and is_down_with_a_configuration(name))]
-    return present[0].name, stale
+    stale = [name for name in higher if name in known_stale or misses_a_change(name)]
+    return StandIn(present[0].name, stale, [name for name in stale if name == named[0]])
 
 
 def masters_last(state: RunState, names: Iterable[str]) -> list[str]:
@@ -423,10 +465,11 @@ def managers_left_alone(state: RunState) -> str | None:
     turns = [state.hosts[name] for name in state.partitioning.turns] if state.partitioning else []
     left = [host for host in turns if an_earlier_manager_failed(state, "subnet_manager", host)]
     failed = [host for host in turns if any(failure.stage == "subnet_manager" for failure in host.failures)]
-    if not failed or not state.partitioning or not state.partitioning.had_a_manager:
+    if not failed or not state.partitioning or not planes_of(state, failed[0]) & state.partitioning.managed_planes:
         return None
     sentences = [f"The subnet manager on {failed[0].name} failed."]
-    if changed := [host.name for host in turns if has_finished(host, "subnet_manager")]:
+    before = [host for host in turns[: turns.index(failed[0])] if planes_of(state, host) & planes_of(state, failed[0])]
+    if changed := [host.name for host in before if has_finished(host, "subnet_manager")]:
         sentences.append(f"{name_a_few(changed)} changed before it, and would take over with the new configuration.")
     if left:
         sentences.append(f"{name_a_few(host.name for host in left)} stayed unchanged.")

@@ -58,6 +58,8 @@ def record_attempt(state: RunState, stage: Stage, name: str, module: str, execut
 
 def note_failed_task(call: Call) -> Result:
     """In a rescue, which also sees the tasks that fail before any of our code runs."""
+    if call.host not in call.state.hosts:  # It is in the play, but not among fabric_hosts.
+        return {}
     result, stage = call.arguments["failed_result"], call.arguments.get("stage")
     step = call.arguments["failed_action"].rpartition(".")[2]
     if step == "_step":
@@ -70,6 +72,7 @@ def note_failed_survey(call: Call) -> Result:
     """A task that looks at other hosts has an item for each, and the failure is theirs."""
     result = call.arguments["failed_result"]
     for outcome in result.get("results") or [result]:
-        if outcome.get("failed"):
-            note_unread(call.state, outcome.get("item", call.host), failure_text(outcome))
+        name = outcome.get("item", call.host)
+        if outcome.get("failed") and name in call.state.hosts:
+            note_unread(call.state, name, failure_text(outcome))
     return {}

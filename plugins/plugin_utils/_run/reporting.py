@@ -79,9 +79,6 @@ def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
     ]
     if state.run.playbook in LOOK_ONLY:
         return pending
-    for entry in gate.outlook(state, host).postponed:
-        what = f"{entry.module} waits, since a step before it may cure this: {entry.message}"
-        pending.append({"host": host.name, "what": what, "needs": "attention"})
     of_host_stage = [drift for module, drift in drifts.items() if SUBJECTS[module].stage == "host"]
     if host.spared and any(gate.will_act(state, drift) for drift in of_host_stage):
         what = f"it was not rebooted or interrupted, since {host.spared}"
@@ -99,10 +96,10 @@ def notes_of_the_run(state: RunState) -> list[str]:
     return notes
 
 
-def build_report(state: RunState) -> Report:
-    run, hosts = state.run, list(state.hosts.values())
+def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> Report:
+    run, hosts = state.run, [state.hosts[name] for name in names]
     of_the_run = step_findings.partition_findings(state) + step_findings.upgrade_findings(state)
-    judgement = judge(state, state.host_names, of_the_run)
+    judgement = judge(state, names, of_the_run)
     errors = list(filter(is_error, judgement.findings))
     blamed = {host for entry in errors for host in hosts_of(entry)}
     drifts = [(host.name, drift) for host in hosts for drift in gate.seen(host).drift.values()]
@@ -110,6 +107,7 @@ def build_report(state: RunState) -> Report:
     if state.partitioning:
         pending += [{**entry, "host": None} for entry in state.partitioning.pending]
     deferred = [Remark(host=host, what=text) for host, drift in drifts for text in drift["deferred"]]
+    deferred += [Remark(host=host.name, what=e.message) for host in hosts for e in gate.outlook(state, host).deferred]
     notes = [Remark(host=host, what=text) for host, drift in drifts for text in drift["notes"]]
     return Report(
         version=FORMAT,
@@ -118,12 +116,12 @@ def build_report(state: RunState) -> Report:
         check_mode=run.check_mode,
         level=run.level if state.test_plan else None,
         passed=not errors,
-        hosts={name: host_entry(state.surveys.get(name), name not in blamed) for name in state.host_names},
+        hosts={name: host_entry(state.surveys.get(name), name not in blamed) for name in names},
         changes=[entry for host in hosts for entry in changes_on(host)],
         subnet_managers=[event for host in hosts for event in manager_events(host)],
         pending=pending,
         deferred=deferred if run.check_mode else [],
-        notes=notes + [Remark(host=None, what=text) for text in notes_of_the_run(state)],
+        notes=notes + [Remark(host=None, what=text) for text in notes_of_all],
         findings=judgement.findings,
         tests=judgement.tests,
         topology=judgement.topology,
@@ -173,7 +171,7 @@ def assign_blame(state: RunState, report: Report, fallback: str) -> None:
 
 
 def report(call: Call) -> Result:
-    content = build_report(call.state)
+    content = build_report(call.state, call.state.host_names, notes_of_the_run(call.state))
     paths = write_reports(call.state, content)
     assign_blame(call.state, content, fallback=call.host)
     call.show(terminal.summary(content, paths[0]))

@@ -110,10 +110,18 @@ class StandbyCheck:
 
 
 @dataclass(frozen=True)
+class HeldAddress:
+    address: str
+    interface: str
+    is_ours: bool
+
+
+@dataclass(frozen=True)
 class HostState:
     name: str
     planes: frozenset[str] = frozenset()  # Those on which it has a network.
     sighting: Sighting | None = None  # None until it has answered, and once it no longer does.
+    addresses: tuple[HeldAddress, ...] = ()  # As last seen, also if it no longer answers.
     is_stale: bool = True  # It is due for a survey.
     unreachable: str | None = None
     failures: tuple[Failure, ...] = ()
@@ -124,6 +132,15 @@ class HostState:
     rebooted_a_manager: bool = False
 
 
+@dataclass(frozen=True)
+class Conflict:
+    """An address that the plan gives to one host while another has it."""
+
+    holder: str
+    is_to_go: bool  # The collection set it, and has consent to take it away.
+    message: str
+
+
 @dataclass
 class Partitioning:
     """What was worked out from the model, the ports' GUIDs and the ledgers."""
@@ -131,9 +148,9 @@ class Partitioning:
     outdated: set[str] = field(default_factory=set)  # Managers that have other partitions than they should.
     held: dict[str, str] = field(default_factory=dict)  # Managers that must stay as they are, and why.
     turns: list[str] = field(default_factory=list)  # Managers that change, in their order.
-    had_a_manager: bool = False  # One was running before the first turn.
+    managed_planes: set[str] = field(default_factory=set)  # Those that had a running manager before the first turn.
     refusals: dict[str, str] = field(default_factory=dict)  # By host: what it cannot do of the model.
-    conflicts: dict[str, str] = field(default_factory=dict)  # By host: its address that another host has.
+    conflicts: dict[str, list[Conflict]] = field(default_factory=dict)  # By the host that is to get the address.
     waiting_networks: set[str] = field(default_factory=set)
     pending: list[Pending] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

@@ -10,17 +10,21 @@ from . import gate
 from .state import LOOK_ONLY, Failure, HostState, RunState
 
 NO_TASK = "Ansible gave it no task. It has failed or was unreachable in an earlier play or task."
+MAY_BE_CURED = "A step that is pending on this host may cure that."
 
 
 def failures_of(state: RunState, host: HostState) -> list[Failure]:
     """Those that happened, and those that the surveys foresaw. One for each step, and for each message."""
     failures = list(host.failures)
     if state.run.playbook not in LOOK_ONLY:
-        failures += [Failure(None, entry.module, entry.message) for entry in gate.outlook(state, host).refusals]
-    if state.partitioning:
-        for step, by_host in (("opensm", state.partitioning.refusals), ("ipoib", state.partitioning.conflicts)):
-            if host.name in by_host:
-                failures.append(Failure(None, step, by_host[host.name]))
+        outlook = gate.outlook(state, host)
+        failures += [Failure(None, entry.module, entry.message) for entry in outlook.refusals]
+        failures += [Failure(None, entry.module, f"{entry.message} {MAY_BE_CURED}") for entry in outlook.postponed]
+    if state.partitioning and host.name in state.partitioning.refusals:
+        failures.append(Failure(None, "opensm", state.partitioning.refusals[host.name]))
+    has_its_addresses = any(attempt.stage == "ipoib" for attempt in host.attempts)
+    if not has_its_addresses and (conflict := gate.its_address_is_taken(state, "ipoib", host)):
+        failures.append(Failure(None, "ipoib", conflict))
     if not failures and (host.is_stale or not host.sighting):
         failures.append(Failure(None, "survey", NO_TASK))
     distinct: list[Failure] = []

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from ...module_utils._core.shapes import Facts, Survey
 from ...module_utils._facts.ports import managed_ports
+from .._model.addresses import bare
 from .._model.slices import Slice
 from . import gate
 from .call import Call, Result, failure_text
 from .recording import note_unreachable
-from .state import ManagerPort, RunState, Sighting, StandbyCheck
+from .state import HeldAddress, ManagerPort, RunState, Sighting, StandbyCheck
 
 POLL_S = 2
 MANAGER_WAIT_S = 120  # After its host's reboot or its driver's restart.
@@ -64,7 +65,12 @@ def take_in(state: RunState, name: str, survey: Survey) -> None:
     if host.sighting and host.sighting.boot_id != sighting.boot_id:
         host = replace(host, has_rebooted=True, rebooted_a_manager=bool(host.sighting.manager_ports))
     state.surveys[name] = survey
-    state.hosts[name] = replace(host, sighting=sighting, is_stale=False, unreachable=None)
+    addresses = tuple(
+        HeldAddress(bare(address), interface["name"], is_ours=bool(interface["network"]))
+        for interface in survey["facts"]["interfaces"]
+        for address in interface["addresses"]
+    )
+    state.hosts[name] = replace(host, sighting=sighting, addresses=addresses, is_stale=False, unreachable=None)
 
 
 def drift_info_options(state: RunState, name: str) -> dict[str, object]:

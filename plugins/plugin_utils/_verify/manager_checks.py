@@ -63,7 +63,7 @@ def stale_managers(plan: Plan, surveys: Mapping[str, Survey]) -> list[Finding]:
             if stale:
                 evidence = (
                     f"{name_a_few(stale)} missed a change of plane {plane.name}. "
-                    f"Until site reaches both, {host} runs with priority 15 and so stays master"
+                    f"Until site reaches both, {host} runs with priority 15, above the model's priorities"
                 )
                 found.append(finding("subnet_manager_stale", None, None, evidence, hosts=stale))
     return found

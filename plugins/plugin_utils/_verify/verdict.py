@@ -17,7 +17,14 @@ CONSEQUENCES = {
     "pcie_link_degraded": ("performance_outlier",),
     "no_link": ("cable_missing",),
     "host_unreachable": ("not_converged", "step_failed"),
-    "step_failed": ("not_converged", "interface_missing", "address_missing", "memlock_too_low", "subnet_manager_down"),
+    "step_failed": (
+        "not_converged",
+        "interface_missing",
+        "address_missing",
+        "port_not_found",
+        "memlock_too_low",
+        "subnet_manager_down",
+    ),
     "bandwidth_low": ("performance_outlier",),
     "mixed_stacks": ("no_verbs_provider",),
 }
