@@ -25,9 +25,17 @@ options:
       pkey:
         description: The partition's key, such as V(0x8002). If unset, the port's own interface is used.
         type: raw
+      exact_pkey:
+        description:
+          - A port's own interface is in the partition at index 0 of its P_Key table.
+          - With this, a network on the default partition gets a child such as C(ib0.ffff) while that is another one.
+        type: bool
+        default: false
+        version_added: 1.1.0
       port:
         description:
           - Port GUID, PCI address, C(device:port) or interface name.
+          - Or a port by its kind. V(model=ConnectX-7,rate=400,port=3/8) is the third in PCI order of exactly eight.
           - By default the port that carries this network already, else the only cabled InfiniBand port.
         type: raw
       bond:

@@ -51,7 +51,7 @@ ansible_facts:
           elements: dict
         devices:
           description:
-            - RDMA devices, each with C(name), C(node_guid), C(node_description), C(firmware), C(board_id),
+            - RDMA devices, each with C(name), C(node_guid), C(node_description), C(firmware), C(board_id), C(product),
               C(pci_address), C(driver), C(numa_node), C(verbs) and C(ports).
             - A port has C(number), C(state), C(physical_state), C(link_layer), C(transport), C(rate_gbps), C(width),
               C(speed), C(guid), C(lid), C(sm_lid), C(runs_subnet_manager), C(pkeys), C(gids), C(max_mtu),

@@ -7,7 +7,7 @@ from fleet.models import MODEL
 from fleet.surveys import survey as survey_of
 from scenario.playbooks import with_networks
 
-from plugins.plugin_utils._model.verification import Thresholds
+from plugins.plugin_utils._model.thresholds import Thresholds
 from plugins.plugin_utils._verify import pairing, traffic_checks
 from plugins.plugin_utils._verify.assessment import assess
 from plugins.plugin_utils._verify.evidence import UsedPort
@@ -105,9 +105,9 @@ def test_a_bad_host_is_blamed_and_not_its_partners():
 
 @pytest.mark.parametrize(("floor", "code"), [(None, "performance_outlier"), (100, "bandwidth_low")])
 def test_a_slow_host_is_judged_by_the_median_or_the_threshold(floor, code):
-    used = {host: {"p": UsedPort(None, {"transport": "infiniband", "rate_gbps": 200})} for host in "abcdefg"}
-    thresholds = Thresholds(min_bandwidth_gbps=floor)
+    port = UsedPort(None, {"transport": "infiniband", "rate_gbps": 200}, Thresholds(min_bandwidth_gbps=floor))
+    used = {host: {"p": port} for host in "abcdefg"}
     slow = results(lambda bad: {"bandwidth_gbps": 90 if bad else 190})
-    assert [
-        (entry["code"], entry["host"]) for entry in traffic_checks.performance_findings(slow, thresholds, used)
-    ] == [(code, "c")]
+    assert [(entry["code"], entry["host"]) for entry in traffic_checks.performance_findings(slow, used)] == [
+        (code, "c")
+    ]

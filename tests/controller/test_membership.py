@@ -7,6 +7,7 @@ from scenario.playbooks import with_networks
 
 from plugins.module_utils._opensm.partitions import new_partition, open_default
 from plugins.module_utils._sriov.guids import function_guids
+from plugins.plugin_utils._partitions.checks import ports_too_narrow
 from plugins.plugin_utils._partitions.ledger import JoinedLedger
 from plugins.plugin_utils._partitions.membership import Membership
 
@@ -70,3 +71,40 @@ def test_the_partition_that_carries_ansibles_connection_stays(plan, change):
     membership = membership_of(plan(model), surveys)
     assert guid(3) in membership.partitions[1]["members"]
     assert "until Ansible no longer reaches node3" in membership.pending[0]["what"]
+
+
+def tenant_membership(plan, surveys, before=None, unfit=(), **variables):
+    red = {"name": "red", "pkey": 0x8010, "tenant": "node2,node3", "partition_flags": {"indx0": 1}}
+    made = plan(with_networks(MODEL, red, **variables))
+    ledger = JoinedLedger(membership_of(plan(MODEL), surveys).partitions, {f"node{n}": [guid(n)] for n in (1, 2, 3)})
+    if before:
+        ledger.partitions.append(new_partition("red", 0x8010, flags={"indx0": 1}, members={guid(before): "full"}))
+    return Membership(made, made.planes[0], surveys, ledger, [], unfit)
+
+
+def surveys_of(*numbers):
+    return {f"node{number}": survey(number) for number in numbers}
+
+
+@pytest.mark.parametrize("consent", [False, True])
+def test_a_new_member_of_a_partition_at_index_0_needs_consent(plan, consent):
+    membership = tenant_membership(plan, surveys_of(1, 2, 3), before=2, fabric_allow_disruption=consent)
+    assert (guid(3) in membership.partitions[2]["members"], bool(membership.pending)) == (consent, not consent)
+    assert membership.moving_hosts() == ({"node3"} if consent else set())
+
+
+@pytest.mark.parametrize("why", ["reaches node3", "node3 can follow", "Ansible no longer reaches node3"])
+def test_no_first_key_moves_on_a_host_that_could_not_follow(plan, why):
+    surveys = surveys_of(1, 2) if why == "reaches node3" else surveys_of(1, 2, 3)
+    if "Ansible" in why:
+        surveys["node3"]["health"]["connected_through"] = {"pkey": "0xffff", "guids": [guid(3)]}
+    membership = tenant_membership(plan, surveys, unfit=["node3"] * ("follow" in why), fabric_allow_disruption=True)
+    assert (membership.partitions[2]["flags"], membership.moving_hosts()) == ({}, set())
+    assert why in membership.pending[0]["what"]
+
+
+def test_an_mtu_that_a_member_cannot_carry_is_refused_even_with_consent(plan):
+    surveys = surveys_of(1, 2, 3)
+    surveys["node3"]["facts"]["devices"][0]["ports"][0]["max_mtu"] = 2048
+    wide = plan(with_networks(MODEL, {"name": "default", "mtu": 4092}, fabric_allow_disruption=True))
+    assert list(ports_too_narrow(membership_of(wide, surveys))) == ["node3"]

@@ -12,6 +12,7 @@ class Card:
     cables: tuple[str | None, ...] = ("default",)  # For each port the subnet that it is cabled to, or None.
     rate: str = "200 Gb/sec (4X HDR)"
     ethernet: bool = False
+    board_id: str = "MT_0000000223"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ SERVER = Shape()
 NO_ADAPTER = Shape(cards=())
 TWO_PORTS = Shape(cards=(Card(cables=("default", "default")),))
 TWO_SUBNETS = Shape(cards=(Card(), Card("0000:81:00", cables=("storage",))))
+NDR = {"ids": "15b3:1021", "rate": "400 Gb/sec (4X NDR)", "board_id": "MT_0000000838"}
+RAIL_SLOTS = ("18", "40", "4f", "5e", "9a", "c0", "ce", "dc")
+STORAGE_CARD = Card("0000:29:00", cables=("storage", "storage"))
+GPU_NODE = Shape(cards=(*(Card(f"0000:{slot}:00", **NDR) for slot in RAIL_SLOTS), STORAGE_CARD))
+CPU_NODE = Shape(cards=(Card(**NDR), Card("0000:81:00", cables=("storage",))))
+STORAGE_SERVER = Shape(cards=(STORAGE_CARD,))
 VPI_AS_ETHERNET = Shape(cards=(Card(ids="15b3:1017", rate="100 Gb/sec (4X EDR)", ethernet=True),))
 VENDOR_STACK = Shape(vendor_stack=True)
 STALE_DRIVER = Shape(vendor_stack=True, stale_driver=True)

@@ -68,7 +68,7 @@ def rdma_device(host, port, number):
         "node_guid": colon_groups(port.guid, 8),
         "node_desc": f"{host.name} {name}",
         "fw_ver": "20.39.1002",
-        "board_id": "MT_0000000223",
+        "board_id": port.card.board_id,
         "device": Symlink(pci),
         **under("ports/1", rdma_port(host, port)),
     }

@@ -152,7 +152,9 @@ def test_a_bare_fabric_comes_up_on_the_standby(bare, at):
 
 
 def test_a_corrected_model_mends_hosts_that_fail_for_what_the_managers_hold(working):
-    working.play("site", with_networks(WITH_STANDBY, {**TENANT, "partition_flags": {"indx0": 1}})).refused()
+    first = with_networks(WITH_STANDBY, {**TENANT, "partition_flags": {"indx0": 1}})
+    working.fail("node3", "crash", at="ipoib", times=1)
+    working.play("site", first, allow_disruption=True).refused()
     assert not working.reaches("node3", "10.20.0.1") or not working.reaches("node3", "10.22.0.1")
     working.play("site", WITH_TENANT, allow_disruption=True).passed()
     assert working.reaches("node3", "10.20.0.1")

@@ -37,8 +37,10 @@ def test_a_partition_goes_with_consent(working):
     assert {event.name for event in working.events("deactivation", "carrier_lost")} == {"ib0.8002"}
 
 
-def test_a_larger_mtu_restarts_the_standby_and_then_the_master(working):
-    working.play("site", with_networks(WITH_STANDBY, {"name": "default", "mtu": 4092})).passed()
+def test_a_larger_mtu_waits_for_consent_and_then_restarts_the_standby_and_the_master(working):
+    wide = with_networks(WITH_STANDBY, {"name": "default", "mtu": 4092})
+    assert "another mtu" in working.play("site", wide).unchanged().pending("disruption")
+    working.play("site", wide, allow_disruption=True).passed()
     assert happened(working) == [("opensm_restart", "node2"), ("opensm_restart", "node1")]
     assert [event.other_managers for event in working.disruptions()] == [["node1"], ["node2"]]
     assert working.reaches("node3", "10.20.0.1", mtu=4092)

@@ -71,6 +71,7 @@ class Device(_VerbsOfDevice):
     node_description: str | None
     firmware: str | None
     board_id: str | None
+    product: str | None
     pci_address: str | None
     driver: str | None
     numa_node: int | None

@@ -16,6 +16,11 @@ def numa_node(host: Host, folder: str) -> int | None:
     return None if node is None or node < 0 else node
 
 
+def pci_ids(host: Host, folder: str) -> tuple[str, str]:
+    vendor, device = ((host.value(f"{folder}/{name}") or "")[2:] for name in ("vendor", "device"))
+    return vendor, device
+
+
 def pcie_link(host: Host, folder: str) -> PcieLink:
     def speed(name: str) -> float | None:
         match = re.match(r"\d+(\.\d+)?", host.value(f"{folder}/{name}") or "")
@@ -49,7 +54,7 @@ def read_adapter(host: Host, address: str) -> Adapter | None:
     pci_class = (host.value(f"{folder}/class") or "")[2:6]
     if not pci_class.startswith(("02", "0c06")):
         return None
-    vendor, device = ((host.value(f"{folder}/{name}") or "")[2:] for name in ("vendor", "device"))
+    vendor, device = pci_ids(host, folder)
     devices = host.names(f"{folder}/infiniband")
     card = cards.KNOWN.get((vendor, device)) or unlisted_card(host, folder, vendor, pci_class)
     if not card and not devices:

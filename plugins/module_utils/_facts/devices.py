@@ -8,7 +8,8 @@ import re
 from .._core.host import Host
 from .._core.identifiers import guid_text, pkey_text
 from .._core.shapes import Device, DevicePort, Gid
-from .adapters import numa_node
+from . import cards
+from .adapters import numa_node, pci_ids
 
 DEVICES = "/sys/class/infiniband"
 IS_SUBNET_MANAGER = 0x2
@@ -154,6 +155,7 @@ def read_device(host: Host, name: str) -> Device:
     folder = f"{DEVICES}/{name}"
     parent = host.link_name(f"{folder}/device") or ""
     node_guid = hexadecimal(host.value(f"{folder}/node_guid"))
+    card = cards.KNOWN.get(pci_ids(host, f"{folder}/device"))
     device: Device = {
         "name": name,
         "node_guid": guid_text(node_guid) if node_guid else None,
@@ -161,6 +163,7 @@ def read_device(host: Host, name: str) -> Device:
         "node_description": host.value(f"{folder}/node_desc"),
         "firmware": host.value(f"{folder}/fw_ver") or None,
         "board_id": host.value(f"{folder}/board_id") or None,
+        "product": card.product if card else None,
         "pci_address": parent if re.fullmatch(r"[0-9a-f]+:[0-9a-f]{2}:[0-9a-f]{2}\.\d", parent) else None,
         "driver": host.link_name(f"{folder}/device/driver"),
         "numa_node": numa_node(host, f"{folder}/device"),
@@ -207,6 +210,7 @@ def imagined_device(name: str) -> Device:
         "node_description": None,
         "firmware": None,
         "board_id": None,
+        "product": None,
         "pci_address": None,
         "driver": None,
         "numa_node": None,

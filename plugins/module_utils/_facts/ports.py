@@ -9,6 +9,7 @@ import re
 from .._core import identifiers
 from .._core.errors import FabricError, NotYet
 from .._core.shapes import Links, Port, PortChoice, PortPlace
+from .port_kinds import PortOfKind, port_of_kind, ports_of_kind
 
 MANAGED_TRANSPORTS = ("infiniband", "omni_path")
 
@@ -19,6 +20,8 @@ def selector(raw: object) -> str | int:
         return raw
     if isinstance(raw, float) or (isinstance(raw, int) and raw > 255):
         raise ValueError(f'not text: {identifiers.QUOTE_IT}, as in "0000:41:00.0"')
+    if kind := port_of_kind(raw):
+        return kind.spell()
     for reader in (identifiers.guid, identifiers.pci_address):
         with contextlib.suppress(ValueError):
             return reader(raw)
@@ -60,6 +63,21 @@ def holds_key(port: Port, pkey: int) -> bool:
     return any(int(key, 16) | identifiers.FULL_MEMBER == pkey for key in port["pkeys"])
 
 
+def find_by_kind(facts: Links, kind: PortOfKind, candidates: list[Port]) -> Port:
+    matches = ports_of_kind(kind, facts["devices"], candidates)
+    if len(matches) == kind.total:
+        return matches[kind.position - 1]
+    cards = {device["name"]: f"{device['product'] or 'unknown'} {device['board_id']}" for device in facts["devices"]}
+    rates = {label(port): f"{port['rate_gbps']:g} Gb/s" if port["rate_gbps"] else "no link" for port in candidates}
+    present = "; ".join(f"{label(port)} ({cards[port['device']]}, {rates[label(port)]})" for port in candidates)
+    # Links come up some seconds after their driver has loaded.
+    error = NotYet if kind.rate_gbps and candidates and not any(map(is_cabled, candidates)) else FabricError
+    raise error(
+        f"Port {kind.spell()} cannot be told: this host has {len(matches)} such ports, not {kind.total}. "
+        f"Check its cards and cables, or correct the count. Ports: {present or 'none'}."
+    )
+
+
 def find_port(facts: Links, name: str | int, candidates: list[Port] | None = None) -> Port:
     """Look among the candidates: by default the InfiniBand and Omni-Path ports."""
     everything = all_ports(facts)
@@ -72,6 +90,8 @@ def find_port(facts: Links, name: str | int, candidates: list[Port] | None = Non
 
     if candidates is None:
         candidates = managed_ports(facts)
+    if kind := port_of_kind(name):
+        return find_by_kind(facts, kind, candidates)
     matches = [port for port in candidates if answers(port)]
     if len(matches) == 1:
         return matches[0]

@@ -52,7 +52,7 @@ def unready_interfaces(unready: Sequence[Unready], situation: consent.Situation)
     return found + [interface for interface in everything if interface.parent in bare_parents]
 
 
-def read_wanted(host: Host, options: Json, live: Live) -> dict[str, Interface]:
+def read_wanted(host: Host, options: Json, live: Live, recorded: dict[str, Interface]) -> dict[str, Interface]:
     if options["state"] == "absent":
         return {}
     if options["networks"] is None:
@@ -60,15 +60,19 @@ def read_wanted(host: Host, options: Json, live: Live) -> dict[str, Interface]:
     problems = Problems()
     networks = read_networks(options["networks"], problems)
     problems.raise_any()
+    # These go back to the port's own interface only once that is in the default partition again.
+    moved = {entry.network for entry in recorded.values() if entry.is_default_child}
+    for network in networks:
+        network["exact_pkey"] |= network["name"] in moved
     return wanted_interfaces(networks, live.facts if host.booted else imagined_facts(networks))
 
 
 def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Changes:
     """`unready` is what earlier looks found the fabric not ready for. Those networks stay as they are."""
     changes, live = Changes(host), Live(host)
-    wanted = read_wanted(host, options, live)
     record = stored.read_record(host, "ipoib")
     recorded = {entry["name"]: Interface(**entry) for entry in record.get("interfaces", [])}
+    wanted = read_wanted(host, options, live, recorded)
     changes.report.update({"provider": None, "interfaces": []})
     if not wanted and not recorded:
         return changes

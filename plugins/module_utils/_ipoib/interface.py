@@ -44,6 +44,15 @@ class Interface(NamedTuple):
         return [address.split("/")[0] for address in self.addresses] if self.table else []
 
     @property
+    def is_default_child(self) -> bool:
+        """At boot its parent is still on the same key, and then only netlink can make it, and not sysfs."""
+        return self.kind == "child" and self.pkey == DEFAULT_PKEY
+
+    @property
+    def netlink_arguments(self) -> str:
+        return f"link add {self.name} link {self.parent} type ipoib pkey 0x{self.pkey:04x}"
+
+    @property
     def all_routes(self) -> list[KernelRoute]:
         defaults: list[KernelRoute] = [
             {"to": default_destination(version(via)), "via": via, "metric": self.gateway_metric, "table": None}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import itertools
+import re
 import zlib
 
 from .._core.errors import FabricError, NotYet, Unfit, refuse
@@ -55,7 +56,7 @@ def link_for(network: Json, port: Port, facts: Links) -> Interface:
         problems.append(f"{where}: mtu {mtu} is above the port's largest datagram. Use {largest} or less.")
     # Omni-Path's own interface is on a key that the fabric manager chooses, and not on 0xffff.
     parent_key = int(live.get("pkey") or "0xffff", 16)
-    is_child = network["pkey"] not in (DEFAULT_PKEY, parent_key)
+    is_child = network["pkey"] != parent_key and (network["exact_pkey"] or network["pkey"] != DEFAULT_PKEY)
     if is_child and len(parent) > LONGEST_PARENT_NAME:
         problems.append(
             f"{where}: the name {parent}.{network['pkey']:04x} is too long; the kernel allows "
@@ -163,7 +164,7 @@ def imagined_facts(networks: list[Json]) -> Links:
     devices = {}
     for network in networks:
         names = named_ports(port_choice(network))
-        interfaces = [name for name in names if isinstance(name, str) and ":" not in name and not name.startswith("0x")]
+        interfaces = [name for name in names if isinstance(name, str) and not re.search("^0x|[:=]", name)]
         if not names or interfaces != names:
             raise FabricError("With no running system, name each network's port by its interface, as in port: ib0.")
         devices.update({name: imagined_device(name) for name in interfaces})

@@ -19,6 +19,7 @@ NETWORK: Json = {
     "port": {"type": "raw"},
     "bond": {"type": "list", "elements": "raw", "default": []},
     "bond_mode": {"type": "str", "default": "active-backup"},
+    "exact_pkey": {"type": "bool", "default": False},
     "bond_name": {"type": "str"},
     "rails": {
         "type": "list",
@@ -62,8 +63,6 @@ def check_shape(network: Json, problems: Problems, where: str, has_ipv6: bool) -
     given = [key for key in ("port", "bond", "rails") if network[key]]
     if len(given) > 1:
         problems.add(where, network["name"], f"it has both {given[0]} and {given[1]}. Keep one")
-    if len(network["bond"]) == 1:
-        problems.add(f"{where}.bond", network["bond"], "a bond needs two ports or more. For one, use `port`")
     if network["rails"] and network["dhcp"]:
         problems.add(f"{where}.dhcp", True, "rails need fixed addresses for their source routing. Give a subnet")
     mtu = network["mtu"]
@@ -88,6 +87,7 @@ def read_network(raw: Json, problems: Problems, where: str) -> Json:
     network: Json = {
         "name": read("name", identifiers.plain_name),
         "pkey": read("pkey", identifiers.pkey) or identifiers.DEFAULT_PKEY,
+        "exact_pkey": raw["exact_pkey"],
         "port": read("port", selector),
         "bond": problems.read_each(f"{where}.bond", raw["bond"], selector),
         "bond_name": read("bond_name", identifiers.interface_name),
@@ -110,6 +110,8 @@ def read_network(raw: Json, problems: Problems, where: str) -> Json:
     addresses = all_addresses(network)
     check_shape(network, problems, where, any(addressing.version(address) == 6 for address in addresses))
     addressing.check_next_hops(network, addresses, problems, where)
+    if len(network["bond"]) == 1:
+        problems.add(f"{where}.bond", network["bond"], "a bond needs two ports or more. For one, use `port`")
     if network["rails"] and network["addresses"]:
         problems.add(f"{where}.addresses", network["addresses"], "with rails, each rail has its own addresses")
     if network["dhcp"] and any(addressing.version(address) == 4 for address in addresses):

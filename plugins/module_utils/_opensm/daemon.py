@@ -7,14 +7,14 @@ import re
 from .._core import services
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.identifiers import pkey_text
+from .._core.identifiers import DEFAULT_PKEY, pkey_text
 from .._core.shapes import Partition, Port
 from .._core.waiting import wait_for_no_problem
 from .._facts.devices import read_devices
 from .._facts.ports import find_port, label
 from . import queries
 from .layout import Layout
-from .partitions import actual_table, expected_table
+from .partitions import actual_table, expected_table, first_key
 
 FATAL_LOG_LINES = re.compile(r".*(PARSE ERROR|retrying with default config|cannot find or setup routing engine).*")
 MOST_PORTS_ASKED = 8
@@ -26,14 +26,21 @@ def table_text(table: dict[int, bool]) -> str:
 
 def table_problem(guid: str, pkeys: list[str], partitions: list[Partition], is_master: bool) -> str | None:
     actual, expected = actual_table(pkeys), expected_table(partitions, guid, is_master)
-    if actual == expected:
-        return None
-    return f"port {guid} holds {table_text(actual)} and should hold {table_text(expected)}"
+    if actual != expected:
+        return f"port {guid} holds {table_text(actual)} and should hold {table_text(expected)}"
+    first = first_key(partitions, guid)
+    if first and first != DEFAULT_PKEY and first not in actual_table(pkeys[:1]):
+        return f"port {guid} holds {pkeys[0]} at index 0 and should hold {pkey_text(first)}"
+    return None
 
 
 def changed_members(old: list[Partition], new: list[Partition]) -> list[str]:
     named = {name for partition in old + new for name in partition["members"] if name.startswith("0x")}
-    return [guid for guid in sorted(named) if expected_table(old, guid) != expected_table(new, guid)]
+    return [
+        guid
+        for guid in sorted(named)
+        if expected_table(old, guid) != expected_table(new, guid) or first_key(old, guid) != first_key(new, guid)
+    ]
 
 
 class Daemon:

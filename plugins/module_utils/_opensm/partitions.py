@@ -161,6 +161,12 @@ def expected_table(partitions: list[Partition], guid: str, is_master: bool = Fal
     return table
 
 
+def first_key(partitions: list[Partition], guid: str) -> int | None:
+    """Give the key that opensm puts at index 0. None if several ask for that place."""
+    keys = [entry["pkey"] for entry in partitions if entry["flags"].get("indx0") and membership(entry, guid)]
+    return None if len(keys) > 1 else next(iter(keys), identifiers.DEFAULT_PKEY)
+
+
 def actual_table(pkeys: list[str]) -> dict[int, bool]:
     keys = sorted(int(key, 16) for key in pkeys)
     return {key | identifiers.FULL_MEMBER: bool(key & identifiers.FULL_MEMBER) for key in keys if key & 0x7FFF}

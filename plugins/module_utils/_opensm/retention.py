@@ -26,9 +26,9 @@ class Loss(NamedTuple):
 
 
 def risky_settings(before: Partition, after: Partition) -> list[str]:
-    """A larger MTU or a lower rate takes nothing from a member."""
+    """A lower rate takes nothing from a member. A larger MTU does: a port that cannot carry it may not join."""
     risks = {
-        "mtu": after["mtu"] < before["mtu"],
+        "mtu": after["mtu"] != before["mtu"],
         "rate_gbps": after["rate_gbps"] > before["rate_gbps"],
         "flags": after["flags"] != before["flags"],
         "ipoib": not after["ipoib"],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from typing import Tuple
+from typing import NamedTuple, Tuple
 
 from .._core.findings import Kind
 from .._core.shapes import Cable, Cabling, Finding, Node, Topology
@@ -68,9 +68,15 @@ def links_by_models(topology: Cabling) -> list[list[tuple[float, Cable]]]:
     return list(groups.values())
 
 
-def degraded_links(
-    topology: Cabling, expected_rate: float | None = None, baseline: Cabling | None = None
-) -> list[Finding]:
+class ExpectedRates(NamedTuple):
+    between_switches: float | None = None
+    to_adapters: float | None = None
+
+
+NO_EXPECTATION = ExpectedRates()
+
+
+def degraded_links(topology: Cabling, expected: ExpectedRates, baseline: Cabling | None) -> list[Finding]:
     """A link is judged against those between the same two models, so that a mixed fabric is not blamed for its age."""
     nodes, findings = nodes_of(topology), []
     before = {ends_of(link): link for link in baseline["links"]} if baseline else {}
@@ -79,7 +85,8 @@ def degraded_links(
         usual_rate, usual_width, usual_speed = max(counts, key=lambda kind: (counts[kind], kind))
         for rate, link in group:
             earlier = before.get(ends_of(link))
-            if expected_rate:
+            has_adapter = any(nodes[guid]["kind"] == "adapter" for guid, _port in ends_of(link))
+            if expected_rate := expected.to_adapters if has_adapter else expected.between_switches:
                 reason = f"{expected_rate:g} Gb/s is expected" if rate < expected_rate else None
             elif rate < usual_rate:
                 reason = f"like links run at {usual_width}x {usual_speed}"
@@ -120,8 +127,10 @@ def changed_cables(topology: Cabling, baseline: Cabling) -> list[Finding]:
     return findings
 
 
-def analyse(topology: Topology, baseline: Topology | None = None, expected_rate: float | None = None) -> list[Finding]:
-    findings = degraded_links(topology, expected_rate, baseline)
+def analyse(
+    topology: Topology, baseline: Topology | None = None, expected: ExpectedRates = NO_EXPECTATION
+) -> list[Finding]:
+    findings = degraded_links(topology, expected, baseline)
     if baseline:
         findings += changed_cables(topology, baseline)
     signs = topology["messages"][:3]

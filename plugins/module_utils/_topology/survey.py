@@ -61,7 +61,8 @@ def survey(host: Host, options: Json) -> dict[str, object]:
         else:
             port = ports.find_port(facts, checked("port", options["port"], ports.selector))
         topology = discover(host, port, options["timeout"])
-    findings = analysis.analyse(topology, baseline, options["expected_rate_gbps"])
+    rate = options["expected_rate_gbps"]
+    findings = analysis.analyse(topology, baseline, analysis.ExpectedRates(rate, rate))
     if not options["ibdiagnet"]:
         return {**topology, "findings": findings}
     verdict, problems = run_ibdiagnet(host, port, options["timeout"])

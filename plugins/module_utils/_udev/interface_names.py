@@ -18,12 +18,15 @@ from .._facts.interfaces import NET, is_working
 RULES = "/etc/udev/rules.d/71-fabricops-rdma-ipoib.rules"
 
 
-def rule(guid: str, name: str) -> str:
+def port_appears(guid: str) -> str:
     # Only the address's last 8 bytes are stable. DRIVERS excludes P_Key children, which share them.
     return (
-        'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{type}=="32", '
-        f'ATTR{{address}}=="?*{guid_bytes(guid)}", NAME="{name}"'
+        f'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{{type}}=="32", ATTR{{address}}=="?*{guid_bytes(guid)}"'
     )
+
+
+def rule(guid: str, name: str) -> str:
+    return f'{port_appears(guid)}, NAME="{name}"'
 
 
 def parse_rules(text: str) -> dict[str, str]:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
 from functools import cache
+from typing import NamedTuple
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.values import Problems, integer, suggestion
+from ...module_utils._core.values import suggestion
 from ...module_utils._ipoib import addressing
+from .causes import THE_HOSTS, HostProblems, on_hosts
+from .host_numbers import HostNumbers
+from .host_settings import HostSettings
 from .inventory import HostVariables
 from .network import Network
 from .reading import structured, words
@@ -19,7 +23,17 @@ except ImportError:
 else:
     HAS_NETADDR = True
 
-read_host_number = integer(0, 2**64)
+EXPLICIT = on_hosts("fabric_addresses")
+
+
+class Owner(NamedTuple):
+    name: str
+    rail: int | None  # None if the address was given, and does not come from a host's number.
+
+
+class RailSpan(NamedTuple):
+    start: int  # The address that the host has, or would have, on rail 0.
+    last_rail: int
 
 
 def require_netaddr(python: str) -> None:
@@ -67,57 +81,63 @@ def any_address(raw: object) -> str:
     return addressing.address_with_prefix(raw) if "/" in str(raw) else addressing.address(raw)
 
 
+def stride_advice(network: Network, subnet: Subnet, spans: list[RailSpan]) -> str:
+    """Every host's first rail must lie below every host's second."""
+    lowest, highest = min(span.start for span in spans), max(span.start for span in spans)
+    roomy = 2 ** (highest - subnet.base).bit_length()
+
+    def last_address(stride: int) -> int:
+        return max(span.start + span.last_rail * stride for span in spans)
+
+    stride = next((value for value in (roomy, highest - lowest + 1) if subnet.holds(last_address(value))), roomy)
+    advice = f"Use rail_stride: {stride}"
+    if not subnet.holds(last_address(stride)):
+        bits = (last_address(stride) + 1 - subnet.base).bit_length()
+        advice += f", and a /{(32 if subnet.version == 4 else 128) - bits} subnet"
+    return (
+        f"fabric_networks[{network.name}].rail_stride = {network.rail_stride}: the hosts' numbers lie up to "
+        f"{highest - lowest} apart, so one host's rail would get the address of another's. {advice}."
+    )
+
+
 class Planner:
-    def __init__(self, networks: list[Network], management: str | None, problems: Problems) -> None:
-        self.problems = problems
+    def __init__(self, networks: list[Network], numbers: HostNumbers) -> None:
+        self.numbers = numbers
         self.names = [network.name for network in networks]
-        self.management = Subnet(management) if management else None
         self.networks = [(network, fixed_subnets(network)) for network in networks if network.has_interface]
-        self.owners: dict[str, str] = {
-            gateway: f"the gateway of {network.name}"
+        self.owners: dict[str, Owner] = {
+            gateway: Owner(f"the gateway of {network.name}", None)
             for network, _subnets in self.networks
             for gateway in (network.gateway, network.gateway6)
             if gateway
         }
         self.gateways = set(self.owners)
+        self.spans: dict[Subnet, list[RailSpan]] = defaultdict(list)
+        self.short_strides: dict[str, tuple[Network, Subnet]] = {}
 
-    def host_number(self, host: str, variables: HostVariables) -> int | None:
-        given = variables.get("fabric_host_number")
-        if given not in (None, ""):
-            return self.problems.read(f"fabric_host_number (on {host})", given, read_host_number)
-        address = str(variables.get("ansible_host") or host).strip()
-        management = self.management
-        is_address = netaddr.valid_ipv4(address, netaddr.INET_PTON) or netaddr.valid_ipv6(address)
-        if management and is_address and management.holds(number_of(address)):
-            return number_of(address) - management.base
-        cause = (
-            f"{address} is not an address in {management.text}" if management else "fabric_management_subnet is not set"
-        )
-        self.problems.found.append(
-            f"{host}: it has no host number, since {cause}. Set fabric_host_number or fabric_addresses for it, "
-            "or give ansible_host as an address in fabric_management_subnet."
-        )
-        return None
+    def stride_problems(self) -> list[str]:
+        return [stride_advice(network, subnet, self.spans[subnet]) for network, subnet in self.short_strides.values()]
 
-    def explicit_addresses(self, host: str, raw: object) -> dict[str, list[str]]:
-        where, given = f"fabric_addresses (on {host})", structured(raw) or {}
+    def explicit_addresses(self, raw: object, problems: HostProblems) -> dict[str, list[str]]:
+        given = structured(raw) or {}
         if not isinstance(given, dict):
-            self.problems.add(where, raw, "expected a mapping such as {default: 10.20.0.7}")
+            problems.add(EXPLICIT, raw, "expected a mapping such as {default: 10.20.0.7}")
             return {}
         for name in given:
             if name not in self.names:
-                self.problems.add(where, name, f"there is no such network. {suggestion(name, self.names)}")
+                problems.add(EXPLICIT, name, f"there is no such network. {suggestion(name, self.names)}")
         return {
-            name: self.problems.read_each(f"{where}.{name}", words(value), any_address) for name, value in given.items()
+            name: problems.read_each(f"{EXPLICIT}.{name}", words(value), any_address) for name, value in given.items()
         }
 
-    def claim(self, host: str, network: Network, subnet: Subnet, value: int, is_explicit: bool) -> str | None:
-        where = f"{host}: in network {network.name}"
+    def claim(self, owner: Owner, network: Network, subnet: Subnet, value: int, problems: HostProblems) -> str | None:
+        where, is_explicit = f"{THE_HOSTS}: in network {network.name}", owner.rail is None
         if not subnet.holds(value):
             what = netaddr.IPAddress(value, subnet.version) if is_explicit else f"address number {value - subnet.base}"
-            self.problems.found.append(
+            problems.add_example(
+                f"outside {subnet.text}",
                 f"{where}, {what} is not a host address of {subnet.text}. Widen the subnet, or correct the host's "
-                "number, its address or the offset."
+                "number, its address or the offset.",
             )
             return None
         spelt = subnet.spell(value)
@@ -125,45 +145,52 @@ class Planner:
         if is_explicit and address in self.gateways:  # A host that is deliberately the router.
             self.gateways.remove(address)
             del self.owners[address]
-        if address in self.owners:
-            ending = ", or raise rail_stride." if network.rails else "."
-            self.problems.found.append(
-                f"{where}, it would get {address}, a duplicate of {self.owners[address]}'s address. "
-                f"Give each host its own number or address{ending}"
+        first = self.owners.get(address)
+        if first is None:
+            self.owners[address] = owner
+        elif None not in (first.rail, owner.rail) and first.rail != owner.rail:
+            self.short_strides.setdefault(network.name, (network, subnet))
+        else:
+            problems.add_example(
+                f"duplicate in {network.name}",
+                f"{where}, it would get {address}, a duplicate of {first.name}'s address. "
+                "Give each host its own number or address, or each group its own offset.",
             )
-        self.owners.setdefault(address, host)
         return spelt
 
-    def plan_subnet(
-        self, host: str, network: Network, subnet: Subnet, given: list[str], host_number: Callable[[], int | None]
-    ) -> list[str]:
-        rails = len(network.rails) or 1
-        values = [number_of(address) for address in given if subnet.fits(address)]
-        is_explicit = bool(values)
-        if not is_explicit:
+    def plan_host(
+        self, host: str, variables: HostVariables, settings: HostSettings, problems: HostProblems
+    ) -> dict[str, list[str]]:
+        explicit = self.explicit_addresses(variables.get("fabric_addresses"), problems)
+        host_number = cache(lambda: self.numbers.of(host, problems))  # A host with all its addresses needs none.
+
+        def plan_subnet(network: Network, subnet: Subnet, given: list[str], rails: list[int]) -> list[str | None]:
+            values = [number_of(address) for address in given if subnet.fits(address)]
+            if len(values) == 1:
+                values = [values[0] + (rail - rails[0]) * network.rail_stride for rail in rails]
+            if values:
+                if network.rails and len(values) != len(rails):
+                    problems.add(f"{EXPLICIT}.{network.name}", given, f"give 1 address, or {len(rails)}")
+                return [self.claim(Owner(host, None), network, subnet, value, problems) for value in values]
             number = host_number()
             if number is None:
                 return []
-            values = [subnet.base + network.offset + number]
-        if len(values) == 1:
-            values = [values[0] + rail * network.rail_stride for rail in range(rails)]
-        if network.rails and len(values) != rails:
-            self.problems.add(f"fabric_addresses (on {host}).{network.name}", given, f"give 1 address, or {rails}")
-        claimed = [self.claim(host, network, subnet, value, is_explicit) for value in values]
-        return [address for address in claimed if address]
+            start = subnet.base + network.offset + number
+            self.spans[subnet].append(RailSpan(start, rails[-1]))
+            return [
+                self.claim(Owner(host, rail), network, subnet, start + rail * network.rail_stride, problems)
+                for rail in rails
+            ]
 
-    def plan_host(self, host: str, variables: HostVariables) -> dict[str, list[str]]:
-        explicit, planned = self.explicit_addresses(host, variables.get("fabric_addresses")), {}
-        host_number = cache(lambda: self.host_number(host, variables))  # A host with all its addresses needs none.
+        planned = {}
         for network, subnets in self.networks:
             if host not in network.members:
                 continue
             given = explicit.get(network.name, [])
             for address in given:
                 if not any(subnet.fits(address) for subnet in subnets):
-                    where = f"fabric_addresses (on {host}).{network.name}"
-                    self.problems.add(where, address, "it does not fit the network's subnet")
-            planned[network.name] = [
-                address for subnet in subnets for address in self.plan_subnet(host, network, subnet, given, host_number)
-            ]
+                    problems.add(f"{EXPLICIT}.{network.name}", address, "it does not fit the network's subnet")
+            rails = list(settings.ports_in(network) if network.rails else []) or [0]
+            claimed = [address for subnet in subnets for address in plan_subnet(network, subnet, given, rails)]
+            planned[network.name] = [address for address in claimed if address]
         return planned

@@ -1,4 +1,4 @@
-"""From the inventory to the plan. Contacts nobody."""
+"""From the inventory to the plan. Contacts no host."""
 
 from __future__ import annotations
 
@@ -6,17 +6,21 @@ import os
 from collections.abc import Mapping
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.values import Problems, boolean, choice, suggestion
+from ...module_utils._core.values import Problems, boolean, choice
 from ...module_utils._ipoib import addressing
 from .._names import counted
 from .addresses import Planner
-from .host_settings import SettingsReader
+from .causes import Causes, HostProblems
+from .host_checks import check_host
+from .host_numbers import HostNumbers
+from .host_settings import HostSettings, SettingsReader
 from .inventory import HostVariables, Inventory
 from .network import Network
 from .networks import NetworkReader
 from .plan import Consent, HostPlan, Plan
-from .planes import place_networks, read_planes
+from .planes import Plane, check_datagram_sizes, place_networks, read_planes
 from .reading import path_text
+from .tenants import check_tenants, limit_tenants
 from .upgrading import read_upgrade
 from .variables import FabricVariables, check_names, drop_unresolved, shared_value, shared_variables
 from .verification import LEVELS, read_verification
@@ -91,6 +95,27 @@ def read_output_dir(raw: object, problems: Problems) -> str:
     return os.path.abspath(os.path.expanduser(problems.read("fabric_output_dir", raw, path_text) or "fabric-output"))
 
 
+def plan_hosts(
+    variables: dict[str, HostVariables],
+    networks: list[Network],
+    planes: list[Plane],
+    management: str | None,
+    problems: Problems,
+) -> tuple[dict[str, HostPlan], list[HostSettings]]:
+    causes, hosts = Causes(), {}
+    reader = SettingsReader([plane.name for plane in planes] + [network.name for network in networks], causes)
+    planner = Planner(networks, HostNumbers(variables, management))
+    indexes = {host: reader.index_for(host, values) for host, values in variables.items()}
+    reader.mark_lacking_ports(networks)
+    for host, index in indexes.items():
+        own, settings = HostProblems(), reader.distinct[index]
+        hosts[host] = HostPlan(planner.plan_host(host, variables[host], settings, own), index)
+        check_host(settings, [network for network in networks if host in network.members], own)
+        causes.take(host, own)
+    problems.found += causes.messages() + planner.stride_problems()
+    return hosts, reader.distinct
+
+
 def build_plan(inventory: Inventory, model_required: bool = True, verify: Mapping[str, object] | None = None) -> Plan:
     """`verify` overrides keys of fabric_verify."""
     problems = Problems()
@@ -109,53 +134,31 @@ def build_plan(inventory: Inventory, model_required: bool = True, verify: Mappin
         require_model(shared, networks, problems)
     place_networks(networks, planes, problems)
     network_reader.check_together(networks, management)
+    check_tenants(networks, problems)
+    limit_tenants(networks)
     if networks and not any(network.is_ipoib for network in networks) and not planes[0].subnet_managers:
         planes = []  # Ethernet has no subnet manager.
-    planner, settings = Planner(networks, management, problems), SettingsReader(problems)
+    manager = problems.read("fabric_manager", shared.manager, choice("opensm", "opa_fm")) or "opensm"
+    if manager == "opensm":
+        check_datagram_sizes(networks, planes, problems)
+    host_plans, settings = plan_hosts(variables, networks, planes, management, problems)
     overrides = dict(verify or {})
     # A variable of its own, since an extra variable would replace the whole of fabric_verify.
     if level := problems.read("fabric_verify_level", shared.verify_level, choice(*LEVELS)):
         overrides.setdefault("level", level)
     plan = Plan(
-        hosts={
-            host: HostPlan(planner.plan_host(host, values), settings.index_for(host, values))
-            for host, values in variables.items()
-        },
-        settings=settings.distinct,
+        hosts=host_plans,
+        settings=settings,
         networks=networks,
         planes=planes,
         modelled=shared.networks is not None,
         managers_modelled=shared.subnet_managers is not None or bool(shared.planes),
-        manager=problems.read("fabric_manager", shared.manager, choice("opensm", "opa_fm")) or "opensm",
+        manager=manager,
         consent=read_consent(shared, problems),
         partial_inventory=is_partial,
         verify=read_verification(shared.verify, overrides, match, problems),
         upgrade=read_upgrade(shared.upgrade, problems),
         output_dir=read_output_dir(shared.output_dir, problems),
     )
-    check_port_names(plan, problems)
-    check_boot_networks(plan, problems)
     fail_on(problems)
     return plan
-
-
-def check_port_names(plan: Plan, problems: Problems) -> None:
-    """A name that some hosts define in fabric_ports is one that all the network's members must define."""
-    defined = {name for settings in plan.settings for name in settings.ports}
-    for network in plan.networks:
-        used = defined.intersection(network.port_names)
-        if not used:
-            continue
-        one_of_each_kind = {plan.hosts[host].settings: host for host in network.members}
-        for host in one_of_each_kind.values():
-            for name in sorted(used - set(plan.settings_of(host).ports)):
-                cause = f"network {network.name} uses it, so define it here too"
-                problems.add(f"fabric_ports (on {host})", name, cause)
-
-
-def check_boot_networks(plan: Plan, problems: Problems) -> None:
-    for host, entry in plan.hosts.items():
-        name = plan.settings_of(host).modules.get("boot_image", {}).get("network")
-        if name and name not in entry.addresses:
-            cause = f"the host has no interface on such a network. {suggestion(name, entry.addresses)}"
-            problems.add(f"fabric_boot (on {host}).network", name, cause)

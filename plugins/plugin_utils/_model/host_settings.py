@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from ...module_utils._core.values import Problems, choice
 from ...module_utils._drift.subjects import SUBJECTS, options_of
-from ...module_utils._facts.ports import selector
 from ...module_utils._ipoib.options import PROVIDERS
+from .causes import Causes, HostProblems, on_hosts
+from .host_ports import NamedPorts, own_ports, read_ports
 from .inventory import HostVariables
-from .network import PortName
+from .network import Network, PortName
 from .reading import is_switched_off, structured
 from .subject_options import Options, read_options
+from .thresholds import Limits, read_host_limits
 from .variables import HOST_SETTINGS
 
 OTHER_PROVIDER_NAMES = {
@@ -25,25 +27,17 @@ OTHER_PROVIDER_NAMES = {
 
 @dataclass(frozen=True)
 class HostSettings:
-    ports: dict[str, PortName | None]
+    ports: NamedPorts
     provider: str | None
     modules: dict[str, Options]
+    thresholds: dict[str, Limits]  # By the name of a plane or network.
 
-    def port(self, name: PortName) -> PortName:
-        """Replace a key of fabric_ports by the port that it stands for."""
-        return self.ports.get(str(name)) or name
+    def ports_in(self, network: Network) -> dict[int, PortName]:
+        return own_ports(network, self.ports)
 
 
 def provider_name(raw: object) -> str:
     return choice("auto", *PROVIDERS)(OTHER_PROVIDER_NAMES.get(str(raw).strip().lower(), raw))
-
-
-def read_ports(raw: object, problems: Problems, where: str) -> dict[str, PortName | None]:
-    given = structured(raw) or {}
-    if not isinstance(given, dict):
-        problems.add(where, given, 'expected a mapping such as {rail0: "0000:18:00.0"}')
-        return {}
-    return {str(name): problems.read(f"{where}.{name}", port, selector) for name, port in given.items()}
 
 
 def read_stack_name(raw: object, problems: Problems, where: str) -> str | None:
@@ -52,11 +46,11 @@ def read_stack_name(raw: object, problems: Problems, where: str) -> str | None:
     return problems.read(where, raw or None, choice(*options_of("rdma_stack")["stack"]["choices"]))
 
 
-def read_settings(host: str, variables: HostVariables, problems: Problems) -> HostSettings:
-    ports = read_ports(variables.get("fabric_ports"), problems, f"fabric_ports (on {host})")
+def read_settings(variables: HostVariables, places: list[str], problems: Problems) -> HostSettings:
+    ports = read_ports(variables.get("fabric_ports"), problems, on_hosts("fabric_ports"))
     raw_provider = variables.get("fabric_ipoib_provider") or "auto"
-    provider = problems.read(f"fabric_ipoib_provider (on {host})", raw_provider, provider_name)
-    stack_name = read_stack_name(variables.get("fabric_stack"), problems, f"fabric_stack (on {host})")
+    provider = problems.read(on_hosts("fabric_ipoib_provider"), raw_provider, provider_name)
+    stack_name = read_stack_name(variables.get("fabric_stack"), problems, on_hosts("fabric_stack"))
     modules = {}
     for subject in SUBJECTS.values():
         if not subject.variable:
@@ -67,21 +61,33 @@ def read_settings(host: str, variables: HostVariables, problems: Problems) -> Ho
         if subject.module == "rdma_stack" and stack_name and isinstance(given := raw or {}, dict):
             raw = {**given, "stack": stack_name}
         if (raw is not None or subject.always) and not is_switched_off(raw):
-            modules[subject.module] = read_options(subject, raw, ports, problems, f"{subject.variable} (on {host})")
-    return HostSettings(ports, provider, modules)
+            modules[subject.module] = read_options(subject, raw, ports, problems, on_hosts(subject.variable))
+    limits = read_host_limits(variables.get("fabric_thresholds"), places, problems, on_hosts("fabric_thresholds"))
+    return HostSettings(ports, provider, modules, limits)
 
 
 class SettingsReader:
     """Most hosts share their settings, so each distinct set is checked once."""
 
-    def __init__(self, problems: Problems) -> None:
-        self.problems = problems
+    def __init__(self, places: list[str], causes: Causes) -> None:
+        self.places, self.causes = places, causes  # The names of the planes and networks.
         self.distinct: list[HostSettings] = []
+        self.problems: list[HostProblems] = []
         self.indexes: dict[str, int] = {}
 
     def index_for(self, host: str, variables: HostVariables) -> int:
         key = json.dumps([variables.get(name) for name in HOST_SETTINGS], default=str, skipkeys=True)
         if key not in self.indexes:
             self.indexes[key] = len(self.distinct)
-            self.distinct.append(read_settings(host, variables, self.problems))
+            self.problems.append(HostProblems())
+            self.distinct.append(read_settings(variables, self.places, self.problems[-1]))
+        self.causes.take(host, self.problems[self.indexes[key]])
         return self.indexes[key]
+
+    def mark_lacking_ports(self, networks: list[Network]) -> None:
+        """A name that some hosts define is no interface's name on the others: they have no such port."""
+        defined = {name for settings in self.distinct for name in settings.ports}
+        used = [str(name) for network in networks for name in network.port_names if name in defined]
+        for settings in self.distinct:
+            for name in used:
+                settings.ports.setdefault(name, None)

@@ -76,6 +76,9 @@ class Inventory:
     def why_no_match(self, name: str) -> str:
         if NAME_RANGE.search(name) and not name.startswith("~"):
             return f"it matches no host or group. {NOT_A_RANGE}"
+        label = name.partition(".")[0].lower()
+        if namesake := next((host for host in self.hosts if host.partition(".")[0].lower() == label), None):
+            return f"it matches no host or group. Did you mean '{namesake}'?"
         return f"it matches no host or group. {suggestion(name, [*self.groups, *self.hosts])}"
 
     def match(self, raw: object, problems: Problems, where: str, lenient: bool = False) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple, TypeVar
@@ -15,9 +16,12 @@ from ...module_utils._ipoib.options import read_mode, read_mtu
 from ...module_utils._opensm import partitions
 from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS
 from .reading import Fields, structured, words
+from .thresholds import Limits, read_port_limits
 
 T = TypeVar("T")
 PortName = str | int
+MOST_PORTS = 64
+NOT_FOR_HOSTS = {"224.0.0.0/4": "multicast", "ff00::/8": "multicast", "127.0.0.0/8": "loopback", "::1/128": "loopback"}
 
 
 class Key(NamedTuple):
@@ -35,8 +39,8 @@ def several(reader: Callable[[object], T], *, on_ethernet: bool = False) -> list
     return field(default_factory=list, metadata={"key": key})
 
 
-def nested(read: Callable[[Fields, str], T | None], empty: Callable[[], T]) -> T:
-    return field(default_factory=empty, metadata={"key": Key(read, on_ethernet=False)})
+def nested(read: Callable[[Fields, str], T | None], empty: Callable[[], T], *, on_ethernet: bool = False) -> T:
+    return field(default_factory=empty, metadata={"key": Key(read, on_ethernet)})
 
 
 def subnet_of_version(ip_version: int) -> Callable[[object], str]:
@@ -44,6 +48,9 @@ def subnet_of_version(ip_version: int) -> Callable[[object], str]:
         subnet = addressing.subnet(raw)
         if addressing.version(subnet) != ip_version:
             raise ValueError("wrong IP version: subnet is for IPv4, subnet6 for IPv6")
+        for reserved, purpose in NOT_FOR_HOSTS.items():
+            if ipaddress.ip_network(subnet).overlaps(ipaddress.ip_network(reserved)):
+                raise ValueError(f"{reserved} is for {purpose}. Use a range for hosts, such as 10.20.0.0/16")
         return subnet
 
     return read
@@ -94,8 +101,11 @@ class Network:
     multicast_groups: list[dict[str, str | int]] = several(partitions.multicast_group)
     extra_guids: dict[str, str] = nested(read_guids, dict)
 
-    # From the keys members and limited_members. A level is None where there is no model to give one.
+    thresholds: Limits = nested(read_port_limits, dict, on_ethernet=True)
+
+    # From the keys members, limited_members and tenant. A level is None where there is no model to give one.
     members: dict[str, str | None] = field(default_factory=dict)
+    tenant: list[str] = field(default_factory=list)
     everyone: bool = True
     has_interface: bool = False
 
@@ -117,5 +127,5 @@ class Network:
 
 
 DECLARED: dict[str, Key] = {entry.name: entry.metadata["key"] for entry in fields(Network) if entry.metadata}
-KEYS = ("name", "members", "limited_members", "bond_mode", *DECLARED)
+KEYS = ("name", "members", "limited_members", "tenant", "bond_mode", *DECLARED)
 ETHERNET_KEYS = ("name", "members", *(name for name, key in DECLARED.items() if key.on_ethernet))

@@ -11,11 +11,10 @@ from ...module_utils._ipoib.layout import IPOIB_HEADER, LONGEST_PARENT_NAME
 from ...module_utils._ipoib.options import bond_mode, check_shape
 from ...module_utils._opensm import partitions
 from .inventory import Match
-from .network import DECLARED, ETHERNET_KEYS, KEYS, Network
+from .network import DECLARED, ETHERNET_KEYS, KEYS, MOST_PORTS, Network
 from .reading import Fields, structured
 
 MOST_NETWORKS = 256
-MOST_PORTS = 64
 
 
 def fill_in_sizes(network: Network, given: Fields) -> None:
@@ -33,7 +32,8 @@ def check_ports(network: Network, given: Fields) -> None:
     for key, names in (("bond", network.bond), ("rails", network.rails)):
         if len(set(names)) < len(names) or len(names) > MOST_PORTS:
             given.reject(key, f"name each port once, and at most {MOST_PORTS}")
-    if network.interface and len(network.interface) != (len(network.rails) or 1):
+    # The last of the rails may stand for several.
+    if 0 < len(network.interface) < len(network.rails) or (len(network.interface) > 1 and not network.rails):
         given.reject("interface", "give one name for each rail, or one for the port or the bond")
 
 
@@ -48,12 +48,14 @@ def check_keys(network: Network, given: Fields) -> None:
                 given.reject(key, f"a {network.type} network runs on Ethernet that the site addresses. Remove it")
         return
     check_shape(vars(network), given.problems, given.where, bool(network.subnet6))
-    if not network.has_interface and given.raw("pkey") is None and not given.raw("subnet"):
-        given.problems.add(given.where, network.name, "it has no subnet, dhcp or pkey, so it describes nothing")
+    if not network.has_interface and all(given.raw(key) is None for key in ("pkey", "subnet", "subnet6", "rails")):
+        given.problems.add(given.where, network.name, "it has no subnet, dhcp, pkey or rails, so it describes nothing")
     if network.mode == "datagram" and 4092 < (network.mtu or 0) <= 4096:
         given.reject("mtu", "IPoIB's header takes 4 bytes of the link's 4096. Use 4092")
     if given.raw("pkey") is None and network.extra_guids:
         given.reject("extra_guids", "they join a partition, so the network needs a pkey")
+    if "tenant" in given.values and (given.raw("pkey") is None or network.pkey == identifiers.DEFAULT_PKEY):
+        given.reject("tenant", "a tenant needs a partition of its own. Give the network a pkey, such as 0x8010")
     if network.bond and not network.interface and len(f"ib-{network.name}") > identifiers.LONGEST_INTERFACE_NAME:
         given.reject("name", "too long for its bond's interface. Shorten it to 12 characters, or set `interface`")
 
@@ -92,13 +94,16 @@ class NetworkReader:
 
     def read_members(self, network: Network, given: Fields) -> None:
         levels = {}
-        for key, level in (("limited_members", "limited"), ("members", "full")):
+        for key, level in (("limited_members", "limited"), ("members", "full"), ("tenant", "full")):
             if key not in given.values:
                 continue
             network.everyone = False
             if given.raw(key) is None:
                 given.reject(key, "it is empty. Remove the key for everyone, or write [] for nobody")
-            levels.update(dict.fromkeys(self.match(structured(given.raw(key)), f"{given.where}.{key}"), level))
+            named = dict.fromkeys(self.match(structured(given.raw(key)), f"{given.where}.{key}"), level)
+            levels.update(named)
+            if key == "tenant":
+                network.tenant = [host for host in self.hosts if host in named]
         if network.everyone:
             network.members = dict.fromkeys(self.hosts, "full")
         else:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from ...module_utils._core.identifiers import pkey_text
 from .host_settings import HostSettings
 from .network import Network
 from .planes import Plane
+from .thresholds import ON_EVERY_PORT, Thresholds
 from .upgrading import UpgradeSettings
 from .verification import Verification
 
@@ -54,6 +55,15 @@ class Plan:
 
     def networks_on(self, plane: Plane) -> list[Network]:
         return [network for network in self.networks if network.is_ipoib and network.plane == plane.name]
+
+    def thresholds_for(self, host: str, networks: list[Network]) -> Thresholds:
+        """For the host's port that carries these networks."""
+        own = self.settings_of(host).thresholds
+        planes = [plane for plane in self.planes if any(network.plane == plane.name for network in networks)]
+        places: list[Plane | Network] = [*planes, *networks]
+        layers = [place.thresholds for place in places]
+        layers += [own.get(name, {}) for name in (ON_EVERY_PORT, *(place.name for place in places))]
+        return replace(self.verify.thresholds, **{name: value for layer in layers for name, value in layer.items()})
 
 
 def publishable(plan: Plan) -> dict[str, object]:

@@ -9,14 +9,17 @@ from typing import NamedTuple
 from ...module_utils._core import identifiers
 from ...module_utils._core.values import Problems, listed, suggestion
 from ...module_utils._facts.ports import selector
+from ...module_utils._ipoib.layout import IPOIB_HEADER, LARGEST_DATAGRAM
+from ...module_utils._ipoib.options import LARGEST_DATAGRAM_MTU
 from ...module_utils._opensm import settings
 from ...module_utils._opensm.layout import DEFAULT_PLANE
 from .inventory import Match
 from .network import Network, PortName
 from .reading import Fields, structured
+from .thresholds import Limits, read_port_limits
 from .variables import FabricVariables
 
-KEYS = ("name", "port", "subnet_managers", "subnet_prefix", "opensm_options")
+KEYS = ("name", "port", "subnet_managers", "subnet_prefix", "opensm_options", "thresholds")
 # One below the highest, which stays free for a standby that stands in.
 MASTER_PRIORITY = 14
 
@@ -28,6 +31,7 @@ class Plane:
     subnet_managers: list[str] = field(default_factory=list)  # The master first. None of ours if a switch runs it.
     opensm_options: dict[str, str] = field(default_factory=dict)
     keys: dict[str, str] = field(default_factory=dict)  # Apart from the options, so that they can be kept out of logs.
+    thresholds: Limits = field(default_factory=dict)
 
 
 class OpensmSettings(NamedTuple):
@@ -81,6 +85,7 @@ def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fi
         subnet_managers=read_managers(given.raw("subnet_managers"), hosts, match, problems, f"{where}.subnet_managers"),
         opensm_options=options,
         keys={**common.keys, **own.keys},
+        thresholds=read_port_limits(given, "thresholds"),
     )
 
 
@@ -123,3 +128,15 @@ def place_networks(networks: list[Network], planes: list[Plane], problems: Probl
         if network.service_level and plane.subnet_managers and plane.opensm_options.get("qos") != "TRUE":
             cause = "opensm ignores it unless QoS is on. Set qos: true in the opensm options"
             problems.add(f"{where}.service_level", network.service_level, cause)
+
+
+def check_datagram_sizes(networks: list[Network], planes: list[Plane], problems: Problems) -> None:
+    """Only Omni-Path has larger frames, and opensm does not manage it."""
+    ours, largest = {plane.name for plane in planes if plane.subnet_managers}, LARGEST_DATAGRAM["infiniband"]
+    for network in networks:
+        is_too_large = (
+            network.mode == "datagram" and largest + IPOIB_HEADER < (network.mtu or 0) <= LARGEST_DATAGRAM_MTU
+        )
+        if network.plane in ours and is_too_large:
+            cause = f"InfiniBand carries datagrams of {largest} bytes at most. Use {largest}, or mode: connected"
+            problems.add(f"fabric_networks[{network.name}].mtu", network.mtu, cause)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypedDict, cast
 
-from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.shapes import PortChoice, Rail
 from ...module_utils._drift.subjects import SUBJECTS, options_of
 from ...module_utils._ipoib.addressing import version
 from ...module_utils._kernel.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
 from .addresses import bare
+from .host_ports import ports_called
 from .network import Network, PortName
 from .plan import Consent, Plan
 from .planes import MASTER_PRIORITY, Plane
@@ -26,6 +27,7 @@ class NetworkOptions(PortChoice, total=False):
     dhcp: bool
     dns: list[str]
     pkey: str
+    exact_pkey: bool
     bond_name: str
     gateway: str
     gateway6: str
@@ -65,19 +67,30 @@ class Slice:
 def host_ports(plan: Plan, network: Network, host: str) -> PortChoice:
     settings, addresses = plan.settings_of(host), plan.hosts[host].addresses.get(network.name, [])
     choice: PortChoice = {"name": network.name}
-    if network.port:
-        choice["port"] = settings.port(network.port)
-    if network.bond:
-        choice["bond"] = [settings.port(name) for name in network.bond]
+    ports = list(settings.ports_in(network).values())
+    if network.bond and len(ports) > 1:
+        choice["bond"] = ports
+    elif ports and not network.rails:
+        choice["port"] = ports[0]
     if network.rails:
         by_version = [[address for address in addresses if version(address) == family] for family in (4, 6)]
         choice["rails"] = [
-            Rail(port=settings.port(name), addresses=[family[number] for family in by_version if family])
-            for number, name in enumerate(network.rails)
+            Rail(port=port, addresses=[family[index] for family in by_version if family])
+            for index, port in enumerate(ports)
         ]
     elif addresses:
         choice["addresses"] = addresses
     return choice
+
+
+def must_leave_the_first_key(plan: Plan, network: Network, host: str) -> bool:
+    """Whether a network on the default partition cannot stay on the port's own interface, which follows indx0."""
+    return network.partition_key == DEFAULT_PKEY and any(
+        other.has_interface or not network.members.keys() <= other.members.keys()
+        for other in plan.networks
+        if other.partition_flags.get("indx0") and other.partition_key != DEFAULT_PKEY
+        if other.plane == network.plane and host in other.members
+    )
 
 
 def host_network(plan: Plan, network: Network, host: str) -> NetworkOptions:
@@ -93,7 +106,9 @@ def host_network(plan: Plan, network: Network, host: str) -> NetworkOptions:
         options["dns"] = network.dns
     if network.pkey:
         options["pkey"] = pkey_text(network.pkey)
-    if network.bond and network.interface:
+    if must_leave_the_first_key(plan, network, host):
+        options["exact_pkey"] = True
+    if "bond" in options and network.interface:
         options["bond_name"] = network.interface[0]
     # A router does not route through itself.
     if network.gateway and network.gateway not in own_addresses:
@@ -115,19 +130,18 @@ def consent_options(module: str, consent: Consent) -> Options:
 
 
 def interface_names(plan: Plan, network: Network, host: str) -> list[Options]:
-    if network.bond:
+    if network.bond or not network.interface:
         return []
-    settings = plan.settings_of(host)
-    ports = [settings.port(name) for name in network.port_names] or [""]
-    return [without_empty({"name": name, "port": port}) for name, port in zip(network.interface, ports)]
+    ports = plan.settings_of(host).ports_in(network) or {0: ""}
+    return [without_empty({"name": network.interface[number], "port": port}) for number, port in ports.items()]
 
 
 def manager_port(plan: Plan, plane: Plane, host: str) -> PortName | None:
-    of_networks = (
-        name for network in plan.networks_on(plane) if host in network.members for name in network.port_names
-    )
-    name = plane.port or next(of_networks, None)
-    return plan.settings_of(host).port(name) if name else None
+    settings = plan.settings_of(host)
+    if plane.port:
+        return next(iter(ports_called(plane.port, settings.ports)), plane.port)
+    joined = [network for network in plan.networks_on(plane) if host in network.members]
+    return next((port for network in joined for port in settings.ports_in(network).values()), None)
 
 
 def add_manager(own: Slice, plan: Plan, host: str) -> None:
@@ -213,6 +227,13 @@ def host_slice(plan: Plan, host: str) -> Slice:
         **consent_options("ipoib", consent),
     }
     return own
+
+
+def with_mtu(own: Slice, network: str, mtu: int) -> Slice:
+    ipoib = own.modules["ipoib"]
+    entries = cast("list[NetworkOptions]", ipoib["networks"])
+    networks = [{**entry, "mtu": mtu} if entry["name"] == network else entry for entry in entries]
+    return replace(own, modules={**own.modules, "ipoib": {**ipoib, "networks": networks}})
 
 
 def teardown_slice(plan: Plan) -> Slice:

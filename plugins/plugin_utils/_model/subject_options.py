@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems, choice
 from ...module_utils._drift.subjects import SUBJECTS, Subject, options_of, reader_of
-from .network import PortName
+from .host_ports import NamedPorts
 from .reading import Fields, is_switched_off, is_switched_on, structured, words
 
 Options = dict[str, object]  # A module's options. Its argument spec checks them.
 SET_FABRIC_WIDE = ("allow_disruption", "adopt")
 
 
-def tidy(raw: object, spec: Json, ports: Mapping[str, PortName | None], problems: Problems, where: str) -> Options:
+def tidy(raw: object, spec: Json, ports: NamedPorts, problems: Problems, where: str) -> Options:
     """Name unknown keys, forgive spellings, and replace the names of fabric_ports."""
     values = Fields(raw, [key for key in spec if key not in SET_FABRIC_WIDE], problems, where).values
     tidied: Options = {}
@@ -37,6 +35,8 @@ def tidy(raw: object, spec: Json, ports: Mapping[str, PortName | None], problems
             value = words(value)
         elif key in ("port", "adapter") and isinstance(value, str):
             value = ports.get(value, value)
+            if isinstance(value, list):
+                problems.add(f"{where}.{key}", given, "in fabric_ports it is several ports. Name one")
         if value is not None:
             tidied[key] = value
     return tidied
@@ -59,9 +59,7 @@ def is_bare(subject: Subject, value: object) -> bool:
     return any(key in item_keys for key in value) and not set(value) <= set(spec)
 
 
-def read_options(
-    subject: Subject, raw: object, ports: Mapping[str, PortName | None], problems: Problems, where: str
-) -> Options:
+def read_options(subject: Subject, raw: object, ports: NamedPorts, problems: Problems, where: str) -> Options:
     value, spec = structured(raw), options_of(subject.module)
     if is_switched_on(value):
         value = {}

@@ -42,6 +42,7 @@ HOST_SETTINGS = (
     "fabric_stack",
     "fabric_ports",
     "fabric_ipoib_provider",
+    "fabric_thresholds",
     *(subject.variable for subject in SUBJECTS.values() if subject.variable),
 )
 KNOWN = frozenset([*FABRIC_WIDE, *HOST_SETTINGS, "fabric_addresses", "fabric_host_number"])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -11,18 +10,9 @@ from ...module_utils._core.values import Problems, boolean, choice, integer
 from .._verify.catalogue import KINDS
 from .inventory import Match
 from .reading import Fields, path_text, structured, words
+from .thresholds import NAMES, Thresholds, read_limits
 
 LEVELS = ("quick", "standard", "full")
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    min_bandwidth_gbps: float | None = None
-    max_latency_us: float | None = None
-    expected_rate_gbps: float | None = None
-    min_bandwidth_of_median: float = 0.75
-    max_latency_of_median: float = 2.0
-    min_memlock_kib: float = 2**20
 
 
 @dataclass(frozen=True)
@@ -44,22 +34,6 @@ class Verification:
 
 
 KEYS = tuple(field.name for field in fields(Verification))
-THRESHOLDS = tuple(field.name for field in fields(Thresholds))
-
-
-def positive_number(raw: object) -> float:
-    try:
-        value = float(str(raw))
-    except ValueError:
-        value = 0
-    if not 0 < value < math.inf:
-        raise ValueError("expected a number above 0")
-    return value
-
-
-def read_thresholds(raw: object, problems: Problems, where: str) -> Thresholds:
-    given = Fields(raw, THRESHOLDS, problems, where)
-    return Thresholds(**{name: value for name in THRESHOLDS if (value := given.read(name, positive_number))})
 
 
 def read_waiver(raw: object, match: Match, problems: Problems, where: str) -> Waiver:
@@ -90,7 +64,7 @@ def read_verification(raw: object, overrides: Mapping[str, object], match: Match
         duration=given.read_or("duration", integer(1, 600), 5),
         ibdiagnet=given.read_or("ibdiagnet", boolean, False),
         topology_baseline=given.read("topology_baseline", existing_path),
-        thresholds=read_thresholds(given.raw("thresholds"), problems, f"{where}.thresholds"),
+        thresholds=Thresholds(**read_limits(given.raw("thresholds"), NAMES, problems, f"{where}.thresholds")),
         waivers=[
             read_waiver(entry, match, problems, f"{where}.waivers[{index}]")
             for index, entry in enumerate(words(given.raw("waivers")))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._core.shapes import Finding, Pending
 from ...module_utils._facts.ports import managed_ports
-from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS
+from ...module_utils._opensm.partitions import DEFAULT_MTU, DEFAULT_RATE_GBPS
 from .._names import name_a_few
 from .._verify.catalogue import finding
 from .functions import functions_on
@@ -40,9 +40,27 @@ def ports_too_slow(membership: Membership) -> dict[str, str]:
     return refusals
 
 
+def ports_too_narrow(membership: Membership) -> dict[str, str]:
+    """Give the refusals by host. Networks that share a partition share its MTU."""
+    refusals = {}
+    for pkey, partition in membership.wanted.items():
+        before = membership.old.get(pkey)
+        if partition["mtu"] <= (before["mtu"] if before else DEFAULT_MTU):
+            continue
+        networks = [network.name for network in membership.networks if network.partition_key == pkey]
+        for host, port in membership.ports_in_use:
+            is_member = any(port["guid"] in membership.guids.get((host, name), []) for name in networks)
+            if is_member and 0 < (port.get("max_mtu") or 0) < partition["mtu"]:
+                refusals[host] = (
+                    f"Partition {partition['name']}: its MTU {partition['mtu']} is above the {port['max_mtu']} of port "
+                    f"{port['guid']}, which could not join it. Lower mtu, or leave the host out of the network."
+                )
+    return refusals
+
+
 def warnings(membership: Membership) -> list[Finding]:
     plan, plane, found = membership.plan, membership.plane, []
-    hosts = list(dict.fromkeys(host for host, port in membership.ports_in_use() if functions_on(plan, host, port)))
+    hosts = list(dict.fromkeys(host for host, port in membership.ports_in_use if functions_on(plan, host, port)))
     if hosts and plane.opensm_options.get("virt_enabled") != "2":
         evidence = f"virtual functions on {name_a_few(hosts)}, and plane {plane.name} does not set virt_enabled: 2"
         found.append(finding("virtual_functions_unserved", None, None, evidence, hosts=hosts))

@@ -22,7 +22,7 @@ def as_options(membership: Membership) -> list[Options]:
 def ports_with_wrong_keys(membership: Membership) -> list[str]:
     return [
         port["guid"]
-        for _host, port in membership.ports_in_use()
+        for _host, port in membership.ports_in_use
         if port["state"] == "active"
         if table_problem(port["guid"], port["pkeys"], membership.partitions, port["lid"] == port["sm_lid"])
     ][:MOST_PORTS_ASKED]

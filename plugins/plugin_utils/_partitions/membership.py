@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
 from ...module_utils._core.shapes import Needs, Partition, Pending, Port, Survey
 from ...module_utils._facts import ports
-from ...module_utils._opensm.partitions import completed, new_partition, open_default
+from ...module_utils._opensm.partitions import completed, first_key, membership, new_partition, open_default
 from ...module_utils._opensm.retention import Loss, retain
 from ...module_utils._sriov.guids import is_function_guid
 from .._model.network import Network
@@ -17,6 +18,7 @@ from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.slices import host_ports
 from .._names import name_a_few
+from .first_keys import Move, first_key_of, is_in_use
 from .functions import joining_guids
 from .ledger import JoinedLedger
 
@@ -32,10 +34,17 @@ class Obstacle(NamedTuple):
 
 class Membership:
     def __init__(
-        self, plan: Plan, plane: Plane, surveys: Mapping[str, Survey], ledger: JoinedLedger, absent_managers: list[str]
+        self,
+        plan: Plan,
+        plane: Plane,
+        surveys: Mapping[str, Survey],
+        ledger: JoinedLedger,
+        absent_managers: list[str],
+        unfit: Collection[str] = (),
     ) -> None:
         self.plan, self.plane, self.surveys, self.ledger = plan, plane, surveys, ledger
         self.absent_managers = absent_managers  # They would keep what the others drop.
+        self.unfit = unfit  # Their interfaces will not change in this run, and so could not follow a first key.
         self.networks = plan.networks_on(plane)
         self.old = {partition["pkey"]: partition for partition in ledger.partitions}
         self.owners = {guid: host for host, guids in ledger.hosts.items() for guid in guids}
@@ -69,8 +78,11 @@ class Membership:
         self.partitions = completed(partitions)
         for loss in kept:
             self.note_kept(loss)
+        if plane.subnet_managers and plan.manager == "opensm":
+            self.hold_back_moves()
         self.drop_idle_guids()
 
+    @cached_property
     def ports_in_use(self) -> list[tuple[str, Port]]:
         return [
             (host, port)
@@ -141,10 +153,61 @@ class Membership:
         undescribed: Partition = {**self.old.get(DEFAULT_PKEY, open_default()), "members": dict(OPEN), "ipoib": True}
         return [undescribed, *map(self.partition_of, ordered)]
 
+    def touched_by(self, loss: Loss) -> list[str]:
+        return [loss.member] if loss.member else list((self.old.get(loss.pkey) or self.wanted[loss.pkey])["members"])
+
+    def ports_of(self, names: list[str]) -> list[tuple[str, Port]]:
+        is_everyone, named = not {"ALL", "ALL_CAS"}.isdisjoint(names), set(names)
+        return [(host, port) for host, port in self.ports_in_use if is_everyone or port["guid"] in named]
+
+    def moves_first_key(self, loss: Loss) -> bool:
+        was_first, is_first = (
+            loss.pkey in partitions and "indx0" in partitions[loss.pkey]["flags"]
+            for partitions in (self.old, self.wanted)
+        )
+        if isinstance(loss, Move):
+            return True
+        return was_first != is_first if loss.setting == "flags" else was_first and not loss.setting
+
+    def is_harmless(self, move: Move) -> bool:
+        """As on a bare fabric, where nothing has ever run on the ports."""
+        names = self.touched_by(move)
+        seen = self.ports_of(names)
+        is_elsewhere = not {port["guid"] for _host, port in seen}.issuperset(names)
+        return not (self.old and is_elsewhere) and not any(
+            is_in_use(port, self.surveys[host]["facts"]) and first_key_of(port) != move.pkey for host, port in seen
+        )
+
+    def hold_back_moves(self) -> None:
+        """A new partition starts without indx0, and so works at once. A new member of one that has it waits."""
+        for partition in self.partitions:
+            pkey, name, before = partition["pkey"], partition["name"], self.old.get(partition["pkey"])
+            if "indx0" not in partition["flags"] or pkey == DEFAULT_PKEY:
+                continue
+            moves = [Move(pkey, name, None, "flags")]
+            if before:
+                moves = [Move(pkey, name, member) for member in partition["members"] if not membership(before, member)]
+            for move in moves:
+                if self.is_harmless(move) or not self.obstacle(move):
+                    continue
+                if move.member:
+                    del partition["members"][move.member]
+                else:
+                    partition["flags"] = {flag: value for flag, value in partition["flags"].items() if flag != "indx0"}
+                self.note_kept(move)
+
+    def moving_hosts(self) -> set[str]:
+        """Those whose interfaces must follow a first key, once the managers have changed it."""
+        return {
+            host
+            for host, port in self.ports_in_use
+            if first_key(self.partitions, port["guid"]) != first_key(self.ledger.partitions, port["guid"])
+        }
+
     def absent_losers(self, loss: Loss) -> list[str]:
         """The hosts outside this run that the loss might touch."""
         absent = self.unseen if self.plan.consent.prune_members else self.unseen + self.not_in_inventory
-        names = [loss.member] if loss.member else list(self.old[loss.pkey]["members"])
+        names = self.touched_by(loss)
         if any(name.startswith("ALL") for name in names):
             return absent
         owners = {self.owners.get(name) for name in names if name != "SELF"}
@@ -152,7 +215,14 @@ class Membership:
 
     def cut_off(self, loss: Loss) -> list[str]:
         """The hosts that Ansible would no longer reach, and so could neither finish nor restore."""
-        return [
+        moving = self.ports_of(self.touched_by(loss)) if self.moves_first_key(loss) else []
+        on_a_moving_interface = [
+            host
+            for host, port in moving
+            if (path := self.connections.get(host)) and port["guid"] in path["guids"]
+            if int(path["pkey"], 16) | FULL_MEMBER in (DEFAULT_PKEY, loss.pkey, first_key_of(port))
+        ]
+        return on_a_moving_interface or [
             host
             for host, path in self.connections.items()
             if not loss.setting and int(path["pkey"], 16) | FULL_MEMBER == loss.pkey
@@ -173,6 +243,9 @@ class Membership:
             return Obstacle("disruption")
         if hosts := self.cut_off(loss):
             return Obstacle("attention", f"until Ansible no longer reaches {name_a_few(hosts)} through it")
+        moving = self.ports_of(self.touched_by(loss)) if self.moves_first_key(loss) and not is_retired else []
+        if hosts := [host for host, _port in moving if host in self.unfit]:
+            return Obstacle("attention", f"for a run in which {name_a_few(hosts)} can follow")
         absent = self.absent_managers if is_retired else self.absent_managers + self.absent_losers(loss)
         return Obstacle("attention", f"for a run that reaches {name_a_few(absent)}") if absent else None
 

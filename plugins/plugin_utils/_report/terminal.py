@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Sequence
 
 from ...module_utils._core.shapes import Finding
-from .._model.plan import Plan
 from . import text
 from .content import Report
 
@@ -83,16 +82,3 @@ def summary(report: Report, path: str) -> str:
             [text.headline(report), f"Report: {path} (also as .json and JUnit .xml)"],
         ]
     )
-
-
-def planned_addresses(addresses: list[str] | None) -> str:
-    return "-" if addresses is None else " ".join(addresses) or "dhcp"
-
-
-def plan_summary(plan: Plan, path: str) -> str:
-    names = [network.name for network in plan.networks if network.has_interface]
-    rows = [[host, *(planned_addresses(own.addresses.get(name)) for name in names)] for host, own in plan.hosts.items()]
-    managers = [
-        f"Subnet managers ({plane.name}): {', '.join(plane.subnet_managers) or 'the switch'}" for plane in plan.planes
-    ]
-    return joined([table(("HOST", *names), rows), [*managers, f"Plan: {path}"]])

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...module_utils._ipoib.layout import IPOIB_HEADER
+from .._model.advice import model_warnings
 from .._model.planes import Plane
+from .._model.slices import with_mtu
 from .._names import name_a_few
 from .._partitions import checks, delivery
 from .._partitions.ledger import joined_ledger
@@ -25,7 +28,8 @@ class Coordinator:
 
     def membership_of(self, plane: Plane) -> Membership:
         absent = gate.absent_managers(self.state, plane.name)
-        return Membership(self.plan, plane, self.surveys, joined_ledger(plane, self.surveys), absent)
+        unfit = {host for host in self.surveys if not gate.is_fit(self.state, "host", host)}
+        return Membership(self.plan, plane, self.surveys, joined_ledger(plane, self.surveys), absent, unfit)
 
     def work_out_planes(self) -> None:
         ours = {}
@@ -51,7 +55,7 @@ class Coordinator:
                 self.change(membership)
 
     def is_live(self, membership: Membership) -> bool:
-        if ports := membership.ports_in_use():
+        if ports := membership.ports_in_use:
             return any(port["state"] == "active" for _host, port in ports)
         return any(gate.seen(self.state.hosts[host]).has_an_active_port for host in self.surveys)
 
@@ -75,9 +79,12 @@ class Coordinator:
     def change(self, membership: Membership) -> None:
         plane, outcome = membership.plane, self.outcome
         outcome.refusals.update(checks.ports_too_slow(membership))
+        outcome.refusals.update(checks.ports_too_narrow(membership))
+        outcome.moving |= membership.moving_hosts()
         outcome.findings += checks.warnings(membership)
         outcome.pending += checks.gaps(membership)
         outcome.waiting_networks |= membership.waiting_networks
+        self.hold_mtus(membership)
         managers_change = self.managers_change(membership)
         stand_in = gate.stand_in(self.state, plane.name, managers_change, self.interfaces_change())
         for host in plane.subnet_managers:
@@ -91,6 +98,16 @@ class Coordinator:
                 f"{names} would take over with the old partitions. Run site with every subnet manager, "
                 "and keep the fabric's cable out of one that is down until then"
             )
+
+    def hold_mtus(self, membership: Membership) -> None:
+        """While a partition's larger MTU waits, so does its interfaces'."""
+        carried = {partition["pkey"]: partition["mtu"] - IPOIB_HEADER for partition in membership.partitions}
+        for network in membership.networks:
+            mtu = carried[network.partition_key]
+            if network.has_interface and network.mode == "datagram" and mtu < (network.mtu or 0):
+                self.outcome.waiting_networks.add(network.name)
+                for host in self.surveys.keys() & network.members:
+                    self.state.slices[host] = with_mtu(self.state.slices[host], network.name, mtu)
 
     def may_have_a_ledger(self, host: str) -> bool:
         return host not in self.surveys or bool(self.surveys[host]["ledgers"])
@@ -116,6 +133,7 @@ def coordinate(call: Call) -> Result:
         outcome.conflicts = address_conflicts(state.plan, list(state.hosts.values()))
     if playbook != "teardown" and not state.run.partial_inventory:
         coordinator.work_out_planes()
+        outcome.findings += model_warnings(state.plan)
     if playbook == "drift":  # It only looks again, now with the partitions.
         for host in outcome.outdated:
             state.hosts[host] = replace(state.hosts[host], is_stale=True)

@@ -132,6 +132,8 @@ def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[str, ..
         return ("rdma_stack",)
     if stage == "subnet_manager" and state.partitioning and host.name in state.partitioning.outdated:
         return ("opensm",)
+    if stage == "ipoib" and state.partitioning and host.name in state.partitioning.moving:
+        return ("ipoib",)
     return tuple(module for module in outlook(state, host).due if SUBJECTS[module].stage == stage)
 
 

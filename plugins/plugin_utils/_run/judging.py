@@ -10,6 +10,7 @@ from ...module_utils._core.shapes import Cabling, Finding, Survey, Topology
 from ...module_utils._facts.ports import label
 from ...module_utils._topology import analysis, sources
 from .._model.plan import Plan
+from .._model.planes import Plane
 from .._report import files
 from .._verify import manager_checks, traffic_checks, verdict
 from .._verify.catalogue import hosts_of
@@ -65,6 +66,18 @@ def save_topology(plan: Plan, plane: str, version: int, cabling: Cabling) -> Non
         files.write_json(plan.output_dir, name, {"version": version, **cabling})
 
 
+def expected_rates(plan: Plan, name: str) -> analysis.ExpectedRates:
+    """A cable may lead to any kind of host, so it is held to the least of theirs. The hosts are judged on their own."""
+    plane = next((plane for plane in plan.planes if plane.name == name), Plane(name))
+    trunks = plane.thresholds.get("expected_rate_gbps", plan.verify.thresholds.expected_rate_gbps)
+    of_hosts = {
+        plan.thresholds_for(host, [network]).expected_rate_gbps or 0
+        for network in plan.networks_on(plane)
+        for host in {plan.hosts[host].settings: host for host in network.members}.values()
+    }
+    return analysis.ExpectedRates(trunks, min(of_hosts, default=trunks or 0) or None)
+
+
 def judge_topology(judgement: Judgement, plan: Plan, plane: str, reading: TopologyReading | None) -> None:
     test = TestResult(
         id=f"topology-{plane}",
@@ -79,7 +92,7 @@ def judge_topology(judgement: Judgement, plan: Plan, plane: str, reading: Topolo
     judgement.tests.append(test)
     if not reading or not (topology := reading.topology):
         return
-    found = analysis.analyse(topology, baseline_for(plan, plane), plan.verify.thresholds.expected_rate_gbps)
+    found = analysis.analyse(topology, baseline_for(plan, plane), expected_rates(plan, plane))
     test["status"] = "failed" if any(entry["severity"] == "error" for entry in found) else "passed"
     test["detail"] = f"{len(topology['links'])} cables"
     if reading.ibdiagnet:
@@ -102,7 +115,7 @@ def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey]
     findings = [
         *(entry for entry in test_plan.findings if entry["host"] not in without_adapter),
         *traffic_checks.failure_findings(tests),
-        *traffic_checks.performance_findings(tests, plan.verify.thresholds, used),
+        *traffic_checks.performance_findings(tests, used),
         *traffic_checks.counter_findings(used, counters),
         *manager_findings(plan, test_plan, results, stale),
     ]

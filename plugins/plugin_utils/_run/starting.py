@@ -13,7 +13,8 @@ from .._model.inventory import Inventory
 from .._model.plan import Plan, publishable
 from .._model.slices import Slice, host_slice, teardown_slice
 from .._model.variables import Unresolved
-from .._report import files, terminal
+from .._report import files
+from .._report.plan_summary import plan_summary
 from .call import Call, Result
 from .state import HostState, Playbook, Run
 
@@ -101,7 +102,7 @@ def start(call: Call) -> Result:
     if playbook in PUBLISH_THE_PLAN:
         path = files.write_json(plan.output_dir, "plan.json", publishable(plan))
         if playbook == "plan":
-            call.show(terminal.plan_summary(plan, path))
+            call.show(plan_summary(plan, path))
             return {"paths": [path]}
     state.plan = plan
     for host in hosts:

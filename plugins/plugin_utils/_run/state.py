@@ -152,6 +152,7 @@ class Partitioning:
     refusals: dict[str, str] = field(default_factory=dict)  # By host: what it cannot do of the model.
     conflicts: dict[str, list[Conflict]] = field(default_factory=dict)  # By the host that is to get the address.
     waiting_networks: set[str] = field(default_factory=set)
+    moving: set[str] = field(default_factory=set)  # Hosts whose ports get another key at index 0.
     pending: list[Pending] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -43,7 +43,7 @@ def prepare(state: RunState, surveys: Mapping[str, Survey], senders: set[str], f
     state.results.clear()
     for host in tested:
         ports = []
-        for name, (_plane, port) in assessment.used_ports[host].items():
+        for name, (_plane, port, _thresholds) in assessment.used_ports[host].items():
             plane = probes.get((host, name))
             is_keyed = bool(plane and plane.keys)
             ports.append(TestedPort(port["device"], port["number"], plane.name if plane else None, is_keyed))

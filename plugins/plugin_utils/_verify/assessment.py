@@ -14,7 +14,7 @@ from .._model.slices import host_ports
 from . import fleet_checks
 from .catalogue import finding
 from .endpoints import Tracer
-from .evidence import Endpoint, UsedPorts
+from .evidence import Endpoint, UsedPort, UsedPorts
 from .host_checks import host_findings
 from .inference import infer_networks
 
@@ -73,7 +73,7 @@ def gather_common(findings: list[Finding], networks: list[Network], observed: se
 
 def compare_hosts(assessment: Assessment, plan: Plan, surveys: Mapping[str, Survey]) -> list[Finding]:
     used = assessment.used_ports
-    found = fleet_checks.link_rate_findings(used, surveys, plan.verify.thresholds.expected_rate_gbps)
+    found = fleet_checks.link_rate_findings(used, surveys)
     found += fleet_checks.firmware_findings(used, surveys)
     by_network = defaultdict(list)
     for endpoint in assessment.endpoints:
@@ -111,16 +111,21 @@ def assess(plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[st
     for host, survey in surveys.items():
         joined = [network for network in networks if host in network.members]
         needs_ipoib = any(network.has_interface for network in joined)
-        of_host = host_findings(host, survey, needs_ipoib, plan.verify.thresholds)
+        of_host = host_findings(host, survey, needs_ipoib, plan.thresholds_for(host, []))
         assessment.findings += of_host
         if not survey["facts"]["devices"]:
             continue
         tracer = Tracer(host, survey["facts"], waiting_interfaces(survey), waiting_partitions)
         for network in joined:
-            tracer.trace(network, host_ports(plan, network, host) if plan.modelled else inferred[host, network.name])
+            choice = host_ports(plan, network, host) if plan.modelled else inferred[host, network.name]
+            rails = plan.settings_of(host).ports_in(network) if network.rails else range(len(choice.get("rails", [])))
+            tracer.trace(network, choice, list(rails))
         assessment.findings += root_causes(tracer.findings, of_host, survey, needs_ipoib)
         assessment.endpoints += tracer.endpoints
-        assessment.used_ports[host] = tracer.used_ports
+        assessment.used_ports[host] = {
+            name: UsedPort(carried[-1].plane, port, plan.thresholds_for(host, carried))
+            for name, (port, carried) in tracer.carried.items()
+        }
     assessment.findings += compare_hosts(assessment, plan, surveys)
     assessment.findings = gather_common(assessment.findings, networks, set(surveys))
     assessment.endpoints = worth_testing(assessment.endpoints, assessment.findings)

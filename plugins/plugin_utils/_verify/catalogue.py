@@ -173,6 +173,14 @@ _WARNINGS = {
         "The subnet manager does not know virtual ports, so the functions' links stay down.",
         "Run NVIDIA's opensm with virt_enabled: 2 in the opensm options, or use the switch's.",
     ),
+    "opensm_options_unused": (
+        "The plane's subnet manager is not an opensm that the collection runs.",
+        "Set these on that manager, and remove them from the model.",
+    ),
+    "tenant_not_isolated": (
+        "A partition that others share lets them reach the tenant's hosts.",
+        "Describe the default partition with a network that has pkey: 0x7fff, and keep tenants limited in shared ones.",
+    ),
     "subnet_manager_stale": (
         "It was down or out of reach while the fabric changed, and still has the configuration from before.",
         "Bring it back, leave the other subnet managers running, and run site with all of them.",

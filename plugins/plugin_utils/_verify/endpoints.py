@@ -15,7 +15,7 @@ from ...module_utils._ipoib.layout import IPOIB_HEADER
 from ...module_utils._opensm.partitions import MTU_CODES, actual_table
 from .._model.network import Network
 from .catalogue import finding
-from .evidence import Endpoint, UsedPort
+from .evidence import Endpoint
 
 
 class Problem(NamedTuple):
@@ -32,7 +32,10 @@ class Tracer:
     waiting_partitions: set[str]
     findings: list[Finding] = field(default_factory=list)
     endpoints: list[Endpoint] = field(default_factory=list)
-    used_ports: dict[str, UsedPort] = field(default_factory=dict)
+    carried: dict[str, tuple[Port, list[Network]]] = field(default_factory=dict)  # By the port's label.
+
+    def use(self, port: Port, network: Network) -> None:
+        self.carried.setdefault(ports.label(port), (port, []))[1].append(network)
 
     def note(self, code: str, network: Network, port: str | None, evidence: str) -> None:
         self.findings.append(finding(code, self.host, port, evidence, network=network.name))
@@ -57,9 +60,9 @@ class Tracer:
     def link_on(self, network: Network, port: Port) -> LiveInterface | None:
         """Found by GUID and key, so that it does not matter who named it."""
         family = [entry for entry in self.facts["interfaces"] if entry.get("port_guid") == port["guid"]]
-        if network.partition_key == DEFAULT_PKEY:
-            return next((entry for entry in family if entry["kind"] == "port"), None)
         keyed = [entry for entry in family if entry["pkey"] == pkey_text(network.partition_key)]
+        if network.partition_key == DEFAULT_PKEY and not keyed:
+            return next((entry for entry in family if entry["kind"] == "port"), None)
         return max(keyed, key=lambda entry: len(entry["addresses"]), default=None)
 
     def check_interface(
@@ -77,7 +80,7 @@ class Tracer:
                 "address_missing", network, name, f"{name} has {present}, and lacks {', '.join(missing) or 'one'}"
             )
         else:
-            if must_match:
+            if must_match and network.name not in self.waiting_partitions:
                 self.check_sizes(network, link, interface)
             return True
         return False
@@ -134,18 +137,19 @@ class Tracer:
         if self.check_interface(network, active, bond, wanted):
             self.add_endpoint(network, 0, port, bond, wanted)
 
-    def trace_ipoib(self, network: Network, choice: PortChoice) -> None:
+    def trace_ipoib(self, network: Network, choice: PortChoice, rails: list[int]) -> None:
         chosen = ports.network_ports(self.facts, choice)
-        self.used_ports.update({ports.label(port): UsedPort(network.plane, port) for port in chosen})
+        for port in chosen:
+            self.use(port, network)
         if choice.get("bond"):
             self.trace_bond(network, chosen, choice.get("addresses", []))
         elif choice.get("rails"):
-            for number, (port, rail) in enumerate(zip(chosen, choice["rails"])):
+            for number, port, rail in zip(rails, chosen, choice["rails"]):
                 self.trace_port(network, number, port, rail.get("addresses", []))
         else:
             self.trace_port(network, 0, chosen[0], choice.get("addresses", []))
 
-    def trace_ethernet(self, network: Network, choice: PortChoice) -> None:
+    def trace_ethernet(self, network: Network, choice: PortChoice, rails: list[int]) -> None:
         subnets = list(map(ipaddress.ip_network, network.subnets))
 
         def own_addresses(interface: LiveInterface) -> list[str]:
@@ -165,8 +169,8 @@ class Tracer:
         if not chosen:
             present = ports.catalogue(ports.all_ports(self.facts))
             raise FabricError(f"This host has no {network.type} port. Ports: {present}.")
-        for rail, port in enumerate(chosen):
-            self.used_ports[ports.label(port)] = UsedPort(None, port)
+        for rail, port in zip(rails or range(len(chosen)), chosen):
+            self.use(port, network)
             problem, interfaces = self.port_problem(network, port), carriers(port)
             if problem:
                 self.note(problem.code, network, ports.label(port), problem.evidence)
@@ -176,12 +180,13 @@ class Tracer:
             elif self.check_interface(network, interfaces[0], interfaces[0], []):
                 self.add_endpoint(network, rail, port, interfaces[0], own_addresses(interfaces[0]))
 
-    def trace(self, network: Network, choice: PortChoice) -> None:
+    def trace(self, network: Network, choice: PortChoice, rails: list[int]) -> None:
+        """`rails` has the numbers of those that the host has."""
         try:
             if network.is_ipoib:
-                self.trace_ipoib(network, choice)
+                self.trace_ipoib(network, choice, rails)
             else:
-                self.trace_ethernet(network, choice)
+                self.trace_ethernet(network, choice, rails)
         except FabricError as error:
             managed = ports.managed_ports(self.facts)
             if network.is_ipoib and managed and not any(map(ports.is_cabled, managed)):

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...module_utils._core.shapes import Measurements, Port, TestStatus
+from .._model.thresholds import Thresholds
 
 
 class UsedPort(NamedTuple):
     plane: str | None
     port: Port
+    thresholds: Thresholds
 
 
 UsedPorts = dict[str, dict[str, UsedPort]]  # By host, and then by the port's label.

@@ -59,16 +59,16 @@ def slow_link(place: Place, usual_link: tuple[float, int], expected_rate: float 
     return finding(code, place.host, label(place.port), f"{rate:g} Gb/s ({width}X {place.port['speed']}); {norm}")
 
 
-def link_rate_findings(used: UsedPorts, surveys: Mapping[str, Survey], expected_rate: float | None) -> list[Finding]:
+def link_rate_findings(used: UsedPorts, surveys: Mapping[str, Survey]) -> list[Finding]:
     alike = defaultdict(list)
     for host, entries in used.items():
         facts = surveys[host]["facts"]
-        for plane, port in entries.values():
+        for plane, port, thresholds in entries.values():
             if port["rate_gbps"] and port["width"] and port["pci_address"]:
                 model = card_model(facts, device_named(facts, port["device"]))
-                alike[plane, port["transport"], model].append(Place(host, port))
+                alike[plane, port["transport"], model, thresholds.expected_rate_gbps].append(Place(host, port))
     found = []
-    for places in alike.values():
+    for (*_kind, expected_rate), places in alike.items():
         usual_link = usual(link_of(place.port) for place in places)
         found += [entry for place in places if (entry := slow_link(place, usual_link, expected_rate))]
     return found

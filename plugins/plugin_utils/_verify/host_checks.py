@@ -7,7 +7,7 @@ import re
 from ...module_utils._core.shapes import Adapter, Facts, Finding, Health, Survey
 from ...module_utils._facts import ports
 from ...module_utils._facts.adapters import is_passed_through
-from .._model.verification import Thresholds
+from .._model.thresholds import Thresholds
 from .catalogue import finding
 
 # The kernel tells of a missing firmware file only in its log.

@@ -28,7 +28,7 @@ def subnets_of(plan: Plan, used: UsedPorts, surveys: Mapping[str, Survey]) -> li
     """Without a model, all ports are taken to be on one."""
     by_plane: dict[str, list[Place]] = defaultdict(list)
     for host, entries in used.items():
-        for plane, port in entries.values():
+        for plane, port, _thresholds in entries.values():
             if port["transport"] == "infiniband":
                 by_plane[plane or DEFAULT_PLANE].append(Place(host, port))
     if len(by_plane) == 1:  # An opensm that binds to a port outside the model's networks still counts.

@@ -91,18 +91,24 @@ class Schedule:
                 entries.append(entry)
         return entries
 
+    def rails_of(self, host: str, network: Network) -> list[int]:
+        return list(self.plan.settings_of(host).ports_in(network))
+
     def add_outside_pings(self, network: Network, client: Endpoint) -> None:
         """A host that is alone in its run is tried against hosts outside it, which may well be off."""
         others = [
             host
             for host, level in network.members.items()
             if host not in self.surveys and (client.full_member or level == "full")
+            if not network.rails or client.rail in self.rails_of(host, network)
         ]
         entries = []
         for peer in others[:OUTSIDE_PARTNERS]:
             planned = self.plan.hosts[peer].addresses.get(network.name, [])
-            on_rail = planned[client.rail :: len(network.rails)] if network.rails else planned
-            entries += self.add_ping(client, peer, on_rail, client.mtu)
+            if network.rails:
+                rails = self.rails_of(peer, network)
+                planned = planned[rails.index(client.rail) :: len(rails)]
+            entries += self.add_ping(client, peer, planned, client.mtu)
         for entry in entries:
             entry["outside"] = True
         if not entries:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...module_utils._core.shapes import Finding
-from .._model.verification import Thresholds
+from .._model.thresholds import Thresholds
 from .catalogue import finding, hosts_of
 from .evidence import TestResult, UsedPorts
 
@@ -84,9 +84,9 @@ class Measure(NamedTuple):
     read: Callable[[TestResult], float | None]
     unit: str
     more_is_better: bool
-    limit: float | None
+    limit: Callable[[Thresholds], float | None]
     code: str  # For a host that is beyond the limit.
-    share_of_median: float
+    share_of_median: Callable[[Thresholds], float]
 
     def is_worse(self, value: float, norm: float) -> bool:
         return value < norm if self.more_is_better else value > norm
@@ -95,49 +95,52 @@ class Measure(NamedTuple):
 def best_results(
     tests: list[TestResult], measure: Measure, used: UsedPorts
 ) -> dict[object, dict[tuple[str, str], float]]:
-    """By kind of port, and then by host and port. Any result is limited by the slower partner."""
+    """By kind of port, and then by host and port. A result with a slower partner says nothing of a port."""
     best: dict[object, dict[tuple[str, str], float]] = defaultdict(dict)
     for test in tests:
         value = measure.read(test)
         if value is None:
             continue
-        for host in pair_of(test):
-            name = port_of(test, host)
-            if name:
-                port = used[host][name].port
-                values = best[port["transport"], port["rate_gbps"]]
-                if (host, name) not in values or measure.is_worse(values[host, name], value):
-                    values[host, name] = value
+        ends = {(host, name): used[host][name].port for host in pair_of(test) if (name := port_of(test, host))}
+        slowest = min((port["rate_gbps"] or 0 for port in ends.values()), default=0)
+        for end, port in ends.items():
+            if 0 < slowest < (port["rate_gbps"] or 0):
+                continue
+            values = best[port["transport"], port["rate_gbps"]]
+            if end not in values or measure.is_worse(values[end], value):
+                values[end] = value
     return best
 
 
-def slow_hosts(name: str, values: dict[tuple[str, str], float], measure: Measure) -> list[Finding]:
+def slow_hosts(name: str, values: dict[tuple[str, str], float], measure: Measure, used: UsedPorts) -> list[Finding]:
     median, found = statistics.median(values.values()), []
     for (host, port), value in values.items():
         result = f"{name}: at best {value:g} {measure.unit}"
-        if measure.limit and measure.is_worse(value, measure.limit):
-            found.append(finding(measure.code, host, port, f"{result}; the limit is {measure.limit:g}"))
-        elif len(values) > 2 and measure.is_worse(value, median * measure.share_of_median):
+        thresholds = used[host][port].thresholds
+        limit = measure.limit(thresholds)
+        if limit and measure.is_worse(value, limit):
+            found.append(finding(measure.code, host, port, f"{result}; the limit is {limit:g}"))
+        elif len(values) > 2 and measure.is_worse(value, median * measure.share_of_median(thresholds)):
             found.append(finding("performance_outlier", host, port, f"{result}; the median is {median:g}"))
     return found
 
 
-def performance_findings(tests: list[TestResult], thresholds: Thresholds, used: UsedPorts) -> list[Finding]:
+def performance_findings(tests: list[TestResult], used: UsedPorts) -> list[Finding]:
     bandwidth = Measure(
         read=lambda test: test.get("bandwidth_gbps"),
         unit="Gb/s",
         more_is_better=True,
-        limit=thresholds.min_bandwidth_gbps,
+        limit=lambda thresholds: thresholds.min_bandwidth_gbps,
         code="bandwidth_low",
-        share_of_median=thresholds.min_bandwidth_of_median,
+        share_of_median=lambda thresholds: thresholds.min_bandwidth_of_median,
     )
     latency = Measure(
         read=lambda test: test.get("latency_us"),
         unit="us",
         more_is_better=False,
-        limit=thresholds.max_latency_us,
+        limit=lambda thresholds: thresholds.max_latency_us,
         code="latency_high",
-        share_of_median=thresholds.max_latency_of_median,
+        share_of_median=lambda thresholds: thresholds.max_latency_of_median,
     )
     by_name = defaultdict(list)
     for test in tests:
@@ -147,7 +150,7 @@ def performance_findings(tests: list[TestResult], thresholds: Thresholds, used: 
     for name, passes in by_name.items():
         for measure in (bandwidth, latency):
             for values in best_results(passes, measure, used).values():
-                for entry in slow_hosts(name, values, measure):
+                for entry in slow_hosts(name, values, measure, used):
                     found.setdefault((entry["code"], entry["host"], entry["port"]), entry)
     return list(found.values())
 

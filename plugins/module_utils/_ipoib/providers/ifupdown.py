@@ -39,6 +39,8 @@ def link_hooks(interface: Interface) -> list[str]:
             f"{{ ip link set dev {member} down && ip link set dev {member} master {name}; }}"
             for member in interface.members
         ]
+    elif interface.is_default_child:
+        hooks = [unless_present(name, f"ip {interface.netlink_arguments}")]
     elif interface.parent:
         hooks = [unless_present(name, f"echo 0x{interface.pkey:04x} > /sys/class/net/{interface.parent}/create_child")]
     else:

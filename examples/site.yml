@@ -1,0 +1,46 @@
+# An inventory with its model: GPU and CPU nodes, Lustre servers, two planes and two tenants.
+all:
+  vars:
+    fabric_planes:
+      - {name: compute, port: rails, subnet_managers: heads, thresholds: {expected_rate_gbps: 400}}
+      - {name: storage, port: storage, subnet_managers: heads, thresholds: {expected_rate_gbps: 200}}
+    fabric_networks:
+      - {name: rails, plane: compute, pkey: 0x7fff, rails: rails, members: heads, limited_members: "gpu,cpu"}
+      - {name: red, plane: compute, pkey: 0x8010, rails: rails, tenant: red, partition_flags: {indx0: 1}}
+      - {name: blue, plane: compute, pkey: 0x8011, rails: rails, tenant: blue, partition_flags: {indx0: 1}}
+      - {name: lustre, plane: storage, pkey: 0x7fff, subnet: 10.21.0.0/16, bond: storage}
+    fabric_ports: {rails: {rate_gbps: 400}, storage: {rate_gbps: 200}}
+  children:
+    heads:
+      hosts:
+        head[1:2].hpc.example.org:
+      vars:
+        fabric_host_number: name
+    lustre:
+      hosts:
+        oss[1:4].hpc.example.org:
+      vars:
+        fabric_host_number: {from: name, offset: 100}
+        fabric_ports: {storage: {rate_gbps: 200, count: 2}}
+    gpu:
+      hosts:
+        gpu[01:64].hpc.example.org:
+      vars:
+        fabric_host_number: {from: name, offset: 256}
+        fabric_ports:
+          rails: {model: ConnectX-7, rate_gbps: 400, count: 8}
+          storage: {rate_gbps: 200, count: 2}
+        fabric_thresholds: {compute: {min_bandwidth_gbps: 350}}
+    cpu:
+      hosts:
+        cpu[001:200].hpc.example.org:
+      vars:
+        fabric_host_number: {from: name, offset: 1024}
+    red:
+      hosts:
+        gpu[01:32].hpc.example.org:
+        cpu[001:100].hpc.example.org:
+    blue:
+      hosts:
+        gpu[33:64].hpc.example.org:
+        cpu[101:200].hpc.example.org:

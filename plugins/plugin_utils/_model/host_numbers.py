@@ -1,0 +1,137 @@
+"""A host's number: as given, from its name, or from its place in the management subnet."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+import socket
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from ...module_utils._core.values import Problems, choice, integer
+from .causes import THE_HOSTS, HostProblems, on_hosts
+from .inventory import HostVariables
+from .reading import Fields, structured
+
+SOURCES = ("name", "dns")
+LOOKUPS_AT_ONCE = 32
+read_number = integer(0, 2**64)
+WAYS_TO_A_NUMBER = (
+    "Set fabric_host_number to a number, to `name` or to `dns`; or set fabric_addresses; "
+    "or give ansible_host as an address in fabric_management_subnet"
+)
+
+
+class Rule(NamedTuple):
+    source: str | None  # None if it could not be read.
+    offset: int
+
+
+def read_rule(raw: object, problems: Problems) -> Rule | int | None:
+    where, value = on_hosts("fabric_host_number"), structured(raw)
+    if isinstance(value, str) and value[:1].isalpha():
+        return Rule(problems.read(where, value, choice(*SOURCES)), 0)
+    if not isinstance(value, dict):
+        return problems.read(where, value, read_number)
+    given = Fields(value, ("from", "offset"), problems, where)
+    if given.raw("from") is None:
+        problems.add(where, value, "say where the number comes from: `from: name` or `from: dns`")
+    return Rule(given.read("from", choice(*SOURCES)), given.read_or("offset", integer(-(2**32), 2**64), 0))
+
+
+def as_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(text)
+    except ValueError:
+        return None
+
+
+def reached_as(host: str, variables: HostVariables) -> str:
+    return str(variables.get("ansible_host") or host).strip()
+
+
+def look_up(names: list[str]) -> dict[str, list[str] | str]:
+    """Give each name's addresses, or why it has none."""
+    outages: list[str] = []
+
+    def addresses_of(name: str) -> list[str] | str:
+        if outages:  # Each further name would wait as long, and for the same answer.
+            return outages[0]
+        try:
+            return [str(entry[4][0]) for entry in socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)]
+        except UnicodeError:
+            return "it is not a DNS name"
+        except OSError as error:
+            if error.errno == socket.EAI_AGAIN:
+                outages.append(str(error.strerror))
+            return str(error.strerror)
+
+    with ThreadPoolExecutor(LOOKUPS_AT_ONCE) as pool:
+        return dict(zip(names, pool.map(addresses_of, names)))
+
+
+class NoNumber(Exception):
+    def __init__(self, cause: str, remedy: str, example: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.remedy, self.example = cause, remedy, example
+
+
+class HostNumbers:
+    def __init__(self, variables: Mapping[str, HostVariables], management: str | None) -> None:
+        self.variables = variables
+        self.management = ipaddress.ip_network(management) if management else None
+        names = [
+            reached_as(host, values)
+            for host, values in variables.items()
+            if isinstance(rule := read_rule(values.get("fabric_host_number"), Problems()), Rule)
+            if rule.source == "dns" and management
+        ]
+        self.looked_up = look_up([name for name in names if not as_address(name)])
+
+    def of(self, host: str, problems: HostProblems) -> int | None:
+        variables = self.variables[host]
+        given, name = variables.get("fabric_host_number"), reached_as(host, variables)
+        try:
+            if given in (None, ""):
+                return self.place_among([name], WAYS_TO_A_NUMBER)
+            rule = read_rule(given, problems)
+            if not isinstance(rule, Rule):
+                return rule
+            if rule.source is None:
+                return None
+            return rule.offset + (number_in_name(host) if rule.source == "name" else self.place_by_dns(name))
+        except NoNumber as error:
+            example = f" ({error.example})" if error.example else ""
+            problems.add_example(
+                error.cause, f"{THE_HOSTS}: no host number, since {error.cause}{example}. {error.remedy}."
+            )
+            return None
+
+    def place_by_dns(self, name: str) -> int:
+        addresses = self.looked_up.get(name, [name])
+        if isinstance(addresses, str):
+            cause = f"the controller cannot look the name up: {addresses}"
+            raise NoNumber(cause, "Correct DNS, or set fabric_host_number to a number")
+        return self.place_among(addresses, "Correct DNS or fabric_management_subnet, or give the number")
+
+    def place_among(self, texts: list[str], remedy: str) -> int:
+        subnet = self.management
+        if not subnet:
+            raise NoNumber("fabric_management_subnet is not set", WAYS_TO_A_NUMBER)
+        # The first address is the subnet's own, and IPv4's last is the broadcast; point-to-point subnets have neither.
+        unusable = (0, subnet.num_addresses - (subnet.version == 4)) if subnet.num_addresses > 2 else ()
+        inside = [address for address in map(as_address, texts) if address and address in subnet]
+        places = {int(address) - int(subnet.network_address) for address in inside}.difference(unusable)
+        if len(places) != 1:
+            amount = "several addresses" if places else "no address"
+            raise NoNumber(f"it has {amount} in {subnet}", remedy, ", ".join(sorted(set(texts))))
+        return places.pop()
+
+
+def number_in_name(host: str) -> int:
+    """All the digits of the first label: 7 for gpu007.dc2.example.org, and 312 for r3n12."""
+    digits = re.sub(r"[^0-9]", "", host.partition(".")[0])
+    if as_address(host) or not 0 < len(digits) < 20:
+        raise NoNumber("the name has no number in its first label", "Set fabric_host_number to a number")
+    return int(digits)

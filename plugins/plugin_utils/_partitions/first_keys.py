@@ -1,0 +1,25 @@
+"""Who a change of the key at index 0 touches. The kernel keeps a port's own interface in that key's partition."""
+
+from __future__ import annotations
+
+from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
+from ...module_utils._core.shapes import Facts, Port
+from ...module_utils._opensm.retention import Loss
+
+
+def is_in_use(port: Port, facts: Facts) -> bool:
+    """Verbs programs take the first key too, so any Active port counts."""
+    own = [entry for entry in facts["interfaces"] if entry.get("port_guid") == port["guid"]]
+    return port["state"] == "active" or any(entry["addresses"] or entry["bond"] for entry in own)
+
+
+def first_key_of(port: Port) -> int:
+    return int(port["pkeys"][0], 16) | FULL_MEMBER if port["pkeys"] else DEFAULT_PKEY
+
+
+class Move(Loss):
+    """A partition with indx0 takes in a member, or is new."""
+
+    def describe(self, owner: str | None = None) -> str:
+        who = f"{owner} ({self.member})" if owner else self.member or "its members"
+        return f"partition {self.partition} would take index 0 on {who}, which moves the port's own interface into it"

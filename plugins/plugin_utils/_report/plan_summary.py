@@ -1,0 +1,116 @@
+"""The plan for a person to sign off: each kind of host with its ports, keys, membership and addresses."""
+
+from __future__ import annotations
+
+import ipaddress
+import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._facts.port_kinds import port_of_kind
+from .._model.addresses import bare
+from .._model.advice import model_warnings
+from .._model.network import Network, PortName
+from .._model.plan import Plan
+from .._names import counted, name_a_few
+from . import text
+from .terminal import MOST_ROWS, finding_block, joined
+
+WIDTH = 120
+HEADING = ("NETWORK", "PLANE", "KEY", "MEMBER", "MTU", "PORTS", "ADDRESSES")
+WIDEST = (14, 10, 14, 7, 5, 30, 26)  # With the indent and the gaps, that is the width.
+
+
+class Place(NamedTuple):
+    """What a kind of host has in one network, apart from its addresses."""
+
+    network: str
+    plane: str
+    key: str
+    level: str
+    mtu: str
+    ports: str
+
+
+def port_words(network: Network, ports: list[PortName]) -> str:
+    if not ports:
+        return "the cabled one"
+    kinds = [port_of_kind(port) for port in ports]
+    if (kind := kinds[0]) and kinds == [kind._replace(position=number + 1) for number in range(kind.total)]:
+        names = " ".join(filter(None, [kind.model, f"{kind.rate_gbps:g} Gb/s" if kind.rate_gbps else None]))
+    elif all(isinstance(port, int) or port.startswith("0x") for port in ports):
+        names = "by GUID"  # Or each host would be a kind of its own.
+    else:
+        names = " ".join(map(str, ports))
+    if network.rails:
+        return f"{counted(len(ports), 'rail')}: {names}"
+    return f"bond of {len(ports)}: {names}" if len(ports) > 1 else names
+
+
+def place_of(plan: Plan, network: Network, host: str) -> Place:
+    first = " first" if network.partition_flags.get("indx0") else ""
+    return Place(
+        network=network.name,
+        plane=network.plane or network.type,
+        key=(pkey_text(network.pkey) if network.pkey else "default") + first if network.is_ipoib else "-",
+        level=(network.members[host] or "full") if network.pkey else "full",
+        mtu=str(network.mtu) if network.has_interface else "-",
+        ports=port_words(network, list(plan.settings_of(host).ports_in(network).values())),
+    )
+
+
+def address_words(plan: Plan, network: Network, hosts: list[str]) -> str:
+    planned = [address for host in hosts for address in plan.hosts[host].addresses.get(network.name, [])]
+    by_version = defaultdict(list)
+    for address in planned:
+        by_version[ipaddress.ip_address(bare(address)).version].append(address)
+    spans = ["dhcp"] if network.dhcp else []
+    for addresses in by_version.values():
+        addresses.sort(key=lambda address: ipaddress.ip_address(bare(address)))
+        spans.append(addresses[0] if len(addresses) == 1 else f"{bare(addresses[0])} - {addresses[-1]}")
+    return ", ".join(spans) or "none"
+
+
+def folded_table(rows: Sequence[Sequence[str]], widths: list[int]) -> list[str]:
+    lines = []
+    for row in rows:
+        cells = [textwrap.wrap(cell, width, break_on_hyphens=False) for cell, width in zip(row, widths)]
+        for number in range(max(map(len, cells))):
+            parts = ["".join(cell[number : number + 1]).ljust(width) for cell, width in zip(cells, widths)]
+            lines.append(f"  {'  '.join(parts)}".rstrip())
+    return lines
+
+
+def folded(lines: list[str]) -> list[str]:
+    return [part for line in lines for part in textwrap.wrap(line, WIDTH, subsequent_indent="    ")]
+
+
+def kind_blocks(plan: Plan) -> list[list[str]]:
+    kinds: dict[tuple[Place, ...], list[str]] = defaultdict(list)
+    for host in plan.hosts:
+        kinds[tuple(place_of(plan, entry, host) for entry in plan.networks if host in entry.members)].append(host)
+    networks, shown = {network.name: network for network in plan.networks}, list(kinds.items())[:MOST_ROWS]
+    tables = [
+        [HEADING, *((*place, address_words(plan, networks[place.network], hosts)) for place in places)]
+        for places, hosts in shown
+    ]
+    needed = [max((len(row[column]) for rows in tables for row in rows), default=0) for column in range(len(HEADING))]
+    widths = list(map(min, needed[:-1], WIDEST))
+    widths.append(sum(WIDEST) - sum(widths))
+    blocks = [
+        folded([f"{name_a_few(hosts)}: {counted(len(hosts), 'host')}"])
+        + (folded_table(rows, widths) if places else ["  on no network"])
+        for (places, hosts), rows in zip(shown, tables)
+    ]
+    left_out = len(kinds) - len(shown)
+    return [*blocks, [f"... and {counted(left_out, 'more kind')} of host"] if left_out else []]
+
+
+def plan_summary(plan: Plan, path: str) -> str:
+    managers = [
+        f"Subnet managers ({plane.name}): {', '.join(plane.subnet_managers) or 'the switch'}" for plane in plan.planes
+    ]
+    warnings = [folded(finding_block(group)) for group in text.by_code(model_warnings(plan))]
+    return joined([*kind_blocks(plan), *warnings, [*folded(managers), f"Plan: {path}"]])
