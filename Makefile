@@ -43,7 +43,7 @@ sanity: setup
 	$(IN_COPY) tests/sanity.sh
 
 unit: setup
-	$(IN_COPY) pytest --quiet
+	$(IN_COPY) pytest --quiet --numprocesses=2
 
 chroot: images ## Package managers, dkms, image builds and opensm on ibsim, in chroots
 	$(IN_COPY) python3 -m stand_ins.artefacts && pytest --quiet --numprocesses=2 tests/chroot
