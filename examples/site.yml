@@ -1,14 +1,19 @@
-# An inventory with its model: GPU and CPU nodes, Lustre servers, two planes and two tenants.
+# An inventory with its model: GPU and CPU nodes, Lustre servers, two tenants, and UFM on one of two planes.
 all:
   vars:
     fabric_planes:
       - {name: compute, port: rails, subnet_managers: heads, thresholds: {expected_rate_gbps: 400}}
-      - {name: storage, port: storage, subnet_managers: heads, thresholds: {expected_rate_gbps: 200}}
+      - name: storage
+        port: storage
+        ufm: {url: "https://ufm.hpc.example.org", token: put-this-in-a-vault}
+        thresholds: {expected_rate_gbps: 200}
     fabric_networks:
       - {name: rails, plane: compute, pkey: 0x7fff, rails: rails, members: heads, limited_members: "gpu,cpu"}
       - {name: red, plane: compute, pkey: 0x8010, rails: rails, tenant: red, partition_flags: {indx0: 1}}
       - {name: blue, plane: compute, pkey: 0x8011, rails: rails, tenant: blue, partition_flags: {indx0: 1}}
-      - {name: lustre, plane: storage, pkey: 0x7fff, subnet: 10.21.0.0/16, bond: storage}
+      - {name: lustre, plane: storage, pkey: 0x8002, subnet: 10.21.0.0/16, bond: storage}
+      # The default partition, as UFM has it with default_membership = limited.
+      - {name: management, plane: storage, pkey: 0x7fff, rails: storage, limited_members: all}
     fabric_ports: {rails: {rate_gbps: 400}, storage: {rate_gbps: 200}}
   children:
     heads:

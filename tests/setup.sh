@@ -6,7 +6,7 @@ venv=$1 requirements=$(dirname "$0")/requirements.txt
 
 packages=(
     qemu-system-x86 qemu-utils mmdebstrap debian-archive-keyring e2fsprogs gpg xz-utils openssh-client rsync git
-    python3-venv shellcheck
+    openssl python3-venv shellcheck
 )
 # Ubuntu's chromium is a snap. There the browser test takes one from PATH, or skips.
 if grep -qx ID=debian /etc/os-release; then

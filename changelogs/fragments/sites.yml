@@ -3,6 +3,7 @@ minor_changes:
   - A network may be rails without a subnet, or a ``tenant``. Planes and networks take ``thresholds``, and groups ``fabric_thresholds``.
   - "``fabric_host_number`` may come from the host's name or from DNS."
   - The model's problems are told once for each cause, and ``plan`` shows each kind of host. New warnings are ``tenant_not_isolated`` and ``opensm_options_unused``.
+  - A plane may name a ``ufm``, which then gets its partitions over REST.
   - ipoib - ``exact_pkey`` keeps a network on the default partition while another key is at index 0.
   - rdma_facts - each device has its ``product``.
 bugfixes:

@@ -2,7 +2,6 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
-  tags: [always]
   tasks:
     - name: Work out the partitions, and the order of the subnet managers
       fabricops.rdma._step:
@@ -11,3 +10,14 @@
       delegate_to: localhost
       become: false
       vars: {ansible_connection: local, ansible_become: false}
+      tags: [always]
+
+    - name: Give UFM its partitions
+      fabricops.rdma._step:
+        step: change_ufm
+      when: lookup('fabricops.rdma._run', 'ufm_is_due')
+      run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
+      tags: [subnet_manager]

@@ -194,10 +194,11 @@ def test_the_example_site_is_shown_by_kind_of_host(playbook, tmp_path):
     summary = text[text.index("head[1-2]") : text.index("Plan: ")].splitlines()
     assert max(map(len, summary)) <= 120
     assert "WARNING" not in text
+    assert "in-a-vault" not in text + (tmp_path / "fabric-output/plan.json").read_text()
     red = summary.index("gpu[01-32].hpc.example.org: 32 hosts")
     assert [" ".join(line.split()) for line in summary[red + 2 : red + 5]] == [
         "rails compute 0xffff limited - 8 rails: ConnectX-7 400 Gb/s none",
         "red compute 0x8010 first full - 8 rails: ConnectX-7 400 Gb/s none",
-        "lustre storage 0xffff limited 2044 bond of 2: 200 Gb/s 10.21.1.1 - 10.21.1.32/16",
+        "lustre storage 0x8002 limited 2044 bond of 2: 200 Gb/s 10.21.1.1 - 10.21.1.32/16",
     ]
     assert len(json.loads((tmp_path / "fabric-output/plan.json").read_text())["hosts"]) == 270

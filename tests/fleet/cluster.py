@@ -149,10 +149,10 @@ class Cluster:
         with host.awake():
             host.machine.ports[port - 1].plugged = plugged
 
-    def start_switch_manager(self, subnet_name="default", priority=0):
-        """It has only the open default partition, and is listed as the host "switch"."""
+    def start_switch_manager(self, subnet_name="default", priority=0, partitions=partitions_conf.WITHOUT_A_FILE):
+        """It is listed as the host "switch". By default it has only the open default partition."""
         with self.store.transaction():
-            rules = partitions_conf.load(self.store, partitions_conf.WITHOUT_A_FILE)
+            rules = partitions_conf.load(self.store, partitions)
             manager = subnet.Manager(
                 subnet.SWITCH, subnet.SWITCH_GUID, subnet.SWITCH_LID, priority, rules, rules.groups
             )

@@ -1,9 +1,11 @@
 """examples/site.yml, with one host of each kind."""
 
+import pytest
 import yaml
-from fleet import catalogue
+from fleet import catalogue, models
 from fleet.cluster import Cluster
 from lab.places import PROJECT
+from stand_ins import ufm as stand_in
 
 SHAPES = {
     "heads": catalogue.CPU_NODE,
@@ -15,17 +17,47 @@ GROUPS = {"heads": ["head1"], "lustre": ["oss1"], "gpu": ["gpu01"], "cpu": ["cpu
 TENANTS = {"red": ["gpu01", "cpu001"], "blue": ["cpu101"]}
 
 
-def test_it_is_provisioned_and_then_left_alone(tmp_path):
-    site = yaml.safe_load((PROJECT / "examples/site.yml").read_text())["all"]
-    own = {host: site["children"][group]["vars"] for group, hosts in GROUPS.items() for host in hosts}
-    model = {**site["vars"], "hosts": own, "groups": {**GROUPS, **TENANTS}}
-    cluster = Cluster(tmp_path, {host: SHAPES[group] for group, hosts in GROUPS.items() for host in hosts})
+@pytest.fixture
+def cluster(tmp_path):
+    return Cluster(tmp_path, {host: SHAPES[group] for group, hosts in GROUPS.items() for host in hosts})
 
-    run = cluster.play("site", model).passed()
-    assert run.report["pending"] == []
+
+@pytest.fixture
+def ufm(tmp_path, cluster):
+    def sweep(ufm):
+        cluster.start_switch_manager("storage", partitions=ufm.partitions_conf("limited"))
+
+    with stand_in.Ufm(tmp_path, sweep) as ufm:
+        sweep(ufm)
+        yield ufm
+
+
+@pytest.fixture
+def model(ufm):
+    site = yaml.safe_load((PROJECT / "examples/site.yml").read_text())["all"]
+    site["vars"]["fabric_planes"][1]["ufm"] = {"url": ufm.url, "token": stand_in.TOKEN, "ca_file": ufm.ca_file}
+    own = {host: site["children"][group]["vars"] for group, hosts in GROUPS.items() for host in hosts}
+    return {**site["vars"], "hosts": own, "groups": {**GROUPS, **TENANTS}}
+
+
+def test_it_is_provisioned_left_alone_compared_and_torn_down(cluster, ufm, model):
+    run = cluster.play("site", model, "-vvv", "--diff").passed()
+    assert (run.report["pending"], run.findings("warning")) == ([], set())
+    assert stand_in.TOKEN not in run.text + "".join(path.read_text() for path in cluster.output.iterdir())
     assert cluster.host("gpu01").addresses() == {"ib-lustre": ["10.21.1.1/16"]}
-    assert cluster.host("cpu001").addresses() == {"ib1": ["10.21.4.1/16"]}
+    assert cluster.host("cpu001").addresses() == {"ib1.8002": ["10.21.4.1/16"]}
     assert [cluster.host("gpu01").pkeys(port) for port in range(1, 9)] == [[0x8010, 0x7FFF]] * 8
     assert cluster.host("cpu101").pkeys() == [0x8011, 0x7FFF]
     assert all(cluster.reaches(host, "10.21.0.101") for host in ("gpu01", "cpu001"))
+    assert not cluster.reaches("cpu101", "10.21.4.1")
+
+    ufm.writes.clear()
     cluster.play("site", model).unchanged()
+    ufm.add(0x2, models.guid(4, port=2), membership="full")
+    assert cluster.play("drift", model).refused("cpu001").findings() == {("drift", None)}
+    checked = cluster.play("site", model, "--check", "--diff", allow_disruption=True)
+    assert f"+{models.guid(4, port=2)} limited" in checked.text
+    assert ufm.writes == []
+
+    cluster.play("teardown", model, allow_disruption=True).passed()
+    assert ufm.partitions == {}

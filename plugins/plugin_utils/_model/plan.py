@@ -75,7 +75,10 @@ def publishable(plan: Plan) -> dict[str, object]:
         "hosts": {host: vars(entry) for host, entry in plan.hosts.items()},
         "settings": json.loads(re.sub(r'(://)[^/@"\s]+@', r"\1(hidden)@", settings)),
         "networks": [{**vars(entry), "pkey": pkey_text(entry.pkey) if entry.pkey else None} for entry in plan.networks],
-        "planes": [{**vars(plane), "keys": dict.fromkeys(plane.keys, "(hidden)")} for plane in plan.planes],
+        "planes": [
+            {**vars(plane), "keys": dict.fromkeys(plane.keys, "(hidden)"), "ufm": plane.ufm and plane.ufm.publishable()}
+            for plane in plan.planes
+        ],
         "consent": asdict(plan.consent),
         "verify": asdict(plan.verify),
         "upgrade": asdict(plan.upgrade),

@@ -17,9 +17,10 @@ from .inventory import Match
 from .network import Network, PortName
 from .reading import Fields, structured
 from .thresholds import Limits, read_port_limits
+from .ufm import Ufm, check_on_ufm, read_ufm
 from .variables import FabricVariables
 
-KEYS = ("name", "port", "subnet_managers", "subnet_prefix", "opensm_options", "thresholds")
+KEYS = ("name", "port", "subnet_managers", "subnet_prefix", "opensm_options", "thresholds", "ufm")
 # One below the highest, which stays free for a standby that stands in.
 MASTER_PRIORITY = 14
 
@@ -32,6 +33,7 @@ class Plane:
     opensm_options: dict[str, str] = field(default_factory=dict)
     keys: dict[str, str] = field(default_factory=dict)  # Apart from the options, so that they can be kept out of logs.
     thresholds: Limits = field(default_factory=dict)
+    ufm: Ufm | None = None
 
 
 class OpensmSettings(NamedTuple):
@@ -72,7 +74,10 @@ def read_managers(raw: object, hosts: list[str], match: Match, problems: Problem
 
 def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fields) -> Plane:
     problems, where = given.problems, given.where
-    for key in ("name", "subnet_managers"):
+    ufm = read_ufm(given.raw("ufm"), problems, f"{where}.ufm")
+    if ufm and given.raw("subnet_managers"):
+        given.reject("subnet_managers", "UFM is this plane's subnet manager. Keep one of the two")
+    for key in ("name",) if ufm else ("name", "subnet_managers"):
         if given.raw(key) is None:
             problems.found.append(f"{where}: `{key}` is required. With subnet_managers: [] a switch runs the SM.")
     own = read_opensm_settings(given.raw("opensm_options"), problems, f"{where}.opensm_options")
@@ -86,6 +91,7 @@ def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fi
         opensm_options=options,
         keys={**common.keys, **own.keys},
         thresholds=read_port_limits(given, "thresholds"),
+        ufm=ufm,
     )
 
 
@@ -128,6 +134,9 @@ def place_networks(networks: list[Network], planes: list[Plane], problems: Probl
         if network.service_level and plane.subnet_managers and plane.opensm_options.get("qos") != "TRUE":
             cause = "opensm ignores it unless QoS is on. Set qos: true in the opensm options"
             problems.add(f"{where}.service_level", network.service_level, cause)
+    for network in networks:
+        if (plane := by_name.get(network.plane or "")) and plane.ufm:
+            check_on_ufm(network, [other for other in networks if other.plane == plane.name], problems)
 
 
 def check_datagram_sizes(networks: list[Network], planes: list[Plane], problems: Problems) -> None:

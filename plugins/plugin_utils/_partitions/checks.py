@@ -61,7 +61,7 @@ def ports_too_narrow(membership: Membership) -> dict[str, str]:
 def warnings(membership: Membership) -> list[Finding]:
     plan, plane, found = membership.plan, membership.plane, []
     hosts = list(dict.fromkeys(host for host, port in membership.ports_in_use if functions_on(plan, host, port)))
-    if hosts and plane.opensm_options.get("virt_enabled") != "2":
+    if hosts and not plane.ufm and plane.opensm_options.get("virt_enabled") != "2":
         evidence = f"virtual functions on {name_a_few(hosts)}, and plane {plane.name} does not set virt_enabled: 2"
         found.append(finding("virtual_functions_unserved", None, None, evidence, hosts=hosts))
     if not plan.consent.prune_members:

@@ -78,7 +78,7 @@ class Membership:
         self.partitions = completed(partitions)
         for loss in kept:
             self.note_kept(loss)
-        if plane.subnet_managers and plan.manager == "opensm":
+        if plane.ufm or (plane.subnet_managers and plan.manager == "opensm"):
             self.hold_back_moves()
         self.drop_idle_guids()
 
@@ -130,7 +130,7 @@ class Membership:
 
     def partition_of(self, network: Network) -> Partition:
         members = dict(OPEN)
-        if network.pkey and not network.everyone:
+        if network.pkey and (self.plane.ufm or not network.everyone):  # UFM has no keyword for all.
             members = {
                 guid: level or "full"
                 for host, level in network.members.items()

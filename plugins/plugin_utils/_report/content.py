@@ -42,7 +42,7 @@ class PendingEntry(Pending):
 
 
 class ChangeEntry(TypedDict):
-    host: str
+    host: str | None  # None for UFM.
     module: str  # Or `reboot`.
     changes: list[str]
 

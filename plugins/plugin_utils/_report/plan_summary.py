@@ -110,7 +110,9 @@ def kind_blocks(plan: Plan) -> list[list[str]]:
 
 def plan_summary(plan: Plan, path: str) -> str:
     managers = [
-        f"Subnet managers ({plane.name}): {', '.join(plane.subnet_managers) or 'the switch'}" for plane in plan.planes
+        f"Subnet managers ({plane.name}): "
+        + (f"UFM at {plane.ufm.url}" if plane.ufm else ", ".join(plane.subnet_managers) or "the switch")
+        for plane in plan.planes
     ]
     warnings = [folded(finding_block(group)) for group in text.by_code(model_warnings(plan))]
     return joined([*kind_blocks(plan), *warnings, [*folded(managers), f"Plan: {path}"]])

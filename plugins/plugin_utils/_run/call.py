@@ -21,6 +21,13 @@ from .._model.inventory import Inventory
 from .state import Playbook, RunState, Stage
 
 
+class Diff(TypedDict):
+    before_header: str
+    after_header: str
+    before: str
+    after: str
+
+
 class Result(TypedDict, total=False):
     """Of a module or a task: the keys that the controller reads or returns."""
 
@@ -52,6 +59,7 @@ class Result(TypedDict, total=False):
     findings: list[Finding]
 
     run: str
+    diff: list[Diff]
     problems: list[str]
     paths: list[str]
     batches: list[list[str]]

@@ -4,36 +4,45 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...module_utils._core.errors import FabricError
 from ...module_utils._ipoib.layout import IPOIB_HEADER
 from .._model.advice import model_warnings
 from .._model.planes import Plane
 from .._model.slices import with_mtu
+from .._model.ufm import Ufm
 from .._names import name_a_few
 from .._partitions import checks, delivery
 from .._partitions.ledger import joined_ledger
 from .._partitions.membership import Membership
+from .._ufm import ledger as ufm_ledger
+from .._ufm.client import Client
+from .._ufm.comparing import Comparison, model_keys
+from .._verify.catalogue import finding
 from . import gate
 from .call import Call, Result
 from .conflicts import address_conflicts
 from .state import Partitioning, RunState
+from .ufm_step import ufm_failure
 
 
 class Coordinator:
     def __init__(self, state: RunState) -> None:
         self.state, self.plan, self.surveys = state, state.plan, dict(state.surveys)
         self.outcome = Partitioning()
+        self.unfit = {host for host in self.surveys if not gate.is_fit(state, "host", host)}
 
     def note_pending(self, what: str) -> None:
         self.outcome.pending.append({"what": what, "needs": "attention"})
 
     def membership_of(self, plane: Plane) -> Membership:
         absent = gate.absent_managers(self.state, plane.name)
-        unfit = {host for host in self.surveys if not gate.is_fit(self.state, "host", host)}
-        return Membership(self.plan, plane, self.surveys, joined_ledger(plane, self.surveys), absent, unfit)
+        return Membership(self.plan, plane, self.surveys, joined_ledger(plane, self.surveys), absent, self.unfit)
 
     def work_out_planes(self) -> None:
         ours = {}
         for plane in self.plan.planes:
+            if plane.ufm:
+                continue
             membership = self.membership_of(plane)
             if not plane.subnet_managers or self.plan.manager != "opensm":
                 self.outcome.notes.append(delivery.export(membership))
@@ -76,8 +85,26 @@ class Coordinator:
     def interfaces_change(self) -> bool:
         return any(survey["drift"]["ipoib"]["changes"] for survey in self.surveys.values())
 
-    def change(self, membership: Membership) -> None:
-        plane, outcome = membership.plane, self.outcome
+    def compare_ufm(self, plane: Plane, ufm: Ufm) -> None:
+        is_teardown, outcome = self.state.run.playbook == "teardown", self.outcome
+        plan, client = replace(self.plan, networks=[]) if is_teardown else self.plan, Client(ufm)
+        try:
+            ledger = ufm_ledger.load(plan.output_dir, plane.name, ufm.url)
+            client.probe()
+            found = {pkey: one for pkey in {*model_keys(plan, plane), *ledger.members} if (one := client.read(pkey))}
+        except FabricError as error:
+            outcome.findings.append(ufm_failure(plane, error))
+            return
+        comparison = Comparison(plan, plane, self.surveys, self.unfit, ledger, found)
+        outcome.ufm_work[plane.name] = work = comparison.work()
+        outcome.pending += comparison.pending
+        self.take_in(comparison.membership)
+        if self.state.run.playbook == "drift":
+            differences = [f"UFM of plane {plane.name}: {write.summary}" for write in work.writes]
+            outcome.findings += [finding("drift", None, None, text) for text in differences]
+
+    def take_in(self, membership: Membership) -> None:
+        outcome = self.outcome
         outcome.refusals.update(checks.ports_too_slow(membership))
         outcome.refusals.update(checks.ports_too_narrow(membership))
         outcome.moving |= membership.moving_hosts()
@@ -85,6 +112,10 @@ class Coordinator:
         outcome.pending += checks.gaps(membership)
         outcome.waiting_networks |= membership.waiting_networks
         self.hold_mtus(membership)
+
+    def change(self, membership: Membership) -> None:
+        plane = membership.plane
+        self.take_in(membership)
         managers_change = self.managers_change(membership)
         stand_in = gate.stand_in(self.state, plane.name, managers_change, self.interfaces_change())
         for host in plane.subnet_managers:
@@ -134,6 +165,9 @@ def coordinate(call: Call) -> Result:
     if playbook != "teardown" and not state.run.partial_inventory:
         coordinator.work_out_planes()
         outcome.findings += model_warnings(state.plan)
+    for plane in state.plan.planes:
+        if plane.ufm and playbook != "upgrade" and not state.run.partial_inventory:
+            coordinator.compare_ufm(plane, plane.ufm)
     if playbook == "drift":  # It only looks again, now with the partitions.
         for host in outcome.outdated:
             state.hosts[host] = replace(state.hosts[host], is_stale=True)

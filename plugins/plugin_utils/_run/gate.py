@@ -140,7 +140,8 @@ def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[str, ..
 def fabric_changes(state: RunState) -> int:
     """How many subnet managers' turns may have changed what the ports hold."""
     turns = state.partitioning.turns if state.partitioning else []
-    return sum(
+    on_ufm = bool(state.partitioning and state.partitioning.ufm_changes)
+    return on_ufm + sum(
         attempt.stage == "subnet_manager" and (bool(attempt.changes) or not attempt.succeeded)
         for name in turns
         for attempt in state.hosts[name].attempts
@@ -417,6 +418,12 @@ def held_planes(state: RunState, planes: dict[str, PlaneKnowledge]) -> dict[str,
                 held[other] = f"{min(shared)} also manages plane {plane}, which stays as it is"
                 spreading.append(other)
     return held
+
+
+def ufm_planes_to_change(state: RunState) -> list[str]:
+    if not state.partitioning or state.run.playbook not in ("site", "teardown") or halt(state):
+        return []
+    return list(state.partitioning.ufm_work)
 
 
 class StandIn(NamedTuple):

@@ -62,6 +62,10 @@ def may_go_ahead(state: RunState, stage: Stage, host: str) -> bool:
     return not gate.permit(state, stage, host).why_not
 
 
+def ufm_is_due(state: RunState) -> bool:
+    return bool(gate.ufm_planes_to_change(state))
+
+
 def test_rounds(state: RunState) -> list[int]:
     return list(range(state.test_rounds))
 
@@ -86,6 +90,7 @@ OTHERS: tuple[Callable[..., object], ...] = (
     gate.witnesses,
     gate.may_begin_a_batch,
     gate.may_resume,
+    ufm_is_due,
     test_rounds,
     is_blamed,
     drain_tasks,

@@ -106,6 +106,9 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
     pending = [entry for host in hosts for entry in pending_on(state, host)]
     if state.partitioning:
         pending += [{**entry, "host": None} for entry in state.partitioning.pending]
+    changes = [entry for host in hosts for entry in changes_on(host)]
+    if state.partitioning and state.partitioning.ufm_changes:
+        changes.append(ChangeEntry(host=None, module="ufm", changes=state.partitioning.ufm_changes))
     deferred = [Remark(host=host, what=text) for host, drift in drifts for text in drift["deferred"]]
     deferred += [Remark(host=host.name, what=e.message) for host in hosts for e in gate.outlook(state, host).deferred]
     notes = [Remark(host=host, what=text) for host, drift in drifts for text in drift["notes"]]
@@ -117,7 +120,7 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
         level=run.level if state.test_plan else None,
         passed=not errors,
         hosts={name: host_entry(state.surveys.get(name), name not in blamed) for name in names},
-        changes=[entry for host in hosts for entry in changes_on(host)],
+        changes=changes,
         subnet_managers=[event for host in hosts for event in manager_events(host)],
         pending=pending,
         deferred=deferred if run.check_mode else [],

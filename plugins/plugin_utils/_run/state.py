@@ -22,6 +22,7 @@ from ...module_utils._core.shapes import (
 from .._model.plan import Consent, Plan
 from .._model.slices import Slice
 from .._model.upgrading import UpgradeSettings
+from .._ufm.comparing import UfmWork
 from .._verify.evidence import TestResult, UsedPorts
 from .._verify.manager_checks import Subnet
 from .._verify.schedule import HostJobs
@@ -153,6 +154,8 @@ class Partitioning:
     conflicts: dict[str, list[Conflict]] = field(default_factory=dict)  # By the host that is to get the address.
     waiting_networks: set[str] = field(default_factory=set)
     moving: set[str] = field(default_factory=set)  # Hosts whose ports get another key at index 0.
+    ufm_work: dict[str, UfmWork] = field(default_factory=dict)  # By plane.
+    ufm_changes: list[str] = field(default_factory=list)  # Those that were made.
     pending: list[Pending] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

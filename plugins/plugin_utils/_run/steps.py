@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ...module_utils._core.errors import FabricError
 from .._model.building import ModelError
-from . import coordinating, discovering, recording, reporting, starting, surveying, testing, upgrading
+from . import coordinating, discovering, recording, reporting, starting, surveying, testing, ufm_step, upgrading
 from .call import Call, Result
 
 STEPS: dict[str, Callable[[Call], Result]] = {
@@ -18,6 +18,7 @@ STEPS: dict[str, Callable[[Call], Result]] = {
         recording.note_failed_task,
         recording.note_failed_survey,
         coordinating.coordinate,
+        ufm_step.change_ufm,
         testing.schedule_tests,
         testing.run_tests,
         upgrading.choose_batches,
