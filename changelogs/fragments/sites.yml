@@ -5,6 +5,7 @@ minor_changes:
   - The model's problems are told once for each cause, and ``plan`` shows each kind of host. New warnings are ``tenant_not_isolated`` and ``opensm_options_unused``.
   - A plane may name a ``ufm``, which then gets its partitions over REST.
   - ipoib - ``exact_pkey`` keeps a network on the default partition while another key is at index 0.
+  - ipoib - on a host that has no interfaces yet, check mode shows the addresses, MTU and back end to come.
   - rdma_facts - each device has its ``product``.
 bugfixes:
   - Putting a partition at index 0, or raising a partition's MTU, could cut traffic. Both now wait for ``fabric_allow_disruption``.

@@ -25,9 +25,10 @@ def test_a_rerun_changes_nothing_with_two_executions_a_host(working):
     assert Counter(event.host for event in working.events()) == dict.fromkeys(HOSTS, 2)
 
 
-def test_check_mode_leaves_bare_hosts_alone(bare):
+def test_check_mode_shows_what_is_to_come_and_leaves_bare_hosts_alone(bare):
     before = bare.snapshot()
-    run = bare.play("site", WITH_STANDBY, "--check", allow_reboot=True).passed()
+    run = bare.play("site", WITH_STANDBY, "--check", "--diff", allow_reboot=True).passed()
+    assert "storage: 10.21.0.3/16, MTU 4092, datagram, on child .8002 of the cabled port, by networkmanager" in run.text
     assert run.changed == set(HOSTS)
     assert bare.snapshot() == before
     assert bare.disruptions() == []

@@ -22,6 +22,7 @@ def test_a_tenant_takes_index_0_and_leaves_it_only_with_consent(working):
         "ib0.ffff": ["10.20.0.3/16"],
     }
     assert all(working.reaches("node3", address) for address in ("10.20.0.1", "10.21.0.1", "10.30.0.2"))
+    assert working.play("verify", {}, verify="quick").passed().findings() == set()
 
     working.forget_events()
     assert "red" in working.play("site", WITH_STANDBY).unchanged().pending("disruption")

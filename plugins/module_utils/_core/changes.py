@@ -61,6 +61,7 @@ class Changes:
         self.compare_the_rest: Callable[[Host, Json], Changes] | None = None
         self.left_undone: list[str] = []  # Why that one leaves something alone. The task fails with it in the end.
         self.deferred: list[str] = []
+        self.preview: list[str] = []  # For check mode: what is to come once the preconditions are met.
         self.notes: list[str] = []
         self.report: Report = {}
         self.recovery: list[Step] = []  # Runs after the steps are undone, to make daemons follow.

@@ -68,7 +68,8 @@ def manage(module: AnsibleModule, compare: Compare, then: Callable[[Host, Transa
     def work(host: Host, options: Json) -> Json:
         if module.check_mode:
             changes = look(host, compare, options)
-            return outcome(changes.steps, changes, module._diff)
+            to_come = [Change(summary, lambda: None) for summary in changes.preview]
+            return outcome(changes.steps + to_come, changes, module._diff)
         # A dropped connection must not stop a change halfway.
         signal.signal(signal.SIGHUP, lambda _number, _frame: None)
         transaction = Transaction()

@@ -7,7 +7,7 @@ from functools import partial
 
 from .._core import stored
 from .._core.changes import Changes
-from .._core.errors import FabricError, refuse
+from .._core.errors import FabricError, NotYet, refuse
 from .._core.host import Host
 from .._core.shapes import LiveInterface
 from .._core.types import Json
@@ -17,6 +17,7 @@ from .interface import Interface
 from .layout import imagined_facts, wanted_interfaces
 from .live import Live
 from .options import read_networks
+from .preview import preview
 from .providers.base import Provider
 from .providers.choice import Providers
 from .readiness import Unready
@@ -52,9 +53,9 @@ def unready_interfaces(unready: Sequence[Unready], situation: consent.Situation)
     return found + [interface for interface in everything if interface.parent in bare_parents]
 
 
-def read_wanted(host: Host, options: Json, live: Live, recorded: dict[str, Interface]) -> dict[str, Interface]:
+def wanted_networks(options: Json, recorded: dict[str, Interface]) -> list[Json]:
     if options["state"] == "absent":
-        return {}
+        return []
     if options["networks"] is None:
         raise FabricError("networks is required. To remove every interface, give an empty list or state: absent.")
     problems = Problems()
@@ -64,7 +65,7 @@ def read_wanted(host: Host, options: Json, live: Live, recorded: dict[str, Inter
     moved = {entry.network for entry in recorded.values() if entry.is_default_child}
     for network in networks:
         network["exact_pkey"] |= network["name"] in moved
-    return wanted_interfaces(networks, live.facts if host.booted else imagined_facts(networks))
+    return networks
 
 
 def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Changes:
@@ -72,7 +73,15 @@ def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Chang
     changes, live = Changes(host), Live(host)
     record = stored.read_record(host, "ipoib")
     recorded = {entry["name"]: Interface(**entry) for entry in record.get("interfaces", [])}
-    wanted = read_wanted(host, options, live, recorded)
+    networks = wanted_networks(options, recorded)
+    try:
+        wanted = (
+            wanted_interfaces(networks, live.facts if host.booted else imagined_facts(networks)) if networks else {}
+        )
+    except NotYet as missing:
+        changes.unmet.append(str(missing))
+        changes.preview = preview(networks, Providers(host).likely(options["provider"], record.get("provider")))
+        return changes
     changes.report.update({"provider": None, "interfaces": []})
     if not wanted and not recorded:
         return changes

@@ -46,10 +46,13 @@ def ipoib_segments(facts: Facts) -> dict[Segment, list[LiveInterface]]:
     """A host's addressed IPoIB interfaces."""
     segments = defaultdict(list)
     by_name = {entry["name"]: entry for entry in facts["interfaces"]}
+    # These have followed another key at index 0, and left the default partition to a child.
+    moved = {entry.get("parent") for entry in facts["interfaces"] if entry.get("pkey") == pkey_text(DEFAULT_PKEY)}
     for entry in facts["interfaces"]:
         link = by_name.get(entry["members"][0]) if entry.get("members") else entry
         if entry["addresses"] and link and link.get("port_guid"):
-            pkey = int(link["pkey"], 16) if link["kind"] == "child" and link["pkey"] else DEFAULT_PKEY
+            has_own_key = link["kind"] == "child" or link["name"] in moved
+            pkey = int(link["pkey"], 16) if has_own_key and link["pkey"] else DEFAULT_PKEY
             segments[Segment(subnet_of(entry), pkey)].append(entry)
     return segments
 

@@ -22,6 +22,12 @@ class Providers:
         """Ask every running back end: two that both want an interface fight over it at boot."""
         return [rival for provider in self.in_use for rival in provider.rivals(name, live)]
 
+    def likely(self, wanted: str, recorded: str | None) -> str:
+        """Before the interfaces exist, and perhaps before an earlier task has started the back end."""
+        if wanted != "auto":
+            return wanted
+        return self.choose(wanted, recorded, {}).name if self.in_use else "a back end that is not running yet"
+
     def choose(self, wanted: str, recorded: str | None, interfaces: dict[str, LiveInterface | None]) -> Provider:
         """Prefer what the user says, what was used before, and what has the interfaces now."""
         names = [provider.name for provider in self.in_use]
