@@ -5,7 +5,7 @@ import pytest
 import yaml
 from lab.places import PROJECT
 
-from plugins.plugin_utils._model import network, variables, verification
+from plugins.plugin_utils._model import network, thresholds, ufm, variables, verification
 from plugins.plugin_utils._verify.catalogue import KINDS
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -41,7 +41,7 @@ def test_every_finding_is_listed_with_its_severity():
 
 def test_every_variable_and_key_is_in_the_reference():
     text = (PROJECT / "docs/model.md").read_text()
-    names = {*variables.KNOWN, *network.KEYS, *verification.KEYS, *verification.THRESHOLDS}
+    names = {*variables.KNOWN, *network.KEYS, *verification.KEYS, *thresholds.NAMES, *ufm.KEYS}
     assert sorted(name for name in names if f"`{name}`" not in text) == []
 
 

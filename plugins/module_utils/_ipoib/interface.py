@@ -49,10 +49,6 @@ class Interface(NamedTuple):
         return self.kind == "child" and self.pkey == DEFAULT_PKEY
 
     @property
-    def netlink_arguments(self) -> str:
-        return f"link add {self.name} link {self.parent} type ipoib pkey 0x{self.pkey:04x}"
-
-    @property
     def all_routes(self) -> list[KernelRoute]:
         defaults: list[KernelRoute] = [
             {"to": default_destination(version(via)), "via": via, "metric": self.gateway_metric, "table": None}

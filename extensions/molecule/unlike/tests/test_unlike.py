@@ -65,4 +65,7 @@ def test_the_tenant_goes_only_with_consent():
     assert first_keys() == ["0xffff", "0xffff"]
     assert_every_network_works()
     for guest in TENANT:
-        assert sh(guest, "find /etc/[nN]etwork* /etc/udev /sys/class/net/ | grep -E 'ffff|8010' || true") == ""
+        assert (
+            sh(guest, "find /etc/[nN]etwork* /etc/udev /etc/systemd /sys/class/net/ | grep -E 'ffff|8010' || true")
+            == ""
+        )

@@ -40,7 +40,7 @@ def link_hooks(interface: Interface) -> list[str]:
             for member in interface.members
         ]
     elif interface.is_default_child:
-        hooks = [unless_present(name, f"ip {interface.netlink_arguments}")]
+        hooks = [unless_present(name, f"ip link add {name} link {interface.parent} type ipoib pkey 0xffff")]
     elif interface.parent:
         hooks = [unless_present(name, f"echo 0x{interface.pkey:04x} > /sys/class/net/{interface.parent}/create_child")]
     else:

@@ -6,16 +6,16 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from ..._core import services, stored
+from ..._core import services
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.identifiers import FULL_MEMBER, guid_bytes
 from ..._core.shapes import LiveInterface
-from ..._udev.interface_names import port_appears
 from ..addressing import version
 from ..interface import Interface
 from . import keyfile
 from .base import Provider, Rival, whole_file
+from .default_child import default_child_files
 
 PROFILES = "/etc/NetworkManager/system-connections"
 UNIT = "NetworkManager.service"
@@ -142,14 +142,10 @@ class NetworkManager(Provider):
         wanted = keyfile.profile(interface, present["connection"]["uuid"])
         if not text or keyfile.meaning(present) != keyfile.meaning(wanted):
             text = keyfile.render(keyfile.merged(wanted, present))
-        files = {profile_path(interface.name): text}
-        if interface.is_default_child and interface.port_guid:  # NetworkManager makes children through sysfs.
-            rule = f'{port_appears(interface.port_guid)}, RUN+="/sbin/ip {interface.netlink_arguments}"'
-            files[f"/etc/udev/rules.d/91-fabricops-{interface.name}.rules"] = stored.marked([rule])
-        return files
+        return {profile_path(interface.name): text, **default_child_files(interface)}
 
     def file_mode(self, path: str) -> int:
-        return 0o644 if path.endswith(".rules") else 0o600
+        return 0o600 if path.startswith(PROFILES) else 0o644
 
     def is_active(self, interface: Interface) -> bool:
         uuid = self.uuid(interface.name)
