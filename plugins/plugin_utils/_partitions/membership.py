@@ -156,9 +156,14 @@ class Membership:
     def touched_by(self, loss: Loss) -> list[str]:
         return [loss.member] if loss.member else list((self.old.get(loss.pkey) or self.wanted[loss.pkey])["members"])
 
+    @cached_property
+    def ports_by_guid(self) -> dict[str, tuple[str, Port]]:
+        return {port["guid"]: (host, port) for host, port in self.ports_in_use}
+
     def ports_of(self, names: list[str]) -> list[tuple[str, Port]]:
-        is_everyone, named = not {"ALL", "ALL_CAS"}.isdisjoint(names), set(names)
-        return [(host, port) for host, port in self.ports_in_use if is_everyone or port["guid"] in named]
+        if "ALL" in names or "ALL_CAS" in names:
+            return self.ports_in_use
+        return [self.ports_by_guid[name] for name in names if name in self.ports_by_guid]
 
     def moves_first_key(self, loss: Loss) -> bool:
         was_first, is_first = (
