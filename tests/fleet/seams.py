@@ -127,7 +127,7 @@ def inside(host):
 
     def on_the_fake_root(self, *arguments, **options):
         initialize(self, *arguments, **options)
-        if type(self) is Host:
+        if self.__class__ is Host:
             self.root, self.runner = host.root, host.answer
 
     if host.connected_at:

@@ -40,7 +40,7 @@ def model(ufm):
     return {**site["vars"], "hosts": own, "groups": {**GROUPS, **TENANTS}}
 
 
-def test_it_is_provisioned_left_alone_compared_and_torn_down(cluster, ufm, model):
+def test_it_is_provisioned_left_alone_discovered_compared_and_torn_down(cluster, ufm, model):
     run = cluster.play("site", model, "-vvv", "--diff").passed()
     assert (run.report["pending"], run.findings("warning")) == ([], set())
     assert stand_in.TOKEN not in run.text + "".join(path.read_text() for path in cluster.output.iterdir())
@@ -53,6 +53,12 @@ def test_it_is_provisioned_left_alone_compared_and_torn_down(cluster, ufm, model
 
     ufm.writes.clear()
     cluster.play("site", model).unchanged()
+    without_model = {"groups": model["groups"]}
+    cluster.play("discover", without_model).unchanged()
+    discovered = "".join(path.read_text() for path in (cluster.output / "discovered").rglob("*.yml"))
+    assert "0x021b" not in discovered and "fabric_addresses" not in discovered
+    cluster.play("site", without_model, "-i", cluster.output / "discovered").unchanged()
+
     ufm.add(0x2, models.guid(4, port=2), membership="full")
     assert cluster.play("drift", model).refused("cpu001").findings() == {("drift", None)}
     checked = cluster.play("site", model, "--check", "--diff", allow_disruption=True)

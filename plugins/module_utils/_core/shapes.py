@@ -283,6 +283,8 @@ class DescribedInterface(TypedDict):
 
 
 class DescribedManager(TypedDict):
+    guid: str | None  # Of its port.
+    plane: str | None  # If the collection runs it.
     priority: int
     options: dict[str, str]
     partitions: list[Partition]
@@ -293,6 +295,7 @@ class Configuration(TypedDict):
     module_options: dict[str, dict[str, str]]
     interfaces: dict[str, DescribedInterface]
     managers: list[DescribedManager]
+    masters: dict[str, str]  # By a port's GUID: that of the subnet manager that answered it.
     unexpressed: list[str]
     error: str | None
 

@@ -7,9 +7,11 @@ import re
 from .._core import processes
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.shapes import DescribedManager
-from .._opensm import dry_run, partitions_file, settings
+from .._core.shapes import DescribedManager, Links
+from .._facts.ports import managed_ports
+from .._opensm import dry_run, partitions_file, queries, settings
 from .._opensm.launch import launch_of
+from .._opensm.layout import installed_planes
 from .._opensm.partitions import open_default
 
 
@@ -25,7 +27,21 @@ def read_settings_file(text: str, path: str) -> dict[str, str]:
     return {name: value for name, value in settings.parse(text).items() if value}
 
 
-def describe_manager(host: Host, pid: int) -> DescribedManager:
+def bound_port(facts: Links, configured_guid: str) -> str | None:
+    """Told no port, opensm takes the first that has a link."""
+    running = [port["guid"] for port in managed_ports(facts) if port["runs_subnet_manager"]]
+    named = [port["guid"] for port in managed_ports(facts) if settings.same_value(configured_guid, port["guid"])]
+    return next(iter(named + running), None)
+
+
+def masters_by_port(host: Host, facts: Links) -> dict[str, str]:
+    if not host.has("sminfo"):
+        return {}
+    active = [port for port in managed_ports(facts) if port["state"] == "active" and port["transport"] == "infiniband"]
+    return {port["guid"]: master["guid"] for port in active if (master := queries.subnet_manager(host, port))}
+
+
+def describe_manager(host: Host, facts: Links, pid: int) -> DescribedManager:
     path, rules_path, overrides, unknown_arguments = launch_of(host, pid)
     configured = {**read_settings_file(host.read(path) or "", path), **overrides}
     defaults = dry_run.effective_settings(host, {})[0]
@@ -42,6 +58,8 @@ def describe_manager(host: Host, pid: int) -> DescribedManager:
         unexpressed.append(f"opensm runs with the arguments {' '.join(unknown_arguments)}")
     rules = host.read(rules_path)
     return {
+        "guid": bound_port(facts, configured.get("guid", "0")),
+        "plane": next((plane for plane, layout in installed_planes(host).items() if layout.settings == path), None),
         "priority": int(effective.get("sm_priority", "0"), 0),
         "options": {
             name: value
@@ -55,5 +73,5 @@ def describe_manager(host: Host, pid: int) -> DescribedManager:
     }
 
 
-def describe_managers(host: Host) -> list[DescribedManager]:
-    return [describe_manager(host, process.pid) for process in processes.running(host, "opensm")]
+def describe_managers(host: Host, facts: Links) -> list[DescribedManager]:
+    return [describe_manager(host, facts, process.pid) for process in processes.running(host, "opensm")]

@@ -3,40 +3,49 @@
 from __future__ import annotations
 
 import ipaddress
-import itertools
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypedDict, TypeVar
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
-from ...module_utils._core.shapes import LiveInterface, Partition, Survey
+from ...module_utils._core.shapes import LiveInterface, Partition, Port, Survey
+from ...module_utils._facts.port_kinds import pci_order
 from ...module_utils._facts.ports import managed_ports
-from ...module_utils._ipoib.addressing import version
+from ...module_utils._ipoib.addressing import MTU_DEFAULTS, version
 from ...module_utils._ipoib.interface import GATEWAY_METRIC
 from ...module_utils._ipoib.layout import IPOIB_HEADER
-from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS, actual_table, membership
+from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS, membership
 from .._model.addresses import bare
-from .._model.inventory import HostVariables
 from .._model.slices import without_empty
+from .._names import name_a_few
 from .._verify.fleet_checks import usual
 from .._verify.inference import Segment, by_address, guid_of, ipoib_segments
+from .groups import Groups
+from .numbering import Addressing
+from .planes import FoundPlane, PortsByHost, free_name, is_only_port
+from .port_names import PortNames
 
 T = TypeVar("T")
 Members = dict[str, list[LiveInterface]]  # By host: its interfaces in one network.
+ALL_LIMITED = ("ALL", "limited")
 
 
 class WrittenNetwork(TypedDict, total=False):
     """An item of fabric_networks."""
 
     name: str
+    plane: str
     subnet: str
     subnet6: str
+    offset: int
+    rail_stride: int
     dhcp: bool
     mode: str | None
     mtu: int | None
     port: str
-    bond: list[str]
-    rails: list[str]
+    bond: str
+    rails: str
     interface: str
     gateway: str
     gateway6: str
@@ -57,21 +66,45 @@ def subnet_of(address: str) -> str:
     return str(ipaddress.ip_interface(address).network)
 
 
+def is_open(partition: Partition) -> bool:
+    return {name: level for name, level in partition["members"].items() if name != "SELF"} == {"ALL": "full"}
+
+
+def without_ports(ports: PortsByHost, guids: set[str]) -> PortsByHost:
+    return {host: rest for host, own in ports.items() if (rest := [port for port in own if port["guid"] not in guids])}
+
+
+def guids_in(ports: PortsByHost) -> set[str]:
+    return {port["guid"] for own in ports.values() for port in own}
+
+
+def named_members(plane: FoundPlane, partition: Partition) -> PortsByHost:
+    """The hosts' ports that a partition's rule names, or all of them if it is open."""
+    others = set() if is_open(partition) else guids_in(plane.ports) - set(partition["members"])
+    return without_ports(plane.ports, others)
+
+
 @dataclass
 class Finder:
-    surveys: dict[str, Survey]
-    partitions: dict[int, Partition]  # The master's, by key. Empty if it is no host of this run.
+    surveys: Mapping[str, Survey]
+    planes: list[FoundPlane]
+    groups: Groups
+    names_planes: bool  # A network that names no port would then take its plane's.
     networks: list[WrittenNetwork] = field(default_factory=list)
-    addresses: dict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
-    ports: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    addressing: dict[str, list[Addressing]] = field(default_factory=dict)  # By network.
+    port_names: PortNames = field(default_factory=PortNames)
+    guids_in_use: set[str] = field(default_factory=set)
     unexpressed: list[str] = field(default_factory=list)
-
-    def variables_of(self, host: str) -> HostVariables:
-        return without_empty({"fabric_addresses": self.addresses[host], "fabric_ports": self.ports[host]})
 
     def links(self, host: str, interfaces: list[LiveInterface]) -> list[LiveInterface]:
         by_name = {entry["name"]: entry for entry in self.surveys[host]["facts"]["interfaces"]}
         return [by_name[name] for entry in by_address(interfaces) for name in entry.get("members") or [entry["name"]]]
+
+    def ports_under(self, host: str, interfaces: list[LiveInterface]) -> list[Port]:
+        """Rails in the order of their addresses, and a bond's ports in that of the bus."""
+        by_guid = {port["guid"]: port for port in managed_ports(self.surveys[host]["facts"])}
+        ports = [by_guid[guid_of(link)] for link in self.links(host, interfaces)]
+        return sorted(ports, key=pci_order) if interfaces[0]["kind"] == "bond" else ports
 
     def agreed(self, network: WrittenNetwork, what: str, values: dict[str, T]) -> T:
         """The value that most members have. site would give it to the others too."""
@@ -81,16 +114,21 @@ class Finder:
             self.unexpressed.append(f"Network {network['name']} has one {what}, {common}, but {', '.join(odd[:5])}")
         return next(value for value in values.values() if repr(value) == common)
 
-    def free_name(self, pkey: int) -> str:
-        base = "default"
-        if pkey != DEFAULT_PKEY:
-            base = self.partitions[pkey]["name"][:24] if pkey in self.partitions else f"p{pkey:04x}"
-        taken = {network["name"] for network in self.networks}
-        candidates = itertools.chain([base], (f"{base}_{number}" for number in itertools.count(2)))
-        return next(name for name in candidates if name not in taken)
+    def new_network(self, plane: FoundPlane, pkey: int, recorded_name: str | None = None) -> WrittenNetwork:
+        name = recorded_name or ("default" if pkey == DEFAULT_PKEY else f"p{pkey:04x}")
+        if not recorded_name and pkey != DEFAULT_PKEY and pkey in plane.partitions:
+            name = plane.partitions[pkey]["name"][:24]
+        taken = [other["name"] for other in self.networks]
+        if name in taken and len(self.planes) > 1:
+            name = f"{name[:15]}_{plane.name[:12]}"
+        network = WrittenNetwork(name=free_name(name, taken))
+        if len(self.planes) > 1:
+            network["plane"] = plane.name
+        self.networks.append(network)
+        return network
 
     def add_addresses(self, network: WrittenNetwork, subnet: str, members: Members) -> None:
-        present = {host: [a for entry in own for a in entry["addresses"]] for host, own in members.items()}
+        present = {host: [a for entry in by_address(own) for a in entry["addresses"]] for host, own in members.items()}
         leased = {host: {a for entry in own for a in entry["leased"]} for host, own in members.items()}
         sixes = [subnet_of(a) for host in members for a in present[host] if version(a) == 6 and a not in leased[host]]
         if version(subnet) == 4:
@@ -99,32 +137,43 @@ class Finder:
             network["dhcp"] = True
         if sixes and len(sixes) >= len(members):
             network["subnet6"] = usual(sixes)
-        fixed = {network.get("subnet6"), None if "dhcp" in network else subnet}
+        fixed = list(filter(None, [None if "dhcp" in network else network.get("subnet"), network.get("subnet6")]))
+        for own_subnet in fixed:
+            inside = {host: [bare(a) for a in own if subnet_of(a) == own_subnet] for host, own in present.items()}
+            found = Addressing(own_subnet, {host: own for host, own in inside.items() if own})
+            self.addressing.setdefault(network["name"], []).append(found)
         for host, addresses in present.items():
-            kept = [address for address in addresses if subnet_of(address) in fixed]
-            kept.sort(key=lambda address: ipaddress.ip_interface(address).packed)
-            if kept:
-                self.addresses[host][network["name"]] = list(map(bare, kept))
-            strays = sorted(set(addresses) - {*kept, *leased[host]})
+            strays = sorted(a for a in addresses if subnet_of(a) not in fixed and a not in leased[host])
             self.unexpressed += [f"{host} has {address} on network {network['name']} too" for address in strays]
 
-    def add_ports(self, network: WrittenNetwork, members: Members) -> None:
-        shapes = {
-            host: (own[0]["name"] if own[0]["kind"] == "bond" else "", len(self.links(host, own)))
-            for host, own in members.items()
-        }
-        bond, count = self.agreed(network, "bond and number of ports", shapes)
-        if count == 1 and all(len(managed_ports(self.surveys[host]["facts"])) == 1 for host in members):
+    def add_ports(self, network: WrittenNetwork, plane: FoundPlane, ports: PortsByHost, bonds: dict[str, str]) -> None:
+        """`bonds` has the names of the hosts' bonds."""
+        self.guids_in_use.update(guids_in(ports))
+        needs_rails = not {"pkey", "subnet", "subnet6"} & set(network)  # Or it would describe nothing.
+        is_plain = all(is_only_port(own, self.surveys[host]) for host, own in ports.items())
+        if is_plain and not (bonds or needs_rails or self.names_planes):
             return
-        names = [f"{network['name']}_port{number}" for number in range(count)]
-        if bond:
-            network["bond"], network["interface"] = names, bond
-        elif count > 1:
-            network["rails"] = names
-        else:
-            network["port"] = names[0]
-        for host, own in members.items():
-            self.ports[host].update(zip(names, map(guid_of, self.links(host, own))))
+        name = self.port_names.for_network(network["name"], plane.name, ports)
+        several = [host for host, own in ports.items() if len(own) > 1 and host not in bonds]
+        if not bonds:
+            if several or needs_rails:
+                network["rails"] = name
+            else:
+                network["port"] = name
+            return
+        network["bond"] = name
+        if (interface := self.agreed(network, "name for its bond", bonds)) != f"ib-{network['name']}":
+            network["interface"] = interface
+        if several:
+            self.unexpressed.append(f"Network {network['name']} is bonded, and {name_a_few(several)} would be too")
+
+    def add_link_settings(self, network: WrittenNetwork, members: Members) -> None:
+        mode = self.agreed(network, "mode", {host: self.links(host, own)[0]["mode"] for host, own in members.items()})
+        mtu = self.agreed(network, "MTU", {host: own[0]["mtu"] for host, own in members.items()})
+        if mode == "connected":
+            network["mode"] = mode
+        if mtu != MTU_DEFAULTS[mode or "datagram"]:
+            network["mtu"] = mtu
 
     def add_routing(self, network: WrittenNetwork, members: Members) -> None:
         found = {
@@ -147,32 +196,33 @@ class Finder:
         if servers := self.agreed(network, "set of DNS servers", {host: own["dns"] for host, own in found.items()}):
             network["dns"] = servers
 
-    def level_of(self, host: str, guids: list[str], pkey: int) -> str:
-        if pkey in self.partitions and (written := membership(self.partitions[pkey], guids[0])):
-            return written
-        port = next(port for port in managed_ports(self.surveys[host]["facts"]) if port["guid"] in guids)
-        return "full" if actual_table(port["pkeys"]).get(pkey, True) else "limited"
-
-    def add_partition(self, network: WrittenNetwork, pkey: int, guids: dict[str, list[str]]) -> None:
-        """`guids` has the ports of the hosts that get the interface. Every other member stays as it is written."""
-        partition = self.partitions.get(pkey)
-        levels = {host: self.level_of(host, own, pkey) for host, own in guids.items()}
-        expressed = set(itertools.chain(*guids.values()))
-        if pkey == DEFAULT_PKEY:
-            expressed.add("SELF")
-        written = partition["members"] if partition else {}
-        others = {name: level for name, level in written.items() if name not in expressed}
+    def add_members(self, network: WrittenNetwork, levels: dict[str, str]) -> None:
         limited = [host for host, level in levels.items() if level == "limited"]
-        is_open = not limited and (not partition or others == {"ALL": "full"})
-        if pkey != DEFAULT_PKEY or not is_open:
+        full = [host for host, level in levels.items() if level != "limited"]
+        if full or not limited:
+            network["members"] = self.groups.pattern(full, f"{network['name']}_members")
+        if limited:
+            network["limited_members"] = self.groups.pattern(limited, f"{network['name']}_limited")
+
+    def add_partition(self, network: WrittenNetwork, plane: FoundPlane, pkey: int, ports: PortsByHost) -> None:
+        """`ports` are those that the network gives its hosts. Every other member stays as it is written."""
+        partition = plane.partitions.get(pkey)
+        if pkey != DEFAULT_PKEY or not partition or not is_open(partition):
             network["pkey"] = pkey_text(0x7FFF if pkey == DEFAULT_PKEY else pkey)
-        if not is_open or set(guids) != set(self.surveys):
-            network["members"] = [host for host, level in levels.items() if level != "limited"]
-            if limited:
-                network["limited_members"] = limited
-            if others and "pkey" in network:
-                network["extra_guids"] = others
-        if partition:
+        if not (partition and is_open(partition) and set(ports) == set(self.surveys)):
+            levels = {host: partition and membership(partition, own[0]["guid"]) for host, own in ports.items()}
+            self.add_members(network, {host: level or "full" for host, level in levels.items()})
+        if not partition:
+            return
+        expressed = guids_in(ports)
+        others = {name: level for name, level in partition["members"].items() if name not in expressed}
+        if pkey == DEFAULT_PKEY:  # These are there without being asked for.
+            others = {name: level for name, level in others.items() if name != "SELF" and (name, level) != ALL_LIMITED}
+        if others and plane.managers and "pkey" in network and {"members", "limited_members"} & set(network):
+            network["extra_guids"] = others
+        if partition["flags"]:
+            network["partition_flags"] = partition["flags"]
+        if plane.managers:
             self.add_group_settings(network, partition)
 
     def add_group_settings(self, network: WrittenNetwork, partition: Partition) -> None:
@@ -185,31 +235,66 @@ class Finder:
         is_wide = network.get("mode") != "connected" and (network.get("mtu") or 0) + IPOIB_HEADER > 2048
         if partition["mtu"] != (4096 if is_wide else 2048):
             network["partition_mtu"] = partition["mtu"]
-        if partition["flags"]:
-            network["partition_flags"] = partition["flags"]
         if not partition["ipoib"]:
             self.unexpressed.append(f"Partition {partition['name']} has no ipoib flag, and would get one")
 
-    def add_network(self, segment: Segment, members: Members) -> None:
-        network = WrittenNetwork(name=self.free_name(segment.pkey))
-        links = {host: self.links(host, own) for host, own in members.items()}
+    def add_interfaces(self, plane: FoundPlane, segment: Segment, members: Members, is_alone: bool) -> bool:
+        """Give whether the network describes its partition too."""
+        names = [name for own in members.values() if (name := own[0]["network"])]
+        network = self.new_network(plane, segment.pkey, usual(names) if names else None)
+        ports = {host: self.ports_under(host, own) for host, own in members.items()}
         self.add_addresses(network, segment.subnet, members)
-        network["mode"] = self.agreed(network, "mode", {host: own[0]["mode"] for host, own in links.items()})
-        network["mtu"] = self.agreed(network, "MTU", {host: own[0]["mtu"] for host, own in members.items()})
-        self.add_ports(network, members)
+        self.add_link_settings(network, members)
         self.add_routing(network, members)
-        self.add_partition(network, segment.pkey, {host: list(map(guid_of, own)) for host, own in links.items()})
-        self.networks.append(network)
+        default = plane.partitions[DEFAULT_PKEY]
+        has_all_of_default = is_open(default) or (
+            is_alone and guids_in(named_members(plane, default)) <= guids_in(ports)
+        )
+        describes_partition = segment.pkey != DEFAULT_PKEY or has_all_of_default
+        if describes_partition:
+            self.add_partition(network, plane, segment.pkey, ports)
+        elif set(ports) != set(self.surveys):
+            self.add_members(network, dict.fromkeys(ports, "full"))
+        bonds = {host: own[0]["name"] for host, own in members.items() if own[0]["kind"] == "bond"}
+        self.add_ports(network, plane, ports, bonds)
+        return describes_partition
 
-    def find(self) -> None:
+    def add_unaddressed(self, plane: FoundPlane, pkey: int) -> None:
+        network, ports = self.new_network(plane, pkey), named_members(plane, plane.partitions[pkey])
+        self.add_partition(network, plane, pkey, ports)
+        if ports:
+            self.add_ports(network, plane, ports, {})
+
+    def add_idle_rails(self, plane: FoundPlane) -> None:
+        """Cabled ports that no network has yet, so that they are verified too."""
+        if ports := without_ports(plane.ports, self.guids_in_use):
+            network = self.new_network(plane, DEFAULT_PKEY, "rails")
+            if set(ports) != set(self.surveys):
+                self.add_members(network, dict.fromkeys(ports, "full"))
+            self.add_ports(network, plane, ports, {})
+
+    def segments_by_plane(self) -> dict[str, dict[Segment, Members]]:
         segments: dict[Segment, Members] = defaultdict(dict)
         for host, survey in self.surveys.items():
             for segment, interfaces in ipoib_segments(survey["facts"]).items():
                 segments[segment][host] = interfaces
+        plane_of = {guid: plane.name for plane in self.planes for guid in guids_in(plane.ports)}
+        placed: dict[str, dict[Segment, Members]] = defaultdict(dict)
         for segment in sorted(segments, key=lambda segment: (segment.pkey != DEFAULT_PKEY, segment)):
-            self.add_network(segment, segments[segment])
-        for pkey in sorted(set(self.partitions) - {segment.pkey for segment in segments}):
-            network = WrittenNetwork(name=self.free_name(pkey))
-            self.add_partition(network, pkey, {})
-            if "pkey" in network:
-                self.networks.append(network)
+            guids = [guid_of(link) for host, own in segments[segment].items() for link in self.links(host, own)]
+            plane = usual([plane_of[guid] for guid in guids if guid in plane_of] or [self.planes[0].name])
+            placed[plane][segment] = segments[segment]
+        return placed
+
+    def find(self) -> None:
+        segments = self.segments_by_plane()
+        for plane in self.planes:
+            keys, described = [segment.pkey for segment in segments[plane.name]], set()
+            for segment, members in segments[plane.name].items():
+                if self.add_interfaces(plane, segment, members, keys.count(segment.pkey) == 1):
+                    described.add(segment.pkey)
+            if not plane.ports:
+                continue
+            for pkey in sorted(set(plane.partitions) - described):
+                self.add_unaddressed(plane, pkey)
+            self.add_idle_rails(plane)

@@ -1,4 +1,5 @@
 """A network of the model. Each of its keys is declared here, with how it is read."""
+# pylint: disable=invalid-field-call
 
 from __future__ import annotations
 

@@ -57,6 +57,6 @@ class RecordedAction(ActionBase):
             except AnsibleConnectionFailure as error:
                 return {"unreachable": True, "msg": str(error)}
 
-        stage, host = cast("Stage", plain(task_vars["_fabric_stage"])), str(plain(task_vars["inventory_hostname"]))
+        stage, host = cast(Stage, plain(task_vars["_fabric_stage"])), str(plain(task_vars["inventory_hostname"]))
         module = str(plain(self._task.action)).rpartition(".")[2]
         return record_attempt(find_run(task_vars, self._templar), stage, host, module, execute)

@@ -8,6 +8,7 @@ import shutil
 import yaml
 
 from ...module_utils._core.errors import FabricError
+from .._discovery.groups import inventory_ranges
 from .._discovery.model import discover_model
 from .._names import name_a_few
 from .._report import files, terminal
@@ -24,11 +25,20 @@ class Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         return self.represent_scalar("!unsafe" if "{" in data else "tag:yaml.org,2002:str", data)
 
+    def represent_list(self, data: list[object]) -> yaml.SequenceNode:  # type: ignore[override]
+        is_plain = all(isinstance(item, str) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_plain)
+
+    def represent_none(self, data: None) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:null", "")
+
     def ignore_aliases(self, data: object) -> bool:
         return True
 
 
 Dumper.add_representer(str, Dumper.represent_str)
+Dumper.add_representer(list, Dumper.represent_list)
+Dumper.add_representer(type(None), Dumper.represent_none)
 
 
 def refuse_gaps(state: RunState) -> None:
@@ -46,16 +56,21 @@ def refuse_gaps(state: RunState) -> None:
 def discover(call: Call) -> Result:
     state = call.state
     refuse_gaps(state)
-    model = discover_model({host: survey for host, survey in state.surveys.items() if survey["facts"]["devices"]})
+    surveys = {host: survey for host, survey in state.surveys.items() if survey["facts"]["devices"]}
+    inventory = call.read_inventory({})
+    model = discover_model(surveys, inventory)
     folder = os.path.join(state.plan.output_dir, "discovered")
-    if len(model.by_host) < len(call.read_inventory({}).hosts):
+    if len(surveys) < len(inventory.hosts):
         model.shared["fabric_hosts"] = "discovered"
+    groups = {"discovered": list(surveys), **model.groups}
     contents = {
-        "hosts.yml": {"discovered": {"hosts": dict.fromkeys(model.by_host)}},
+        "hosts.yml": {name: {"hosts": dict.fromkeys(inventory_ranges(hosts))} for name, hosts in groups.items()},
         "group_vars/all/fabric.yml": model.shared,
+        **{f"group_vars/{group.replace('/', '_')}.yml": variables for group, variables in model.by_group.items()},
         **{f"host_vars/{host.replace('/', '_')}.yml": variables for host, variables in model.by_host.items()},
     }
-    shutil.rmtree(os.path.join(folder, "host_vars"), ignore_errors=True)
+    for name in ("group_vars", "host_vars"):
+        shutil.rmtree(os.path.join(folder, name), ignore_errors=True)
     for name, content in contents.items():
         files.write(folder, name, yaml.dump(content, Dumper=Dumper, sort_keys=False))
     files.write_json(state.plan.output_dir, "discover.json", {"version": FORMAT, "unexpressed": model.unexpressed})

@@ -125,7 +125,7 @@ def read_topology(call: Call, port: TestedPort, with_ibdiagnet: bool) -> Topolog
     if result.get("failed") or result.get("unreachable"):
         return TopologyReading(call.host, None, failure_text(result))
     problems = [entry for entry in result["findings"] if entry["code"] == IBDIAGNET_PROBLEM.code]
-    return TopologyReading(call.host, cast("Topology", result), ibdiagnet=result.get("ibdiagnet"), findings=problems)
+    return TopologyReading(call.host, cast(Topology, result), ibdiagnet=result.get("ibdiagnet"), findings=problems)
 
 
 def run_tests(call: Call) -> Result:

@@ -1,0 +1,128 @@
+"""Which ports share an InfiniBand subnet, who manages it, and which partitions it has. Pure."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from ...module_utils._core.identifiers import DEFAULT_PKEY
+from ...module_utils._core.shapes import DescribedManager, Partition, Port, Survey
+from ...module_utils._facts.port_kinds import pci_order
+from ...module_utils._facts.ports import is_cabled, managed_ports
+from ...module_utils._opensm.layout import DEFAULT_PLANE
+from ...module_utils._opensm.partitions import actual_table, new_partition, open_default
+from .._partitions.first_keys import first_key_of
+from .._verify.fleet_checks import usual
+
+PortsByHost = dict[str, list[Port]]
+
+
+@dataclass
+class FoundPlane:
+    name: str = ""
+    ports: PortsByHost = field(default_factory=dict)  # In PCI order.
+    managers: dict[str, DescribedManager] = field(default_factory=dict)  # By host, the master first.
+    partitions: dict[int, Partition] = field(default_factory=dict)
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    candidates = itertools.chain([wanted], (f"{wanted}_{number}" for number in itertools.count(2)))
+    return next(name for name in candidates if name not in taken)
+
+
+def physical_ports(survey: Survey) -> list[Port]:
+    """A virtual function counts only on a host that has nothing else."""
+    functions = {device["name"] for device in survey["facts"]["devices"] if device["virtual_function"]}
+    ports = sorted(managed_ports(survey["facts"]), key=pci_order)
+    return [port for port in ports if port["device"] not in functions] or ports
+
+
+def is_only_port(ports: list[Port], survey: Survey) -> bool:
+    """Whether these are one port, which site would take without being told."""
+    present = physical_ports(survey)
+    return len(ports) == 1 and ports == (list(filter(is_cabled, present)) or present)
+
+
+def prefix_and_master_lid(port: Port) -> str:
+    return f"{port['gids'][0]['gid'][:19] if port['gids'] else ''} {port['sm_lid']}"
+
+
+def subnets_by_guid(surveys: Mapping[str, Survey]) -> dict[str, str]:
+    """The master's GUID names a subnet. Its prefix and LID are often alike on two, so they only fill gaps."""
+    masters = {guid: master for own in surveys.values() for guid, master in own["configuration"]["masters"].items()}
+    active = [port for own in surveys.values() for port in managed_ports(own["facts"]) if port["state"] == "active"]
+    alike = defaultdict(list)
+    for port in active:
+        if port["runs_subnet_manager"] and port["lid"] == port["sm_lid"]:
+            masters.setdefault(port["guid"], port["guid"])
+        if port["guid"] in masters:
+            alike[prefix_and_master_lid(port)].append(masters[port["guid"]])
+    guesses = {sign: usual(guids) for sign, guids in alike.items()}
+    for port in active:
+        sign = prefix_and_master_lid(port)
+        masters.setdefault(port["guid"], guesses.get(sign, sign))
+    return masters
+
+
+def with_dead_ports(subnets: dict[str, str], ports: PortsByHost) -> dict[str, str]:
+    """A port that is down belongs where most like hosts have theirs; leaving it out would hide the fault."""
+    slots = defaultdict(list)
+    for own in ports.values():
+        layout = tuple(map(pci_order, own))
+        for port in own:
+            slots[layout, pci_order(port)].append(port["guid"])
+    completed = dict(subnets)
+    for guids in slots.values():
+        if subnet := usual(subnets.get(guid, "") for guid in guids):
+            completed.update({guid: subnet for guid in guids if guid not in subnets})
+    return completed
+
+
+def partitions_in_tables(plane: FoundPlane) -> list[Partition]:
+    """Another manager's rules cannot be read, but its ports show their effect."""
+    active = [port for own in plane.ports.values() for port in own if port["state"] == "active"]
+    partitions: dict[int, Partition] = {}
+    for port in active:
+        for pkey, is_full in actual_table(port["pkeys"]).items():
+            partition = partitions.setdefault(pkey, new_partition(f"p{pkey:04x}", pkey))
+            partition["members"][port["guid"]] = "full" if is_full else "limited"
+    for pkey, partition in partitions.items():
+        members = [port for port in active if port["guid"] in partition["members"]]
+        if pkey != DEFAULT_PKEY and all(first_key_of(port) == pkey for port in members):
+            partition["flags"]["indx0"] = 1
+    if DEFAULT_PKEY not in partitions or "limited" not in partitions[DEFAULT_PKEY]["members"].values():
+        partitions[DEFAULT_PKEY] = open_default()
+    return list(partitions.values())
+
+
+def name_planes(planes: list[FoundPlane]) -> None:
+    """One that the collection manages keeps its name, since its ledger goes by it."""
+    for plane in planes:
+        plane.name = next((manager["plane"] for manager in plane.managers.values() if manager["plane"]), "")
+    for plane in planes:
+        taken = [other.name for other in planes]
+        plane.name = plane.name or free_name("other" if any(taken) else DEFAULT_PLANE, taken)
+
+
+def find_planes(surveys: Mapping[str, Survey]) -> list[FoundPlane]:
+    """Those with a manager on a host come first."""
+    ports = {host: physical_ports(survey) for host, survey in surveys.items()}
+    subnets = with_dead_ports(subnets_by_guid(surveys), ports)
+    found: dict[str, FoundPlane] = defaultdict(FoundPlane)
+    for host, own in ports.items():
+        for port in own:
+            if port["guid"] in subnets:
+                found[subnets[port["guid"]]].ports.setdefault(host, []).append(port)
+    running = [(host, manager) for host, survey in surveys.items() for manager in survey["configuration"]["managers"]]
+    for host, manager in sorted(running, key=lambda entry: -entry[1]["priority"]):
+        if manager["guid"] in subnets:
+            found[subnets[manager["guid"]]].managers.setdefault(host, manager)
+    planes = sorted(found.values(), key=lambda plane: not plane.managers) or [FoundPlane()]
+    for plane in planes:
+        master = next(iter(plane.managers.values()), None)
+        rules = master["partitions"] if master else partitions_in_tables(plane)
+        plane.partitions = {DEFAULT_PKEY: open_default(), **{partition["pkey"]: partition for partition in rules}}
+    name_planes(planes)
+    return planes
