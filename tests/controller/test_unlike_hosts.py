@@ -11,6 +11,7 @@ from scenario.playbooks import with_networks
 from plugins.module_utils._core.errors import FabricError
 from plugins.plugin_utils._model.advice import model_warnings
 from plugins.plugin_utils._model.slices import host_slice
+from plugins.plugin_utils._report.plan_summary import plan_summary
 from plugins.plugin_utils._run.judging import expected_rates
 
 FIRST = {"partition_flags": {"indx0": 1}}
@@ -202,3 +203,9 @@ def test_the_example_site_is_shown_by_kind_of_host(playbook, tmp_path):
         "lustre storage 0x8002 limited 2044 bond of 2: 200 Gb/s 10.21.1.1 - 10.21.1.32/16",
     ]
     assert len(json.loads((tmp_path / "fabric-output/plan.json").read_text())["hosts"]) == 270
+
+
+@pytest.mark.parametrize(("waivers", "rank"), [([], "WARNING"), (["tenant_not_isolated"], "WAIVED")])
+def test_the_summary_shows_the_models_warnings(plan, waivers, rank):
+    made = plan(with_networks(MODEL, RED, fabric_verify={"waivers": waivers}))
+    assert f"{rank} tenant_not_isolated" in plan_summary(made, "plan.json")

@@ -15,6 +15,7 @@ from .._model.advice import model_warnings
 from .._model.network import Network, PortName
 from .._model.plan import Plan
 from .._names import counted, name_a_few
+from .._verify.verdict import apply_waivers
 from . import text
 from .terminal import MOST_ROWS, finding_block, joined
 
@@ -114,5 +115,6 @@ def plan_summary(plan: Plan, path: str) -> str:
         + (f"UFM at {plane.ufm.url}" if plane.ufm else ", ".join(plane.subnet_managers) or "the switch")
         for plane in plan.planes
     ]
-    warnings = [folded(finding_block(group)) for group in text.by_code(model_warnings(plan))]
+    findings = apply_waivers(model_warnings(plan), plan.verify.waivers)
+    warnings = [folded(finding_block(group)) for group in text.by_code(findings)]
     return joined([*kind_blocks(plan), *warnings, [*folded(managers), f"Plan: {path}"]])
