@@ -138,6 +138,7 @@ def test_a_silent_ufm_times_out(site):
         (DATA, {"url": "http://ufm"}, "expected https:// and a host"),
         (DATA, {"password": "hunter2"}, "either `token`, or `username` and `password`"),
         (DATA, {"token": "hunter2\nmore"}, "one line of text"),
+        (DATA, {"token:hunter2": None}, "unknown key"),
         ({**DATA, "extra_guids": "ALL_SWITCHES"}, {}, "cannot express"),
         ({**DATA, "rate_gbps": 400}, {}, "cannot express"),
     ],
@@ -146,3 +147,9 @@ def test_a_wrong_model_is_refused_without_its_secrets(plan, model, network, acce
     with pytest.raises(FabricError) as error:
         plan(model(network, access=access))
     assert (words in str(error.value), "hunter2" in str(error.value)) == (True, False)
+
+
+def test_a_plane_with_a_bracket_missing_is_not_quoted(plan):
+    with pytest.raises(FabricError) as error:
+        plan({"fabric_networks": [], "fabric_planes": '[{"name": "main", "ufm": {"token": "hunter2"}]'})
+    assert ("Check its brackets" in str(error.value), "hunter2" in str(error.value)) == (True, False)

@@ -17,7 +17,7 @@ from .inventory import Match
 from .network import Network, PortName
 from .reading import Fields, structured
 from .thresholds import Limits, read_port_limits
-from .ufm import Ufm, check_on_ufm, read_ufm
+from .ufm import NOT_SHOWN, Ufm, check_on_ufm, read_ufm
 from .variables import FabricVariables
 
 KEYS = ("name", "port", "subnet_managers", "subnet_prefix", "opensm_options", "thresholds", "ufm")
@@ -95,6 +95,14 @@ def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fi
     )
 
 
+def plane_fields(raw: object, problems: Problems, where: str) -> Fields:
+    if isinstance(structured(raw), dict):
+        return Fields(raw, KEYS, problems, where)
+    # It may hold a UFM's token or opensm's keys.
+    problems.add(where, NOT_SHOWN, "expected a mapping of keys and values. Check its brackets and quotes")
+    return Fields({}, KEYS, problems, where)
+
+
 def read_planes(shared: FabricVariables, hosts: list[str], match: Match, problems: Problems) -> list[Plane]:
     common = read_opensm_settings(shared.opensm_options, problems, "fabric_opensm_options")
     entries = listed(shared.planes)
@@ -105,7 +113,7 @@ def read_planes(shared: FabricVariables, hosts: list[str], match: Match, problem
         cause = "fabric_planes names each plane's own. Keep one of the two"
         problems.add("fabric_subnet_managers", shared.subnet_managers, cause)
     planes = [
-        read_plane(common, hosts, match, Fields(raw, KEYS, problems, f"fabric_planes[{index}]"))
+        read_plane(common, hosts, match, plane_fields(raw, problems, f"fabric_planes[{index}]"))
         for index, raw in enumerate(entries)
     ]
     names, ports = [plane.name for plane in planes], [plane.port for plane in planes]

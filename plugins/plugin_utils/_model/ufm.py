@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY
-from ...module_utils._core.values import Problems, integer
+from ...module_utils._core.values import Problems, integer, suggestion
 from ...module_utils._opensm.partitions import KEYWORDS
 from .network import Network
 from .reading import Fields, structured
@@ -59,7 +59,10 @@ def read_ufm(raw: object, problems: Problems, where: str) -> Ufm | None:
     if not isinstance(value, dict):
         problems.add(where, NOT_SHOWN, "expected a mapping with url, and token or username and password")
         return Ufm("")
-    given = Fields(value, KEYS, problems, where)
+    for key in value:
+        if key not in KEYS:  # YAML makes a key of token:abc, and of what follows a comma in a password.
+            problems.add(where, NOT_SHOWN, f"unknown key. {suggestion(key, KEYS)}")
+    given = Fields({key: value[key] for key in KEYS if key in value}, KEYS, problems, where)
     url = URL.fullmatch(str(given.raw("url")).strip())
     if not url:  # It may hold a password.
         problems.add(f"{where}.url", NOT_SHOWN, "expected https:// and a host, such as https://ufm.example.org")
