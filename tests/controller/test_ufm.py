@@ -17,6 +17,7 @@ STRANGER = "0x0002c90300000001"
 DATA = {"name": "data", "pkey": 0x8002, "mtu": 4092, "members": "node3", "limited_members": "node1,node2"}
 AS_MODELLED = {guid(1): "limited", guid(2): "limited", guid(3): "full"}
 WITHOUT_NODE2 = {**DATA, "limited_members": "node1"}
+FIRST = {"partition_flags": {"indx0": 1}}
 
 
 @pytest.fixture
@@ -153,3 +154,36 @@ def test_a_plane_with_a_bracket_missing_is_not_quoted(plan):
     with pytest.raises(FabricError) as error:
         plan({"fabric_networks": [], "fabric_planes": '[{"name": "main", "ufm": {"token": "hunter2"}]'})
     assert ("Check its brackets" in str(error.value), "hunter2" in str(error.value)) == (True, False)
+
+
+def test_a_limited_run_moves_no_first_key_outside_it_on_a_ufm_without_partitions(site, ufm):
+    ports = {"name": "ports", "pkey": 0x7FFF}
+    site(ports)
+    outcome = site(ports, {"name": "red", "pkey": 0x8010, "tenant": "node3", **FIRST}, seen=[1])
+    assert ([entry["index0"] for entry in ufm.partitions[0x10]["guids"]], needs(outcome)) == ([False], ["disruption"])
+
+
+@pytest.mark.parametrize("was_first", [False, True])
+def test_index_0_waits_for_consent_in_a_partition_without_ipoib(site, ufm, was_first):
+    ufm.add(0x2, guid(3), ip_over_ib=False, index0=was_first)
+    network = {"name": "data", "pkey": 0x8002, "members": "node3", **({} if was_first else FIRST)}
+    assert needs(site(network)) == ["disruption"]
+    assert ufm.partitions[0x2]["guids"][0]["index0"] == was_first
+    site(network, allow_disruption=True)
+    assert ufm.partitions[0x2]["guids"][0]["index0"] != was_first
+
+
+def test_without_the_ledger_a_host_with_a_card_missing_keeps_its_other_ports(site, ufm, tmp_path):
+    site(DATA)
+    (tmp_path / "ufm-main.json").unlink()
+    two_cards = {"own": {"model": "ConnectX-6", "count": 2}}
+    site({**DATA, "rails": "own"}, ports=two_cards, allow_disruption=True)
+    assert ufm.members(0x2) == AS_MODELLED
+
+
+def test_without_the_ledger_limited_runs_keep_the_mtu_of_absent_members(site, ufm, tmp_path):
+    site(DATA)
+    (tmp_path / "ufm-main.json").unlink()
+    for _run in range(2):
+        site({**DATA, "mtu": 2044}, seen=[1], allow_disruption=True)
+    assert ufm.partitions[0x2]["qos_conf"]["mtu_limit"] == 4

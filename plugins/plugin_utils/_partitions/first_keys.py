@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
-from ...module_utils._core.shapes import Facts, Port
+from ...module_utils._core.shapes import Facts, Partition, Port
+from ...module_utils._opensm.partitions import membership
 from ...module_utils._opensm.retention import Loss
 
 
@@ -23,3 +24,31 @@ class Move(Loss):
     def describe(self, owner: str | None = None) -> str:
         who = f"{owner} ({self.member})" if owner else self.member or "its members"
         return f"partition {self.partition} would take index 0 on {who}, which moves the port's own interface into it"
+
+
+def is_first(partition: Partition | None) -> bool:
+    return partition is not None and "indx0" in partition["flags"]
+
+
+def moves_first_key(loss: Loss, before: Partition | None, wanted: Partition | None) -> bool:
+    if isinstance(loss, Move):
+        return True
+    if loss.setting == "flags":
+        return is_first(before) != is_first(wanted)
+    return is_first(before) and not loss.setting
+
+
+def moves_into(partition: Partition, before: Partition | None) -> list[Move]:
+    pkey, name = partition["pkey"], partition["name"]
+    if not is_first(partition):
+        return []
+    if not before:
+        return [Move(pkey, name, None, "flags")]
+    return [Move(pkey, name, member) for member in partition["members"] if not membership(before, member)]
+
+
+def take_back(move: Move, partition: Partition) -> None:
+    if move.member:
+        del partition["members"][move.member]
+    else:
+        partition["flags"] = {flag: value for flag, value in partition["flags"].items() if flag != "indx0"}

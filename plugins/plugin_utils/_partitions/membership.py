@@ -10,7 +10,7 @@ from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
 from ...module_utils._core.shapes import Needs, Partition, Pending, Port, Survey
 from ...module_utils._facts import ports
-from ...module_utils._opensm.partitions import completed, first_key, membership, new_partition, open_default
+from ...module_utils._opensm.partitions import completed, first_key, new_partition, open_default
 from ...module_utils._opensm.retention import Loss, retain
 from ...module_utils._sriov.guids import is_function_guid
 from .._model.network import Network
@@ -18,7 +18,7 @@ from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.slices import host_ports
 from .._names import name_a_few
-from .first_keys import Move, first_key_of, is_in_use
+from .first_keys import Move, first_key_of, is_first, is_in_use, moves_first_key, moves_into, take_back
 from .functions import joining_guids
 from .ledger import JoinedLedger
 
@@ -97,6 +97,7 @@ class Membership:
             self.hosts[host] = sorted(known)
             return
         facts, has_every_port = self.surveys[host]["facts"], True
+        present = {port["guid"] for port in ports.managed_ports(facts)}
         guids: set[str] = set()
         for network in self.networks:
             if host not in network.members:
@@ -105,11 +106,12 @@ class Membership:
                 chosen = ports.network_ports(facts, host_ports(self.plan, network, host))
             except FabricError:  # The host's own steps and the verification say why.
                 has_every_port = False
+                if before := self.old.get(network.partition_key):  # The ports that it still has keep their place.
+                    guids.update(present.intersection(before["members"]))
                 continue
             self.guids[host, network.name] = [port["guid"] for port in chosen] + joining_guids(self.plan, host, chosen)
             guids.update(self.guids[host, network.name])
         if has_every_port and guids:  # A GUID that is gone while every network has its port: the card was replaced.
-            present = {port["guid"] for port in ports.managed_ports(facts)}
             self.retired.update(guid for guid in set(known) - present - guids if not is_function_guid(guid))
         self.hosts[host] = sorted(guids.union(known) - self.retired)
 
@@ -165,41 +167,38 @@ class Membership:
             return self.ports_in_use
         return [self.ports_by_guid[name] for name in names if name in self.ports_by_guid]
 
-    def moves_first_key(self, loss: Loss) -> bool:
-        was_first, is_first = (
-            loss.pkey in partitions and "indx0" in partitions[loss.pkey]["flags"]
-            for partitions in (self.old, self.wanted)
-        )
-        if isinstance(loss, Move):
-            return True
-        return was_first != is_first if loss.setting == "flags" else was_first and not loss.setting
+    def moving_ports(self, loss: Loss) -> list[tuple[str, Port]]:
+        if moves_first_key(loss, self.old.get(loss.pkey), self.wanted.get(loss.pkey)):
+            return self.ports_of(self.touched_by(loss))
+        return []
 
     def is_harmless(self, move: Move) -> bool:
-        """As on a bare fabric, where nothing has ever run on the ports."""
+        """As on a bare fabric, where nothing has ever run on the ports. One with a UFM runs already."""
         names = self.touched_by(move)
         seen = self.ports_of(names)
         is_elsewhere = not {port["guid"] for _host, port in seen}.issuperset(names)
-        return not (self.old and is_elsewhere) and not any(
+        if is_elsewhere and (self.old or self.plane.ufm):
+            return False
+        return not any(
             is_in_use(port, self.surveys[host]["facts"]) and first_key_of(port) != move.pkey for host, port in seen
         )
 
     def hold_back_moves(self) -> None:
         """A new partition starts without indx0, and so works at once. A new member of one that has it waits."""
         for partition in self.partitions:
-            pkey, name, before = partition["pkey"], partition["name"], self.old.get(partition["pkey"])
-            if "indx0" not in partition["flags"] or pkey == DEFAULT_PKEY:
+            if partition["pkey"] == DEFAULT_PKEY:
                 continue
-            moves = [Move(pkey, name, None, "flags")]
-            if before:
-                moves = [Move(pkey, name, member) for member in partition["members"] if not membership(before, member)]
-            for move in moves:
-                if self.is_harmless(move) or not self.obstacle(move):
-                    continue
-                if move.member:
-                    del partition["members"][move.member]
-                else:
-                    partition["flags"] = {flag: value for flag, value in partition["flags"].items() if flag != "indx0"}
-                self.note_kept(move)
+            before = self.old.get(partition["pkey"])
+            # `retain` guards the flags only of a partition with IPoIB, and verbs follow the first key in any.
+            if before and is_first(before) != is_first(partition):
+                loss = Loss(partition["pkey"], partition["name"], None, "flags")
+                if self.obstacle(loss):
+                    partition["flags"] = before["flags"]
+                    self.note_kept(loss)
+            for move in moves_into(partition, before):
+                if not self.is_harmless(move) and self.obstacle(move):
+                    take_back(move, partition)
+                    self.note_kept(move)
 
     def moving_hosts(self) -> set[str]:
         """Those whose interfaces must follow a first key, once the managers have changed it."""
@@ -216,14 +215,15 @@ class Membership:
         if any(name.startswith("ALL") for name in names):
             return absent
         owners = {self.owners.get(name) for name in names if name != "SELF"}
+        if self.plane.ufm and loss.setting:  # There the ports that no ledger knows are not among the names.
+            owners.update(self.unknown)
         return [host for host in absent if host in owners or (None in owners and host not in self.ledger.hosts)]
 
     def cut_off(self, loss: Loss) -> list[str]:
         """The hosts that Ansible would no longer reach, and so could neither finish nor restore."""
-        moving = self.ports_of(self.touched_by(loss)) if self.moves_first_key(loss) else []
         on_a_moving_interface = [
             host
-            for host, port in moving
+            for host, port in self.moving_ports(loss)
             if (path := self.connections.get(host)) and port["guid"] in path["guids"]
             if int(path["pkey"], 16) | FULL_MEMBER in (DEFAULT_PKEY, loss.pkey, first_key_of(port))
         ]
@@ -248,7 +248,7 @@ class Membership:
             return Obstacle("disruption")
         if hosts := self.cut_off(loss):
             return Obstacle("attention", f"until Ansible no longer reaches {name_a_few(hosts)} through it")
-        moving = self.ports_of(self.touched_by(loss)) if self.moves_first_key(loss) and not is_retired else []
+        moving = [] if is_retired else self.moving_ports(loss)
         if hosts := [host for host, _port in moving if host in self.unfit]:
             return Obstacle("attention", f"for a run in which {name_a_few(hosts)} can follow")
         absent = self.absent_managers if is_retired else self.absent_managers + self.absent_losers(loss)
