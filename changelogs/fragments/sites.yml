@@ -4,6 +4,7 @@ minor_changes:
   - "``fabric_host_number`` may come from the host's name or from DNS."
   - The model's problems are told once for each cause, and ``plan`` shows each kind of host. New warnings are ``tenant_not_isolated`` and ``opensm_options_unused``.
   - A plane may name a ``ufm``, which then gets its partitions over REST.
+  - "``discover`` writes groups and ranges, planes, ports by kind of card, and a rule for the addresses with only the exceptions in ``host_vars``."
   - ipoib - ``exact_pkey`` keeps a network on the default partition while another key is at index 0.
   - ipoib - on a host that has no interfaces yet, check mode shows the addresses, MTU and back end to come.
   - rdma_facts - each device has its ``product``.

@@ -7,6 +7,7 @@ import re
 from .._core.host import Host
 from .._core.shapes import DescribedInterface
 from .._facts.interfaces import ip_json
+from .._ipoib.layout import free_table
 from .._ipoib.live import normal_route
 from .._ipoib.providers import interfaces_file, keyfile
 from .._ipoib.providers.networkmanager import PROFILES
@@ -41,13 +42,14 @@ def name_servers(host: Host, files: dict[str, list[interfaces_file.Stanza]], nam
 
 
 def policy_routes(host: Host, name: str) -> list[str]:
-    """Whichever back end made them. Rails get tables of the collection's own."""
+    """Whichever back end made them, but not the table that the collection gives a rail."""
     tables = {
         str(entry["table"])
         for family in (4, 6)
         for entry in ip_json(host, f"-{family}", "route", "show", "table", "all", "dev", name)
         if entry.get("table", "main") not in ("main", "local")
     }
+    tables.discard(str(free_table(name, set())))
     return [f"the routes of {name} in table {table}, and the rules that lead there" for table in sorted(tables)]
 
 

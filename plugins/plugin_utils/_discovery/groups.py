@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Collection, Mapping
 
@@ -21,8 +22,12 @@ def inventory_ranges(hosts: Collection[str]) -> list[str]:
     """As an inventory file takes them: gpu[01:64]."""
     written = [host for host in hosts if not PLAIN_NAME.fullmatch(host)]
     for start, end, numbers in ranges_of(host for host in hosts if PLAIN_NAME.fullmatch(host)):
-        middle = f"[{numbers[0]}:{numbers[-1]}]" if len(numbers) > 1 else numbers[0]
-        written.append(f"{start}{middle}{end or ''}")
+        # Ansible refuses [01:120]: a padded range must keep its width.
+        is_padded = len(numbers[0]) > 1 and numbers[0].startswith("0")
+        runs = [list(run) for _width, run in itertools.groupby(numbers, key=len)] if is_padded else [numbers]
+        for run in runs:
+            middle = f"[{run[0]}:{run[-1]}]" if len(run) > 1 else run[0]
+            written.append(f"{start}{middle}{end or ''}")
     return written
 
 

@@ -110,7 +110,8 @@ def plane_remarks(planes: list[FoundPlane], surveys: Mapping[str, Survey]) -> li
     for plane in planes:
         for host, ports in plane.ports.items():
             texts += [
-                f"{host}: {label(port)} is down, and is kept as like hosts have it"
+                f"{host}: {label(port)} is down. It is kept, but without an address or key that went with its link. "
+                "Mend it, and run discover again"
                 for port in ports
                 if not is_cabled(port)
             ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypedDict, TypeVar
@@ -64,6 +64,16 @@ class WrittenNetwork(TypedDict, total=False):
 
 def subnet_of(address: str) -> str:
     return str(ipaddress.ip_interface(address).network)
+
+
+def fixed_addresses(interface: LiveInterface) -> list[str]:
+    return [address for address in interface["addresses"] if address not in interface["leased"]]
+
+
+def one_on_each(interfaces: list[LiveInterface], subnet: str) -> list[str]:
+    """The first address that each rail has in a subnet. None at all if one rail lacks it: the others would shift."""
+    inside = [[a for a in fixed_addresses(entry) if subnet_of(a) == subnet] for entry in by_address(interfaces)]
+    return [addresses[0] for addresses in inside] if all(inside) else []
 
 
 def is_open(partition: Partition) -> bool:
@@ -128,22 +138,26 @@ class Finder:
         return network
 
     def add_addresses(self, network: WrittenNetwork, subnet: str, members: Members) -> None:
-        present = {host: [a for entry in by_address(own) for a in entry["addresses"]] for host, own in members.items()}
-        leased = {host: {a for entry in own for a in entry["leased"]} for host, own in members.items()}
-        sixes = [subnet_of(a) for host in members for a in present[host] if version(a) == 6 and a not in leased[host]]
+        fixed = {host: [a for entry in own for a in fixed_addresses(entry)] for host, own in members.items()}
+        leased = {host: [a for entry in own for a in entry["leased"]] for host, own in members.items()}
+        sixes = Counter(six for own in fixed.values() for six in {subnet_of(a) for a in own if version(a) == 6})
         if version(subnet) == 4:
             network["subnet"] = subnet
         if self.agreed(network, "choice of DHCP", {host: 4 in map(version, leased[host]) for host in members}):
             network["dhcp"] = True
-        if sixes and len(sixes) >= len(members):
-            network["subnet6"] = usual(sixes)
-        fixed = list(filter(None, [None if "dhcp" in network else network.get("subnet"), network.get("subnet6")]))
-        for own_subnet in fixed:
-            inside = {host: [bare(a) for a in own if subnet_of(a) == own_subnet] for host, own in present.items()}
-            found = Addressing(own_subnet, {host: own for host, own in inside.items() if own})
-            self.addressing.setdefault(network["name"], []).append(found)
-        for host, addresses in present.items():
-            strays = sorted(a for a in addresses if subnet_of(a) not in fixed and a not in leased[host])
+        if sixes and 2 * max(sixes.values()) > len(members):
+            network["subnet6"] = usual(sixes.elements())
+        kept: set[tuple[str, str]] = set()
+        for own_subnet in filter(None, [None if "dhcp" in network else network.get("subnet"), network.get("subnet6")]):
+            inside = {host: found for host, own in members.items() if (found := one_on_each(own, own_subnet))}
+            self.addressing.setdefault(network["name"], []).append(
+                Addressing(own_subnet, {host: list(map(bare, own)) for host, own in inside.items()})
+            )
+            kept.update((host, address) for host, own in inside.items() for address in own)
+            if lacking := [host for host in members if host not in inside]:
+                self.unexpressed.append(f"{name_a_few(lacking)} would get new addresses in {own_subnet}")
+        for host, addresses in fixed.items():
+            strays = sorted(address for address in addresses if (host, address) not in kept)
             self.unexpressed += [f"{host} has {address} on network {network['name']} too" for address in strays]
 
     def add_ports(self, network: WrittenNetwork, plane: FoundPlane, ports: PortsByHost, bonds: dict[str, str]) -> None:
@@ -204,14 +218,27 @@ class Finder:
         if limited:
             network["limited_members"] = self.groups.pattern(limited, f"{network['name']}_limited")
 
+    def levels_in(self, plane: FoundPlane, partition: Partition | None, ports: PortsByHost) -> dict[str, str]:
+        """The model has one level for a host, and takes the one with which no port loses a peer."""
+        if not partition:
+            return dict.fromkeys(ports, "full")
+        found = {host: {membership(partition, port["guid"]) for port in own} for host, own in ports.items()}
+        levels = {host: "limited" if own - {None} == {"limited"} else "full" for host, own in found.items()}
+        odd = [host for host in ports if found[host] != {levels[host]}]
+        if odd and plane.managers:
+            self.unexpressed.append(
+                f"Partition {partition['name']} would change on {name_a_few(odd)}: "
+                "a host's ports in a network are all full members, or all limited ones"
+            )
+        return levels
+
     def add_partition(self, network: WrittenNetwork, plane: FoundPlane, pkey: int, ports: PortsByHost) -> None:
         """`ports` are those that the network gives its hosts. Every other member stays as it is written."""
         partition = plane.partitions.get(pkey)
         if pkey != DEFAULT_PKEY or not partition or not is_open(partition):
             network["pkey"] = pkey_text(0x7FFF if pkey == DEFAULT_PKEY else pkey)
         if not (partition and is_open(partition) and set(ports) == set(self.surveys)):
-            levels = {host: partition and membership(partition, own[0]["guid"]) for host, own in ports.items()}
-            self.add_members(network, {host: level or "full" for host, level in levels.items()})
+            self.add_members(network, self.levels_in(plane, partition, ports))
         if not partition:
             return
         expressed = guids_in(ports)
@@ -286,11 +313,41 @@ class Finder:
             placed[plane][segment] = segments[segment]
         return placed
 
+    def key_of(self, plane: FoundPlane, segment: Segment, members: Members) -> int:
+        """A port's own interface is in the partition that the port has at index 0."""
+        if segment.pkey != DEFAULT_PKEY:
+            return segment.pkey
+        links = [link for host, own in members.items() for link in self.links(host, own)]
+        keys = {int(link["pkey"], 16) if link["pkey"] else DEFAULT_PKEY for link in links}
+        if len(keys) > 1:
+            self.unexpressed.append(
+                f"Subnet {segment.subnet} is in partitions {', '.join(map(pkey_text, sorted(keys)))}, by the ports' "
+                "keys at index 0. All of it would move to the default partition"
+            )
+            return DEFAULT_PKEY
+        partition = plane.partitions.get(keys.pop())
+        if not partition or "indx0" not in partition["flags"]:
+            return DEFAULT_PKEY
+        # A network of the collection's that has only followed the key is not the partition's own.
+        recorded = {name for own in members.values() if (name := own[0]["network"])}
+        has_followed = recorded - {partition["name"]} if plane.managers else recorded & {"default"}
+        return DEFAULT_PKEY if has_followed else partition["pkey"]
+
+    def with_first_keys(self, plane: FoundPlane, segments: dict[Segment, Members]) -> dict[Segment, Members]:
+        """Only one network can name a key, so several on one stay as they are."""
+        keys = {segment: self.key_of(plane, segment, members) for segment, members in segments.items()}
+        uses = Counter(keys.values())
+        return {
+            segment._replace(pkey=key) if uses[key] == 1 else segment: segments[segment]
+            for segment, key in keys.items()
+        }
+
     def find(self) -> None:
-        segments = self.segments_by_plane()
+        by_plane = self.segments_by_plane()
         for plane in self.planes:
-            keys, described = [segment.pkey for segment in segments[plane.name]], set()
-            for segment, members in segments[plane.name].items():
+            segments = self.with_first_keys(plane, by_plane[plane.name])
+            keys, described = [segment.pkey for segment in segments], set()
+            for segment, members in segments.items():
                 if self.add_interfaces(plane, segment, members, keys.count(segment.pkey) == 1):
                     described.add(segment.pkey)
             if not plane.ports:

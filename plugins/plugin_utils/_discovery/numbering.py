@@ -15,6 +15,8 @@ from .._verify.fleet_checks import usual
 from .groups import stem_of
 
 DEFAULT_STRIDE = 256
+# Addresses made from GUIDs, and serial numbers in names, lie further apart. They follow no rule.
+LARGEST_STEP = 2**32
 
 
 @dataclass
@@ -42,7 +44,7 @@ def stride_of(addressing: Addressing) -> int:
         second - first
         for host in addressing.addresses
         for first, second in itertools.pairwise(addressing.places(host))
-        if second > first
+        if 0 < second - first <= LARGEST_STEP
     ]
     return usual(steps or [DEFAULT_STRIDE])
 
@@ -57,7 +59,7 @@ def offsets_by_name(numbers: Mapping[str, int]) -> dict[str, int]:
     for family in families.values():
         common = usual(family.values())
         following = [host for host, offset in family.items() if offset == common]
-        if len(following) > 1 or len(family) == 1:
+        if (len(following) > 1 or len(family) == 1) and abs(common) <= LARGEST_STEP:
             offsets.update(dict.fromkeys(following, common))
     return offsets
 
@@ -84,6 +86,8 @@ def find_numbering(networks: Mapping[str, list[Addressing]], reached_as: Mapping
     for name, (first, *_others) in sorted(networks.items(), key=lambda entry: -len(entry[1][0].addresses)):
         places = {host: first.places(host)[0] for host in first.addresses}
         offset = usual([place - numbers[host] for host, place in places.items() if host in numbers] or [0])
+        if abs(offset) > LARGEST_STEP:
+            offset = 0
         numbering.offsets[name], numbering.strides[name] = offset, stride_of(first)
         numbers = {**{host: place - offset for host, place in places.items()}, **numbers}
 

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from ...module_utils._core.shapes import Facts, Port
 from ...module_utils._facts.port_kinds import PortOfKind, ports_of_kind
-from ...module_utils._facts.ports import label, managed_ports
+from ...module_utils._facts.ports import is_cabled, label, managed_ports
 from .planes import PortsByHost, free_name
 
 
@@ -20,11 +20,12 @@ class WrittenKind(TypedDict, total=False):
 WrittenPorts = WrittenKind | str | list[str]
 
 
-def kind_of(ports: list[Port], facts: Facts) -> WrittenKind | None:
+def kind_of(ports: list[Port], facts: Facts, trusts_rates: bool) -> WrittenKind | None:
     """The plainest description that selects these ports, in this order, and no others."""
     product = next(device["product"] for device in facts["devices"] if device["name"] == ports[0]["device"])
     rate = max(port["rate_gbps"] or 0 for port in ports)
-    for model, rate_gbps in ((product, None), (product, rate), (None, rate)):
+    by_rate = [(product, rate), (None, rate)] if trusts_rates else []
+    for model, rate_gbps in [(product, None), *by_rate]:
         kind = PortOfKind(model, rate_gbps, 1, len(ports))
         if (model or rate_gbps) and ports_of_kind(kind, facts["devices"], managed_ports(facts)) == ports:
             written = WrittenKind(model=model) if model else WrittenKind()
@@ -42,9 +43,9 @@ def place_of(port: Port, facts: Facts) -> str:
     return address if address and is_alone else label(port)
 
 
-def describe_ports(ports: list[Port], facts: Facts) -> WrittenPorts:
+def describe_ports(ports: list[Port], facts: Facts, trusts_rates: bool) -> WrittenPorts:
     places = [place_of(port, facts) for port in ports]
-    return kind_of(ports, facts) or (places if len(places) > 1 else places[0])
+    return kind_of(ports, facts, trusts_rates) or (places if len(places) > 1 else places[0])
 
 
 class PortNames:
@@ -78,4 +79,7 @@ class PortNames:
         return self.add(f"{plane}_manager", plane, {host: [port] for host, port in ports.items()})
 
     def of_host(self, host: str, facts: Facts) -> dict[str, WrittenPorts]:
-        return {name: describe_ports(meant[host], facts) for name, meant in self.meanings.items() if host in meant}
+        named = {name: meant[host] for name, meant in self.meanings.items() if host in meant}
+        # Once a dead link is mended, its rate would select other ports.
+        trusts_rates = all(is_cabled(port) for ports in named.values() for port in ports)
+        return {name: describe_ports(ports, facts, trusts_rates) for name, ports in named.items()}
