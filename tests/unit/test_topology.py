@@ -94,3 +94,15 @@ def test_a_file_that_unpacks_beyond_the_limit_is_refused(tmp_path):
     (tmp_path / "huge.gz").write_bytes(gzip.compress(bytes(2**20)) * 257)
     with pytest.raises(FabricError, match="more than 256 MiB"):
         sources.load(str(tmp_path / "huge.gz"))
+
+
+def test_two_adapters_back_to_back_have_both_guids_and_a_rate():
+    text = (
+        'Ca\t1 "H-0000000000000010"\t\t# "a"\n'
+        '[1](11) \t"H-0000000000000020"[1] (21) \t\t# lid 1 lmc 0 "b" lid 2 4xEDR\n'
+        'Ca\t1 "H-0000000000000020"\t\t# "b"\n'
+        '[1](21) \t"H-0000000000000010"[1] (11) \t\t# lid 2 lmc 0 "a" lid 1 4xEDR\n'
+    )
+    (link,) = ibnetdiscover.parse(text, "text")["links"]
+    assert [end["port_guid"] for end in link["ends"]] == ["0x0000000000000011", "0x0000000000000021"]
+    assert link["rate_gbps"] == 100

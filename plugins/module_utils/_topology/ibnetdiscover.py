@@ -12,7 +12,8 @@ LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25,
 KINDS = {"S": "switch", "H": "adapter", "R": "router"}
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\n]*\x07)")
 _ID = r'"([SHR])-([0-9a-fA-F]{16})"'
-_PORT = r"\[(\d{1,3})\](?:\[ext \d+\])?(?:\(([0-9a-fA-F]{1,16})\))?"
+# Between two adapters, a space comes before the far port's GUID.
+_PORT = r"\[(\d{1,3})\](?:\[ext \d+\])?(?: ?\(([0-9a-fA-F]{1,16})\))?"
 # A node's description is free text, so everything else is matched before the comment begins.
 NODE = re.compile(rf'[^#"]*?\b(?:Switch|Ca|Rt)\s+(\d+)\s+{_ID}\s*(?:#\s*"(.*)"(.*))?')
 LINK = re.compile(rf'[^#"]*?{_PORT}\s*{_ID}{_PORT}\s*(?:#(.*))?')
