@@ -19,7 +19,13 @@ def ip_json(host: Host, *arguments: str, check: bool = False) -> list[Json]:
     result = host.run(["ip", "-json", *arguments], check=check, timeout=30)
     try:
         return [entry for entry in json.loads(result.out) if entry]
-    except ValueError:
+    except ValueError as error:
+        # Some releases of ip print broken JSON, and exit with 0.
+        if check and result.out.strip():
+            raise FabricError(
+                f"`{' '.join(result.argv)}` printed broken JSON ({error}), so what is in use cannot be told. "
+                "Update iproute2."
+            ) from error
         return []
 
 
