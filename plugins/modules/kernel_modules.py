@@ -10,6 +10,7 @@ short_description: Load RDMA kernel modules, now and at boot
 description:
   - Loads the right driver for each RDMA adapter on the PCI bus, the modules that user space needs, and any others.
   - Lists them in C(/etc/modules-load.d), and their parameters in C(/etc/modprobe.d).
+  - Under NVIDIA's stack, another vendor's Ethernet adapter is left out with a note, unless its RDMA device is there.
   - A loaded module is never reloaded. A parameter that is not yet live is returned as pending.
 options:
   modules:

@@ -7,27 +7,45 @@ from functools import partial
 from .._core import stored
 from .._core.changes import Changes
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.values import Problems, read_with, suggestion
 from .._facts.adapters import is_passed_through, read_adapters
 from .._facts.devices import DEVICES
-from .._facts.installed import read_stack
+from .._facts.installed import VENDOR_STACKS, read_stack
 from . import modprobe
 from .options import read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma.conf"
 PARAMETERS = "/etc/modprobe.d/zz-fabricops-rdma.conf"  # Last in order, since the last value wins.
+NVIDIA = "15b3"
 FOR_ANY_DEVICE = ["ib_uverbs", "rdma_ucm"]
 FOR_INFINIBAND = ["ib_umad", "ib_ipoib"]
+
+
+def why_no_rdma(host: Host, adapter: Adapter) -> str | None:
+    """An onboard NIC that could do RDMA must not fail the host."""
+    if adapter["infiniband"] or not adapter["modules"]:
+        return None
+    lacking = [name for name in adapter["modules"] if modprobe.real_name(host, name) is None]
+    if lacking:
+        return f"this kernel has no {lacking[0]}"
+    if adapter["vendor_id"] == NVIDIA:
+        return None
+    # NVIDIA's stack replaces ib_core. Another vendor's module is then a dummy, or is built for the kernel's own core.
+    stack = read_stack(host)
+    is_rebuilt_for_it = adapter["devices"] and not stack["stale_modules"]
+    if stack["name"] in VENDOR_STACKS and not is_rebuilt_for_it:
+        return f"NVIDIA's stack has no working {adapter['modules'][-1]}. If you built one for it, name it in `modules`"
+    return None
 
 
 def detected_modules(host: Host, changes: Changes) -> list[str]:
     adapters = [adapter for adapter in read_adapters(host) if not is_passed_through(adapter)]
     modules = []
     for adapter in adapters:
-        lacking = [name for name in adapter["modules"] if modprobe.real_name(host, name) is None]
-        if lacking and not adapter["infiniband"]:  # An onboard NIC that could do RDMA must not fail the host.
-            changes.notes.append(f"{adapter['pci_address']} gets no RDMA: this kernel has no {lacking[0]}.")
+        if reason := why_no_rdma(host, adapter):
+            changes.notes.append(f"{adapter['pci_address']} gets no RDMA: {reason}.")
         else:
             modules += adapter["modules"]
     link_layers = [host.value(path) for path in host.glob(f"{DEVICES}/*/ports/*/link_layer")]
