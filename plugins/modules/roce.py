@@ -22,7 +22,9 @@ options:
         description: A PCI address, C(device:port) or interface name. Unset, every RoCE port.
         type: raw
       lossless:
-        description: Defaults of version 2, ToS 106, trust in DSCP, and PFC and, where it can be set, ECN on priority 3.
+        description:
+          - Defaults of version 2, ToS 106, trust in DSCP, and PFC on priority 3.
+          - Without O(ports[].ecn), it turns ECN on for priority 3 where it can be set, and leaves the others alone.
         type: bool
         default: false
       version:
@@ -40,7 +42,9 @@ options:
         type: str
         choices: [pcp, dscp]
       ecn:
-        description: The priorities that have congestion control. Only NVIDIA's stacks can set it.
+        description:
+          - The priorities that have congestion control. Only NVIDIA's stacks can set it.
+          - The others are turned off only with O(allow_disruption). Until then they stay on, also after a boot.
         type: list
         elements: int
 extends_documentation_fragment:

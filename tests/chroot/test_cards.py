@@ -98,6 +98,8 @@ def test_lossless_through_nvidias_tools(host_with, converge):
     converge(host, "roce", ports=[{"lossless": True}], allow_disruption=True)
     reboot(host, "roce")
     assert (links(host)["pfc"], links(host)["trust"]) == ([3], "dscp")
+    assert host.sh("cat /sys/class/net/eth0/ecn/roce_rp/enable/*").split() == list("11111111")
+    converge(host, "roce", ports=[{"lossless": True, "ecn": [3]}], allow_disruption=True)
     assert host.sh("cat /sys/class/net/eth0/ecn/roce_rp/enable/*").split() == list("00010000")
 
 

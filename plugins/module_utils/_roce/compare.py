@@ -16,6 +16,7 @@ from .._facts.gather import no_links, read_links
 from .._facts.interfaces import NET, is_working
 from .._facts.roce_defaults import CONFIGFS, read_roce_defaults
 from . import qos
+from .ecn import compare_ecn
 from .options import read_options
 
 
@@ -66,7 +67,7 @@ def physical_interfaces(host: Host, name: str) -> list[str]:
     return sorted((host.value(f"{NET}/{name}/bonding/slaves") or name).split())
 
 
-def compare_ethernet(changes: Changes, name: str, wanted: Json, may_retrain: bool) -> list[reapply.Setting]:
+def compare_flow_control(changes: Changes, name: str, wanted: Json, may_retrain: bool) -> list[reapply.Setting]:
     hold = f"{stored.RUN_FOLDER}/hold-{name}"  # Any new RDMA device runs the script.
     settings = [setting._replace(unless=hold) for setting in qos.link_settings(changes.host, name, wanted)]
     changes.file(hold, None if may_retrain or all(setting.holds for setting in settings) else "")
@@ -77,14 +78,7 @@ def compare_ethernet(changes: Changes, name: str, wanted: Json, may_retrain: boo
             changes.note_pending(
                 f"{setting.summary} waits for the next boot, since it takes the link down briefly", "disruption"
             )
-    ecn = None if wanted["ecn"] is None else qos.ecn_setting(changes.host, name, wanted["ecn"])
-    if ecn:
-        reapply.apply(changes, ecn)
-    elif wanted["needs_ecn"]:
-        raise Unfit(f"The driver of {name} has no switch for ECN; NVIDIA's stacks have one. Leave ecn unset.")
-    elif wanted["ecn"]:
-        changes.notes.append(f"The driver of {name} has no switch for ECN, which stays as its firmware has it.")
-    return [*settings, ecn] if ecn else settings
+    return settings
 
 
 def compare(host: Host, options: Json) -> Changes:
@@ -102,6 +96,8 @@ def compare(host: Host, options: Json) -> Changes:
         is_idle = not any(is_working(interfaces.get(gid["interface"] or "")) for gid in port["gids"])  # VLANs too.
         may_retrain = options["allow_disruption"] or is_idle
         for name in physical_interfaces(host, port["interface"] or ""):
-            settings += compare_ethernet(changes, name, wanted, may_retrain)
+            settings += compare_flow_control(changes, name, wanted, may_retrain)
+            if wanted["lossless"] or wanted["ecn"] is not None:
+                settings += compare_ecn(changes, name, wanted["ecn"], options["allow_disruption"])
     reapply.persist(changes, "roce", settings)
     return changes

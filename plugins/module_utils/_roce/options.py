@@ -18,7 +18,8 @@ PORT: Json = {
 }
 OPTIONS: Json = {"ports": {"type": "list", "elements": "dict", "default": [], "options": PORT}, **STATE, **DISRUPTION}
 # DSCP 26, which is priority 3, with ECN.
-LOSSLESS: Json = {"version": "v2", "tos": 106, "pfc": [3], "trust": "dscp", "ecn": [3]}
+LOSSLESS: Json = {"version": "v2", "tos": 106, "pfc": [3], "trust": "dscp"}
+LOSSLESS_PRIORITY = 3
 
 
 def version(raw: object) -> str:
@@ -31,7 +32,6 @@ def read_port(raw: Json, problems: Problems, where: str) -> Json:
         "port": problems.read(f"{where}.port", raw["port"], selector),
         "version": problems.read(f"{where}.version", raw["version"], version),
         "tos": problems.read(f"{where}.tos", raw["tos"], integer(0, 255)),
-        "needs_ecn": raw["ecn"] is not None,
     }
     for key in ("pfc", "ecn"):
         if raw[key] is not None:

@@ -68,18 +68,3 @@ def link_settings(host: Host, name: str, wanted: Json) -> list[Setting]:
     if is_nvidias:
         return through_mlnx_qos(host, name, wanted)
     return through_dcb(host, name, wanted)
-
-
-def ecn_setting(host: Host, name: str, priorities: list[int]) -> Setting | None:
-    """None where the driver has no switch for it."""
-    folder = f"{NET}/{name}/ecn"
-    values = {
-        f"{folder}/{side}/enable/{priority}": int(priority in priorities)
-        for side in ("roce_np", "roce_rp")
-        for priority in PRIORITIES
-    }
-    if not host.exists(folder):
-        return None
-    holds = all(host.number(path) == value for path, value in values.items())
-    commands = [f"echo {value} > {path}" for path, value in values.items()]
-    return Setting(f"ECN on {listing(priorities)} of {name}", commands, holds, folder)
