@@ -20,12 +20,16 @@ options:
     default: []
     suboptions:
       adapter:
-        description: A PCI address, device or interface of the card. Unset, every NVIDIA card.
+        description:
+          - A PCI address, device or interface of the card.
+          - Unset, every NVIDIA card but two kinds, which get a note. One carries Ansible's connection or the default
+            route. The other has a fixed port type that differs from O(adapters[].port_types).
         type: raw
       port_types:
         description:
           - V(infiniband) or V(ethernet), one for all ports or one for each.
           - On a card that carries traffic, a change needs O(allow_disruption). mlx4 cards switch at once.
+          - An mlx4 port that has sensed the wanted type by itself is pinned to it, which needs no consent.
         type: list
         elements: str
         default: []

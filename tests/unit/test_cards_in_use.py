@@ -3,6 +3,8 @@
 import pytest
 from stand_ins import sysfs
 
+from plugins.module_utils._core.errors import FabricError
+
 
 def run_job_on(host, folder):
     host.put({f"{folder}/infiniband_verbs/uverbs3/ibdev": "mlx5_3", "/proc/9/comm": "mpi_job"})
@@ -37,3 +39,18 @@ def test_an_mlx4_port_in_use_keeps_its_type(host, user):
         host.put({f"{folder}/infiniband/mlx5_0/ports/1/cap_mask": "0xa651e84a"})
     changes = host.compare("hca_config", adapters=[{"port_types": ["eth"]}])
     assert (bool(changes.pending), bool(changes.steps)) == (bool(user), not user)
+
+
+def test_a_card_is_not_taken_for_idle_when_ip_prints_broken_json(host):
+    sysfs.add_card(host.root, ids="15b3:1003", driver="mlx4_core", mlx4_port1="ib")
+    host.answers["ip -json -details"] = '[{"ifname":"tun0","linkinfo":{"info_data":{"erspan_ver":2,"erspan_dir"}}}]'
+    with pytest.raises(FabricError, match="`ip -json -details address show` printed broken JSON"):
+        host.compare("hca_config", adapters=[{"port_types": ["eth"]}])
+
+
+@pytest.mark.parametrize(("sensed", "is_pinned"), [("auto (ib)", True), ("auto (eth)", False)])
+def test_an_mlx4_port_in_use_is_pinned_only_to_the_type_that_it_has_sensed(host, sensed, is_pinned):
+    run_job_on(host, sysfs.add_card(host.root, ids="15b3:1003", driver="mlx4_core", mlx4_port1=sensed))
+    changes = host.compare("hca_config", adapters=[{"port_types": ["ib"]}])
+    assert ("port 1 of 0000:41:00.0 as ib" in changes.describe()["changes"]) == is_pinned
+    assert bool(changes.pending) != is_pinned

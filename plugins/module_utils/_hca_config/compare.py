@@ -19,16 +19,12 @@ from .._facts.ports import all_ports
 from .._facts.programs import is_open, verbs_programs
 from .._packages.choice import package_manager
 from . import keys
+from .management import card_of, management_cards
 from .mstconfig import TOOLS, Card, means, number_of
 from .options import read_options
 
 RECORD = "hca-config"
 NVIDIA = "15b3"
-
-
-def card_of(address: str) -> str:
-    """A card's functions share one firmware."""
-    return address.rpartition(".")[0]
 
 
 def is_carrying(host: Host, address: str) -> bool:
@@ -57,18 +53,34 @@ def by_card(host: Host, entries: list[Json]) -> list[tuple[str, tuple[Adapter, J
     return sorted(cards.items())
 
 
+def mlx4_setting(host: Host, address: str, path: str, kind: str) -> reapply.Setting:
+    command = f"grep -qx {kind} {path} || echo {kind} > {path}"
+    return reapply.Setting(f"port {path[-1]} of {address} as {kind}", [command], host.value(path) == kind, path)
+
+
 def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_disrupt: bool) -> list[reapply.Setting]:
     """mlx4 switches a port at once, and on every card, also those whose firmware has no key for it."""
-    paths, settings = changes.host.glob(f"{PCI}/{address}/mlx4_port[12]"), []
+    host = changes.host
+    paths, settings = host.glob(f"{PCI}/{address}/mlx4_port[12]"), []
     for path, kind in zip(paths, keys.per_port(kinds, len(paths), address)):
-        summary, command = f"port {path[-1]} of {address} as {kind}", f"grep -qx {kind} {path} || echo {kind} > {path}"
-        setting = reapply.Setting(summary, [command], changes.host.value(path) == kind, path)
-        if setting.holds or may_disrupt or not is_carrying(changes.host, address):
+        setting = mlx4_setting(host, address, path, kind)
+        has_sensed_it = host.value(path) == f"auto ({kind})"  # Pinning that type resets nothing.
+        if setting.holds or has_sensed_it or may_disrupt or not is_carrying(host, address):
             reapply.apply(changes, setting)
             settings.append(setting)
         else:
-            changes.note_pending(f"{summary} would end its traffic", "disruption")
+            changes.note_pending(f"{setting.summary} would end its traffic", "disruption")
     return settings
+
+
+def mlx4_ports_as_they_are(host: Host, address: str) -> list[reapply.Setting]:
+    """The boot script may be all that gives them the types that they have."""
+    kinds = {path: host.value(path) for path in host.glob(f"{PCI}/{address}/mlx4_port[12]")}
+    return [mlx4_setting(host, address, path, kind) for path, kind in kinds.items() if kind and kind in keys.LINK_TYPES]
+
+
+def note_left_alone(changes: Changes, adapter: Adapter, reason: str) -> None:
+    changes.notes.append(f"The {adapter['product']} at {adapter['pci_address']} is left as it is: {reason}.")
 
 
 def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Json, may_disrupt: bool) -> Json:
@@ -78,6 +90,9 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
     present = card.query()
     if elements:
         present.update(card.query(*elements))
+    if not entry["adapter"] and keys.is_fixed_otherwise(entry["port_types"], present, adapter):
+        note_left_alone(changes, adapter, "its port type is fixed, and differs from port_types")
+        return {}
     wanted = keys.wanted_keys(entry, present, adapter)
     unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
     retyped = [key for key in unset if key.startswith("LINK_TYPE")]
@@ -115,8 +130,15 @@ def compare(host: Host, options: Json) -> Changes:
             "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."
         )
     before, notes, settings = stored.read_record(host, RECORD).get("cards", {}), {}, []
+    management = management_cards(host) if any(entry["adapter"] is None for entry in entries) else {}
     for card, (adapter, given) in by_card(host, entries):
         entry, address = given, adapter["pci_address"]
+        if card in management and not entry["adapter"]:
+            reason = f"{management[card]} has Ansible's connection or the default route. To set it, name it as adapter"
+            note_left_alone(changes, adapter, reason)
+            if entry["port_types"]:
+                settings += mlx4_ports_as_they_are(host, address)
+            continue
         if host.exists(f"{PCI}/{address}/mlx4_port1"):
             settings += mlx4_port_settings(changes, address, entry["port_types"], options["allow_disruption"])
             entry = {**entry, "port_types": []}

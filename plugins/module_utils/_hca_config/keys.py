@@ -19,12 +19,24 @@ def per_port(kinds: list[str], count: int, address: str) -> list[str]:
     return kinds * count if len(kinds) == 1 else kinds
 
 
+def link_type_keys(present: dict[str, Value]) -> list[str]:
+    return sorted(key for key in present if re.fullmatch(r"LINK_TYPE_P\d", key))
+
+
+def is_fixed_otherwise(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> bool:
+    """Whether the card has one port type only, and another is wanted."""
+    own = "ib" if adapter["infiniband"] else "eth"
+    return not link_type_keys(present) and any(kind != own for kind in kinds)
+
+
 def port_keys(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
-    keys = sorted(key for key in present if re.fullmatch(r"LINK_TYPE_P\d", key))
-    if not keys and set(kinds) - {"ib" if adapter["infiniband"] else "eth"}:
+    if is_fixed_otherwise(kinds, present, adapter):
         raise Unfit(
             f"The port type of {adapter['pci_address']} is fixed: it is not a VPI card. Leave port_types unset."
         )
+    keys = link_type_keys(present)
+    if not keys:
+        return {}
     return {key: LINK_TYPES[kind] for key, kind in zip(keys, per_port(kinds, len(keys), adapter["pci_address"]))}
 
 

@@ -29,6 +29,12 @@ def rides_on_driver(host: Host, name: str) -> bool:
     return directly or any(rides_on_driver(host, below) for below in lower)
 
 
+def default_route_interfaces(host: Host) -> list[str]:
+    """Of the preferred route. Asking for IPv6 can fail where it is turned off."""
+    routes = ip_json(host, "route", "show", "default", check=True) or ip_json(host, "-6", "route", "show", "default")
+    return [hop["dev"] for route in routes[:1] for hop in route.get("nexthops", [route]) if "dev" in hop]
+
+
 def management_interfaces(host: Host) -> list[str]:
     address = local_address(host)
     names = [
@@ -36,7 +42,7 @@ def management_interfaces(host: Host) -> list[str]:
         for entry in ip_json(host, "address", "show", check=True)
         if any(assigned.get("local") == address for assigned in entry.get("addr_info", []))
     ]
-    names += [route["dev"] for route in ip_json(host, "route", "show", "default")[:1] if "dev" in route]
+    names += default_route_interfaces(host)
     return [name for name in dict.fromkeys(names) if rides_on_driver(host, name)]
 
 
