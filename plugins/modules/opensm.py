@@ -13,6 +13,9 @@ description:
     and the ports' P_Key tables that the change took effect and that the fabric has a master.
   - A partition or member is removed only with O(allow_disruption), and so is the fabric's last subnet manager.
   - A running subnet keeps its C(subnet_prefix) and C(lmc) without O(allow_disruption).
+  - On an NDR or faster port, an opensm that is not NVIDIA's gets a note, since it is reported to lose large packets.
+    It starts beside a working master only with O(allow_disruption), unless that master is one of O(instances[].peers)
+    and has a higher priority. One that already runs is left running.
   - After stopping a master it waits until a standby has taken over, and starts it again if none does.
 options:
   instances:
@@ -30,7 +33,10 @@ options:
         description: Port GUID, PCI address, C(device:port) or interface. By default the only cabled InfiniBand port.
         type: raw
       priority:
-        description: 0 to 15. The highest becomes master.
+        description:
+          - 0 to 15. The highest becomes master.
+          - While NVIDIA's opensm is master, it raises a lower priority to its option C(master_sm_priority), by default
+            14. It then stays master unless another has more, or as much and a lower GUID.
         type: int
         default: 14
       stand_in_for:
@@ -62,6 +68,7 @@ options:
           members:
             description:
               - Full members, as port GUIDs in quotes or V(ALL), V(ALL_CAS), V(ALL_SWITCHES), V(ALL_ROUTERS), V(SELF).
+              - NVIDIA's opensm also takes V(ALL_VCAS), the virtual ports. With any other it is refused.
               - Or a mapping from member to V(full), V(limited) or V(both).
             type: raw
             default: []

@@ -13,7 +13,7 @@ from .._core.types import Json
 from .._facts.gather import no_links, read_links
 from .._facts.ports import label
 from .._packages.choice import package_manager
-from . import foreign, ledger, settings
+from . import fast_links, foreign, ledger, settings
 from .instance import Instance
 from .layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
 from .options import read_instances
@@ -90,6 +90,18 @@ def obstacles(host: Host, instances: list[Instance], options: Json) -> list[Pend
     ]
 
 
+def plan_around_risky_starts(changes: Changes, instances: list[Instance], options: Json) -> None:
+    waits = {} if options["allow_disruption"] else {one: wait for one in instances if (wait := one.risky_start())}
+    is_obstructed = bool(changes.pending)
+    changes.pending += waits.values()
+    # A new one gets no files, since its unit would start at the next boot. An old one's files must stay current.
+    ready = [instance for instance in instances if not (instance.is_new and instance in waits)]
+    # Someone else's daemons are stopped all together, so with those one plane that waits holds the others.
+    if is_obstructed or (waits and (not ready or foreign.daemons(changes.host))):
+        return
+    plan_steps(changes, ready, list(waits), options)
+
+
 def guard_packaged_units(changes: Changes, our_units: list[str]) -> None:
     host = changes.host
     vendor = [VENDOR_UNIT] if host.has("ofed_info") else []
@@ -115,14 +127,14 @@ def compare(host: Host, options: Json) -> Changes:
     check_instances(host, instances)
     if present:
         changes.pending += obstacles(host, instances, options)
-    if not changes.pending:
-        plan_steps(changes, instances, options)
+    changes.notes += [fast_links.warning(instance.port) for instance in instances if instance.is_at_risk]
+    plan_around_risky_starts(changes, instances, options)
     # Only now, since an option that waits for consent has been put back to what the file has.
     changes.report["instances"] = [instance.describe() for instance in instances]
     return changes
 
 
-def plan_steps(changes: Changes, instances: list[Instance], options: Json) -> None:
+def plan_steps(changes: Changes, instances: list[Instance], not_to_start: list[Instance], options: Json) -> None:
     host, present = changes.host, options["state"] == "present"
 
     planes, records = installed_planes(host), ledger.recorded_planes(host)
@@ -155,8 +167,9 @@ def plan_steps(changes: Changes, instances: list[Instance], options: Json) -> No
         release_packaged_units(changes)
     if host.booted:
         reload_systemd = partial(services.systemctl, host, "daemon-reload")
-        if changes.steps and not any(verbs):
+        if changes.steps and (not any(verbs) or not_to_start):
             changes.add("reload systemd", reload_systemd)
         changes.recovery.insert(0, reload_systemd)
         for instance, verb in zip(instances, verbs):
-            instance.plan_daemon(changes, records[instance.layout.plane], verb, options["timeout"])
+            if instance not in not_to_start:
+                instance.plan_daemon(changes, records[instance.layout.plane], verb, options["timeout"])

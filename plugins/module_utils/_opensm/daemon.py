@@ -8,13 +8,13 @@ from .._core import services
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.identifiers import DEFAULT_PKEY, pkey_text
-from .._core.shapes import Partition, Port
+from .._core.shapes import AnsweringManager, Partition, Port
 from .._core.waiting import wait_for_no_problem
 from .._facts.devices import read_devices
 from .._facts.ports import find_port, label
-from . import queries
+from . import build, queries
 from .layout import Layout
-from .partitions import actual_table, expected_table, first_key
+from .partitions import actual_table, expected_table, first_key, for_a_virtual_port
 
 FATAL_LOG_LINES = re.compile(r".*(PARSE ERROR|retrying with default config|cannot find or setup routing engine).*")
 MOST_PORTS_ASKED = 8
@@ -24,7 +24,7 @@ def table_text(table: dict[int, bool]) -> str:
     return ", ".join(pkey_text(key if full else key & 0x7FFF) for key, full in sorted(table.items())) or "no key"
 
 
-def table_problem(guid: str, pkeys: list[str], partitions: list[Partition], is_master: bool) -> str | None:
+def table_difference(guid: str, pkeys: list[str], partitions: list[Partition], is_master: bool) -> str | None:
     actual, expected = actual_table(pkeys), expected_table(partitions, guid, is_master)
     if actual != expected:
         return f"port {guid} holds {table_text(actual)} and should hold {table_text(expected)}"
@@ -32,6 +32,15 @@ def table_problem(guid: str, pkeys: list[str], partitions: list[Partition], is_m
     if first and first != DEFAULT_PKEY and first not in actual_table(pkeys[:1]):
         return f"port {guid} holds {pkeys[0]} at index 0 and should hold {pkey_text(first)}"
     return None
+
+
+def table_problem(guid: str, pkeys: list[str], partitions: list[Partition], is_master: bool) -> str | None:
+    """A GUID does not tell whether its port is virtual, so the table of either kind passes."""
+    problem = table_difference(guid, pkeys, partitions, is_master)
+    if problem and not is_master:
+        as_virtual = [for_a_virtual_port(partition) for partition in partitions]
+        return problem if table_difference(guid, pkeys, as_virtual, is_master) else None
+    return problem
 
 
 def changed_members(old: list[Partition], new: list[Partition]) -> list[str]:
@@ -59,6 +68,11 @@ class Daemon:
     def is_running(self) -> bool:
         return services.has_processes(self.host, self.layout.unit)
 
+    def has_its_priority(self, local: AnsweringManager) -> bool:
+        if local["priority"] == int(self.settings["sm_priority"]):
+            return True
+        return local["state"] == "master" and local["priority"] == build.master_priority(self.host, self.settings)
+
     def local_problem(self, port: Port) -> str | None:
         """What can be seen of a running daemon without waiting for anything."""
         if not port["runs_subnet_manager"]:
@@ -69,7 +83,7 @@ class Daemon:
             local = queries.subnet_manager(self.host, port, port["lid"])
             if not local:
                 return "it does not answer sminfo"
-            if local["priority"] != int(self.settings["sm_priority"]):
+            if not self.has_its_priority(local):
                 return f"it runs with priority {local['priority']}"
         if port["sm_lid"] == port["lid"]:
             return table_problem(port["guid"], port["pkeys"], self.partitions, is_master=True)

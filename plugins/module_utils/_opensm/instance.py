@@ -8,11 +8,11 @@ from .._core import services
 from .._core.changes import Changes
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.shapes import Ledger, Links, ManagerInstance, Partition, Port
+from .._core.shapes import Ledger, Links, ManagerInstance, Partition, Pending, Port
 from .._core.types import Json
 from .._facts import ports
 from .._facts.devices import DEVICES, imagined_device
-from . import dry_run, foreign, ledger, partitions_file, queries, settings
+from . import build, dry_run, fast_links, foreign, ledger, partitions_file, queries, settings
 from .daemon import Daemon, changed_members
 from .layout import installed_planes, layout_of
 from .partitions import completed
@@ -58,6 +58,7 @@ class Instance:
             "sm_priority": str(STAND_IN_PRIORITY if self.stand_in_for else wanted["priority"]),
             "partition_config_file": self.layout.partitions,
         }
+        self.is_at_risk = fast_links.is_at_risk(host, self.port)
 
     def choose_port(self, facts: Links) -> Port:
         named, candidates = self.wanted["port"], ports.managed_ports(facts)
@@ -94,6 +95,20 @@ class Instance:
             if master and master["guid"] not in [self.port["guid"], *self.wanted["peers"]]:
                 return f"the subnet manager at {master['guid']} runs the fabric, and its partitions would be replaced"
         return None
+
+    def risky_start(self) -> Pending | None:
+        """Say why starting the daemon needs consent."""
+        if not self.is_at_risk or (not self.is_new and services.has_processes(self.host, self.layout.unit)):
+            return None
+        priority, peers = int(self.settings["sm_priority"]), self.wanted["peers"] or []
+        other = fast_links.displaced_manager(self.host, self.port, priority, peers)
+        if not other:
+            return None
+        what = (
+            f"{self.layout.unit} is not started: it could take over from {other}, and on {self.port['speed']} only "
+            "NVIDIA's opensm is known to carry large packets. Install that one"
+        )
+        return {"what": what, "needs": "disruption"}
 
     def keep_addressing(self, changes: Changes) -> None:
         """Another prefix or LMC gives every port a new GID or LID, under its running connections."""
@@ -147,6 +162,13 @@ class Instance:
         # opensm fails open, so the text is proved to mean what was intended before opensm can see it.
         if partitions_file.parse(rules, layout.partitions) != record["partitions"]:
             raise FabricError(f"The partitions for {layout.partitions} do not read back as intended. Please report it.")
+        # A comparison without partitions must pass, or the run that removes such a member could never begin.
+        if self.wanted["partitions"] is not None or rules != host.read(layout.partitions):
+            check_members = partial(build.check_members, host, record["partitions"])
+            if installed:
+                check_members()
+            elif build.needing_nvidias(record["partitions"]):
+                changes.add(f"check the members of {layout.partitions}", check_members)
         for path in foreign.files(host, layout):
             changes.back_up(path)
         in_file = None if self.is_new else ledger.partitions_in_file(host, layout.plane)

@@ -13,8 +13,9 @@ from .._core.values import Problems, choice, integer, listed, suggestion
 MTU_CODES = {256: 1, 512: 2, 1024: 3, 2048: 4, 4096: 5}
 _RATES = (2.5, 10, 30, 5, 20, 40, 60, 80, 120, 14, 56, 112, 168, 25, 100, 200, 300, 28, 50, 400, 600, 800, 1200)
 RATE_CODES: dict[float, int] = {rate: code for code, rate in enumerate(_RATES, 2)}
+VIRTUAL_PORTS = "ALL_VCAS"  # Only NVIDIA's opensm has it.
 # From wide to narrow. In partitions.conf a later member overrides an earlier one.
-KEYWORDS = ("ALL", "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS", "SELF")
+KEYWORDS = ("ALL", "ALL_CAS", VIRTUAL_PORTS, "ALL_SWITCHES", "ALL_ROUTERS", "SELF")
 RANK = {None: 0, "limited": 1, "full": 2, "both": 3}
 GROUP_FLAGS = {"mtu": 5, "rate": 24, "sl": 15, "scope": 15, "Q_Key": 2**32 - 1, "TClass": 255, "FlowLabel": 2**20 - 1}
 EXTRA_FLAGS = {"indx0": 1, **{flag: GROUP_FLAGS[flag] for flag in ("scope", "Q_Key", "TClass", "FlowLabel")}}
@@ -147,6 +148,14 @@ def membership(partition: Partition, name: str) -> str | None:
     members = partition["members"]
     wider = ["ALL"] if name.startswith("ALL") else ["ALL_CAS", "ALL"]
     return next((members[entry] for entry in (name, *wider) if entry in members), None)
+
+
+def for_a_virtual_port(partition: Partition) -> Partition:
+    """The partition with ALL_VCAS in the place of ALL_CAS."""
+    members = partition["members"]
+    if VIRTUAL_PORTS not in members:
+        return partition
+    return {**partition, "members": {**members, "ALL_CAS": members[VIRTUAL_PORTS]}}
 
 
 def expected_table(partitions: list[Partition], guid: str, is_master: bool = False) -> dict[int, bool]:

@@ -14,11 +14,32 @@ USAGE = """--routing_engine, -R <engine name>
 OVERRIDES = {"--guid": "guid", "--log_file": "log_file"}
 
 
+class NvidiasManager(Manager):
+    """While it is master, its priority is at least master_sm_priority."""
+
+    subnet = None
+    master_priority = 0
+
+    @property
+    def priority(self):
+        is_master = self.subnet is not None and self.subnet.master is self
+        return max(self.own_priority, self.master_priority) if is_master else self.own_priority
+
+    @priority.setter
+    def priority(self, value):
+        self.own_priority = value
+
+
+def is_nvidias(host):
+    return "doca-ofed" in host.machine.packages
+
+
 def read_settings(host, arguments):
     options, _words = read(arguments, long=["config=", "create-config=", "guid=", "log_file="])
-    in_file, messages = opensm_conf.parse(host.read(options.get("--config", "/etc/opensm/opensm.conf")) or "")
+    defaults = opensm_conf.NVIDIAS_DEFAULTS if is_nvidias(host) else opensm_conf.DEFAULTS
+    in_file, messages = opensm_conf.parse(host.read(options.get("--config", "/etc/opensm/opensm.conf")) or "", defaults)
     given = {name: options[option] for option, name in OVERRIDES.items() if option in options}
-    return {**opensm_conf.DEFAULTS, **in_file, **given}, messages
+    return {**defaults, **in_file, **given}, messages
 
 
 def opensm(host, arguments):
@@ -29,7 +50,8 @@ def opensm(host, arguments):
     settings, messages = read_settings(host, arguments)
     target = arguments[arguments.index("--create-config") + 1]
     host.put({target: "\n".join(f"{name} {value}" for name, value in settings.items())})
-    return "\n".join(["OpenSM 3.3.23", *messages, ""])
+    version = "5.25.1.MLNX20251030.e3791a47" if is_nvidias(host) else "3.3.23"
+    return "\n".join([f"OpenSM {version}", *messages, ""])
 
 
 def append_to_log(host, settings, line):
@@ -62,10 +84,13 @@ def start_daemon(host, argv, unit):
         return
     host.machine.start_process(Process(argv, unit, port.guid))
     rules = read_rules(host, settings)
-    manager = Manager(host.name, port.guid, port.lid, int(settings["sm_priority"]), rules, dict(rules.groups))
+    kind = NvidiasManager if is_nvidias(host) else Manager
+    manager = kind(host.name, port.guid, port.lid, int(settings["sm_priority"]), rules, dict(rules.groups))
     manager.prefix, manager.lmc = int(settings["subnet_prefix"], 16), int(settings["lmc"])
     manager.linked = port.linked_after is not None
     subnet = host.store.get("subnet", port.subnet)
+    if is_nvidias(host):
+        manager.subnet, manager.master_priority = subnet, int(settings["master_sm_priority"])
     subnet.managers[port.guid] = manager
     subnet.elect()
 

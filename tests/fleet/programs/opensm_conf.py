@@ -21,12 +21,13 @@ DEFAULTS = {
     "log_file": "/var/log/opensm.log",
     "partition_config_file": "/etc/opensm/partitions.conf",
 }
+NVIDIAS_DEFAULTS = {**DEFAULTS, "master_sm_priority": "14"}
 HIGHEST = {"sm_priority": 15, "lmc": 7}
 
 
 def read_value(name, text):
     """Give the value that opensm holds afterwards, and its complaint."""
-    usual = DEFAULTS[name]
+    usual = NVIDIAS_DEFAULTS[name]
     if usual in ("TRUE", "FALSE"):
         return "TRUE" if text == "TRUE" else "FALSE", None
     if not usual[0].isdigit():
@@ -40,12 +41,12 @@ def read_value(name, text):
     return f"0x{number:0{len(usual) - 2}x}" if usual.startswith("0x") else str(number), None
 
 
-def parse(text):
+def parse(text, known):
     """Give the settings that the file makes, and what opensm prints about it."""
     settings, messages = {}, []
     for line in text.splitlines():
         name, *rest = line.partition("#")[0].split(None, 1) or [None]
-        if name in DEFAULTS:
+        if name in known:
             settings[name], complaint = read_value(name, "".join(rest).strip())
             messages.append(complaint or f" Loading Cached Option:{name} = {settings[name]}")
         elif name:
