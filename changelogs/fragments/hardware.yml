@@ -10,3 +10,5 @@ bugfixes:
   - rdma_stack - a default route with several hops, or for IPv6 only, also marks the management interface.
   - Broken JSON from ``ip`` is an error. It made every interface look idle, so that no consent was asked.
   - topology_info - a cable between two adapters has its rate and both port GUIDs.
+security_fixes:
+  - opensm - checking ``routing_engine`` made opensm load the existing ``opensm.conf``, and so send its keys to syslog. Look for ``Loading Cached Option`` in the logs of a manager that has keys.

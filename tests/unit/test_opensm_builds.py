@@ -67,6 +67,19 @@ def test_only_nvidias_master_may_show_a_raised_priority(host, build, instance, s
     assert actions(host.compare("opensm", instances=[instance])) == ([] if is_sound else ["restart"])
 
 
+def test_checking_a_routing_engine_does_not_make_opensm_load_the_file_with_the_keys(host):
+    install_opensm(host, UPSTREAM)
+    configure, asked = host.answers["opensm"], []
+
+    def opensm(argv):
+        asked.append(argv)
+        return Result(argv, 2, "Supported engines: updn, ftree") if "--help" in argv else configure(argv)
+
+    host.answers["opensm"] = opensm
+    host.compare("opensm", instances=[{"options": {"routing_engine": "ftree"}}])
+    assert [argv[1] for argv in asked] == ["--config", "--config"]
+
+
 def start(host, consent=False, **instance):
     changes = host.compare("opensm", instances=[instance], adopt=True, allow_disruption=consent)
     return actions(changes), [entry["needs"] for entry in changes.pending], len(changes.notes)

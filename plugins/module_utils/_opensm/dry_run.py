@@ -45,7 +45,8 @@ def check_settings(host: Host, wanted: dict[str, str]) -> None:
                 problems.found.append(f"opensm rejects an option: {line.strip()}")
     engines = [engine for engine in re.split(r"[, ]+", wanted.get("routing_engine", "")) if engine]
     if engines:
-        usage = host.run(["opensm", "--help"], check=False).output
+        # Also for --help it would load its usual file, keys and all.
+        usage = host.run(["opensm", "--config", "/dev/null", "--help"], check=False).output
         listing = re.search(r"Supported engines:(.*?)(?:\n\s*\n|\Z)", usage, re.DOTALL)
         known = [*re.findall(r"[\w-]+", listing[1]), "minhop", "no_fallback", "(null)"] if listing else engines
         for engine in set(engines) - set(known):

@@ -43,7 +43,7 @@ def read_settings(host, arguments):
 
 
 def opensm(host, arguments):
-    if arguments == ["--help"]:
+    if "--help" in arguments:
         raise Exit(2, out=USAGE)
     if "--create-config" not in arguments:
         raise Unsimulated("a daemon outside systemd")
