@@ -58,6 +58,11 @@ options:
     description: Whether to return RV(health).
     type: bool
     default: false
+  find_masters:
+    description: Whether O(diagnose) also asks each Active port for its subnet's master, which tells subnets apart.
+    type: bool
+    default: false
+    version_added: 1.1.0
   describe:
     description: Whether to return RV(configuration).
     type: bool

@@ -10,7 +10,7 @@ short_description: Send test traffic over the fabric
 description:
   - Runs pings, the RDMA test tools and perftest, as client or as server, and fails if a test fails.
   - A server is detached, so that the client's task can follow, and ends after O(server_time_limit) at the latest.
-  - A test that cannot run is returned as V(not_run), with the reason. Check mode sends only pings and ARP probes.
+  - A test that cannot run is returned as V(not_run), with the reason. Check mode sends only what needs no server.
 options:
   tests:
     description: The tests. Pings run side by side, other clients one after another.
@@ -19,11 +19,16 @@ options:
     default: []
     suboptions:
       test:
-        description: V(ping) is unfragmented. V(duplicate) asks by ARP who else has the address.
+        description:
+          - V(ping) is unfragmented. V(isolation) is a ping that passes if nothing answers.
+          - V(duplicate) asks by ARP who else has the address.
+          - V(query) sends a management packet, which the port at O(tests[].lid) answers with no server. Without a LID
+            it asks the subnet manager, or the other end of the cable.
+          - V(tcp) has data echoed, over a socket that is bound to no interface.
         type: str
         required: true
-        choices: [ping, duplicate, ibping, rping, rc_pingpong, write_bw, read_bw, send_bw, write_lat, read_lat,
-          send_lat]
+        choices: [ping, duplicate, isolation, query, tcp, ibping, rping, rc_pingpong, write_bw, read_bw, send_bw,
+          write_lat, read_lat, send_lat]
       id:
         description: Returned with the result.
         type: str
@@ -51,6 +56,37 @@ options:
       guid:
         description: The server's port GUID, for V(ibping).
         type: str
+      lid:
+        description: The other port's LID, for V(query), and for V(ibping) in place of its GUID.
+        type: int
+        version_added: 1.1.0
+      peer_port:
+        description: That port's number on its card, for V(query).
+        type: int
+        default: 1
+        version_added: 1.1.0
+      is_master:
+        description: Whether this port runs the master subnet manager, which a V(query) then does not ask.
+        type: bool
+        default: false
+        version_added: 1.1.0
+      count:
+        description: How many more pings follow the first answer. The test fails if two such series both lose some.
+        type: int
+        default: 0
+        version_added: 1.1.0
+      pkey_index:
+        description: The partition's place in the local P_Key table, for perftest.
+        type: int
+        version_added: 1.1.0
+      traffic_class:
+        description: The type-of-service byte for perftest, on RoCE.
+        type: int
+        version_added: 1.1.0
+      service_level:
+        description: The service level for perftest.
+        type: int
+        version_added: 1.1.0
       gid_index:
         description: The local GID index, on RoCE.
         type: int
@@ -83,6 +119,37 @@ options:
         description: Whether to ask the fabric for its subnet managers too.
         type: bool
         default: false
+      manager_lids:
+        description: Where else to ask, in case the master does not answer.
+        type: list
+        elements: int
+        default: []
+        version_added: 1.1.0
+  paths:
+    description: Interfaces for which to ask the kernel where packets would go, and what hinders them.
+    type: list
+    elements: dict
+    default: []
+    version_added: 1.1.0
+    suboptions:
+      interface:
+        description: The interface.
+        type: str
+        required: true
+      address:
+        description: Its address, with the prefix.
+        type: str
+        required: true
+      interfaces:
+        description: Other interfaces by which the packets may leave as well.
+        type: list
+        elements: str
+        default: []
+      peers:
+        description: Addresses to ask about. Parts of the subnet with a route or rule of their own are asked about too.
+        type: list
+        elements: str
+        default: []
   stop_servers:
     description: First end the servers that earlier calls started.
     type: bool
@@ -127,15 +194,21 @@ tests:
   description:
     - Each with C(id), C(test), C(role), C(detail) and C(status), which is V(passed), V(failed), V(not_run) or
       V(listening).
-    - Measurements add C(bandwidth_gbps) or C(latency_us).
+    - Measurements add C(bandwidth_gbps), C(latency_us), C(echo_gbps) or C(lost).
   returned: always
   type: list
   elements: dict
 ports:
-  description: Each with C(device), C(number), C(error_counters) and C(subnet_managers).
+  description: Each with C(device), C(number), C(error_counters), C(subnet_managers) and C(is_silent).
   returned: always
   type: list
   elements: dict
+paths:
+  description: Each with C(interface), C(address), C(detours), C(fixed_neighbours) and C(hindrances).
+  returned: always
+  type: list
+  elements: dict
+  version_added: 1.1.0
 stopped_servers:
   description: How many servers were ended.
   returned: always

@@ -53,15 +53,18 @@ ansible_facts:
           description:
             - RDMA devices, each with C(name), C(node_guid), C(node_description), C(firmware), C(board_id), C(product),
               C(pci_address), C(driver), C(numa_node), C(verbs) and C(ports).
+            - C(nvlink) is true for a device that leads only to the host's own NVSwitches. On XDR, the second device of
+              a port is not listed, but named in C(management_device).
             - A port has C(number), C(state), C(physical_state), C(link_layer), C(transport), C(rate_gbps), C(width),
-              C(speed), C(guid), C(lid), C(sm_lid), C(runs_subnet_manager), C(pkeys), C(gids), C(max_mtu),
-              C(error_counters) and C(interface). On RoCE, C(gid_indexes) gives the index by address and version.
+              C(speed), C(guid), C(lid), C(sm_lid), C(runs_subnet_manager), C(pkeys), C(pkey_indexes), C(gids),
+              C(max_mtu), C(error_counters) and C(interface). A LID is null until a subnet manager has set it.
+            - On RoCE, C(gid_indexes) gives the index by address and version.
           type: list
           elements: dict
         interfaces:
           description:
             - IPoIB interfaces and the Ethernet ones that carry RDMA, each with C(name), C(kind), C(up), C(carrier),
-              C(mtu) and C(addresses). IPoIB adds C(mode), C(pkey), C(parent) and C(port_guid).
+              C(mtu), C(hardware_address) and C(addresses). IPoIB adds C(mode), C(pkey), C(parent) and C(port_guid).
           type: list
           elements: dict
 """

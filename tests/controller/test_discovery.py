@@ -25,7 +25,7 @@ def cluster(rules, names=("node1", "node2", "node3")):
     manager["partitions"] = partitions_file.parse(rules, "rules")
     for host, survey in surveys.items():
         plain = {entry["name"]: {"routes": [], "dns": [], "unexpressed": []} for entry in survey["facts"]["interfaces"]}
-        survey["configuration"] = {"module_options": {}, "unexpressed": [], "interfaces": plain, "masters": {}}
+        survey["configuration"] = {"module_options": {}, "unexpressed": [], "interfaces": plain}
         survey["configuration"]["managers"] = [manager] if host == names[0] else []
     return surveys, manager["partitions"]
 

@@ -8,9 +8,10 @@ from fleet.surveys import survey as survey_of
 from scenario.playbooks import with_networks
 
 from plugins.plugin_utils._model.thresholds import Thresholds
-from plugins.plugin_utils._verify import pairing, traffic_checks
+from plugins.plugin_utils._verify import pairing, performance_checks, traffic_checks
 from plugins.plugin_utils._verify.assessment import assess
 from plugins.plugin_utils._verify.evidence import UsedPort
+from plugins.plugin_utils._verify.path_checks import Paths
 from plugins.plugin_utils._verify.verdict import conclude
 
 CARD = {"infiniband": True, "devices": [], "driver": None, "modules": ["hfi1"]}
@@ -28,8 +29,9 @@ FAULTS = {
         "health.dependent_modules": [{"path": "ko2iblnd.ko", "mismatched_symbols": ["ib_x"]}]
     },
     "pcie_link_degraded": {
-        "facts.adapters.0.pcie": {"width": 8, "max_width": 16, "speed_gts": 16, "max_speed_gts": 16}
+        "facts.adapters.0.pcie": {"width": 16, "max_width": 16, "speed_gts": 16, "max_speed_gts": 32}
     },
+    "pcie_link_too_slow": {"facts.adapters.0.pcie": {"width": 8}},
     "link_speed_degraded": {PORT: {"rate_gbps": 20, "speed": "DDR"}},
     "port_not_active": {PORT: {"state": "init"}},
     "broadcast_group_not_joined": {"facts.interfaces.1": {"carrier": False}},
@@ -98,7 +100,7 @@ def results(outcome):
 
 def test_a_bad_host_is_blamed_and_not_its_partners():
     failing = results(lambda bad: {"status": "failed"} if bad else {})
-    assert [(entry["code"], entry["host"]) for entry in traffic_checks.failure_findings(failing)] == [
+    assert [(entry["code"], entry["host"]) for entry in traffic_checks.failure_findings(failing, Paths())] == [
         ("rdma_test_failed", "c")
     ]
 
@@ -108,6 +110,6 @@ def test_a_slow_host_is_judged_by_the_median_or_the_threshold(floor, code):
     port = UsedPort(None, {"transport": "infiniband", "rate_gbps": 200}, Thresholds(min_bandwidth_gbps=floor))
     used = {host: {"p": port} for host in "abcdefg"}
     slow = results(lambda bad: {"bandwidth_gbps": 90 if bad else 190})
-    assert [(entry["code"], entry["host"]) for entry in traffic_checks.performance_findings(slow, used)] == [
+    assert [(entry["code"], entry["host"]) for entry in performance_checks.performance_findings(slow, used)] == [
         (code, "c")
     ]

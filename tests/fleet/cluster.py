@@ -9,7 +9,7 @@ import yaml
 from lab.places import PROJECT
 from scenario.playbooks import Run
 
-from . import catalogue, executing, factory, faults, models, power, provisioning, subnet, traffic
+from . import catalogue, executing, factory, faults, models, power, provisioning, steps, subnet, traffic
 from .host import SimulatedHost
 from .programs import partitions_conf
 from .store import Store
@@ -88,6 +88,10 @@ class Cluster:
         written = [path for path, written_at in self.reports().items() if written_at != before.get(path)]
         return Run(process.returncode, process.stdout, json.loads(written[-1].read_text()) if written else {})
 
+    def verify(self, model, **variables):
+        """The playbook's steps without Ansible, which takes a tenth of the time."""
+        return steps.verify(self, {**(model or {}), **{f"fabric_{name}": value for name, value in variables.items()}})
+
     def reports(self):
         """With the time at which each was written, the oldest first."""
         paths = [self.output / f"{name}.json" for name in ("site", "verify", "drift", "upgrade", "teardown")]
@@ -139,15 +143,26 @@ class Cluster:
             power.reboot(host)
 
     def pull_cable(self, name, port=1):
-        self.set_plugged(name, port, False)
+        self.set_port(name, port, plugged=False)
 
     def plug_cable(self, name, port=1):
-        self.set_plugged(name, port, True)
+        self.set_port(name, port, plugged=True)
 
-    def set_plugged(self, name, port, plugged):
+    def set_port(self, name, port, **condition):
         host = self.host(name)
         with host.awake():
-            host.machine.ports[port - 1].plugged = plugged
+            vars(host.machine.ports[port - 1]).update(condition)
+
+    def remove_card(self, name, port):
+        """It drops off the bus, and the host boots without it."""
+        host = self.host(name)
+        with host.awake():
+            power.switch_off(host)
+            card = host.machine.ports[port - 1].card
+            for gone in [own for own in host.machine.ports if own.card.slot == card.slot]:
+                host.machine.ports.remove(gone)
+                self.store.get("cables", gone.subnet).remove((name, gone.guid))
+            power.switch_on(host)
 
     def start_switch_manager(self, subnet_name="default", priority=0, partitions=partitions_conf.WITHOUT_A_FILE):
         """It is listed as the host "switch". By default it has only the open default partition."""

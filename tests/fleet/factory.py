@@ -5,8 +5,8 @@ from stand_ins.mstconfig import Firmware
 from . import models, power
 from .host import SimulatedHost
 from .machine import Machine, Port
-from .programs import apt, vendor_stack
-from .subnet import Subnet
+from .programs import apt, partitions_conf, vendor_stack
+from .subnet import Manager, Subnet
 
 OS_RELEASE = 'ID=debian\nVERSION_ID="12"'
 
@@ -19,7 +19,8 @@ def firmware_of(card):
 def cabled_ports(store, name, number, shape):
     ports, all_guids = [], store.setdefault(("ports",), [])
     for card in shape.cards:
-        for function, subnet in enumerate(card.cables):
+        for function, cable in enumerate(card.cables):
+            subnet = f"{cable} of {name}" if card.nvlink else cable
             guid = int(models.guid(number, len(ports) + 1), 16)
             neighbours = store.setdefault(("cables", subnet), [])
             all_guids.append(guid)
@@ -40,5 +41,10 @@ def build(store, name, number, shape):
     if shape.vendor_stack:
         vendor_stack.install(host)
     power.switch_on(host)
+    for port in [port for port in host.machine.ports if port.card.nvlink][:1]:
+        rules = partitions_conf.load(store, partitions_conf.WITHOUT_A_FILE)
+        own = store.get("subnet", port.subnet)
+        own.managers[port.guid] = Manager(name, port.guid, port.lid, 0, rules, rules.groups)
+        own.elect()
     if shape.stale_driver:
         vendor_stack.put_new_driver_on_disk(host)

@@ -1,5 +1,6 @@
 """What /sys, /proc and systemd's part of /run show of a host's state."""
 
+import ipaddress
 import uuid
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ PCI = "/sys/bus/pci/devices"
 STATES = {"down": "1: DOWN", "init": "2: INIT", "active": "4: ACTIVE"}
 CAPABILITIES = 0xA651E848
 IS_SUBNET_MANAGER = 0x2
+IS_SM_DISABLED = 0x400
 SYSCTLS = ("promote_secondaries", "arp_ignore", "arp_announce", "arp_filter", "rp_filter", "accept_local")
 
 
@@ -29,10 +31,13 @@ def pci_function(host, port):
     vendor, device = port.card.ids.split(":")
     files = {"vendor": f"0x{vendor}", "device": f"0x{device}", "numa_node": 0}
     files["class"] = "0x020700" if host.machine.is_infiniband(port) else "0x020000"
-    for which in ("current", "max"):
-        files.update({f"{which}_link_speed": "16.0 GT/s PCIe", f"{which}_link_width": 16})
-    if "mlx5_core" in host.live.modules:
-        files["driver"] = Symlink("/sys/bus/pci/drivers/mlx5_core")
+    speed, width = port.card.pcie
+    files.update(current_link_speed=speed, max_link_speed=speed, max_link_width=width)
+    files["current_link_width"] = port.pcie_width or width
+    if port.card.driver in host.live.modules:
+        files["driver"] = Symlink(f"/sys/bus/pci/drivers/{port.card.driver}")
+    if port.card.has_nvlink_mark and port.pci_address.endswith(".2"):  # Only some functions carry the mark.
+        files["vpd"] = b"\x82\x10\x00NVIDIA ConnectX-7\x90VA\x20MLX:MN=MLNX:SMDL=SW_MNG:MODL=C7010Z\x78"
     return under(f"{PCI}/{port.pci_address}", files)
 
 
@@ -40,10 +45,11 @@ def rdma_port(host, port):
     state = subnet.state_of(host.store, port)
     prefix = state.manager.prefix if state.manager else subnet.DEFAULT_PREFIX
     is_managing = any(own.guid == port.guid and own.unit for own in host.live.processes.values())
+    is_managing |= port.card.nvlink and state.lid == state.sm_lid
     files = {
         "state": STATES[state.state],
         "phys_state": "2: Polling" if state.state == "down" else "5: LinkUp",
-        "rate": "10 Gb/sec (4X SDR)" if state.state == "down" else port.card.rate,
+        "rate": "10 Gb/sec (4X SDR)" if state.state == "down" else port.rate or port.card.rate,
         "lid": hex(state.lid),
         "sm_lid": hex(state.sm_lid),
         "lid_mask_count": state.manager.lmc if state.manager else 0,
@@ -58,7 +64,30 @@ def rdma_port(host, port):
         interface = next(link.name for link in host.live.links.values() if link.guid == port.guid)
         files.update({"link_layer": "Ethernet", "lid": "0x0", "phys_state": "3: Disabled"})
         files.update({"gid_attrs/types/0": "IB/RoCE v1", "gid_attrs/ndevs/0": interface})
+        files.update(roce_port(host, port, host.live.links[interface]))
     return files
+
+
+def roce_port(host, port, link):
+    """Each address has a GID for either version."""
+    files = {}
+    if links.has_carrier(host, link):
+        files.update(state=STATES["active"], phys_state="5: LinkUp", rate=port.rate or port.card.rate)
+    gids = [(address, kind) for address in link.addresses for kind in ("IB/RoCE v1", "RoCE v2")]
+    for index, (address, kind) in enumerate(gids, 2):
+        files[f"gids/{index}"] = colon_groups(0xFFFF << 32 | int(ipaddress.ip_interface(address).ip), 16)
+        files.update({f"gid_attrs/types/{index}": kind, f"gid_attrs/ndevs/{index}": link.name})
+    return files
+
+
+def management_twin(host, port, own, number):
+    pci, name = f"{PCI}/{port.pci_address}", f"smi{number}"
+    twin = {key: value for key, value in own.items() if not key.startswith("ports/")}
+    for plane in range(1, port.card.planes + 1):
+        twin.update(under(f"ports/{plane}", rdma_port(host, port)))
+    return under(f"{pci}/infiniband/{name}", twin) | {
+        f"/sys/class/infiniband/{name}": Symlink(f"{pci}/infiniband/{name}")
+    }
 
 
 def rdma_device(host, port, number):
@@ -72,7 +101,11 @@ def rdma_device(host, port, number):
         "device": Symlink(pci),
         **under("ports/1", rdma_port(host, port)),
     }
-    files = under(f"{pci}/infiniband/{name}", own)
+    files = {}
+    if port.card.planes:
+        files = management_twin(host, port, own, number)
+        own["ports/1/cap_mask"] = hex(CAPABILITIES | IS_SM_DISABLED)
+    files.update(under(f"{pci}/infiniband/{name}", own))
     files[f"/sys/class/infiniband/{name}"] = Symlink(f"{pci}/infiniband/{name}")
     if "ib_uverbs" in host.live.modules:
         files[f"/sys/class/infiniband_verbs/uverbs{number}/ibdev"] = name
@@ -155,8 +188,8 @@ def describe(host):
     }
     for name, own in live.modules.items():
         files.update(under(f"/sys/module/{name}", own))
-    if "mlx5_core" in live.modules:
-        files["/sys/bus/pci/drivers/mlx5_core/module"] = Symlink("/sys/module/mlx5_core")
+    for driver in {"mlx5_core", "hfi1"} & live.modules.keys():
+        files[f"/sys/bus/pci/drivers/{driver}/module"] = Symlink(f"/sys/module/{driver}")
     if "ib_umad" in live.modules:
         files["/sys/class/infiniband_mad/abi_version"] = 5
     for number, port in enumerate(machine.ports):

@@ -4,7 +4,7 @@ import ipaddress
 import re
 
 from . import subnet
-from .machine import Link
+from .machine import Link, Route
 from .programs.partitions_conf import FULL_MEMBER
 
 IPOIB_HEADER = 4
@@ -21,6 +21,8 @@ def configured_sysctls(host, name):
 def add(host, name, kind, **settings):
     host.live.last_index += 1
     host.live.links[name] = Link(name, host.live.last_index, kind, sysctls=configured_sysctls(host, name), **settings)
+    if settings.get("guid") and (rail := host.machine.port(settings["guid"]).card.routed_rail) is not None:
+        address_routed_rail(host, host.live.links[name], rail)
     return host.live.links[name]
 
 
@@ -70,6 +72,14 @@ def expect_address(host, address):
         hosts.append(host.name)
 
 
+def address_routed_rail(host, link, rail):
+    """As the site's own configuration would: a /31 to the switch, and a route to the rail's other ports."""
+    own = ipaddress.ip_address(f"10.{100 + rail}.0.0") + 2 * host.machine.number
+    link.up = True
+    add_address(host, link, f"{own}/31")
+    host.live.routes.append(Route(f"10.{100 + rail}.0.0/16", link.name, via=str(own + 1)))
+
+
 def port_state(host, link):
     return subnet.state_of(host.store, host.machine.port(link.guid))
 
@@ -96,7 +106,8 @@ def active_member(host, bond):
 
 def has_carrier(host, link):
     if link.kind == "ethernet":  # A card that runs as Ethernet gets no link from an InfiniBand switch.
-        return link.up and link.guid is None
+        port = host.machine.port(link.guid) if link.guid else None
+        return link.up and (not port or (port.card.routed_rail is not None and port.plugged))
     if link.kind == "bond":
         return link.up and active_member(host, link) is not None
     return broadcast_group(host, link) is not None

@@ -16,12 +16,16 @@ class Port:
     subnet: str | None
     switch_port: int  # Counted across the subnet's leaves.
     plugged: bool = True
+    forwards: bool = True  # False for a link that is up, and passes no packet.
+    lossy: bool = False  # It loses every fifth ping.
+    pcie_width: int | None = None  # If not the card's.
+    rate: str | None = None  # Likewise.
     # How often its subnet had lost its master when the link came up. None while there is no link.
     linked_after: int | None = None
 
     @property
     def gbps(self):
-        return float(self.card.rate.split()[0])
+        return float((self.rate or self.card.rate).split()[0])
 
 
 @dataclass

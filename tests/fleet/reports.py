@@ -3,6 +3,7 @@
 from plugins.module_utils._topology import analysis, ibnetdiscover
 from plugins.plugin_utils._run.reporting import host_entry
 from plugins.plugin_utils._verify import pairing, traffic_checks, verdict
+from plugins.plugin_utils._verify.path_checks import Paths
 
 from . import models, surveys
 
@@ -25,11 +26,12 @@ def report_for(size, description=""):
     answers = {f"node{number}": surveys.survey(number) for number in range(1, size + 1)}
     tests = [
         {"test": "ping", "network": "default", "rail": 0, "host": host, "peer": peer, "detail": "no answer"}
+        | {"port": "ibp65s0:1", "peer_port": "ibp65s0:1"}
         | {"status": "failed" if "node3" in (host, peer) else "passed"}
         for host, peer in pairing.ping_pairs(list(answers), [], all_pairs=False)
     ]
     cables = topology(size, description)
-    findings = analysis.analyse(cables) + traffic_checks.failure_findings(tests)
+    findings = analysis.analyse(cables) + traffic_checks.failure_findings(tests, Paths())
     verdict.attribute_to_hosts(findings, answers)
     return {
         "version": 1,
@@ -43,6 +45,8 @@ def report_for(size, description=""):
         "pending": [],
         "deferred": [],
         "notes": [],
+        "ports": [],
+        "port_counts": {"proven": size - 2, "failed": 2, "untested": 0},
         "tests": tests,
         "hosts": {host: host_entry(own, passed=host not in ("node2", "node3")) for host, own in answers.items()},
         "findings": verdict.conclude(findings, []),

@@ -91,11 +91,20 @@ def replacements(host):
     clock = Clock()
     return {
         "time": Overlay(time, sleep=clock.sleep, monotonic=clock.monotonic),
-        "os": Overlay(os, getpid=lambda: MODULE_PID, killpg=partial(kill_group, host), sync=ignore, fsync=ignore),
+        "os": Overlay(
+            os,
+            getpid=lambda: MODULE_PID,
+            killpg=partial(kill_group, host),
+            sync=ignore,
+            fsync=ignore,
+            sched_setaffinity=ignore,
+        ),
         "signal": Overlay(signal, signal=ignore),
         "subprocess": Overlay(subprocess, Popen=partial(link_tools.launch_server, host)),
         "socket": Overlay(
-            socket, socket=partial(sockets.open_socket, host), if_nametoindex=lambda name: host.live.links[name].index
+            socket,
+            socket=partial(sockets.open_socket, host, clock),
+            if_nametoindex=lambda name: host.live.links[name].index,
         ),
         "select": Overlay(select, select=partial(sockets.select, clock)),
         "ctypes": Overlay(ctypes, CDLL=sockets.CLibrary),

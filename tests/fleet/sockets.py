@@ -1,10 +1,11 @@
-"""The raw sockets through which link_test sends pings and ARP probes."""
+"""The sockets through which link_test sends pings, ARP probes and TCP."""
 
 import errno
 import socket
 
 from . import links, traffic
 from .errors import Unsimulated
+from .programs.link_tools import take_echo_server
 from .sysfs_sync import refusal
 
 IPV4_HEADER = bytes([0x45]) + bytes(19)
@@ -14,10 +15,11 @@ ARP_HEADER_SIZE = 8
 
 
 class Socket:
-    def __init__(self, host, family):
-        self.host, self.family = host, family
+    def __init__(self, host, family, clock):
+        self.host, self.family, self.clock = host, family, clock
         self.link = None
         self.received = []
+        self.sent = 0
 
     def __enter__(self):
         return self
@@ -51,8 +53,28 @@ class IcmpSocket(Socket):
             raise refusal(errno.ENETUNREACH)
         if size > links.mtu(self.host, link):
             raise refusal(errno.EMSGSIZE)
-        if traffic.answering_host(self.host, target[0], size, link):
+        self.sent += 1
+        is_answered = traffic.answering_host(self.host, target[0], size, link)
+        ends = [(self.host, link), *traffic.holders(self.host, target[0])] if is_answered else []
+        is_lossy = any(port.lossy for end in ends if (port := traffic.port_under(*end)))
+        if is_answered and not (is_lossy and self.sent % 5 == 0):
             self.received.append(header + bytes([ECHO_REPLY[self.family]]) + packet[1:])
+
+
+class TcpSocket(IcmpSocket):
+    def settimeout(self, _seconds):
+        pass
+
+    def connect(self, target):
+        peer = traffic.answering_host(self.host, target[0])
+        if not peer:
+            raise TimeoutError("timed out")
+        if not take_echo_server(peer, target[1]):
+            raise refusal(errno.ECONNREFUSED)
+
+    def sendall(self, data):
+        self.clock.sleep(0.0001)
+        self.received.append(data)
 
 
 class ArpSocket(Socket):
@@ -81,11 +103,13 @@ class CLibrary:
         return channel.broadcast(packet)
 
 
-def open_socket(host, family, kind, _protocol=0):
+def open_socket(host, clock, family, kind=socket.SOCK_STREAM, _protocol=0):
     if family == socket.AF_PACKET:
-        return ArpSocket(host, family)
+        return ArpSocket(host, family, clock)
     if kind == socket.SOCK_RAW:
-        return IcmpSocket(host, family)
+        return IcmpSocket(host, family, clock)
+    if kind == socket.SOCK_STREAM:
+        return TcpSocket(host, family, clock)
     raise Unsimulated(f"a socket of {family!r} and {kind!r}")
 
 

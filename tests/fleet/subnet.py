@@ -26,6 +26,7 @@ class Manager:
     prefix: int = DEFAULT_PREFIX
     lmc: int = 0
     linked: bool = True
+    is_frozen: bool = False  # It holds its port, and answers nothing.
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Subnet:
     master: Manager | None = None
     last_master: Manager | None = None
     outages: int = 0
+    has_m_key: bool = False
 
     def working(self):
         """The master first."""

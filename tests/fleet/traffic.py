@@ -1,8 +1,9 @@
-"""Whether a packet gets from one host to another. Nothing forwards: both ends must be in one IP subnet."""
+"""Whether a packet gets from one host to another. Only the switches of a routed fabric forward between IP subnets."""
 
 import ipaddress
 
 from . import links, subnet
+from .programs.ip_routing import MAIN, all_routes
 
 SMALL_PACKET = 84
 
@@ -22,8 +23,27 @@ def own_address_near(link, address):
     return next((held.ip for held in own if ipaddress.ip_address(address) in held.network), None)
 
 
+def best_route(host, address, device=None):
+    wanted = ipaddress.ip_address(address)
+    routes = [route for route in all_routes(host) if route.table == MAIN and device in (None, route.device)]
+    matching = [route for route in routes if wanted in ipaddress.ip_network(route.to)]
+    return max(matching, key=lambda route: (ipaddress.ip_network(route.to).prefixlen, -route.metric), default=None)
+
+
 def outgoing_link(host, address):
-    return next((link for link in host.live.links.values() if link.up and own_address_near(link, address)), None)
+    route = best_route(host, address)
+    return host.live.links[route.device] if route else None
+
+
+def source_for(host, link, address):
+    route = best_route(host, address, link.name)
+    is_routed = route and route.via and link.kind == "ethernet"
+    return own_address_near(link, route.via if is_routed else address)
+
+
+def port_under(host, link):
+    wire = on_the_wire(host, link)
+    return host.machine.port(wire.guid) if wire and wire.guid else None
 
 
 def on_the_wire(host, link):
@@ -33,8 +53,11 @@ def on_the_wire(host, link):
 def are_neighbours(host, link, peer, far):
     if not links.has_carrier(host, link) or not links.has_carrier(peer, far):
         return False
+    ports = port_under(host, link), port_under(peer, far)
+    if not all(port.forwards for port in ports if port):
+        return False
     if "ethernet" in (link.kind, far.kind):
-        return link.kind == far.kind
+        return link.kind == far.kind and bool(ports[0]) == bool(ports[1])
     link, far = on_the_wire(host, link), on_the_wire(peer, far)
     pkey = links.pkey(host, link)
     return (
@@ -47,11 +70,11 @@ def are_neighbours(host, link, peer, far):
 def answering_host(host, address, size=SMALL_PACKET, link=None):
     """The host that answers an unfragmented packet of that size, if any."""
     link = link or outgoing_link(host, address)
-    source = link and own_address_near(link, address)
+    source = link and source_for(host, link, address)
     if not source:
         return None
     for peer, far in holders(host, address):
         fits = size <= min(links.mtu(host, link), links.mtu(peer, far))
-        if fits and own_address_near(far, source) and are_neighbours(host, link, peer, far):
+        if fits and source_for(peer, far, source) and are_neighbours(host, link, peer, far):
             return peer
     return None

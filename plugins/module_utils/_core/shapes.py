@@ -22,6 +22,7 @@ class Gid(TypedDict):
 
 class _VerbsOfPort(TypedDict, total=False):
     max_mtu: int | None
+    pkey_indexes: dict[str, int]
 
 
 class DevicePort(_VerbsOfPort):
@@ -59,12 +60,14 @@ class Port(DevicePort):
     node_guid: str | None
 
 
-class _VerbsOfDevice(TypedDict, total=False):
+class _DeviceDetails(TypedDict, total=False):
+    nvlink: bool  # It leads to the host's own NVSwitches.
+    management_device: str
     verbs_offered: bool | None
     verbs: bool | None
 
 
-class Device(_VerbsOfDevice):
+class Device(_DeviceDetails):
     name: str
     node_guid: str | None
     node_type: str | None
@@ -107,6 +110,7 @@ class IpoibDetails(TypedDict, total=False):
     mode: str | None
     offers_connected_mode: bool | None
     bond_mode: str
+    hardware_address: str | None
     members: list[str]
     active_member: str | None
 
@@ -168,6 +172,11 @@ class RoceDefaults(TypedDict):
 class _HealthDetails(TypedDict, total=False):
     boot_id: str | None
     stands_in_for: dict[str, list[str]]  # By plane: the higher subnet managers that have missed a change.
+    routing_engines: dict[str, str]  # By plane: the one that this host's subnet manager used last.
+    machine: str | None  # Its maker's name for it.
+    addresses: list[str]  # Of all interfaces that are up, the one that Ansible came by first.
+    neighbour_limits: dict[str, int]  # By sysctl.
+    masters: dict[str, str]  # By a port's GUID: that of the subnet manager that answered it.
 
 
 class Health(_HealthDetails):
@@ -295,7 +304,6 @@ class Configuration(TypedDict):
     module_options: dict[str, dict[str, str]]
     interfaces: dict[str, DescribedInterface]
     managers: list[DescribedManager]
-    masters: dict[str, str]  # By a port's GUID: that of the subnet manager that answered it.
     unexpressed: list[str]
     error: str | None
 
@@ -344,8 +352,15 @@ class TestJob(TypedDict, total=False):
     source: str
     address: str
     guid: str
+    lid: int | None
+    peer_port: int
+    is_master: bool
     gid_index: int | None
+    pkey_index: int | None
+    traffic_class: int | None
+    service_level: int | None
     size: int
+    count: int
     service_port: int
     rdma_cm: bool
 
@@ -353,6 +368,9 @@ class TestJob(TypedDict, total=False):
 class Measurements(TypedDict, total=False):
     bandwidth_gbps: float
     latency_us: float
+    echo_gbps: float
+    lost: int
+    lacks_partner: bool  # It was not run for a reason that lies with the other host.
     small_packets_pass: bool
     holders: list[str]
 
@@ -379,7 +397,36 @@ class PortReading(TypedDict):
     device: str
     number: int
     subnet_managers: list[AnsweringManager] | None  # None if the fabric was not asked.
+    is_silent: bool  # Nor does the subnet administrator answer, for which no management key is needed.
     error_counters: dict[str, int]
+
+
+class PathQuestion(TypedDict):
+    """An item of link_test's `paths`."""
+
+    interface: str
+    address: str  # With its prefix.
+    interfaces: list[str]  # All that the host has in this network.
+    peers: list[str]
+
+
+class Detour(TypedDict):
+    to: str  # An address or a prefix.
+    evidence: str
+
+
+class Hindrance(TypedDict):
+    kind: Literal["ping", "filter", "firewall", "shaping"]
+    evidence: str
+    remedy: str
+
+
+class PathReading(TypedDict):
+    interface: str
+    address: str
+    detours: list[Detour]
+    fixed_neighbours: dict[str, str]  # Hardware addresses, by address.
+    hindrances: list[Hindrance]
 
 
 # Topology
@@ -425,7 +472,9 @@ class Topology(Cabling):
 
 class FindingDetails(TypedDict, total=False):
     hosts: list[str]  # Those that it is about, if it is about no single one.
+    ports: list[tuple[str, str]]  # By host and label, of a path that no single end explains.
     network: str
+    networks: list[str]  # Of a subnet manager: those on its plane.
     address: str
     ends: list[CableEnd]
     is_master: bool  # Of a subnet manager.

@@ -8,7 +8,7 @@ from .._core.shapes import Configuration, Links
 from .._facts.dependents import PART_OF_A_STACK
 from .._kernel import modprobe
 from .interfaces import describe_interfaces
-from .managers import describe_managers, masters_by_port
+from .managers import describe_managers
 
 
 def module_options(host: Host) -> tuple[dict[str, dict[str, str]], list[str]]:
@@ -34,7 +34,6 @@ def describe(host: Host, facts: Links) -> Configuration:
         "unexpressed": ignored,
         "interfaces": describe_interfaces(host, names),
         "managers": [],
-        "masters": masters_by_port(host, facts),
         "error": None,
     }
     try:

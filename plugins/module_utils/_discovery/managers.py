@@ -9,7 +9,7 @@ from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.shapes import DescribedManager, Links
 from .._facts.ports import managed_ports
-from .._opensm import dry_run, partitions_file, queries, settings
+from .._opensm import dry_run, partitions_file, settings
 from .._opensm.launch import launch_of
 from .._opensm.layout import installed_planes
 from .._opensm.partitions import open_default
@@ -32,13 +32,6 @@ def bound_port(facts: Links, configured_guid: str) -> str | None:
     running = [port["guid"] for port in managed_ports(facts) if port["runs_subnet_manager"]]
     named = [port["guid"] for port in managed_ports(facts) if settings.same_value(configured_guid, port["guid"])]
     return next(iter(named + running), None)
-
-
-def masters_by_port(host: Host, facts: Links) -> dict[str, str]:
-    if not host.has("sminfo"):
-        return {}
-    active = [port for port in managed_ports(facts) if port["state"] == "active" and port["transport"] == "infiniband"]
-    return {port["guid"]: master["guid"] for port in active if (master := queries.subnet_manager(host, port))}
 
 
 def describe_manager(host: Host, facts: Links, pid: int) -> DescribedManager:

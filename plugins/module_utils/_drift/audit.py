@@ -23,6 +23,7 @@ OPTIONS: Json = {
     **{name: {"type": "dict"} for name in subjects.SUBJECTS},
     "opensm_keys": {"type": "dict", "default": {}, "no_log": True},
     "diagnose": {"type": "bool", "default": False},
+    "find_masters": {"type": "bool", "default": False},
     "describe": {"type": "bool", "default": False},
 }
 
@@ -101,6 +102,10 @@ def audit(host: Host, options: Json) -> Audit:
             drift["opensm"]["error"] = f"{known_error}\n{problem}" if known_error else problem
     if options["diagnose"]:
         result["health"] = read_health(host, facts)
+    if options["diagnose"] and options["find_masters"]:
+        from .._opensm.queries import masters_by_port
+
+        result["health"]["masters"] = masters_by_port(host, managed_ports(facts))
     if options["describe"]:
         from .._discovery.describe import describe
 

@@ -12,6 +12,8 @@ class Card(NamedTuple):
 
 MLX4 = ("mlx4_core", "mlx4_ib")
 MLX5 = ("mlx5_core", "mlx5_ib")
+# By device id. In a virtual machine nothing else shows it.
+VIRTUAL_FUNCTIONS = ("1004", "1012", "1014", "1016", "1018", "101a", "101c", "101e")
 _TABLE = (
     ("15b3", "5a44 5e8c 6274 6278 6282", "InfiniHost", ("ib_mthca",)),
     ("15b3", "6340 634a 6354 6368 6372 6732 673c 6746 6750 675a 6764 676e 1002", "ConnectX-2", MLX4),

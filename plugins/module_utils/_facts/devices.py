@@ -10,6 +10,7 @@ from .._core.identifiers import guid_text, pkey_text
 from .._core.shapes import Device, DevicePort, Gid
 from . import cards
 from .adapters import numa_node, pci_ids
+from .special_devices import mark_nvlink_devices, without_twins
 
 DEVICES = "/sys/class/infiniband"
 IS_SUBNET_MANAGER = 0x2
@@ -41,9 +42,19 @@ def indexes(host: Host, folder: str) -> list[int]:
     return sorted(int(name) for name in host.names(folder) if name.isdigit())
 
 
-def read_pkeys(host: Host, port_folder: str) -> list[str]:
-    keys = (host.number(f"{port_folder}/pkeys/{index}", 16) for index in indexes(host, f"{port_folder}/pkeys"))
-    return [pkey_text(key) for key in keys if key and key & 0x7FFF]
+def read_pkeys(host: Host, port_folder: str) -> dict[str, int]:
+    """Give each key's index. A table has gaps where keys have been taken out."""
+    found: dict[str, int] = {}
+    for index in indexes(host, f"{port_folder}/pkeys"):
+        key = host.number(f"{port_folder}/pkeys/{index}", 16)
+        if key and key & 0x7FFF:
+            found.setdefault(pkey_text(key), index)
+    return found
+
+
+def read_lid(host: Host, path: str) -> int | None:
+    lid = host.number(path, 16)
+    return None if lid in (0, 0xFFFF) else lid
 
 
 def read_error_counters(host: Host, port_folder: str) -> dict[str, int]:
@@ -116,7 +127,7 @@ def port_transport(device: Device, link_layer: str | None) -> str | None:
     return "roce" if link_layer == "ethernet" else None
 
 
-def read_port(host: Host, device: Device, number: int) -> DevicePort:
+def read_port(host: Host, device: Device, number: int, with_pkeys: bool) -> DevicePort:
     folder = f"{DEVICES}/{device['name']}/ports/{number}"
     state = enumerated(host.value(f"{folder}/state"))
     link_layer = (host.value(f"{folder}/link_layer") or "").lower()
@@ -129,6 +140,7 @@ def read_port(host: Host, device: Device, number: int) -> DevicePort:
     if device["driver"] == "siw" and host.number(f"/sys/class/net/{interface}/carrier") == 0:
         state = "down"  # Linux 6.1's siw stays Active when the cable is pulled.
     rate_gbps, width, speed = read_rate(host.value(f"{folder}/rate"), state)
+    pkeys = read_pkeys(host, folder) if with_pkeys else {}
     return {
         "number": number,
         "state": state,
@@ -140,10 +152,11 @@ def read_port(host: Host, device: Device, number: int) -> DevicePort:
         "speed": speed,
         # Typed as text for the sake of its readers, which all deal with InfiniBand and Omni-Path ports.
         "guid": guid_text(guid) if guid else None,  # type: ignore[typeddict-item]
-        "lid": host.number(f"{folder}/lid", 16),
-        "sm_lid": host.number(f"{folder}/sm_lid", 16),
+        "lid": read_lid(host, f"{folder}/lid"),
+        "sm_lid": read_lid(host, f"{folder}/sm_lid"),
         "runs_subnet_manager": None if capabilities is None else bool(capabilities & IS_SUBNET_MANAGER),
-        "pkeys": read_pkeys(host, folder),
+        "pkeys": list(pkeys),
+        "pkey_indexes": pkeys,
         "gids": gids,
         "gid_indexes": gid_indexes(gids),
         "error_counters": read_error_counters(host, folder),
@@ -151,7 +164,7 @@ def read_port(host: Host, device: Device, number: int) -> DevicePort:
     }
 
 
-def read_device(host: Host, name: str) -> Device:
+def read_device(host: Host, name: str, with_pkeys: bool = True) -> Device:
     folder = f"{DEVICES}/{name}"
     parent = host.link_name(f"{folder}/device") or ""
     node_guid = hexadecimal(host.value(f"{folder}/node_guid"))
@@ -174,12 +187,15 @@ def read_device(host: Host, name: str) -> Device:
         device["driver"] = "rdma_rxe"
     elif device["node_type"] == "rnic" and (not parent or "siw" in (device["node_description"] or "").lower()):
         device["driver"] = "siw"
-    device["ports"] = [read_port(host, device, number) for number in indexes(host, f"{folder}/ports")]
+    device["ports"] = [read_port(host, device, number, with_pkeys) for number in indexes(host, f"{folder}/ports")]
     return device
 
 
-def read_devices(host: Host) -> list[Device]:
-    return [read_device(host, name) for name in host.names(DEVICES)]
+def read_devices(host: Host, with_pkeys: bool = True) -> list[Device]:
+    """A port has up to 128 keys, and reading each asks the driver."""
+    devices = without_twins([read_device(host, name, with_pkeys) for name in host.names(DEVICES)])
+    mark_nvlink_devices(host, devices)
+    return devices
 
 
 def imagined_device(name: str) -> Device:

@@ -8,6 +8,7 @@ from .._core.host import Host
 from .._core.shapes import Adapter
 from .._core.types import Json
 from .adapters import PCI, is_passed_through, read_adapters
+from .special_devices import leads_to_nvswitches
 
 
 def adapter_name(raw: object) -> str:
@@ -17,10 +18,12 @@ def adapter_name(raw: object) -> str:
 
 
 def physical_functions(host: Host) -> list[Adapter]:
+    """Without those that lead only to the host's own NVSwitches."""
     return [
         adapter
         for adapter in read_adapters(host)
         if not adapter["physical_function"] and not is_passed_through(adapter)
+        if not leads_to_nvswitches(host, adapter["pci_address"])
     ]
 
 

@@ -16,9 +16,9 @@ def no_links() -> Links:
     return {"devices": [], "interfaces": []}
 
 
-def read_links(host: Host) -> Links:
+def read_links(host: Host, with_pkeys: bool = True) -> Links:
     """The part that is cheap enough to poll."""
-    devices = read_devices(host)
+    devices = read_devices(host, with_pkeys)
     return {"devices": devices, "interfaces": read_interfaces(host, devices)}
 
 

@@ -6,7 +6,7 @@ import math
 import re
 
 from .._core import processes, stored
-from .._core.connection import carrying_interface
+from .._core.connection import carrying_interface, local_address
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.shapes import ConnectionPath, Facts, Health, Links
@@ -15,9 +15,11 @@ from .._memlock.options import JOB_DAEMONS
 from .adapters import is_passed_through
 from .dependents import read_dependents
 from .installed import VENDOR_STACKS, stray_packages
+from .interfaces import ip_json
 from .roce_defaults import read_roce_defaults
 
 MODULES = ("ib_uverbs", "ib_umad", "ib_ipoib", "rdma_ucm")
+MOST_ADDRESSES = 32
 
 
 def kernel_messages(host: Host, facts: Facts) -> dict[str, list[str]]:
@@ -61,6 +63,31 @@ def stands_in_for(host: Host) -> dict[str, list[str]]:
         return {}
 
 
+def routing_engines(host: Host) -> dict[str, str]:
+    if not host.exists(stored.record_path("opensm-ledger")):
+        return {}
+    from .._opensm import routing
+
+    return routing.routing_engines(host)
+
+
+def own_addresses(host: Host) -> list[str]:
+    """Where the test programs of two ports without addresses can meet."""
+    connection = local_address(host)
+    addresses = [
+        f"{entry['local']}/{entry['prefixlen']}"
+        for link in ip_json(host, "address", "show")
+        for entry in link.get("addr_info", [])
+        if entry.get("scope") == "global" and link.get("operstate") != "DOWN"
+    ]
+    return sorted(addresses, key=lambda address: address.partition("/")[0] != connection)
+
+
+def neighbour_limits(host: Host) -> dict[str, int]:
+    names = [f"net.ipv{version}.neigh.default.gc_thresh3" for version in (4, 6)]
+    return {name: limit for name in names if (limit := host.number(f"/proc/sys/{name.replace('.', '/')}"))}
+
+
 def read_health(host: Host, facts: Facts) -> Health:
     has_vendor_parts = facts["stack"]["name"] in VENDOR_STACKS or host.exists("/etc/infiniband/openib.conf")
     try:
@@ -77,6 +104,10 @@ def read_health(host: Host, facts: Facts) -> Health:
         "memlock_kib": memlock_kib(host),
         "mixed_packages": strays,
         "stands_in_for": stands_in_for(host),
+        "routing_engines": routing_engines(host),
+        "machine": host.value("/sys/class/dmi/id/product_name"),
+        "addresses": own_addresses(host)[:MOST_ADDRESSES] if facts["devices"] else [],
+        "neighbour_limits": neighbour_limits(host),
         "dependent_modules": read_dependents(host, facts["kernel"]),
         "roce_defaults": {
             f"{device['name']}:{port['number']}": read_roce_defaults(host, device["name"], port["number"])

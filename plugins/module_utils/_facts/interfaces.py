@@ -7,8 +7,9 @@ import json
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.shapes import Device, LiveInterface
+from .._core.shapes import Device, DevicePort, LiveInterface
 from .._core.types import Json
+from .devices import gid_indexes
 
 NET = "/sys/class/net"
 ARPHRD_INFINIBAND = 32
@@ -46,6 +47,7 @@ def read_link(host: Host, name: str, listing: Json, network: str | None) -> Live
         "leased": [f"{entry['local']}/{entry['prefixlen']}" for entry in addresses if entry.get("dynamic")],
         "bond": host.link_name(f"{folder}/master"),
         "network": network,
+        "hardware_address": host.value(f"{folder}/address"),
     }
 
 
@@ -110,7 +112,19 @@ def read_interfaces(host: Host, devices: list[Device]) -> list[LiveInterface]:
     for port in ports:
         if port["guid"]:
             port["interface"] = by_guid.get(port["guid"])
+        prefer_connected_gids(port, interfaces)
     return interfaces
+
+
+def prefer_connected_gids(port: DevicePort, interfaces: list[LiveInterface]) -> None:
+    """A tunnel may borrow an address of the interface below it, as a /32. The one with the subnet reaches the peers."""
+    lengths = {
+        (entry["name"], address.partition("/")[0]): int(address.partition("/")[2])
+        for entry in interfaces
+        for address in entry["addresses"]
+    }
+    widest_last = sorted(port["gids"], key=lambda gid: -lengths.get((gid["interface"] or "", gid["address"] or ""), 0))
+    port["gid_indexes"] = gid_indexes(widest_last)
 
 
 def is_working(interface: LiveInterface | None) -> bool:

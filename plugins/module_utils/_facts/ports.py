@@ -31,10 +31,12 @@ def selector(raw: object) -> str | int:
 
 
 def all_ports(facts: Links) -> list[Port]:
+    """Without those that lead only to the host's own NVSwitches."""
     return [
         {**port, "device": device["name"], "pci_address": device["pci_address"], "node_guid": device["node_guid"]}
         for device in facts["devices"]
         for port in device["ports"]
+        if not device.get("nvlink")
     ]
 
 
@@ -49,6 +51,11 @@ def label(port: PortPlace) -> str:
 
 def is_cabled(port: Port) -> bool:
     return port["state"] not in ("down", None)
+
+
+def is_master(port: Port) -> bool:
+    """Whether the port takes itself for its subnet's master."""
+    return port["lid"] is not None and port["lid"] == port["sm_lid"]
 
 
 def catalogue(ports: list[Port]) -> str:

@@ -76,7 +76,7 @@ def wait_for_ports(host: Host, options: Json, check_mode: bool) -> Json:
 
     def problem() -> str | None:
         try:
-            groups = port_groups(read_links(host), choices)
+            groups = port_groups(read_links(host, with_pkeys=False), choices)
         except NotYet as missing:
             return str(missing)
         seen.update({ports.label(port): port for group in groups for port in group})
@@ -84,6 +84,7 @@ def wait_for_ports(host: Host, options: Json, check_mode: bool) -> Json:
         return " ".join(dict.fromkeys(map(why_not_active, late))) or None
 
     remaining = problem() if check_mode else wait_for_no_problem(problem, options["timeout"])
+    seen.update({name: port for port in ports.all_ports(read_links(host)) if (name := ports.label(port)) in seen})
     if remaining and not check_mode:
         raise FabricError(f"After {options['timeout']} s: {remaining}", ports=list(seen.values()))
     return {"ports": list(seen.values()), "deferred": [remaining] if remaining else []}

@@ -6,10 +6,13 @@ from .._core.types import Json
 from .tools import PROGRAMS
 
 TEST: Json = {
-    "test": {"type": "str", "required": True, "choices": ["ping", "duplicate", *PROGRAMS]},
+    "test": {"type": "str", "required": True, "choices": ["ping", "duplicate", "isolation", "query", "tcp", *PROGRAMS]},
     "role": {"type": "str", "choices": ["client", "server"], "default": "client"},
     **{name: {"type": "str"} for name in ("id", "device", "interface", "source", "address", "guid")},
-    **{name: {"type": "int"} for name in ("gid_index", "size")},
+    **{name: {"type": "int"} for name in ("lid", "gid_index", "pkey_index", "traffic_class", "service_level", "size")},
+    "count": {"type": "int", "default": 0},
+    "peer_port": {"type": "int", "default": 1},
+    "is_master": {"type": "bool", "default": False},
     "port": {"type": "int", "default": 1},
     "service_port": {"type": "int", "default": 18515},
     "rdma_cm": {"type": "bool", "default": False},
@@ -18,8 +21,16 @@ PORT: Json = {
     "device": {"type": "str", "required": True},
     "port": {"type": "int", "default": 1},
     "subnet_managers": {"type": "bool", "default": False},
+    "manager_lids": {"type": "list", "elements": "int", "default": []},
+}
+PATH: Json = {
+    "interface": {"type": "str", "required": True},
+    "address": {"type": "str", "required": True},
+    "interfaces": {"type": "list", "elements": "str", "default": []},
+    "peers": {"type": "list", "elements": "str", "default": []},
 }
 OPTIONS: Json = {
+    "paths": {"type": "list", "elements": "dict", "default": [], "options": PATH},
     "tests": {"type": "list", "elements": "dict", "default": [], "options": TEST},
     "ports": {"type": "list", "elements": "dict", "default": [], "options": PORT},
     "stop_servers": {"type": "bool", "default": False},

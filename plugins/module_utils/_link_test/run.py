@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import threading
 import time
+from collections.abc import Iterator
 
 from .._core import identifiers
 from .._core.host import Host
-from .._core.shapes import PortPlace, PortReading, TestOutcome, Verdict
+from .._core.shapes import PathQuestion, PortPlace, PortReading, TestOutcome, Verdict
 from .._core.types import Json
 from .._core.values import Problems, integer, matching
 from .._facts.devices import DEVICES, read_error_counters
-from .._ipoib.addressing import address
-from .._opensm import queries
-from . import arp, icmp, servers, tools
+from .._ipoib.addressing import address, address_with_prefix
+from .._opensm.queries import administrator_is_silent, survey_managers
+from . import arp, icmp, paths, perftest, queries, servers, tcp, tools
 
-PROBES = {"ping": ("address",), "duplicate": ("address", "interface")}
+PROBES = {"ping": ("address",), "duplicate": ("address", "interface"), "isolation": ("address",), "query": ("device",)}
 PING_LIMIT_S = 5
+ISOLATION_LIMIT_S = 2
 PROBES_AT_ONCE = 32
 CONNECT_ATTEMPTS = 3
 device_name = matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", "the name of an RDMA device")
@@ -31,21 +35,46 @@ def read_test(raw: Json, problems: Problems, where: str) -> Json:
         "interface": identifiers.interface_name,
         "size": integer(68, 65520),
         "service_port": integer(1, 65535),
+        "count": integer(0, 10000),
+        "lid": integer(1, 0xBFFF),
+        "pkey_index": integer(0, 65535),
+        "traffic_class": integer(0, 255),
+        "service_level": integer(0, 15),
     }
     test = {**raw, **{key: problems.read(f"{where}.{key}", raw[key], reader) for key, reader in readers.items()}}
-    needed = {**tools.NEEDED, **PROBES}[raw["test"]]
+    needed = {**tools.NEEDED, **PROBES, "tcp": ("address",)}[raw["test"]]
     if raw["role"] == "client" and raw["test"] not in PROBES:
-        needed += ("guid",) if raw["test"] == "ibping" else ("address",)
-    problems.found += [f"{where}: a {raw['test']} {raw['role']} needs `{key}`." for key in needed if raw[key] is None]
+        target = "lid" if raw["lid"] else "guid"
+        needed += (target,) if raw["test"] == "ibping" else ("address",)
+    problems.found += [
+        f"{where}: a {raw['test']} {raw['role']} needs `{key}`." for key in set(needed) if raw[key] is None
+    ]
     return test
+
+
+def read_question(raw: Json, problems: Problems, where: str) -> PathQuestion:
+    interface = problems.read(f"{where}.interface", raw["interface"], identifiers.interface_name) or ""
+    return {
+        "interface": interface,
+        "address": problems.read(f"{where}.address", raw["address"], address_with_prefix) or "",
+        "interfaces": [interface, *raw["interfaces"]],
+        "peers": problems.read_each(f"{where}.peers", raw["peers"], address),
+    }
+
+
+def run_probe(host: Host, test: Json) -> Verdict:
+    if test["test"] == "ping":
+        return icmp.ping(test, PING_LIMIT_S)
+    if test["test"] == "isolation":
+        return icmp.isolation(test, ISOLATION_LIMIT_S)
+    return queries.query(host, test) if test["test"] == "query" else arp.duplicate(host, test)
 
 
 def run_probes(host: Host, tests: dict[int, Json]) -> dict[int, Verdict]:
     verdicts: dict[int, Verdict] = {}
 
     def probe(index: int) -> None:
-        test = tests[index]
-        verdicts[index] = icmp.ping(test, PING_LIMIT_S) if test["test"] == "ping" else arp.duplicate(host, test)
+        verdicts[index] = run_probe(host, tests[index])
 
     threads = [threading.Thread(target=probe, args=(index,)) for index in tests]
     for first in range(0, len(threads), PROBES_AT_ONCE):
@@ -57,7 +86,35 @@ def run_probes(host: Host, tests: dict[int, Json]) -> dict[int, Verdict]:
     return verdicts
 
 
+@contextlib.contextmanager
+def near_the_card(host: Host, test: Json) -> Iterator[None]:
+    """Before 26.04, perftest may run on another NUMA node than its card's, and measure that."""
+    allowed = os.sched_getaffinity(0)
+    near: set[int] = set()
+    if test["test"] in perftest.TESTS:
+        for span in filter(None, (host.value(f"{DEVICES}/{test['device']}/device/local_cpulist") or "").split(",")):
+            first, _dash, last = span.partition("-")
+            near.update(range(int(first), int(last or first) + 1))
+    os.sched_setaffinity(0, allowed & near or allowed)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def why_not_runnable(host: Host, test: Json) -> str | None:
+    program = tools.PROGRAMS.get(test["test"])
+    if program and not host.has(program):
+        return f"{program} is not installed"
+    if program and tools.needs_ipv6_option(test):
+        usage = host.run([program, "--help"], check=False).output
+        return None if tools.IPV6_OPTION in usage else f"this {program} cannot meet over IPv6"
+    return None
+
+
 def run_client(host: Host, test: Json, options: Json) -> Verdict:
+    if test["test"] == "tcp":
+        return tcp.client(test)
     argv, limit = tools.command(test, options["duration"]), options["time_limit"] + options["duration"]
     for _attempt in range(CONNECT_ATTEMPTS):
         result = host.run(argv, check=False, timeout=limit)
@@ -72,31 +129,33 @@ def run_tools(host: Host, tests: dict[int, Json], options: Json, check_mode: boo
     verdicts: dict[int, Verdict] = {}
     runnable = {}
     for index, test in tests.items():
-        program = tools.PROGRAMS[test["test"]]
-        if check_mode:
-            verdicts[index] = {"status": "not_run", "detail": "check mode starts no server"}
-        elif not host.has(program):
-            verdicts[index] = {"status": "not_run", "detail": f"{program} is not installed"}
+        obstacle = "check mode starts no server" if check_mode else why_not_runnable(host, test)
+        if obstacle:
+            verdicts[index] = {"status": "not_run", "detail": obstacle}
         else:
             runnable[index] = test
     launched = {}
     for number, (index, test) in enumerate(runnable.items()):
         if test["role"] == "server":
-            launched[index] = servers.launch(host, test, options, number)
+            with near_the_card(host, test):
+                launched[index] = servers.launch(host, test, options, number)
     for index, (pid, log) in launched.items():
         verdicts[index] = servers.await_start(host, tests[index], pid, log)
     for index, test in runnable.items():  # One after another, so that they do not share the link.
         if test["role"] == "client":
-            verdicts[index] = run_client(host, test, options)
+            with near_the_card(host, test):
+                verdicts[index] = run_client(host, test, options)
     return verdicts
 
 
 def read_port(host: Host, port: Json) -> PortReading:
     place: PortPlace = {"device": port["device"], "number": port["port"]}
     can_ask = port["subnet_managers"] and host.has("sminfo")
+    managers = survey_managers(host, place, port["manager_lids"]) if can_ask else None
     return {
         **place,
-        "subnet_managers": queries.subnet_managers(host, place) if can_ask else None,
+        "subnet_managers": managers,
+        "is_silent": managers == [] and administrator_is_silent(host, place),
         "error_counters": read_error_counters(host, f"{DEVICES}/{port['device']}/ports/{port['port']}"),
     }
 
@@ -105,6 +164,7 @@ def run_tests(host: Host, options: Json, check_mode: bool) -> Json:
     problems = Problems()
     tests = [read_test(raw, problems, f"tests[{index}]") for index, raw in enumerate(options["tests"])]
     problems.read_each("ports", [port["device"] for port in options["ports"]], device_name)
+    questions = [read_question(raw, problems, f"paths[{index}]") for index, raw in enumerate(options["paths"])]
     problems.raise_any()
     stopped = servers.stop_all(host) if options["stop_servers"] and not check_mode else 0
     probes = {index: test for index, test in enumerate(tests) if test["test"] in PROBES}
@@ -119,6 +179,7 @@ def run_tests(host: Host, options: Json, check_mode: bool) -> Json:
     result = {
         "tests": outcomes,
         "ports": [read_port(host, port) for port in options["ports"]],
+        "paths": paths.read_paths(host, questions),
         "stopped_servers": stopped,
     }
     return {**result, "failed": True, "msg": "; ".join(failures)} if failures else result

@@ -7,7 +7,7 @@ import re
 from .._core.commands import TIMED_OUT, Result
 from .._core.shapes import Verdict
 from .._core.types import Json
-from . import perftest
+from . import perftest, tcp
 
 PROGRAMS = {
     "ibping": "ibping",
@@ -15,6 +15,7 @@ PROGRAMS = {
     "rc_pingpong": "ibv_rc_pingpong",
     **{test: f"ib_{test}" for test in perftest.TESTS},
 }
+IPV6_OPTION = "--ipv6-addr"  # From perftest 23.07.
 NEEDED = {test: ("address",) if test == "rping" else ("device",) for test in PROGRAMS}
 
 
@@ -22,11 +23,31 @@ def listens_on_tcp(test: Json) -> bool:
     return test["test"] not in ("ibping", "rping") and not test["rdma_cm"]
 
 
+def needs_ipv6_option(test: Json) -> bool:
+    return test["test"] in perftest.TESTS and ":" in (test["address"] or "")
+
+
+def path_options(test: Json) -> list[str]:
+    """What makes perftest's packets take the way that the jobs' take."""
+    options = [IPV6_OPTION] if needs_ipv6_option(test) else []
+    if test["traffic_class"]:
+        options.append(f"--{'tos' if test['rdma_cm'] else 'tclass'}={test['traffic_class']}")
+    if test["pkey_index"]:
+        options.append(f"--pkey_index={test['pkey_index']}")
+    if test["service_level"]:
+        options.append(f"--sl={test['service_level']}")
+    return options
+
+
 def command(test: Json, duration: int) -> list[str]:
     """A server and its client need the same options."""
     kind, is_client = test["test"], test["role"] == "client"
+    if kind == "tcp":
+        return tcp.server_command(test)
     if kind == "ibping":
-        ending = ["-c", "3", "-G", test["guid"]] if is_client else ["-S"]
+        # Finding a GUID takes the subnet manager, which a tenant's port may not reach with this tool.
+        target = [str(test["lid"])] if test["lid"] else ["-G", test["guid"]]
+        ending = ["-f", "-c", "5", *target] if is_client else ["-S"]
         return ["ibping", "-C", test["device"], "-P", str(test["port"]), *ending]
     port = ["-p", str(test["service_port"])]
     if kind == "rping":
@@ -43,8 +64,8 @@ def command(test: Json, duration: int) -> list[str]:
         argv += ["-F", "-D", str(duration), "--report_gbits"]
     else:
         argv += ["-F", "-n", "200"]
-    if kind in perftest.TESTS and ":" in (test["address"] or ""):
-        argv.append("--ipv6-addr")
+    if kind in perftest.TESTS:
+        argv += path_options(test)
     if is_client:
         argv.append(test["address"])
     return argv
@@ -58,7 +79,7 @@ def judge(kind: str, result: Result) -> Verdict:
         return {"status": "failed", "detail": tail or f"exit code {result.code}"}
     if kind == "ibping":  # It exits 0 even when nothing answers.
         summary = re.search(r"(\d+) packets transmitted, (\d+) received", result.out)
-        answered = bool(summary and int(summary[2]))
+        answered = bool(summary and 0 < int(summary[2]) == int(summary[1]))
         return {"status": "passed" if answered else "failed", "detail": summary[0] if summary else tail}
     if kind == "rping":
         trouble = re.search(r"error|mismatch|failed", result.output, re.IGNORECASE)

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import re
 
+from .._core.commands import Result
 from .._core.host import Host
 from .._core.identifiers import guid_text
-from .._core.shapes import AnsweringManager, PortPlace
+from .._core.shapes import AnsweringManager, Port, PortPlace
 
 SM_STATES = {0: "inactive", 1: "discovering", 2: "standby", 3: "master"}
 
 
+def run_tool(host: Host, tool: str, port: PortPlace, *arguments: str) -> Result:
+    return host.run([tool, "-C", port["device"], "-P", str(port["number"]), *arguments], check=False, timeout=30)
+
+
 def ask(host: Host, tool: str, port: PortPlace, *arguments: str) -> str:
-    return host.run([tool, "-C", port["device"], "-P", str(port["number"]), *arguments], check=False, timeout=30).out
+    return run_tool(host, tool, port, *arguments).out
 
 
 def subnet_manager(host: Host, port: PortPlace, lid: int | None = None) -> AnsweringManager | None:
@@ -34,6 +39,25 @@ def subnet_managers(host: Host, port: PortPlace) -> list[AnsweringManager]:
     lids = {int(lid, 0) for lid in re.findall(r"EndPortLid\.+(\w+)", listing)} - {master["lid"]}
     others = [subnet_manager(host, port, lid) for lid in sorted(lids)]
     return [master, *(other for other in others if other)]
+
+
+def survey_managers(host: Host, port: PortPlace, known_lids: list[int]) -> list[AnsweringManager]:
+    """Also asks at `known_lids`, which a silent master cannot list."""
+    found = subnet_managers(host, port)
+    others = sorted(set(known_lids) - {manager["lid"] for manager in found})
+    return found + [manager for lid in others if (manager := subnet_manager(host, port, lid))]
+
+
+def administrator_is_silent(host: Host, port: PortPlace) -> bool:
+    result = run_tool(host, "saquery", port, "-c")
+    return host.has("saquery") and not result.ok and "Failed to open" not in result.output
+
+
+def masters_by_port(host: Host, ports: list[Port]) -> dict[str, str]:
+    active = [port for port in ports if port["state"] == "active" and port["transport"] == "infiniband"]
+    if not host.has("sminfo"):
+        return {}
+    return {port["guid"]: master["guid"] for port in active if (master := subnet_manager(host, port))}
 
 
 def broadcast_mtu(host: Host, port: PortPlace, pkey: int) -> int | None:

@@ -93,7 +93,7 @@ def degraded_links(topology: Cabling, expected: ExpectedRates, baseline: Cabling
             elif earlier and rate < (earlier["rate_gbps"] or 0):
                 reason = f"the baseline has {earlier['width']}x {earlier['speed']}"
             else:
-                reason = "that is one lane of four" if link["width"] == 1 else None
+                reason = "that is one lane of four" if link["width"] == 1 and link["speed"] != "XDR" else None
             if reason:
                 news = f"{link['width']}x {link['speed']} ({rate:g} Gb/s), but {reason}"
                 findings.append(about(LINK_DEGRADED, link, nodes, news))

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.shapes import DescribedManager, Partition, Port, Survey
 from ...module_utils._facts.port_kinds import pci_order
-from ...module_utils._facts.ports import is_cabled, managed_ports
+from ...module_utils._facts.ports import MANAGED_TRANSPORTS, is_cabled
 from ...module_utils._opensm.layout import DEFAULT_PLANE
 from ...module_utils._opensm.partitions import actual_table, new_partition, open_default
 from .._partitions.first_keys import first_key_of
+from .._verify import like_hosts
 from .._verify.fleet_checks import usual
+from .._verify.subnets import private_ports, subnets_by_guid
 
 PortsByHost = dict[str, list[Port]]
 
@@ -33,37 +35,13 @@ def free_name(wanted: str, taken: Collection[str]) -> str:
 
 
 def physical_ports(survey: Survey) -> list[Port]:
-    """A virtual function counts only on a host that has nothing else."""
-    functions = {device["name"] for device in survey["facts"]["devices"] if device["virtual_function"]}
-    ports = sorted(managed_ports(survey["facts"]), key=pci_order)
-    return [port for port in ports if port["device"] not in functions] or ports
+    return [port for port in like_hosts.physical_ports(survey) if port["transport"] in MANAGED_TRANSPORTS]
 
 
 def is_only_port(ports: list[Port], survey: Survey) -> bool:
     """Whether these are one port, which site would take without being told."""
     present = physical_ports(survey)
     return len(ports) == 1 and ports == (list(filter(is_cabled, present)) or present)
-
-
-def prefix_and_master_lid(port: Port) -> str:
-    return f"{port['gids'][0]['gid'][:19] if port['gids'] else ''} {port['sm_lid']}"
-
-
-def subnets_by_guid(surveys: Mapping[str, Survey]) -> dict[str, str]:
-    """The master's GUID names a subnet. Its prefix and LID are often alike on two, so they only fill gaps."""
-    masters = {guid: master for own in surveys.values() for guid, master in own["configuration"]["masters"].items()}
-    active = [port for own in surveys.values() for port in managed_ports(own["facts"]) if port["state"] == "active"]
-    alike = defaultdict(list)
-    for port in active:
-        if port["runs_subnet_manager"] and port["lid"] == port["sm_lid"]:
-            masters.setdefault(port["guid"], port["guid"])
-        if port["guid"] in masters:
-            alike[prefix_and_master_lid(port)].append(masters[port["guid"]])
-    guesses = {sign: usual(guids) for sign, guids in alike.items()}
-    for port in active:
-        sign = prefix_and_master_lid(port)
-        masters.setdefault(port["guid"], guesses.get(sign, sign))
-    return masters
 
 
 def with_dead_ports(subnets: dict[str, str], ports: PortsByHost) -> dict[str, str]:
@@ -109,7 +87,9 @@ def name_planes(planes: list[FoundPlane]) -> None:
 def find_planes(surveys: Mapping[str, Survey]) -> list[FoundPlane]:
     """Those with a manager on a host come first."""
     ports = {host: physical_ports(survey) for host, survey in surveys.items()}
-    subnets = with_dead_ports(subnets_by_guid(surveys), ports)
+    active = subnets_by_guid(surveys)
+    private = private_ports(surveys, active)
+    subnets = with_dead_ports({guid: subnet for guid, subnet in active.items() if guid not in private}, ports)
     found: dict[str, FoundPlane] = defaultdict(FoundPlane)
     for host, own in ports.items():
         for port in own:

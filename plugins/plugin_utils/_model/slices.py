@@ -236,6 +236,12 @@ def with_mtu(own: Slice, network: str, mtu: int) -> Slice:
     return replace(own, modules={**own.modules, "ipoib": {**ipoib, "networks": networks}})
 
 
+def without_network(own: Slice, network: str) -> Slice:
+    ipoib = own.modules["ipoib"]
+    networks = [entry for entry in cast("list[NetworkOptions]", ipoib["networks"]) if entry["name"] != network]
+    return replace(own, modules={**own.modules, "ipoib": {**ipoib, "networks": networks}})
+
+
 def teardown_slice(plan: Plan) -> Slice:
     """Packages and firmware settings stay: others may rely on them by now."""
     own = Slice()

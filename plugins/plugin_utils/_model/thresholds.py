@@ -18,6 +18,7 @@ class Thresholds:
     min_bandwidth_gbps: float | None = None
     max_latency_us: float | None = None
     expected_rate_gbps: float | None = None
+    min_bandwidth_of_rate: float = 0.4  # Two flows that the routing puts on one uplink get half each.
     min_bandwidth_of_median: float = 0.75
     max_latency_of_median: float = 2.0
     min_memlock_kib: float = 2**20

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils._core.identifiers import pkey_text
-from ...module_utils._facts.ports import managed_ports
+from ...module_utils._facts.ports import is_master, managed_ports
 from ...module_utils._opensm import partitions_file
 from ...module_utils._opensm.daemon import MOST_PORTS_ASKED, table_problem
 from .._model.slices import InstanceOptions
@@ -24,7 +24,7 @@ def ports_with_wrong_keys(membership: Membership) -> list[str]:
         port["guid"]
         for _host, port in membership.ports_in_use
         if port["state"] == "active"
-        if table_problem(port["guid"], port["pkeys"], membership.partitions, port["lid"] == port["sm_lid"])
+        if table_problem(port["guid"], port["pkeys"], membership.partitions, is_master(port))
     ][:MOST_PORTS_ASKED]
 
 

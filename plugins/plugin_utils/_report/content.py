@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TypedDict
 
 from ...module_utils._core.shapes import Cabling, Finding, Pending, Stack
+from .._verify.accounting import PortAccount
 from .._verify.evidence import TestResult
 
 FORMAT = 1
@@ -52,6 +54,17 @@ class ManagerEvent(TypedDict):
     action: str  # start, reload, restart or stop; or reboot, of its host.
 
 
+class PortCounts(TypedDict):
+    proven: int
+    failed: int
+    untested: int
+
+
+def port_counts(ports: list[PortAccount]) -> PortCounts:
+    counts = Counter(port["status"] for port in ports)
+    return PortCounts(proven=counts["proven"], failed=counts["failed"], untested=counts["untested"])
+
+
 class Report(TypedDict):
     version: int
     playbook: str
@@ -66,5 +79,7 @@ class Report(TypedDict):
     deferred: list[Remark]
     notes: list[Remark]
     findings: list[Finding]
+    ports: list[PortAccount]
+    port_counts: PortCounts
     tests: list[TestResult]
     topology: dict[str, Cabling]

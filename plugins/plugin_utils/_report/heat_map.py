@@ -8,11 +8,14 @@ from collections import Counter, defaultdict
 from markupsafe import Markup
 
 from .._verify.evidence import TestResult
-from .._verify.traffic_checks import pair_of
 from .markup import safe, tag
 
 MOST_ROWS = 32
 SHADES = 4
+
+
+def pair_of(test: TestResult) -> list[str]:
+    return [host for host in (test["host"], test["peer"]) if host]
 
 
 def groups_of(hosts: list[str], switches: dict[str, str]) -> dict[str, str]:

@@ -33,8 +33,10 @@ def add_findings(suite: Element, report: Report) -> None:
 
 
 def add_tests(suite: Element, report: Report) -> None:
-    if text.is_unverified(report):
-        SubElement(add_case(suite, "fabric", "verification"), "skipped", message="no traffic was tested")
+    SubElement(add_case(suite, "fabric", "ports"), "system-out").text = text.port_counts(report)
+    if text.is_unverified(report) and report["passed"]:
+        message = "some ports are untested" if report["level"] else "no traffic was tested"
+        SubElement(add_case(suite, "fabric", "verification"), "skipped", message=message)
     groups = defaultdict(list)
     for test in report["tests"]:
         groups[test["host"], test["test"], test["network"]].append(test)

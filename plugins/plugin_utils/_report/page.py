@@ -105,6 +105,7 @@ def render(report: Report) -> str:
             for name, topology in report["topology"].items()
         ],
         pair_sections(report, uplinks),
+        listing("Untested ports", ("Host", "Because"), text.untested_rows(report)),
         listing("Not run", ("Tests", "Reason"), [(count, reason) for reason, count in text.not_run(report)]),
         listing("Notes", ("Host", "What"), text.note_rows(report) + text.deferred_rows(report)),
         listing("Hosts", ("Host", "Port", "State", "Gb/s", "SM", "Addresses"), host_rows(report)),

@@ -77,6 +77,7 @@ def summary(report: Report, path: str) -> str:
             by_host("NOTES", text.note_rows(report)),
             by_host("DEFERRED", text.deferred_rows(report)),
             listing("NOT RUN", [f"{count} x {reason}" for reason, count in text.not_run(report)]),
+            by_host("UNTESTED PORTS", text.untested_rows(report)),
             by_host("PENDING", pending),
             *map(finding_block, reversed(text.by_code(report["findings"]))),
             [text.headline(report), f"Report: {path} (also as .json and JUnit .xml)"],

@@ -90,7 +90,19 @@ def not_run(report: Report) -> list[tuple[str, int]]:
 
 
 def is_unverified(report: Report) -> bool:
-    return report["playbook"] in PROVE_BY_TRAFFIC and not report["level"]
+    """Untested ports that the user has not waived, in a run that has not failed for them."""
+    is_waived = any(entry["code"] == "port_untested" for entry in report["findings"])
+    has_gaps = not report["level"] or (bool(report["port_counts"]["untested"]) and not is_waived)
+    return report["playbook"] in PROVE_BY_TRAFFIC and has_gaps
+
+
+def port_counts(report: Report) -> str:
+    return "ports: {proven:,} proven, {failed:,} failed, {untested:,} untested".format(**report["port_counts"])
+
+
+def untested_rows(report: Report) -> list[Row]:
+    untested = [port for port in report["ports"] if port["status"] == "untested" and report["level"]]
+    return by_text((port["host"], port["reason"]) for port in untested)
 
 
 def outcome(report: Report) -> str:
@@ -114,7 +126,7 @@ def counts(report: Report) -> str:
         parts.append(f"{report['level']} tests: {tests}")
     elif is_unverified(report):
         parts.append("no traffic was tested")
-    return ", ".join(parts)
+    return f"{', '.join(parts)}; {port_counts(report)}"
 
 
 def headline(report: Report) -> str:

@@ -11,6 +11,7 @@ from ...module_utils._core.shapes import (
     Facts,
     Finding,
     Health,
+    PathReading,
     PortReading,
     SubjectDrift,
     SurveyedLedger,
@@ -55,13 +56,14 @@ class Result(TypedDict, total=False):
 
     tests: list[TestOutcome]
     ports: list[PortReading]
+    paths: list[PathReading]
     ibdiagnet: Verdict
     findings: list[Finding]
 
     run: str
     diff: list[Diff]
     problems: list[str]
-    paths: list[str]
+    files: list[str]
     batches: list[list[str]]
 
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._ipoib.layout import IPOIB_HEADER
+from ...module_utils._opensm.partitions import expected_table
 from .._model.advice import model_warnings
 from .._model.planes import Plane
-from .._model.slices import with_mtu
+from .._model.slices import with_mtu, without_network
 from .._model.ufm import Ufm
 from .._names import name_a_few
 from .._partitions import checks, delivery
@@ -112,6 +113,7 @@ class Coordinator:
         outcome.pending += checks.gaps(membership)
         outcome.waiting_networks |= membership.waiting_networks
         self.hold_mtus(membership)
+        self.hold_new_members(membership)
 
     def change(self, membership: Membership) -> None:
         plane = membership.plane
@@ -139,6 +141,15 @@ class Coordinator:
                 self.outcome.waiting_networks.add(network.name)
                 for host in self.surveys.keys() & network.members:
                     self.state.slices[host] = with_mtu(self.state.slices[host], network.name, mtu)
+
+    def hold_new_members(self, membership: Membership) -> None:
+        """While a host waits to join a partition, so does its interface."""
+        keys = {network.name: network.partition_key for network in membership.networks}
+        for (host, network), guids in membership.guids.items():
+            if network not in membership.waiting_networks:
+                continue
+            if not any(keys[network] in expected_table(membership.partitions, guid) for guid in guids):
+                self.state.slices[host] = without_network(self.state.slices[host], network)
 
     def may_have_a_ledger(self, host: str) -> bool:
         return host not in self.surveys or bool(self.surveys[host]["ledgers"])

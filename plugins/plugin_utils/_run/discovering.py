@@ -78,4 +78,4 @@ def discover(call: Call) -> Result:
     call.show(
         terminal.joined([terminal.listing("NOT IN THE MODEL (all are in discover.json)", model.unexpressed), ending])
     )
-    return {"paths": [folder]}
+    return {"files": [folder]}

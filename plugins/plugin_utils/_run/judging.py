@@ -12,7 +12,15 @@ from ...module_utils._topology import analysis, sources
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._report import files
-from .._verify import manager_checks, traffic_checks, verdict
+from .._verify import (
+    accounting,
+    isolation_checks,
+    manager_checks,
+    path_checks,
+    performance_checks,
+    traffic_checks,
+    verdict,
+)
 from .._verify.catalogue import hosts_of
 from .._verify.evidence import TestResult
 from . import gate, step_findings
@@ -26,6 +34,13 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
     tests: list[TestResult] = field(default_factory=list)
     topology: dict[str, Cabling] = field(default_factory=dict)
+    ports: list[accounting.PortAccount] = field(default_factory=list)
+
+
+def not_run(test: str, plane: str, host: str | None, detail: str) -> TestResult:
+    return TestResult(
+        id=f"{test}-{plane}", test=test, network=plane, rail=0, host=host, peer=None, status="not_run", detail=detail
+    )
 
 
 def with_outcome(test: TestResult, results: HostResults | None) -> TestResult:
@@ -36,20 +51,26 @@ def with_outcome(test: TestResult, results: HostResults | None) -> TestResult:
     if test["id"] in results.faults_of:
         result["fault_of"] = results.faults_of[test["id"]]
     if result.get("outside") and result["status"] == "failed":
-        result["status"] = "not_run"
+        result["status"], result["lacks_partner"] = "not_run", True
         result["detail"] += ", but it is outside this run and may be off"
     return result
 
 
-def manager_findings(
-    plan: Plan, test_plan: TestPlan, results: dict[str, HostResults], stale: set[str]
-) -> list[Finding]:
-    found = []
-    for subnet in test_plan.subnets:
-        answers = (results[host].managers.get(label(port)) for host, port in subnet.places if host in results)
-        answered = next((answer for answer in answers if answer is not None), None)
-        found += manager_checks.judge_subnet(plan, subnet, answered, stale)
-    return found
+def judge_managers(
+    judgement: Judgement, state: RunState, subnets: list[manager_checks.Subnet], stale: set[str]
+) -> None:
+    surveys, results = dict(state.surveys), dict(state.results)
+    for subnet in subnets:
+        answered = None
+        for probe in subnet.places:
+            reading = results[probe.host].asked.get(label(probe.port)) if probe.host in results else None
+            if reading and (answered := manager_checks.believed(reading, probe, surveys)) is None:
+                detail = "the port may not ask, or a management key keeps the answer back"
+                judgement.tests.append(not_run("subnet_manager", subnet.plane.name, probe.host, detail))
+        check = manager_checks.ManagerCheck(state.plan, subnet, answered)
+        judgement.findings += manager_checks.judge_subnet(state.plan, check, stale)
+        if state.run.playbook == "verify":
+            judgement.findings += check.routing(subnet.plane, surveys)
 
 
 def baseline_for(plan: Plan, plane: str) -> Topology | None:
@@ -79,16 +100,8 @@ def expected_rates(plan: Plan, name: str) -> analysis.ExpectedRates:
 
 
 def judge_topology(judgement: Judgement, plan: Plan, plane: str, reading: TopologyReading | None) -> None:
-    test = TestResult(
-        id=f"topology-{plane}",
-        test="topology",
-        network=plane,
-        rail=0,
-        host=reading.host if reading else None,
-        peer=None,
-        status="not_run",
-        detail=reading.error if reading else "no port is fit to read it",
-    )
+    detail = reading.error if reading else "no port is fit to read it"
+    test = not_run("topology", plane, reading.host if reading else None, detail)
     judgement.tests.append(test)
     if not reading or not (topology := reading.topology):
         return
@@ -112,19 +125,43 @@ def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey]
     tests = [with_outcome(test, results.get(test["host"] or "")) for test in test_plan.tests]
     counters = {(host, port): own.counters[port] for host, own in results.items() for port in own.counters}
     without_adapter = {host for host in surveys if gate.has_no_adapter(state, "host", state.hosts[host])}
+    readings = {host: own.paths for host, own in results.items()}
+    paths = path_checks.judge_paths(plan, surveys, test_plan.endpoints, readings)
+    if state.run.level != "quick":  # A short series has too few packets to show what a path can do.
+        traffic_checks.mark_slow_paths(tests)
     findings = [
         *(entry for entry in test_plan.findings if entry["host"] not in without_adapter),
-        *traffic_checks.failure_findings(tests),
-        *traffic_checks.performance_findings(tests, used),
-        *traffic_checks.counter_findings(used, counters),
-        *manager_findings(plan, test_plan, results, stale),
+        *paths.findings,
+        *traffic_checks.failure_findings(tests, paths),
+        *isolation_checks.leak_findings(tests),
+        *performance_checks.performance_findings(tests, used),
+        *performance_checks.counter_findings(used, counters),
     ]
+    if state.run.playbook == "verify":  # In site, a key that is to go is a pending change.
+        findings += isolation_checks.key_findings(plan, used)
     judgement = Judgement(findings, tests)
+    judge_managers(judgement, state, test_plan.subnets, stale)
     if state.run.level != "quick":
         for subnet in test_plan.subnets:
             judge_topology(judgement, plan, subnet.plane.name, state.topologies.get(subnet.plane.name))
     verdict.attribute_to_hosts(judgement.findings, surveys)
     return judgement
+
+
+def account_for_ports(
+    judgement: Judgement, state: RunState, hosts: list[str], surveys: dict[str, Survey]
+) -> list[Finding]:
+    """Give the findings for the ports that are left untested."""
+    if not state.test_plan:
+        judgement.ports = [account.entry for account in accounting.without_traffic(state.plan, hosts, surveys)]
+        return []
+    books = accounting.Accounting(state.plan, state.test_plan.used_ports, judgement.tests, judgement.findings)
+    accounts = [account for host in hosts for account in books.of_host(host, surveys.get(host))]
+    judgement.ports = [account.entry for account in accounts]
+    # The first host of a new cluster has nobody to talk to. Its run is not verified, but has not failed.
+    if len(state.host_names) == 1 and state.run.playbook != "verify":
+        accounts = [account for account in accounts if not account.lacks_partner]
+    return accounting.untested_findings(accounts, list(filter(verdict.is_error, judgement.findings)))
 
 
 def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judgement:
@@ -141,5 +178,7 @@ def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judge
         for host in hosts
         for entry in step_findings.host_findings(state, state.hosts[host], host in with_a_port_fault)
     ]
-    judgement.findings = verdict.conclude([*of_steps, *of_the_run, *stale, *judgement.findings], waivers)
+    found = [*of_steps, *of_the_run, *stale, *judgement.findings]
+    judgement.findings = verdict.apply_waivers(found, waivers)
+    judgement.findings = verdict.conclude(found + account_for_ports(judgement, state, hosts, surveys), waivers)
     return judgement

@@ -6,9 +6,19 @@ from collections import Counter, defaultdict
 
 from ...module_utils._core.shapes import Facts, Finding, Port, Survey
 from ...module_utils._drift.subjects import SUBJECTS
-from ...module_utils._facts.ports import all_ports, label
+from ...module_utils._facts.ports import all_ports, is_master, label
 from .._report import files, junit, page, terminal
-from .._report.content import FORMAT, ChangeEntry, HostEntry, ManagerEvent, PendingEntry, PortEntry, Remark, Report
+from .._report.content import (
+    FORMAT,
+    ChangeEntry,
+    HostEntry,
+    ManagerEvent,
+    PendingEntry,
+    PortEntry,
+    Remark,
+    Report,
+    port_counts,
+)
 from .._verify.catalogue import hosts_of
 from .._verify.verdict import is_error
 from . import gate, step_findings
@@ -29,7 +39,7 @@ def port_entry(facts: Facts, port: Port) -> PortEntry:
         if entry["name"] in names or (port["guid"] and entry.get("port_guid") == port["guid"])
     ]
     bonds = [entry for entry in facts["interfaces"] if entry["name"] in {link["bond"] for link in links}]
-    role = "master" if port["lid"] == port["sm_lid"] else "standby"
+    role = "master" if is_master(port) else "standby"
     return PortEntry(
         name=label(port),
         addresses=[address for interface in links + bonds for address in interface["addresses"]],
@@ -126,6 +136,8 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
         deferred=deferred if run.check_mode else [],
         notes=notes + [Remark(host=None, what=text) for text in notes_of_all],
         findings=judgement.findings,
+        ports=judgement.ports,
+        port_counts=port_counts(judgement.ports),
         tests=judgement.tests,
         topology=judgement.topology,
     )
@@ -155,6 +167,7 @@ def statistics(report: Report) -> dict[str, object]:
         "hosts": len(report["hosts"]),
         "failed_hosts": [host for host, entry in report["hosts"].items() if not entry["passed"]][:MOST_HOSTS_IN_STATS],
         "pending": len(report["pending"]),
+        "ports": report["port_counts"],
         "tests": dict(Counter(test["status"] for test in report["tests"])),
         "finding_counts": dict(Counter(entry["code"] for entry in findings)),
         "findings": list(map(brief, findings[:MOST_FINDINGS_IN_STATS])),
@@ -179,7 +192,7 @@ def report(call: Call) -> Result:
     assign_blame(call.state, content, fallback=call.host)
     call.show(terminal.summary(content, paths[0]))
     stats = {"data": {"fabric_report": statistics(content)}, "per_host": False, "aggregate": False}
-    return {"paths": paths, "ansible_stats": stats}
+    return {"files": paths, "ansible_stats": stats}
 
 
 def fail_if_blamed(call: Call) -> Result:

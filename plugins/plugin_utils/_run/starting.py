@@ -103,7 +103,7 @@ def start(call: Call) -> Result:
         path = files.write_json(plan.output_dir, "plan.json", publishable(plan))
         if playbook == "plan":
             call.show(plan_summary(plan, path))
-            return {"paths": [path]}
+            return {"files": [path]}
     state.plan = plan
     for host in hosts:
         state.slices[host] = own = slice_for(plan, playbook, host, len(hosts) == len(plan.hosts))
@@ -117,6 +117,7 @@ def start(call: Call) -> Result:
         managers={plane.name: plane.subnet_managers for plane in plan.planes},
         partial_inventory=plan.partial_inventory,
         upgrade=plan.upgrade,
+        infers=playbook in SEND_TRAFFIC and not plan.networks,
     )
     state.begin(run, hosts)
     return {"run": state.id}

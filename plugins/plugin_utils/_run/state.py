@@ -12,7 +12,9 @@ from ansible import constants
 from ...module_utils._core.shapes import (
     AnsweringManager,
     Finding,
+    PathReading,
     Pending,
+    PortReading,
     SubjectDrift,
     Survey,
     TestOutcome,
@@ -23,9 +25,9 @@ from .._model.plan import Consent, Plan
 from .._model.slices import Slice
 from .._model.upgrading import UpgradeSettings
 from .._ufm.comparing import UfmWork
-from .._verify.evidence import TestResult, UsedPorts
+from .._verify.evidence import Endpoint, TestResult, UsedPorts
+from .._verify.jobs import HostJobs
 from .._verify.manager_checks import Subnet
-from .._verify.schedule import HostJobs
 from .storage import Folder, Stored, Table
 
 Playbook = Literal["plan", "site", "verify", "drift", "discover", "upgrade", "teardown"]
@@ -46,6 +48,7 @@ class Run:
     managers: dict[str, list[str]]  # By plane, as the model names them.
     partial_inventory: bool
     upgrade: UpgradeSettings
+    infers: bool = False  # The networks are taken from the hosts.
 
 
 @dataclass(frozen=True)
@@ -179,6 +182,7 @@ class Upgrade:
 class TestPlan:
     findings: list[Finding]  # From the hosts' state alone.
     used_ports: UsedPorts
+    endpoints: list[Endpoint]
     subnets: list[Subnet]
     tests: list[TestResult]
 
@@ -189,6 +193,7 @@ class TestedPort:
     number: int
     asks_for: str | None  # The plane whose managers and topology it is to find.
     is_keyed: bool
+    manager_lids: list[int]
 
 
 @dataclass(frozen=True)
@@ -207,7 +212,8 @@ class HostResults:
     faults_of: dict[str, str] = field(default_factory=dict)  # By the test's id: the host whose server did not start.
     is_cut_off: bool = False  # None of its pings was answered.
     counters: dict[str, dict[str, int]] = field(default_factory=dict)  # By port.
-    managers: dict[str, list[AnsweringManager]] = field(default_factory=dict)  # By port, where the fabric was asked.
+    asked: dict[str, PortReading] = field(default_factory=dict)  # By port, where the fabric was asked.
+    paths: list[PathReading] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 from ...module_utils._core.shapes import Facts, Survey
-from ...module_utils._facts.ports import managed_ports
+from ...module_utils._facts.ports import is_master, managed_ports
 from .._model.addresses import bare
 from .._model.slices import Slice
 from . import gate
@@ -37,7 +37,7 @@ def manager_ports(state: RunState, name: str, survey: Survey) -> tuple[ManagerPo
             number=port["number"],
             guid=port["guid"],
             is_active=port["state"] == "active",
-            is_master=port["lid"] == port["sm_lid"],
+            is_master=is_master(port),
         )
         for port in managed_ports(survey["facts"])
         if port["runs_subnet_manager"]
@@ -79,7 +79,8 @@ def drift_info_options(state: RunState, name: str) -> dict[str, object]:
     if "opensm" in options:  # Only an option of its own is kept out of the logs.
         options["opensm"] = {key: value for key, value in own.options("opensm").items() if key != "keys"}
         options["opensm_keys"] = own.keys
-    return {**options, "diagnose": True, "describe": state.run.playbook == "discover"}
+    is_discovery = state.run.playbook == "discover"
+    return {**options, "diagnose": True, "find_masters": is_discovery or state.run.infers, "describe": is_discovery}
 
 
 def awaits_a_carrier(facts: Facts) -> bool:

@@ -6,12 +6,12 @@ import math
 from collections.abc import Mapping
 from typing import cast
 
-from ...module_utils._core.shapes import Survey, TestJob, Topology
+from ...module_utils._core.shapes import Port, Survey, TestJob, Topology
 from ...module_utils._facts.ports import label
 from ...module_utils._topology.analysis import IBDIAGNET_PROBLEM
 from .._verify import manager_checks
 from .._verify.assessment import assess
-from .._verify.schedule import Schedule
+from .._verify.schedule import Schedule, schedule
 from . import gate
 from .call import Call, Result, failure_text
 from .recording import note_unreachable
@@ -21,38 +21,41 @@ CLIENT_LIMIT_S = 30
 CALL_OVERHEAD_S = 20
 
 
-def server_time_limit(schedule: Schedule, host_count: int, forks: int) -> int:
+def server_time_limit(planned: Schedule, duration: int, host_count: int, forks: int) -> int:
     """A server must outlast the wait for its client's turn, and only `forks` hosts have theirs at once."""
-    rounds = [jobs for own in schedule.jobs.values() for jobs in (*own.servers.values(), *own.clients.values())]
-    turn = max(map(len, rounds), default=0) * (CLIENT_LIMIT_S + schedule.plan.verify.duration) + 2 * CALL_OVERHEAD_S
+    rounds = [jobs for own in planned.jobs.values() for jobs in (*own.servers.values(), *own.clients.values())]
+    turn = max(map(len, rounds), default=0) * (CLIENT_LIMIT_S + duration) + 2 * CALL_OVERHEAD_S
     return turn * math.ceil(host_count / forks)
+
+
+def tested_port(port: Port, probed: manager_checks.Subnet | None) -> TestedPort:
+    if not probed:
+        return TestedPort(port["device"], port["number"], None, False, [])
+    return TestedPort(port["device"], port["number"], probed.plane.name, bool(probed.plane.keys), probed.manager_lids)
 
 
 def prepare(state: RunState, surveys: Mapping[str, Survey], senders: set[str], forks: int) -> None:
     """Judge the hosts' state, and give the senders their tests. The other hosts only answer pings."""
     plan = state.plan
     assessment = assess(plan, surveys, state.partitioning.waiting_networks if state.partitioning else set())
-    schedule = Schedule(plan, assessment, surveys, state.run.level)
-    subnets, probes = manager_checks.subnets_of(plan, assessment.used_ports, surveys), {}
+    planned = schedule(plan, assessment, surveys, state.run.level)
+    subnets, probes = manager_checks.subnets_of(plan, assessment, surveys), {}
     for subnet in subnets:
         if probe := manager_checks.choose_probe(subnet, senders, surveys):
-            probes[probe.host, label(probe.port)] = subnet.plane
+            probes[probe.host, label(probe.port)] = subnet
     tested = [host for host in surveys if host in senders and assessment.used_ports.get(host)]
-    time_limit = server_time_limit(schedule, len(tested), forks)
+    time_limit = server_time_limit(planned, plan.verify.duration, len(tested), forks)
     state.tests.clear()
     state.results.clear()
     for host in tested:
-        ports = []
-        for name, (_plane, port, _thresholds) in assessment.used_ports[host].items():
-            plane = probes.get((host, name))
-            is_keyed = bool(plane and plane.keys)
-            ports.append(TestedPort(port["device"], port["number"], plane.name if plane else None, is_keyed))
+        used = assessment.used_ports[host]
+        ports = [tested_port(entry.port, probes.get((host, name))) for name, entry in used.items()]
         state.tests[host] = HostTests(
-            schedule.jobs[host], ports, plan.verify.duration, time_limit, plan.verify.ibdiagnet
+            planned.jobs[host], ports, plan.verify.duration, time_limit, plan.verify.ibdiagnet
         )
-    state.test_rounds = schedule.round_count
-    tests = [test for test in schedule.tests if test["host"] in senders]
-    state.test_plan = TestPlan(assessment.findings, assessment.used_ports, subnets, tests)
+    state.test_rounds = planned.round_count
+    tests = [test for test in planned.tests if test["host"] in senders]
+    state.test_plan = TestPlan(assessment.findings, assessment.used_ports, assessment.endpoints, subnets, tests)
 
 
 def schedule_tests(call: Call) -> Result:
@@ -72,11 +75,15 @@ def startable_clients(state: RunState, own: HostTests, results: HostResults, num
         theirs = state.results.get(peer, HostResults())
         server = theirs.servers.get(test)
         if results.is_cut_off or theirs.is_cut_off:
-            results.outcomes[test] = {"status": "not_run", "detail": "pings fail already"}
+            results.outcomes[test] = {"status": "not_run", "detail": "pings fail already", "lacks_partner": True}
         elif server is None:
-            results.outcomes[test] = {"status": "not_run", "detail": f"{peer} did not start its server"}
+            results.outcomes[test] = {
+                "status": "not_run",
+                "detail": "its server was not started",
+                "lacks_partner": True,
+            }
         elif server["status"] != "listening":
-            results.outcomes[test] = {"status": server["status"], "detail": f"on {peer}, {server['detail']}"}
+            results.outcomes[test] = {"status": server["status"], "detail": server["detail"]}
             results.faults_of[test] = peer
         else:
             startable.append(job)
@@ -92,11 +99,12 @@ def link_test_options(call: Call, own: HostTests, results: HostResults) -> dict[
             "device": port.device,
             "port": port.number,
             "subnet_managers": part == "pings" and bool(port.asks_for) and not port.is_keyed,
+            "manager_lids": port.manager_lids,
         }
         for port in own.ports
     ]
     if part == "pings":
-        return {"tests": own.jobs.pings, "ports": ports, **limits}
+        return {"tests": own.jobs.pings, "paths": own.jobs.paths, "ports": ports, **limits}
     if part == "finish":
         return {"ports": ports, "stop_servers": True} if own.jobs.servers or own.jobs.clients else None
     jobs = own.jobs.servers.get(number) if part == "servers" else startable_clients(call.state, own, results, number)
@@ -109,13 +117,14 @@ def take_in(results: HostResults, result: Result) -> None:
             results.servers[outcome["id"]] = outcome
         else:
             results.outcomes[outcome["id"]] = outcome
-    if pings := [outcome["status"] for outcome in result["tests"] if outcome["test"] == "ping"]:
-        results.is_cut_off = "passed" not in pings
+    if probes := [outcome for outcome in result["tests"] if outcome["test"] in ("ping", "query")]:
+        results.is_cut_off = all(outcome["status"] == "failed" for outcome in probes)
+    results.paths += result.get("paths", [])
     for reading in result["ports"]:
         name = f"{reading['device']}:{reading['number']}"
         results.counters[name] = reading["error_counters"]
         if reading["subnet_managers"] is not None:
-            results.managers[name] = reading["subnet_managers"]
+            results.asked[name] = reading
 
 
 def read_topology(call: Call, port: TestedPort, with_ibdiagnet: bool) -> TopologyReading:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._core.shapes import Finding, PortChoice, Survey
+from ...module_utils._core.shapes import Finding, Port, Survey
+from ...module_utils._facts.ports import label, managed_ports
 from .._model.addresses import bare
 from .._model.network import Network
 from .._model.plan import Plan
@@ -16,9 +17,12 @@ from .catalogue import finding
 from .endpoints import Tracer
 from .evidence import Endpoint, UsedPort, UsedPorts
 from .host_checks import host_findings
-from .inference import infer_networks
+from .inference import Use, Uses, add_unnamed_ports, infer_networks
+from .like_hosts import LikeHosts, physical_ports
+from .path_checks import neighbour_table_findings
 
 HIDES_PORTS = ("no_adapter", "adapter_without_driver", "firmware_missing", "module_not_loaded")
+SOFT_DRIVERS = ("rdma_rxe", "siw")
 PER_PORT = ("no_link", "port_not_active", "bond_degraded")
 # When every member has one of these, the cause is in one place: the subnet manager.
 PER_PARTITION = ("pkey_missing", "mtu_capped", "broadcast_group_not_joined")
@@ -39,9 +43,9 @@ def waiting_interfaces(survey: Survey) -> set[str]:
 
 def root_causes(traced: list[Finding], of_host: list[Finding], survey: Survey, needs_ipoib: bool) -> list[Finding]:
     """Leave out what a missing driver or a parent that is down explains, and say what is wrong with a port once."""
-    explained = set()
+    explained: set[str] = set()
     if any(entry["code"] in HIDES_PORTS and entry["port"] for entry in of_host):
-        explained.add("port_not_found")
+        explained.update(("port_not_found", "adapter_missing"))
     if needs_ipoib and "ib_ipoib" not in survey["health"]["loaded_modules"]:
         explained.add("interface_missing")
     interfaces, reported = survey["facts"]["interfaces"], {entry["port"] for entry in traced}
@@ -50,7 +54,7 @@ def root_causes(traced: list[Finding], of_host: list[Finding], survey: Survey, n
     distinct: dict[tuple[str, str | None, str | None], Finding] = {}
     for entry in traced:
         if entry["code"] not in explained and entry["port"] not in orphans:
-            network = None if entry["code"] in PER_PORT else entry["network"]
+            network = None if entry["code"] in PER_PORT else entry.get("network")
             distinct.setdefault((entry["code"], entry["port"], network), entry)
     return list(distinct.values())
 
@@ -77,7 +81,8 @@ def compare_hosts(assessment: Assessment, plan: Plan, surveys: Mapping[str, Surv
     found += fleet_checks.firmware_findings(used, surveys)
     by_network = defaultdict(list)
     for endpoint in assessment.endpoints:
-        by_network[endpoint.network].append(endpoint)
+        if endpoint.addresses:
+            by_network[endpoint.network].append(endpoint)
     for network in assessment.networks:
         if by_network[network.name] and not network.mtu:
             found += fleet_checks.mtu_findings(by_network[network.name])
@@ -88,6 +93,7 @@ def compare_hosts(assessment: Assessment, plan: Plan, surveys: Mapping[str, Surv
         for addresses in entry.addresses.values()
         for address in addresses
     }
+    found += neighbour_table_findings(plan, surveys, assessment.endpoints)
     return found + fleet_checks.duplicate_findings(surveys, assessment.endpoints, planned)
 
 
@@ -102,11 +108,40 @@ def worth_testing(endpoints: list[Endpoint], findings: list[Finding]) -> list[En
     ]
 
 
+def uses_of(plan: Plan, surveys: Mapping[str, Survey]) -> Uses:
+    """What the model leaves to the hosts to say."""
+    if not plan.networks:
+        return infer_networks(surveys, LikeHosts(surveys))
+    uses = Uses()
+    for network in plan.networks:
+        if not network.is_ipoib and not network.port_names:
+            add_unnamed_ports(uses, network, surveys, LikeHosts(surveys))
+    return uses
+
+
+def modelled_use(plan: Plan, network: Network, host: str) -> Use:
+    rails = plan.settings_of(host).ports_in(network) if network.rails else {}
+    return Use(host_ports(plan, network, host), list(rails))
+
+
+def used_port(plan: Plan, host: str, survey: Survey, port: Port, carried: list[Network]) -> UsedPort:
+    driver = fleet_checks.device_named(survey["facts"], port["device"])["driver"]
+    names = tuple(network.name for network in carried)
+    return UsedPort(carried[-1].plane, port, plan.thresholds_for(host, carried), names, driver not in SOFT_DRIVERS)
+
+
+def ports_outside_the_model(host: str, survey: Survey, used: Mapping[str, UsedPort]) -> list[Finding]:
+    managed = set(map(label, managed_ports(survey["facts"])))
+    idle = [port for port in physical_ports(survey) if label(port) in managed - set(used) and port["state"] == "active"]
+    evidence = "Active, but in no network of the model, and so not tested"
+    return [finding("port_not_in_model", host, label(port), evidence) for port in idle]
+
+
 def assess(plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[str]) -> Assessment:
-    inferred: dict[tuple[str, str], PortChoice] = {}
-    networks = plan.networks
-    if not plan.modelled:
-        networks, inferred = infer_networks(surveys)
+    uses, lacking = uses_of(plan, surveys), defaultdict(list)
+    for entry in uses.findings:
+        lacking[entry["host"]].append(entry)
+    networks = plan.networks or list(uses.networks.values())
     assessment = Assessment(networks)
     for host, survey in surveys.items():
         joined = [network for network in networks if host in network.members]
@@ -117,15 +152,13 @@ def assess(plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[st
             continue
         tracer = Tracer(host, survey["facts"], waiting_interfaces(survey), waiting_partitions)
         for network in joined:
-            choice = host_ports(plan, network, host) if plan.modelled else inferred[host, network.name]
-            rails = plan.settings_of(host).ports_in(network) if network.rails else range(len(choice.get("rails", [])))
-            tracer.trace(network, choice, list(rails))
-        assessment.findings += root_causes(tracer.findings, of_host, survey, needs_ipoib)
+            tracer.trace(network, *(uses.by_member.get((host, network.name)) or modelled_use(plan, network, host)))
+        assessment.findings += root_causes(lacking[host] + tracer.findings, of_host, survey, needs_ipoib)
         assessment.endpoints += tracer.endpoints
-        assessment.used_ports[host] = {
-            name: UsedPort(carried[-1].plane, port, plan.thresholds_for(host, carried))
-            for name, (port, carried) in tracer.carried.items()
-        }
+        used = {name: used_port(plan, host, survey, *carried) for name, carried in tracer.carried.items()}
+        assessment.used_ports[host] = used
+        if plan.networks and not tracer.findings:
+            assessment.findings += ports_outside_the_model(host, survey, used)
     assessment.findings += compare_hosts(assessment, plan, surveys)
     assessment.findings = gather_common(assessment.findings, networks, set(surveys))
     assessment.endpoints = worth_testing(assessment.endpoints, assessment.findings)

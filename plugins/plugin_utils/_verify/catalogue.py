@@ -58,6 +58,18 @@ _ERRORS = {
         "The model names a port that this host lacks, or leaves the choice open.",
         "Set the network's port, or fabric_ports for this host.",
     ),
+    "adapter_missing": (
+        "The card has dropped off the PCI bus, was taken out, or is set to another link type.",
+        "Check `lspci` and the kernel's log, and power the host off and on. If it is built so, write a model.",
+    ),
+    "pcie_link_too_slow": (
+        "The card is badly seated, or its slot has too few lanes or is of an older generation.",
+        "Reseat the card, or move it to a slot that matches it.",
+    ),
+    "port_untested": (
+        "No test could send traffic through the port, so nothing shows that it works.",
+        "Mend what the evidence names, or include a partner in the run. To accept the gap, waive this code.",
+    ),
     "no_link": (
         "The cable is unplugged or broken, or the switch's port is off.",
         "Check the cable at both ends, and the switch's port.",
@@ -77,6 +89,14 @@ _ERRORS = {
     "unexpected_subnet_manager": (
         "Someone installed or started opensm, or a switch runs its own. As master it would replace the partitions.",
         "Stop it, or name it in the model. With fabric_adopt, site stops one that is on a fabric host.",
+    ),
+    "subnet_manager_silent": (
+        "The process is stopped or hangs. While it holds its port, systemd takes it for sound.",
+        "See its state with `ps`, and restart it with `systemctl restart opensm`.",
+    ),
+    "routing_engine_not_used": (
+        "The engine found the topology unfit, or lacks a file such as its root GUIDs, and opensm fell back.",
+        "The master's log says why. Mend the cabling or the options, or name the engine in use.",
     ),
     "wrong_master": (
         "The priorities differ from the model's order, or a handover is under way.",
@@ -101,6 +121,14 @@ _ERRORS = {
     "pkey_membership_wrong": (
         "The subnet manager's partitions differ from the model's. After a syntax error opensm opens the fabric.",
         "Run site, and look for PARSE ERROR in the master's log.",
+    ),
+    "pkey_unexpected": (
+        "The partitions were changed by hand, or the host's removal from one still waits.",
+        "Run site with fabric_allow_disruption, or add the host to the network.",
+    ),
+    "isolation_broken": (
+        "A full member forwards their packets, or the ports do not enforce partitions.",
+        "Check ip_forward and proxy ARP on the full members, and part_enforce in the opensm options.",
     ),
     "interface_missing": ("The interface was never made, or was deleted.", "Run site."),
     "interface_down": ("The interface was taken down.", "Run site."),
@@ -130,17 +158,41 @@ _ERRORS = {
         "RoCE v1 and v2 cannot connect to each other.",
         "Set one version everywhere with fabric_roce.",
     ),
+    "route_wrong": (
+        "A route, a rule or reverse-path filtering takes an application's packets off the fabric, or drops them.",
+        "Find it with `ip route show table all` and `ip rule`, and delete it. Run site for routes of the model.",
+    ),
+    "neighbour_wrong": (
+        "A permanent neighbour entry names another port than the one that has the address.",
+        "Delete it with `ip neighbour del`.",
+    ),
+    "neighbour_table_too_small": (
+        "Once the table is full, the kernel drops packets for further peers.",
+        "Run site, which sizes it for IPoIB networks, or raise gc_thresh2 and gc_thresh3.",
+    ),
     "ping_failed": (
-        "A firewall drops the packets, or the fabric does not forward them.",
-        "Check the firewall and routes on the host, and the switch's port.",
+        "No route, filter or setting that was read on the hosts explains it.",
+        "Check the switch's port, and follow the packets with `tcpdump` on both hosts.",
+    ),
+    "packets_lost": (
+        "No queue or filter that was read on the hosts explains it.",
+        "Read the error and discard counters along the path, with `ibqueryerrors` or on the switches.",
+    ),
+    "path_slow": (
+        "No queue that was read on the hosts explains it. A link between switches may be degraded or congested.",
+        "Follow the path with `ibtracert`, and repeat when the hosts are idle.",
+    ),
+    "tcp_failed": (
+        "Pings pass, so something treats TCP apart; no rule that was read on the hosts does.",
+        "Try the port by hand, and follow the packets with `tcpdump` on both hosts.",
     ),
     "large_packets_lost": (
         "A hop carries less than the interfaces' MTU, or the subnet manager is too old for the switches.",
         "Compare the MTU along the path. On NDR and later, use NVIDIA's subnet manager.",
     ),
     "rdma_test_failed": (
-        "A firewall blocks the test's port, memory cannot be locked, or RDMA traffic does not pass.",
-        "Run the tool by hand between the hosts. TCP and RDMA ports from 18515 must be open on the fabric.",
+        "The port is Active, but the tool's packets do not pass, or it could not set up its connection.",
+        "The evidence has the tool's own message. Run it by hand between the hosts; it uses ports from 18515.",
     ),
     "bandwidth_low": (
         "A slow link or PCIe slot, power saving, or other traffic.",
@@ -163,6 +215,10 @@ _WARNINGS = {
     "pcie_link_degraded": (
         "The slot has fewer lanes or is of an older generation, or the card is badly seated.",
         "Move the card to a slot that matches it, or reseat it.",
+    ),
+    "traffic_shaped": (
+        "A queueing discipline delays, limits or drops the interface's packets.",
+        "Remove it with `tc qdisc del`, unless it is meant to be there.",
     ),
     "firmware_mismatch": ("Like cards were flashed at different times.", "Bring them to one version."),
     "performance_outlier": (
@@ -191,6 +247,10 @@ _WARNINGS = {
     ),
 }
 _NOTES = {
+    "port_not_in_model": (
+        "The model says which ports are in use.",
+        "To have it tested, name it in a network. `rails` without a subnet changes nothing on the host.",
+    ),
     "verbs_not_offered": (
         "This device's kernel driver has no user-space verbs.",
         "None is needed for IPoIB. Tests that use verbs are not run on it.",

@@ -7,20 +7,41 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
+from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER, pkey_text
 from ...module_utils._core.shapes import Facts, Finding, LiveInterface, Port, PortChoice
 from ...module_utils._facts import ports
+from ...module_utils._facts.port_kinds import port_of_kind
 from ...module_utils._ipoib.addressing import version
 from ...module_utils._ipoib.layout import IPOIB_HEADER
 from ...module_utils._opensm.partitions import MTU_CODES, actual_table
 from .._model.network import Network
 from .catalogue import finding
-from .evidence import Endpoint
+from .evidence import Endpoint, first_key
 
 
 class Problem(NamedTuple):
     code: str
     evidence: str
+
+
+def addresses_in(interface: LiveInterface, subnets: list[str]) -> list[str]:
+    networks = list(map(ipaddress.ip_network, subnets))
+    return [
+        address
+        for address in interface["addresses"]
+        if not networks or any(ipaddress.ip_interface(address).ip in network for network in networks)
+    ]
+
+
+def ethernet_carrier(facts: Facts, port: Port, subnets: list[str]) -> LiveInterface | None:
+    """Of several with an address there, the one with the widest prefix: a tunnel may borrow the address as a /32."""
+    names = {gid["interface"] for gid in port["gids"]}
+    carriers = [entry for entry in facts["interfaces"] if entry["name"] in names and addresses_in(entry, subnets)]
+
+    def has_peers(entry: LiveInterface) -> bool:
+        return any(ipaddress.ip_interface(a).network.num_addresses > 1 for a in addresses_in(entry, subnets))
+
+    return max(carriers, key=has_peers, default=None)
 
 
 @dataclass
@@ -100,20 +121,27 @@ class Tracer:
         versions = set(map(version, addresses))
         if network.dhcp or not addresses:
             addresses += [address for address in interface["addresses"] if version(address) not in versions]
-        is_full = actual_table(port["pkeys"]).get(network.partition_key, True)
+        # A port's own interface is in the partition at index 0, whichever that is.
+        pkey = int(interface.get("pkey") or "0xffff", 16) | FULL_MEMBER
+        is_full, mtu = actual_table(port["pkeys"]).get(pkey, True), interface["mtu"] or 0
         self.endpoints.append(
-            Endpoint(self.host, network.name, rail, port, interface["name"], addresses, interface["mtu"] or 0, is_full)
+            Endpoint(self.host, network.name, rail, port, interface["name"], addresses, mtu, pkey, is_full)
         )
+
+    def add_verbs_endpoint(self, network: Network, rail: int, port: Port) -> None:
+        pkey = network.pkey or first_key(port) | FULL_MEMBER
+        is_full = actual_table(port["pkeys"]).get(pkey, True)
+        self.endpoints.append(Endpoint(self.host, network.name, rail, port, "", [], 0, pkey, is_full))
 
     def trace_port(self, network: Network, rail: int, port: Port, wanted: list[str]) -> None:
         if problem := self.port_problem(network, port):
             self.note(problem.code, network, ports.label(port), problem.evidence)
-        elif network.has_interface:
-            link = self.link_on(network, port)
-            if link is None:
-                self.note("interface_missing", network, ports.label(port), "the port has no interface for this network")
-            elif self.check_interface(network, link, link, wanted):
-                self.add_endpoint(network, rail, port, link, wanted)
+        elif not network.has_interface:
+            self.add_verbs_endpoint(network, rail, port)
+        elif (link := self.link_on(network, port)) is None:
+            self.note("interface_missing", network, ports.label(port), "the port has no interface for this network")
+        elif self.check_interface(network, link, link, wanted):
+            self.add_endpoint(network, rail, port, link, wanted)
 
     def trace_bond(self, network: Network, members: list[Port], wanted: list[str]) -> None:
         problems = [(port, self.port_problem(network, port)) for port in members]
@@ -124,6 +152,8 @@ class Tracer:
                 code = "bond_degraded" if sound and problem.code == "no_link" else problem.code
                 self.note(code, network, ports.label(port), problem.evidence)
         if not sound or not network.has_interface:
+            for rail, (port, _link) in enumerate(sound):
+                self.add_verbs_endpoint(network, rail, port)
             return
         bond_name = joined[0][1]["bond"] if joined else None
         bond = next((entry for entry in self.facts["interfaces"] if entry["name"] == bond_name), None)
@@ -136,9 +166,19 @@ class Tracer:
         port, active = next((pair for pair in joined if pair[1]["name"] == bond.get("active_member")), joined[0])
         if self.check_interface(network, active, bond, wanted):
             self.add_endpoint(network, 0, port, bond, wanted)
+        # The bond's traffic says nothing of its spares.
+        for rail, spare in enumerate((other for other, _link in sound if other is not port), 1):
+            self.add_verbs_endpoint(network, rail, spare)
 
     def trace_ipoib(self, network: Network, choice: PortChoice, rails: list[int]) -> None:
+        if len(choice.get("rails", [])) > 1:  # One that is not found must not keep the others from being tested.
+            for number, rail in zip(rails, choice["rails"]):
+                self.trace(network, {"name": network.name, "rails": [rail]}, [number])
+            return
         chosen = ports.network_ports(self.facts, choice)
+        is_outside = not any(ports.holds_key(port, network.partition_key) for port in chosen)
+        if is_outside and network.name in self.waiting_partitions:  # Its joining is pending.
+            return
         for port in chosen:
             self.use(port, network)
         if choice.get("bond"):
@@ -150,35 +190,23 @@ class Tracer:
             self.trace_port(network, 0, chosen[0], choice.get("addresses", []))
 
     def trace_ethernet(self, network: Network, choice: PortChoice, rails: list[int]) -> None:
-        subnets = list(map(ipaddress.ip_network, network.subnets))
-
-        def own_addresses(interface: LiveInterface) -> list[str]:
-            return [
-                address
-                for address in interface["addresses"]
-                if not subnets or any(ipaddress.ip_interface(address).ip in subnet for subnet in subnets)
-            ]
-
-        def carriers(port: Port) -> list[LiveInterface]:
-            names = {gid["interface"] for gid in port["gids"]}
-            return [entry for entry in self.facts["interfaces"] if entry["name"] in names and own_addresses(entry)]
-
         candidates = [port for port in ports.all_ports(self.facts) if port["transport"] == network.type]
         chosen = [ports.find_port(self.facts, name, candidates) for name in ports.named_ports(choice)]
-        chosen = chosen or [port for port in candidates if carriers(port)] or candidates[:1]
+        addressed = [port for port in candidates if ethernet_carrier(self.facts, port, network.subnets)]
+        chosen = chosen or addressed or candidates[:1]
         if not chosen:
             present = ports.catalogue(ports.all_ports(self.facts))
             raise FabricError(f"This host has no {network.type} port. Ports: {present}.")
         for rail, port in zip(rails or range(len(chosen)), chosen):
             self.use(port, network)
-            problem, interfaces = self.port_problem(network, port), carriers(port)
+            problem, carrier = self.port_problem(network, port), ethernet_carrier(self.facts, port, network.subnets)
             if problem:
                 self.note(problem.code, network, ports.label(port), problem.evidence)
-            elif not interfaces:
+            elif not carrier:
                 evidence = f"{port['interface']} has no address in {' or '.join(network.subnets) or 'any subnet'}"
                 self.note("address_missing", network, ports.label(port), evidence)
-            elif self.check_interface(network, interfaces[0], interfaces[0], []):
-                self.add_endpoint(network, rail, port, interfaces[0], own_addresses(interfaces[0]))
+            elif self.check_interface(network, carrier, carrier, []):
+                self.add_endpoint(network, rail, port, carrier, addresses_in(carrier, network.subnets))
 
     def trace(self, network: Network, choice: PortChoice, rails: list[int]) -> None:
         """`rails` has the numbers of those that the host has."""
@@ -192,4 +220,5 @@ class Tracer:
             if network.is_ipoib and managed and not any(map(ports.is_cabled, managed)):
                 self.note("no_link", network, ports.label(managed[0]), "none of the host's ports has a link")
             else:
-                self.note("port_not_found", network, None, str(error))
+                named = [str(name) for name in ports.named_ports(choice) if not port_of_kind(name)]
+                self.note("port_not_found", network, named[0] if len(named) == 1 else None, str(error))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...module_utils._core.shapes import Device, Facts, Finding, Health, Port, Survey
+from ...module_utils._facts.cards import VIRTUAL_FUNCTIONS
 from ...module_utils._facts.ports import label
 from .._model.addresses import bare
 from .catalogue import finding
@@ -39,14 +40,20 @@ def card_model(facts: Facts, device: Device) -> CardModel:
     return CardModel(device["driver"], next(ids, None), device["board_id"])
 
 
+def is_virtual(facts: Facts, port: Port) -> bool:
+    device = device_named(facts, port["device"])
+    return device["virtual_function"] or card_model(facts, device).device_id in VIRTUAL_FUNCTIONS
+
+
 def link_of(port: Port) -> tuple[float, int]:
     return port["rate_gbps"] or 0, port["width"] or 0
 
 
 def slow_link(place: Place, usual_link: tuple[float, int], expected_rate: float | None) -> Finding | None:
     (rate, width), (usual_rate, usual_width) = link_of(place.port), usual_link
+    is_one_of_four = width == 1 and place.port["speed"] != "XDR"  # There one lane can be the whole link.
     # An Ethernet port's width is made up from its speed.
-    is_narrow = place.port["link_layer"] == "infiniband" and (width == 1 or width < usual_width)
+    is_narrow = place.port["link_layer"] == "infiniband" and (is_one_of_four or width < usual_width)
     if expected_rate:
         norm = f"{expected_rate:g} Gb/s is expected" if rate < expected_rate else None
     elif rate < usual_rate:
@@ -63,7 +70,7 @@ def link_rate_findings(used: UsedPorts, surveys: Mapping[str, Survey]) -> list[F
     alike = defaultdict(list)
     for host, entries in used.items():
         facts = surveys[host]["facts"]
-        for plane, port, thresholds in entries.values():
+        for plane, port, thresholds, _networks, _is_hardware in entries.values():
             if port["rate_gbps"] and port["width"] and port["pci_address"]:
                 model = card_model(facts, device_named(facts, port["device"]))
                 alike[plane, port["transport"], model, thresholds.expected_rate_gbps].append(Place(host, port))

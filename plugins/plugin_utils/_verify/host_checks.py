@@ -30,12 +30,18 @@ def idle_adapter(host: str, adapter: Adapter, health: Health) -> Finding:
     return finding("adapter_without_driver", host, address, evidence)
 
 
-def slow_slot(host: str, adapter: Adapter) -> Finding | None:
+def slow_slot(host: str, adapter: Adapter, facts: Facts) -> Finding | None:
     link = adapter["pcie"]
     width, speed, max_width, max_speed = link["width"], link["speed_gts"], link["max_width"], link["max_speed_gts"]
     if not (width and speed and max_width and max_speed) or (width >= max_width and speed >= max_speed):
         return None
     evidence = f"PCIe x{width} at {speed:g} GT/s; the card can do x{max_width} at {max_speed:g} GT/s"
+    carried = width * speed * (0.8 if speed <= 5 else 128 / 130)  # Less what the line code takes.
+    own = [port for port in ports.all_ports(facts) if port["pci_address"] == adapter["pci_address"]]
+    rate = max((port["rate_gbps"] or 0 for port in own), default=0)
+    if carried < rate:
+        evidence += f". That carries {carried:.0f} Gb/s of the port's {rate:g}"
+        return finding("pcie_link_too_slow", host, adapter["pci_address"], evidence)
     return finding("pcie_link_degraded", host, adapter["pci_address"], evidence)
 
 
@@ -44,8 +50,9 @@ def adapter_findings(host: str, facts: Facts, health: Health) -> list[Finding]:
     found = [idle_adapter(host, adapter, health) for adapter in idle if adapter["infiniband"] or not facts["devices"]]
     if not facts["devices"] and not found:
         return [finding("no_adapter", host, None, "there is no RDMA device, and no PCI device that could be one")]
-    working = [adapter for adapter in facts["adapters"] if adapter["devices"] and not adapter["physical_function"]]
-    return found + [entry for adapter in working if (entry := slow_slot(host, adapter))]
+    with_ports = {port["pci_address"] for port in ports.all_ports(facts)}
+    working = [own for own in facts["adapters"] if own["pci_address"] in with_ports and not own["physical_function"]]
+    return found + [entry for adapter in working if (entry := slow_slot(host, adapter, facts))]
 
 
 def verbs_findings(host: str, facts: Facts, health: Health, needs_ipoib: bool) -> list[Finding]:
@@ -57,6 +64,8 @@ def verbs_findings(host: str, facts: Facts, health: Health, needs_ipoib: bool) -
     if unloaded := [name for name in needed if name not in health["loaded_modules"]]:
         found.append(finding("module_not_loaded", host, None, f"not loaded: {', '.join(unloaded)}"))
     for device in facts["devices"]:
+        if device.get("nvlink"):
+            continue
         if device["verbs_offered"] and device["verbs"] is False:
             evidence = f"the kernel offers {device['name']}, but libibverbs cannot open it"
             found.append(finding("no_verbs_provider", host, device["name"], evidence))

@@ -1,17 +1,24 @@
-"""Networks as the hosts have them, for a cluster without a model."""
+"""Networks as the hosts have them, for a cluster without a model. Pure."""
 
 from __future__ import annotations
 
 import ipaddress
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
-from ...module_utils._core.shapes import Facts, LiveInterface, PortChoice, Survey
-from ...module_utils._facts import ports
+from ...module_utils._core.shapes import Facts, Finding, LiveInterface, Port, PortChoice, Rail, Survey
+from ...module_utils._facts.ports import MANAGED_TRANSPORTS, is_cabled, label, managed_ports, named_ports
 from ...module_utils._ipoib.addressing import version
+from ...module_utils._opensm.layout import DEFAULT_PLANE
 from .._model.network import Network
+from .catalogue import finding
+from .endpoints import ethernet_carrier
+from .fleet_checks import usual
+from .like_hosts import LikeHosts, Slot
+from .subnets import private_ports, subnets_by_guid
 
 
 class Segment(NamedTuple):
@@ -57,34 +64,153 @@ def ipoib_segments(facts: Facts) -> dict[Segment, list[LiveInterface]]:
     return segments
 
 
-def host_networks(facts: Facts) -> list[tuple[Network, PortChoice]]:
-    found: list[tuple[Network, PortChoice]] = []
-    for (subnet, pkey), interfaces in ipoib_segments(facts).items():
-        network = Network(subnet, mode=None, has_interface=True)
-        if pkey != DEFAULT_PKEY:
-            network.name, network.pkey = f"{subnet} ({pkey_text(pkey)})", pkey
-        found.append((network, port_choice(facts, interfaces)))
-    if found:
-        return found
-    # Beside InfiniBand, an Ethernet port that could do RDMA is most often just the management network.
-    if managed := ports.managed_ports(facts):
-        cabled = [port for port in managed if ports.is_cabled(port)] or managed[:1]
-        return [(Network("ports", mode=None), {"rails": [{"port": port["guid"]} for port in cabled]})]
-    for port in ports.all_ports(facts):
-        names, transport = {gid["interface"] for gid in port["gids"]}, port["transport"] or "roce"
-        for entry in facts["interfaces"]:
-            if entry["addresses"] and entry["name"] in names:
-                subnet = subnet_of(entry)
-                found.append((Network(f"{subnet} ({transport})", transport, mode=None, subnet=subnet), {}))
-    return found
+class Use(NamedTuple):
+    """A host's ports in a network."""
+
+    choice: PortChoice
+    rails: list[int]
 
 
-def infer_networks(surveys: Mapping[str, Survey]) -> tuple[list[Network], dict[tuple[str, str], PortChoice]]:
-    """Give the networks, and the ports by host and network."""
-    networks: dict[str, Network] = {}
-    choices: dict[tuple[str, str], PortChoice] = {}
+@dataclass
+class Uses:
+    networks: dict[str, Network] = field(default_factory=dict)
+    by_member: dict[tuple[str, str], Use] = field(default_factory=dict)  # By host and network.
+    findings: list[Finding] = field(default_factory=list)
+
+    def join(self, host: str, network: Network, choice: PortChoice) -> None:
+        self.networks.setdefault(network.name, network).members[host] = None
+        rails = list(range(len(choice.get("rails", []))))
+        self.by_member[host, network.name] = Use({"name": network.name, **choice}, rails)
+
+    def add_rail(self, host: str, network: Network, number: int, port: Port) -> None:
+        self.networks.setdefault(network.name, network).members.setdefault(host, None)
+        use = self.by_member.setdefault((host, network.name), Use({"name": network.name, "rails": []}, []))
+        use.choice["rails"].append(Rail(port=label(port)))
+        use.rails.append(number)
+
+    def note_missing(self, host: str, slot: Slot) -> None:
+        address, _number, card = slot.position
+        evidence = f"like hosts use a {card} port at {address}"
+        if slot.port:
+            evidence += f"; here it runs as {slot.port['link_layer']}"
+        self.findings.append(finding("adapter_missing", host, label(slot.port) if slot.port else address, evidence))
+
+
+def plane_names(subnets: Mapping[str, str]) -> dict[str, str]:
+    """By a port's GUID. The largest subnet is the default plane."""
+    ranked = [subnet for subnet, _count in Counter(sorted(subnets.values())).most_common()]
+    names = {subnet: f"subnet{number}" if number > 1 else DEFAULT_PLANE for number, subnet in enumerate(ranked, 1)}
+    return {guid: names[subnet] for guid, subnet in subnets.items()}
+
+
+def add_ipoib(uses: Uses, surveys: Mapping[str, Survey], planes: Mapping[str, str]) -> set[str]:
+    """Give the GUIDs of the ports that have an address."""
+    guids: dict[str, list[str]] = defaultdict(list)
     for host, survey in surveys.items():
-        for network, choice in host_networks(survey["facts"]):
-            networks.setdefault(network.name, network).members[host] = None
-            choices[host, network.name] = {"name": network.name, **choice}
-    return list(networks.values()), choices
+        for (subnet, pkey), interfaces in ipoib_segments(survey["facts"]).items():
+            network, choice = Network(subnet, mode=None, has_interface=True), port_choice(survey["facts"], interfaces)
+            if pkey != DEFAULT_PKEY:
+                network.name, network.pkey = f"{subnet} ({pkey_text(pkey)})", pkey
+            uses.join(host, network, choice)
+            guids[network.name] += map(str, named_ports(choice))
+    for name, own in guids.items():
+        uses.networks[name].plane = usual([planes[guid] for guid in own if guid in planes] or [DEFAULT_PLANE])
+    return {guid for own in guids.values() for guid in own}
+
+
+def add_infiniband(uses: Uses, surveys: Mapping[str, Survey], like: LikeHosts) -> None:
+    subnets = subnets_by_guid(surveys)
+    private = private_ports(surveys, subnets)
+    planes = plane_names({guid: subnet for guid, subnet in subnets.items() if guid not in private})
+    addressed = add_ipoib(uses, surveys, planes)
+
+    def is_in_use(_host: str, port: Port) -> bool:
+        return port["transport"] in MANAGED_TRANSPORTS and is_cabled(port) and port["guid"] not in private
+
+    expected, usual_planes = like.expected(is_in_use), like.usual_values(lambda port: planes.get(port["guid"]))
+    with_address = like.expected(lambda _host, port: port["guid"] in addressed)
+    for host, slots in like.slots.items():
+        managed = [
+            number for number, slot in enumerate(slots) if slot.port and slot.port["transport"] in MANAGED_TRANSPORTS
+        ]
+        own = {number for number, slot in enumerate(slots) if slot.port and is_in_use(host, slot.port)}
+        ranks: Counter[str] = Counter()
+        for number in sorted(own | expected[host]) or managed[:1]:
+            port = slots[number].port
+            if port and port["guid"] in addressed:
+                continue
+            plane = planes.get(port["guid"] if port else "") or usual_planes[host].get(number, DEFAULT_PLANE)
+            if not port or number not in managed:
+                uses.note_missing(host, slots[number])
+            elif number in with_address[host] and port["state"] == "active":
+                evidence = "like hosts have an address on this port, and it has none"
+                uses.findings.append(finding("address_missing", host, label(port), evidence))
+            else:
+                name = "ports" if plane == DEFAULT_PLANE else f"ports of {plane}"
+                uses.add_rail(host, Network(name, plane=plane, mode=None), ranks[plane], port)
+            if number not in with_address[host]:
+                ranks[plane] += 1
+
+
+def ethernet_subnets(survey: Survey, slots: list[Slot]) -> dict[str, str]:
+    """By the port's label. Beside InfiniBand, one port that could do RDMA is most often just the site's Ethernet."""
+    facts, connection = survey["facts"], survey["health"].get("addresses", [])[:1]
+    carriers = {
+        label(slot.port): carrier
+        for slot in slots
+        if slot.port and slot.port["link_layer"] == "ethernet" and (carrier := ethernet_carrier(facts, slot.port, []))
+    }
+    if managed_ports(facts):
+        carriers = {name: own for name, own in carriers.items() if not set(connection) & set(own["addresses"])}
+        if len(carriers) < 2:
+            return {}
+    return {name: subnet_of(carrier) for name, carrier in carriers.items()}
+
+
+def add_ethernet(uses: Uses, surveys: Mapping[str, Survey], like: LikeHosts) -> None:
+    subnets = {host: ethernet_subnets(surveys[host], slots) for host, slots in like.slots.items()}
+    holders = Counter(subnet for own in subnets.values() for subnet in set(own.values()))
+    expected = like.expected(lambda host, port: label(port) in subnets[host])
+    for host, slots in like.slots.items():
+        ranks: Counter[str] = Counter()
+        for number, slot in enumerate(slots):
+            port = slot.port
+            subnet = subnets[host].get(label(port)) if port else None
+            if not subnet and number not in expected[host]:
+                continue
+            if not port or port["link_layer"] != "ethernet":
+                uses.note_missing(host, slot)
+                ranks["routed"] += 1
+                continue
+            # On a routed fabric each port has a subnet of its own, and its peers are the same rail's on other hosts.
+            shared = subnet if subnet and holders[subnet] > 1 else None
+            transport = port["transport"] or "roce"
+            network = Network(f"{shared or 'routed'} ({transport})", transport, mode=None, subnet=shared)
+            uses.add_rail(host, network, ranks[shared or "routed"], port)
+            ranks[shared or "routed"] += 1
+
+
+def infer_networks(surveys: Mapping[str, Survey], like: LikeHosts) -> Uses:
+    uses = Uses()
+    add_infiniband(uses, surveys, like)
+    add_ethernet(uses, surveys, like)
+    return uses
+
+
+def add_unnamed_ports(uses: Uses, network: Network, surveys: Mapping[str, Survey], like: LikeHosts) -> None:
+    """For a modelled network on Ethernet that names no port: those in its subnet, here or on like members."""
+
+    def is_in_use(host: str, port: Port) -> bool:
+        facts = surveys[host]["facts"]
+        return port["transport"] == network.type and bool(ethernet_carrier(facts, port, network.subnets))
+
+    for host, numbers in like.expected(is_in_use, lambda host: host in network.members).items():
+        slots = like.slots[host]
+        own = {number for number, slot in enumerate(slots) if slot.port and is_in_use(host, slot.port)}
+        # A host that has as many ports in the network as the others may well use other ones.
+        for rail, number in enumerate(sorted(own if len(own) >= len(numbers) else own | numbers)):
+            port = slots[number].port
+            if port and port["transport"] == network.type:
+                uses.add_rail(host, network, rail, port)
+            else:
+                uses.note_missing(host, slots[number])

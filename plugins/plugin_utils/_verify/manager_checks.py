@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...module_utils._core.shapes import AnsweringManager, Finding, Survey
-from ...module_utils._facts.ports import is_cabled, label, managed_ports
+from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
+from ...module_utils._core.shapes import AnsweringManager, Finding, PortReading, Survey
+from ...module_utils._facts.ports import is_cabled, is_master, label, managed_ports
 from ...module_utils._opensm.layout import DEFAULT_PLANE
 from .._model.plan import Plan
-from .._model.planes import Plane
+from .._model.planes import MASTER_PRIORITY, Plane
 from .._names import name_a_few
+from .assessment import Assessment
 from .catalogue import finding
-from .evidence import Place, UsedPorts
+from .evidence import Place, first_key
+from .fleet_checks import is_virtual
 
 
 @dataclass
@@ -22,26 +26,42 @@ class Subnet:
 
     plane: Plane
     places: list[Place]
+    networks: list[str]
+    # Ports outside the networks on which a manager runs. Only its answer shows that it is on this subnet.
+    other_managers: list[Place]
+
+    @property
+    def manager_lids(self) -> list[int]:
+        return [lid for _host, port in self.places if port["runs_subnet_manager"] and (lid := port["lid"])]
 
 
-def subnets_of(plan: Plan, used: UsedPorts, surveys: Mapping[str, Survey]) -> list[Subnet]:
-    """Without a model, all ports are taken to be on one."""
-    by_plane: dict[str, list[Place]] = defaultdict(list)
+def subnets_of(plan: Plan, assessment: Assessment, surveys: Mapping[str, Survey]) -> list[Subnet]:
+    used, by_plane = assessment.used_ports, defaultdict(list)
     for host, entries in used.items():
-        for plane, port, _thresholds in entries.values():
-            if port["transport"] == "infiniband":
-                by_plane[plane or DEFAULT_PLANE].append(Place(host, port))
-    if len(by_plane) == 1:  # An opensm that binds to a port outside the model's networks still counts.
-        (places,) = by_plane.values()
-        masters = {place.port["sm_lid"] for place in places}
-        places += [
-            Place(host, port)
-            for host, survey in surveys.items()
-            for port in managed_ports(survey["facts"])
-            if port["runs_subnet_manager"] and label(port) not in used.get(host, {}) and port["sm_lid"] in masters
-        ]
+        for entry in entries.values():
+            if entry.port["transport"] == "infiniband":
+                by_plane[entry.plane or DEFAULT_PLANE].append(Place(host, entry.port))
+    others = [
+        Place(host, port)
+        for host, survey in surveys.items()
+        for port in managed_ports(survey["facts"])
+        if port["runs_subnet_manager"] and label(port) not in used.get(host, {})
+    ]
     modelled = {plane.name: plane for plane in plan.planes}
-    return [Subnet(modelled.get(name, Plane(name)), places) for name, places in by_plane.items()]
+    return [
+        Subnet(
+            modelled.get(name, Plane(name)),
+            places,
+            [network.name for network in assessment.networks if network.plane == name],
+            others,
+        )
+        for name, places in by_plane.items()
+    ]
+
+
+def may_go_unheard(place: Place, surveys: Mapping[str, Survey]) -> bool:
+    """A virtual function may not ask, and saquery asks with the key at index 0, which the manager may lack."""
+    return is_virtual(surveys[place.host]["facts"], place.port) or first_key(place.port) | FULL_MEMBER != DEFAULT_PKEY
 
 
 def choose_probe(subnet: Subnet, hosts: set[str], surveys: Mapping[str, Survey]) -> Place | None:
@@ -52,7 +72,17 @@ def choose_probe(subnet: Subnet, hosts: set[str], surveys: Mapping[str, Survey])
         if place.host in hosts and place.port["state"] == "active"
         if "ib_umad" in surveys[place.host]["health"]["loaded_modules"]
     ]
-    return min(able, key=lambda place: place.host not in subnet.plane.subnet_managers, default=None)
+
+    def drawbacks(place: Place) -> tuple[bool, bool]:
+        return may_go_unheard(place, surveys), place.host not in subnet.plane.subnet_managers
+
+    return min(able, key=drawbacks, default=None)
+
+
+def believed(reading: PortReading, probe: Place, surveys: Mapping[str, Survey]) -> list[AnsweringManager] | None:
+    """None if silence may only mean that the port was not allowed to ask."""
+    is_certain = reading["is_silent"] and not may_go_unheard(probe, surveys)
+    return reading["subnet_managers"] or ([] if is_certain else None)
 
 
 def stale_managers(plan: Plan, surveys: Mapping[str, Survey]) -> list[Finding]:
@@ -72,14 +102,19 @@ def stale_managers(plan: Plan, surveys: Mapping[str, Survey]) -> list[Finding]:
 class ManagerCheck:
     def __init__(self, plan: Plan, subnet: Subnet, answered: list[AnsweringManager] | None) -> None:
         """`answered` is None if the fabric could not be asked."""
-        self.answered, self.places, self.named = answered, subnet.places, subnet.plane.subnet_managers
+        self.answered, self.named, self.networks = answered, subnet.plane.subnet_managers, subnet.networks
+        self.priorities = {manager["guid"]: manager["priority"] for manager in answered or []}
+        self.places = subnet.places + [
+            place for place in subnet.other_managers if place.port["guid"] in self.priorities
+        ]
+        self.elsewhere = {place.host for place in subnet.other_managers} if answered is None else set()
         self.title = f"plane {subnet.plane.name}" if len(plan.planes) > 1 else "the fabric"
         self.owners = {place.port["guid"]: place for place in self.places}
         self.seen = {place.host for place in self.places}
         self.cabled = [place.port for place in self.places if is_cabled(place.port)]
         self.running = {port["guid"] for port in self.cabled if port["runs_subnet_manager"]}
         self.running.update(manager["guid"] for manager in answered or [])
-        self.taken_for_master = [port for port in self.cabled if port["lid"] and port["lid"] == port["sm_lid"]]
+        self.taken_for_master = [port for port in self.cabled if is_master(port)]
         self.masters = [manager["guid"] for manager in answered or [] if manager["state"] == "master"]
         if not self.masters:
             self.masters = [port["guid"] for port in self.taken_for_master if port["runs_subnet_manager"]]
@@ -94,7 +129,29 @@ class ManagerCheck:
         else:
             return None
         host = self.named[0] if self.named and self.named[0] in self.seen else None
-        return finding("no_subnet_manager", host, None, f"on {self.title}, {sign}")
+        return finding("no_subnet_manager", host, None, f"on {self.title}, {sign}", networks=self.networks)
+
+    def silent(self) -> list[Finding]:
+        """A frozen opensm keeps its port open, and its unit active."""
+        if self.answered is None:
+            return []
+        has_master, found = any(manager["state"] == "master" for manager in self.answered), []
+        for host, port in self.places:
+            if port["runs_subnet_manager"] and port["state"] == "active" and port["guid"] not in self.priorities:
+                evidence = f"a subnet manager has opened {label(port)}, but does not answer on {self.title}"
+                found.append(finding("subnet_manager_silent", host, None, evidence))
+                if not has_master:
+                    found[-1]["networks"] = self.networks
+        return found
+
+    def routing(self, plane: Plane, surveys: Mapping[str, Survey]) -> list[Finding]:
+        master = self.owners.get(self.masters[0]) if self.masters else None
+        wanted = re.split(r"[ ,]+", plane.opensm_options.get("routing_engine", ""))
+        used = surveys[master.host]["health"].get("routing_engines", {}).get(plane.name) if master else None
+        if not master or not used or not any(wanted) or used in wanted:
+            return []
+        evidence = f"{self.title} is routed with {used}, and the model names {', '.join(wanted)}"
+        return [finding("routing_engine_not_used", master.host, None, evidence)]
 
     def unexpected(self) -> list[Finding]:
         found = []
@@ -108,24 +165,37 @@ class ManagerCheck:
                 found.append(finding("unexpected_subnet_manager", None, None, evidence, is_master=is_master))
         return found
 
+    def has_raised(self, master: Place, first: str) -> bool:
+        """NVIDIA's opensm raises its priority as master, up to the first manager's, and then keeps the fabric."""
+        own = self.priorities.get(master.port["guid"], -1)
+        of_first = [self.priorities.get(port["guid"], own + 1) for host, port in self.places if host == first]
+        return min(of_first) <= own <= MASTER_PRIORITY
+
     def of_named(self, stale: set[str]) -> list[Finding]:
         running = {self.owners[guid].host for guid in self.running if guid in self.owners}
         linked = {place.host for place in self.places if place.port["state"] == "active"}
         found = [
             finding("subnet_manager_down", host, None, f"it runs none for {self.title}")
             for host in self.named
-            if host in linked and host not in running
+            if host in linked and host not in running and host not in self.elsewhere
         ]
         first = next((host for host in self.named if host in running and host not in stale), None)
         master = self.owners.get(self.masters[0]) if self.masters else None
-        if first and master and master.host in self.named and master.host != first:
+        if (
+            first
+            and master
+            and master.host in self.named
+            and master.host != first
+            and not self.has_raised(master, first)
+        ):
             evidence = f"it is master of {self.title}, though {first} comes first and runs"
             found.append(finding("wrong_master", master.host, None, evidence))
         return found
 
 
-def judge_subnet(plan: Plan, subnet: Subnet, answered: list[AnsweringManager] | None, stale: set[str]) -> list[Finding]:
-    check = ManagerCheck(plan, subnet, answered)
+def judge_subnet(plan: Plan, check: ManagerCheck, stale: set[str]) -> list[Finding]:
+    if silent := check.silent():
+        return silent
     if missing := check.no_manager():
         return [missing]
     if not plan.managers_modelled or plan.partial_inventory or plan.manager != "opensm":

@@ -1,168 +1,152 @@
-"""Findings from the tests' results. A bad host is blamed, and not its partners."""
+"""Findings from the tests that failed. A bad port is blamed, and not its partners. Pure."""
 
 from __future__ import annotations
 
-import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from typing import NamedTuple
 
-from ...module_utils._core.shapes import Finding
-from .._model.thresholds import Thresholds
-from .catalogue import finding, hosts_of
-from .evidence import TestResult, UsedPorts
+from ...module_utils._core.shapes import Finding, Hindrance
+from .catalogue import finding
+from .evidence import PINGS, End, TestResult, ends_of
+from .path_checks import Paths
 
-PINGS = ("ping", "ping6")
-SATURATED = {"symbol_error": 0xFFFF, "port_rcv_errors": 0xFFFF, "link_error_recovery": 0xFF}
-
-
-def pair_of(test: TestResult) -> list[str]:
-    return [host for host in (test["host"], test["peer"]) if host]
+# Where one kind fails, those after it fail too.
+LAYERS = (*PINGS, "query", "tcp")
+# Python's own delays and a busy host can make a sound path several times slower than the best.
+FAR_SLOWER = 20
+NOTICEABLE_US = 1000
 
 
-def port_of(test: TestResult, host: str) -> str | None:
-    return test.get("port") if test["host"] == host else test.get("peer_port")
+def mark_slow_paths(tests: list[TestResult]) -> None:
+    """Against the best of their network: in a small cluster, one bad host is on most paths."""
+    groups = defaultdict(list)
+    for test in tests:
+        if test["status"] == "passed" and test["test"] in (*PINGS, "tcp") and not test.get("outside"):
+            groups[test["test"], test["network"]].append(test)
+    for group in groups.values():
+        latency = min(test.get("latency_us", 0) for test in group)
+        rate = max(test.get("echo_gbps", 0) for test in group)
+        for test in group:
+            if test.get("latency_us", 0) > latency * FAR_SLOWER + NOTICEABLE_US:
+                detail = f"the best round trip takes {test['latency_us']:,.0f} us, and {latency:,.0f} on another path"
+            elif test.get("echo_gbps", 0) < rate / FAR_SLOWER:
+                detail = f"at best {test['echo_gbps'] * 1000:,.1f} Mb/s, and {rate * 1000:,.1f} on another path"
+            else:
+                continue
+            test.update({"status": "failed", "detail": detail, "is_slow": True})
 
 
 def code_for(failures: list[TestResult]) -> str:
-    if failures[0]["test"] not in PINGS:
-        return "rdma_test_failed"
+    kind = failures[0]["test"]
+    if all(test.get("is_slow") for test in failures):
+        return "path_slow"
+    if kind not in PINGS:
+        return "tcp_failed" if kind == "tcp" else "rdma_test_failed"
+    if any(test.get("lost") for test in failures):
+        return "packets_lost"
     return "large_packets_lost" if all(test.get("small_packets_pass") for test in failures) else "ping_failed"
 
 
 def describe(test: TestResult) -> str:
-    return f"{test['test']} from {test['host']} to {test['peer']} on {test['network']}: {test['detail']}"
+    peer = f" to {test['peer']}" if test["peer"] else ""
+    return f"{test['test']} from {test['host']}{peer} on {test['network']}: {test['detail']}"
 
 
-def blame(tests: list[TestResult]) -> list[Finding]:
-    """For the results of one kind of test on one network."""
-    failures = [test for test in tests if test["status"] == "failed"]
-    passes = [test for test in tests if test["status"] == "passed"]
-    answered, callers = {test["peer"] for test in passes}, Counter(test["peer"] for test in failures)
-    # A firewall works one way: the host reaches everyone, and nobody reaches it.
-    deaf = {host for host, count in callers.items() if count > 1 and host not in answered}
-    cleared = {host for test in passes for host in pair_of(test)} - deaf
-    suspects, found = defaultdict(list), []
+def hindrance_at(end: End, test: TestResult, paths: Paths) -> Hindrance | None:
+    if test["test"] not in (*PINGS, "tcp", "rping"):
+        seen = [entry for entry in paths.hindrances.get((end, test["network"]), []) if entry["kind"] == "firewall"]
+        return next(iter(seen), None)
+    answers_pings = test["test"] in PINGS and test["peer"] == end[0]
+    return next(
+        (seen for seen in paths.hindrances.get((end, test["network"]), []) if seen["kind"] != "ping" or answers_pings),
+        None,
+    )
+
+
+def with_cause(entry: Finding, end: End, failed: list[TestResult], paths: Paths) -> Finding:
+    seen = next(filter(None, (hindrance_at(end, test, paths) for test in failed)), None)
+    if not seen:
+        return entry
+    return {**entry, "cause": f"On {end[0]}, {seen['evidence']}.", "remedy": seen["remedy"]}
+
+
+def suspects_of(failures: list[TestResult], passes: list[TestResult], paths: Paths) -> dict[End, list[TestResult]]:
+    answered = {ends_of(test)[-1] for test in passes}
+    callers = Counter(ends_of(test)[-1] for test in failures)
+    # A filter may work one way: the host reaches everyone, and nobody reaches it.
+    deaf = {end for end, count in callers.items() if count > 1 and end not in answered}
+    cleared = {end for test in passes for end in ends_of(test)} - deaf
+    suspects: dict[End, list[TestResult]] = defaultdict(list)
     for test in failures:
-        client, server = pair_of(test)
-        for host, partner in ((client, server), (server, client)):
-            if host not in cleared and (partner in cleared or test.get("fault_of") == host):
-                suspects[host].append(test)
-    for host, failed in suspects.items():
-        evidence = f"it failed with every partner. {describe(failed[0])}"
-        found.append(finding(code_for(failed), host, port_of(failed[0], host), evidence, network=failed[0]["network"]))
-    rest = [test for test in failures if suspects.keys().isdisjoint(pair_of(test))]
+        ends = ends_of(test)
+        # Most hosts have a firewall, so having one singles nobody out.
+        hindered = [end for end in ends if (seen := hindrance_at(end, test, paths)) and seen["kind"] != "firewall"]
+        at_fault = [end for end in ends if test.get("fault_of") == end[0]]
+        alone = [end for end in ends if end not in cleared and cleared.issuperset(set(ends) - {end})]
+        for end in at_fault or hindered or alone:
+            suspects[end].append(test)
+    # A port that loses only some packets passes now and then, but is in every pair that fails.
+    rest = [test for test in failures if suspects.keys().isdisjoint(ends_of(test))]
+    common = set.intersection(*(set(ends_of(test)) for test in rest)) if rest else set()
+    if len(common) == 1:
+        suspects[common.pop()] += rest
+    return suspects
+
+
+def blame(tests: list[TestResult], paths: Paths) -> list[Finding]:
+    """For the results of one kind of test on one network."""
+    failures, network = [test for test in tests if test["status"] == "failed"], tests[0]["network"]
+    suspects = suspects_of(failures, [test for test in tests if test["status"] == "passed"], paths)
+    found = [
+        with_cause(finding(code_for(failed), *end, describe(failed[0]), network=network), end, failed, paths)
+        for end, failed in suspects.items()
+    ]
+    rest = [test for test in failures if suspects.keys().isdisjoint(ends_of(test))]
     if rest:
-        hosts = sorted({host for test in rest for host in pair_of(test)})
+        ends = sorted({end for test in rest for end in ends_of(test)})
+        hosts = sorted({host for host, _port in ends})
         evidence = f"{len(rest)} of {len(tests)} pairs failed, and no single host explains it. {describe(rest[0])}"
-        found.append(finding(code_for(rest), None, None, evidence, network=rest[0]["network"], hosts=hosts))
+        entry = finding(code_for(rest), None, None, evidence, network=network, hosts=hosts, ports=ends)
+        for end in ends_of(rest[0]):
+            entry = with_cause(entry, end, rest[:1], paths)
+        found.append(entry)
     return found
 
 
-def failure_findings(tests: list[TestResult]) -> list[Finding]:
+def once_for_a_cause(findings: list[Finding]) -> list[Finding]:
+    """A setting of the whole host fails all of its ports."""
+    merged: dict[tuple[str, str | None, str, str | None], Finding] = {}
+    for entry in findings:
+        is_explained = bool(entry["host"]) and entry["cause"] != finding(entry["code"], None, None, "")["cause"]
+        place = None if is_explained else f"{entry['port']} {entry['network']}"
+        first = merged.setdefault((entry["code"], entry["host"], entry["cause"], place), entry)
+        if first is not entry:
+            first.setdefault("ports", []).append((entry["host"] or "", entry["port"] or ""))
+    return list(merged.values())
+
+
+def is_explained(test: TestResult, ends: set[End], paths: Paths) -> bool:
+    on_network = {(end[0], test["network"]) for end in ends_of(test)}
+    return not (ends.isdisjoint(ends_of(test)) and paths.explained.isdisjoint(on_network))
+
+
+def failure_findings(tests: list[TestResult], paths: Paths) -> list[Finding]:
     groups = defaultdict(list)
     for test in tests:
-        if test["peer"] and test["status"] != "not_run" and not test.get("outside"):
-            groups[test["test"], test["network"], test["rail"]].append(test)
+        if test["status"] != "not_run" and test["test"] not in ("duplicate", "isolation") and not test.get("outside"):
+            groups[test["test"], test["network"]].append(test)
     found: list[Finding] = []
-    explained: set[str] = set()
-    # Pings first: where they fail, everything above them fails too.
-    for group in sorted(groups.values(), key=lambda group: group[0]["test"] not in PINGS):
-        for entry in blame(
-            [test for test in group if test["status"] == "passed" or explained.isdisjoint(pair_of(test))]
-        ):
+    explained: set[End] = set()
+    for kind, network in sorted(groups, key=lambda key: LAYERS.index(key[0]) if key[0] in LAYERS else len(LAYERS)):
+        open_tests = [
+            test
+            for test in groups[kind, network]
+            if test["status"] == "passed" or not is_explained(test, explained, paths)
+        ]
+        for entry in blame(open_tests, paths) if open_tests else []:
             found.append(entry)
-            explained.update(hosts_of(entry))
-    return found + [
+            explained.update(entry.get("ports") or [(entry["host"] or "", entry["port"] or "")])
+    return once_for_a_cause(found) + [
         finding("duplicate_address", test["host"], test["port"], test["detail"], network=test["network"])
         for test in tests
         if test["test"] == "duplicate" and test["status"] == "failed"
     ]
-
-
-class Measure(NamedTuple):
-    read: Callable[[TestResult], float | None]
-    unit: str
-    more_is_better: bool
-    limit: Callable[[Thresholds], float | None]
-    code: str  # For a host that is beyond the limit.
-    share_of_median: Callable[[Thresholds], float]
-
-    def is_worse(self, value: float, norm: float) -> bool:
-        return value < norm if self.more_is_better else value > norm
-
-
-def best_results(
-    tests: list[TestResult], measure: Measure, used: UsedPorts
-) -> dict[object, dict[tuple[str, str], float]]:
-    """By kind of port, and then by host and port. A result with a slower partner says nothing of a port."""
-    best: dict[object, dict[tuple[str, str], float]] = defaultdict(dict)
-    for test in tests:
-        value = measure.read(test)
-        if value is None:
-            continue
-        ends = {(host, name): used[host][name].port for host in pair_of(test) if (name := port_of(test, host))}
-        slowest = min((port["rate_gbps"] or 0 for port in ends.values()), default=0)
-        for end, port in ends.items():
-            if 0 < slowest < (port["rate_gbps"] or 0):
-                continue
-            values = best[port["transport"], port["rate_gbps"]]
-            if end not in values or measure.is_worse(values[end], value):
-                values[end] = value
-    return best
-
-
-def slow_hosts(name: str, values: dict[tuple[str, str], float], measure: Measure, used: UsedPorts) -> list[Finding]:
-    median, found = statistics.median(values.values()), []
-    for (host, port), value in values.items():
-        result = f"{name}: at best {value:g} {measure.unit}"
-        thresholds = used[host][port].thresholds
-        limit = measure.limit(thresholds)
-        if limit and measure.is_worse(value, limit):
-            found.append(finding(measure.code, host, port, f"{result}; the limit is {limit:g}"))
-        elif len(values) > 2 and measure.is_worse(value, median * measure.share_of_median(thresholds)):
-            found.append(finding("performance_outlier", host, port, f"{result}; the median is {median:g}"))
-    return found
-
-
-def performance_findings(tests: list[TestResult], used: UsedPorts) -> list[Finding]:
-    bandwidth = Measure(
-        read=lambda test: test.get("bandwidth_gbps"),
-        unit="Gb/s",
-        more_is_better=True,
-        limit=lambda thresholds: thresholds.min_bandwidth_gbps,
-        code="bandwidth_low",
-        share_of_median=lambda thresholds: thresholds.min_bandwidth_of_median,
-    )
-    latency = Measure(
-        read=lambda test: test.get("latency_us"),
-        unit="us",
-        more_is_better=False,
-        limit=lambda thresholds: thresholds.max_latency_us,
-        code="latency_high",
-        share_of_median=lambda thresholds: thresholds.max_latency_of_median,
-    )
-    by_name = defaultdict(list)
-    for test in tests:
-        if test["status"] == "passed" and test["test"] not in PINGS:
-            by_name[test["test"]].append(test)
-    found: dict[tuple[str, str | None, str | None], Finding] = {}
-    for name, passes in by_name.items():
-        for measure in (bandwidth, latency):
-            for values in best_results(passes, measure, used).values():
-                for entry in slow_hosts(name, values, measure, used):
-                    found.setdefault((entry["code"], entry["host"], entry["port"]), entry)
-    return list(found.values())
-
-
-def counter_findings(used: UsedPorts, after: dict[tuple[str, str], dict[str, int]]) -> list[Finding]:
-    """`after` has the counters by host and port."""
-    found = []
-    for host, entries in used.items():
-        for name, entry in entries.items():
-            before, now = entry.port["error_counters"], after.get((host, name), {})
-            signs = [f"{key} rose by {now[key] - before[key]}" for key in now if now[key] > before.get(key, now[key])]
-            signs += [f"{key} is stuck at its maximum" for key, top in SATURATED.items() if now.get(key) == top]
-            if signs:
-                found.append(finding("error_counters_rising", host, name, f"during the test, {', '.join(signs)}"))
-    return found

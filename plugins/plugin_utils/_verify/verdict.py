@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from ...module_utils._core.shapes import Finding, Survey
 from ...module_utils._facts.ports import label, managed_ports
 from .._model.verification import Waiver
+from .._names import name_a_few
 from .catalogue import hosts_of
 
 SEVERITIES = ("error", "warning", "info")
+SLOWNESS = ("bandwidth_low", "latency_high", "performance_outlier", "path_slow")
 # A finding on a host, and those on the same host that only follow from it.
 CONSEQUENCES = {
-    "link_width_degraded": ("link_degraded", "bandwidth_low", "latency_high", "performance_outlier"),
-    "link_speed_degraded": ("link_degraded", "bandwidth_low", "latency_high", "performance_outlier"),
+    "link_width_degraded": ("link_degraded", *SLOWNESS),
+    "link_speed_degraded": ("link_degraded", *SLOWNESS),
+    "pcie_link_too_slow": SLOWNESS,
+    "error_counters_rising": ("packets_lost", "path_slow"),
+    "packets_lost": ("traffic_shaped",),
+    "path_slow": ("traffic_shaped",),
+    "ping_failed": ("traffic_shaped",),
+    "large_packets_lost": ("traffic_shaped",),
+    "tcp_failed": ("traffic_shaped",),
     "pcie_link_degraded": ("performance_outlier",),
     "no_link": ("cable_missing",),
     "host_unreachable": ("not_converged", "step_failed"),
@@ -29,8 +39,10 @@ CONSEQUENCES = {
     "mixed_stacks": ("no_verbs_provider",),
 }
 # What every port shows while there is no subnet manager.
-WITHOUT_A_MANAGER = ("port_not_active", "broadcast_group_not_joined", "ping_failed", "rdma_test_failed")
-FROM_AN_UNEXPECTED_MASTER = ("pkey_missing", "pkey_membership_wrong", "mtu_capped")
+WITHOUT_A_MANAGER = ("port_not_active", "broadcast_group_not_joined", "ping_failed", "tcp_failed", "rdma_test_failed")
+FROM_AN_UNEXPECTED_MASTER = ("pkey_missing", "pkey_membership_wrong", "pkey_unexpected", "mtu_capped")
+# These are commonly true of a whole fleet.
+SAID_ONCE = ("verbs_not_offered", "port_not_in_model", "port_untested", "neighbour_table_too_small")
 
 
 def attribute_to_hosts(findings: list[Finding], surveys: Mapping[str, Survey]) -> None:
@@ -44,19 +56,43 @@ def attribute_to_hosts(findings: list[Finding], surveys: Mapping[str, Survey]) -
                 entry["host"], entry["port"] = owners[end["port_guid"]]
 
 
+def is_on_another_port(entry: Finding, cause: Finding) -> bool:
+    """Only two labels, such as mlx5_0:1, can be compared."""
+    names = [own["port"] or "" for own in (entry, cause)]
+    return names[0] != names[1] and all(name.count(":") == 1 for name in names)
+
+
 def without_consequences(findings: list[Finding]) -> list[Finding]:
-    on_host = {
-        (entry["host"], code) for entry in findings for code in CONSEQUENCES.get(entry["code"], ()) if entry["host"]
-    }
-    everywhere: set[str] = set()
+    causes = defaultdict(list)
     for entry in findings:
-        if entry["code"] == "no_subnet_manager":
-            everywhere.update(WITHOUT_A_MANAGER)
-        elif entry["code"] == "unexpected_subnet_manager" and entry["is_master"]:
-            everywhere.update(FROM_AN_UNEXPECTED_MASTER)
-    return [
-        entry for entry in findings if (entry["host"], entry["code"]) not in on_host and entry["code"] not in everywhere
-    ]
+        for code in CONSEQUENCES.get(entry["code"], ()) if entry["host"] else ():
+            causes[entry["host"], code].append(entry)
+    unmanaged = {network for entry in findings for network in entry.get("networks", [])}
+    has_unexpected_master = any(entry.get("is_master") for entry in findings)
+
+    def follows(entry: Finding) -> bool:
+        return (
+            any(not is_on_another_port(entry, cause) for cause in causes.get((entry["host"], entry["code"]), []))
+            or (entry["code"] in WITHOUT_A_MANAGER and entry.get("network") in unmanaged)
+            or (entry["code"] in FROM_AN_UNEXPECTED_MASTER and has_unexpected_master)
+        )
+
+    return [entry for entry in findings if not follows(entry)]
+
+
+def said_once(findings: list[Finding]) -> list[Finding]:
+    kept, groups = [entry for entry in findings if entry["code"] not in SAID_ONCE], defaultdict(list)
+    for entry in findings:
+        if entry["code"] in SAID_ONCE:
+            groups[entry["code"], entry["evidence"], entry["waived"]].append(entry)
+    for group in groups.values():
+        first, hosts = group[0], list(dict.fromkeys(host for entry in group for host in hosts_of(entry)))
+        if len(group) > 1:
+            first["port"] = None
+        if len(hosts) > 1:
+            first.update({"host": None, "hosts": hosts, "evidence": f"{name_a_few(hosts)}: {first['evidence']}"})
+        kept.append(first)
+    return kept
 
 
 def apply_waivers(findings: list[Finding], waivers: list[Waiver]) -> list[Finding]:
@@ -75,7 +111,9 @@ def conclude(findings: list[Finding], waivers: list[Waiver]) -> list[Finding]:
     # A waived finding explains nothing: what follows from it must still be seen.
     kept = without_consequences([entry for entry in marked if not entry["waived"]])
     kept += [entry for entry in marked if entry["waived"]]
-    return sorted(kept, key=lambda f: (f["waived"], SEVERITIES.index(f["severity"]), f["code"], f["host"] or ""))
+    return sorted(
+        said_once(kept), key=lambda f: (f["waived"], SEVERITIES.index(f["severity"]), f["code"], f["host"] or "")
+    )
 
 
 def is_error(entry: Finding) -> bool:

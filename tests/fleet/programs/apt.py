@@ -43,7 +43,7 @@ ARCHIVE = {
     "ibverbs-providers": Package(RDMA_CORE),
     "ibverbs-utils": Package(RDMA_CORE, ("ibv_devinfo", "ibv_rc_pingpong")),
     "rdmacm-utils": Package(RDMA_CORE, ("rping",)),
-    "infiniband-diags": Package(RDMA_CORE, ("sminfo", "saquery", "smpquery", "ibnetdiscover", "ibping")),
+    "infiniband-diags": Package(RDMA_CORE, ("sminfo", "saquery", "smpquery", "ibnetdiscover", "ibping", "perfquery")),
     "perftest": Package(
         "4.5+0.17-1", tuple(f"ib_{verb}_{what}" for verb in ("write", "read", "send") for what in ("bw", "lat"))
     ),

@@ -43,12 +43,57 @@ def resolve(host, program, options, guid):
     return peer, port
 
 
+def at_lid(host, lid):
+    guid = host.store.get("ports")[lid - 1]
+    peer = host.peer(host.store.get("owner", guid))
+    return peer, peer.machine.port(guid)
+
+
+def are_linked(host, port, far):
+    ends = (port, far)
+    return port.subnet == far.subnet and all(
+        e.forwards and subnet.state_of(host.store, e).state == "active" for e in ends
+    )
+
+
+def ports_talk(host, port, far, indexes=(0, 0)):
+    """Each with the key at its index, which is 0 unless a program is told otherwise."""
+    if not are_linked(host, port, far):
+        return False
+    keys = [subnet.state_of(host.store, end).pkeys[index] for end, index in zip((port, far), indexes)]
+    return keys[0] | FULL_MEMBER == keys[1] | FULL_MEMBER and bool((keys[0] | keys[1]) & FULL_MEMBER)
+
+
+def require_queue_pair_0(host, program, options):
+    if not local_port(host, program, options).card.answers_smps:
+        opening = f"{program}: iberror: failed: Failed to open '{options['-C']}' port '{options['-P']}'"
+        raise Exit(255, f"ibwarn: [4242] mad_rpc_open_port: client_register for mgmt 1 failed\n{opening}")
+
+
+def perfquery(host, arguments):
+    options, (lid, _number) = read(arguments, "C:P:")
+    if not ports_talk(host, local_port(host, "perfquery", options), at_lid(host, int(lid))[1]):
+        raise Exit(255, "perfquery: iberror: failed: classportinfo query")
+    return f"# Port counters: Lid {lid} port 1 (CapMask: 0x5A00)\nPortSelect:......................1\n"
+
+
+def node_info(host, options, target):
+    port = local_port(host, "smpquery", options)
+    is_answered = (
+        port.linked_after is not None if "-D" in options else are_linked(host, port, at_lid(host, int(target))[1])
+    )
+    if not is_answered or not port.forwards:
+        raise Exit(255, "smpquery: iberror: failed: operation nodeinfo: node info query failed")
+    return f"# Node info: {target}\nBaseVers:........................1\n"
+
+
 def sminfo(host, arguments):
     options, words = read(arguments, "C:P:")
+    require_queue_pair_0(host, "sminfo", options)
     own = active_subnet(host, "sminfo", options)
     lid = int(words[0]) if words else own.last_master.lid
     manager = next((manager for manager in own.working() if manager.lid == lid), None)
-    if not manager:
+    if not manager or manager.is_frozen or own.has_m_key:
         raise Exit(255, "sminfo: iberror: failed: query")
     state = "3 SMINFO_MASTER" if manager is own.master else "2 SMINFO_STANDBY"
     return (
@@ -57,8 +102,15 @@ def sminfo(host, arguments):
 
 
 def saquery(host, arguments):
-    options, words = read(arguments, "C:P:s", ["mgid="])
+    options, words = read(arguments, "C:P:sc", ["mgid="])
     own = administered_subnet(host, "saquery", options)
+    if "-c" in options:
+        port = local_port(host, "saquery", options)
+        # It asks with the key at index 0, and a manager is in the default partition.
+        is_heard = port.forwards and subnet.state_of(host.store, port).pkeys[0] | FULL_MEMBER == 0xFFFF
+        if own.master.is_frozen or not is_heard:
+            raise Exit(255, "ERROR: Query SA failed: Connection timed out")
+        return "SA ClassPortInfo:\n\t\tBase version.............1\n"
     if "-s" in options:
         records = [f"PortInfoRecord dump:\n\t\tEndPortLid..............{manager.lid}\n" for manager in own.working()]
         return f"IsSM ports\n{''.join(records)}\nIsSMdisabled ports\n"
@@ -72,7 +124,10 @@ def saquery(host, arguments):
 
 
 def smpquery(host, arguments):
-    options, (query, guid) = read(arguments, "C:P:G")
+    options, (query, guid) = read(arguments, "C:P:GD")
+    require_queue_pair_0(host, "smpquery", options)
+    if query == "nodeinfo":
+        return node_info(host, options, guid)
     if query != "pkeys" or "-G" not in options:
         raise Unsimulated("this query")
     _peer, port = resolve(host, "smpquery", options, guid)
@@ -90,4 +145,10 @@ def ibv_devinfo(host, arguments):
     return "".join(f"hca_id:\t{name}\n\t\tport:\t1\n\t\t\tmax_mtu:\t\t4096 (5)\n" for name in names)
 
 
-PROGRAMS = {"sminfo": sminfo, "saquery": saquery, "smpquery": smpquery, "ibv_devinfo": ibv_devinfo}
+PROGRAMS = {
+    "perfquery": perfquery,
+    "sminfo": sminfo,
+    "saquery": saquery,
+    "smpquery": smpquery,
+    "ibv_devinfo": ibv_devinfo,
+}

@@ -3,9 +3,10 @@
 import ipaddress
 import json
 
-from .. import links
+from .. import links, traffic
 from ..errors import Exit, Unsimulated
 from . import ip_routing
+from .arguments import keywords
 
 FLAGS = ("-json", "-details", "-Numeric", "-oneline", "-4", "-6")
 
@@ -65,6 +66,17 @@ def change_address(host, verb, address, link):
         raise Exit(2, "RTNETLINK answers: Cannot assign requested address")
 
 
+def get_route(host, address, given):
+    if any(peer.name == host.name for peer, _link in traffic.holders(host, address)):
+        return {"type": "local", "dst": address, "dev": "lo"}
+    route = traffic.best_route(host, address)
+    if not route:
+        raise Exit(2, "RTNETLINK answers: Network is unreachable")
+    answer = {"dst": address, "dev": route.device, **({"gateway": route.via} if route.via else {})}
+    source = traffic.source_for(host, host.live.links[route.device], address)
+    return answer if "from" in given or not source else {**answer, "prefsrc": str(source)}
+
+
 def ip(host, arguments):
     flags, words = [word for word in arguments if word in FLAGS], [word for word in arguments if word not in FLAGS]
     family = 6 if "-6" in flags else 4
@@ -73,6 +85,10 @@ def ip(host, arguments):
             return json.dumps([listing(host, link) for link in host.live.links.values()])
         case ["route", "show", *selection] if "-json" in flags:
             return json.dumps(ip_routing.list_routes(host, family, selection, "-Numeric" in flags))
+        case ["route", "get", address, *selection] if "-json" in flags:
+            return json.dumps([get_route(host, address, keywords(selection, "from", "iif"))])
+        case ["neighbour", "show", "nud", "permanent", "nud", "noarp"] if "-json" in flags:
+            return "[]"
         case ["rule", "show"] if "-json" in flags:
             return json.dumps(ip_routing.list_rules(host, family))
         case ["link", "show", "dev", name] if "-oneline" in flags:

@@ -3,18 +3,20 @@
 from functools import partial
 from types import SimpleNamespace
 
-from .. import faults, subnet, traffic
+from .. import faults, traffic
 from ..errors import Exit, Unsimulated
 from ..machine import Process
 from .arguments import read
-from .diagnostics import port_of_device, resolve
+from .diagnostics import at_lid, port_of_device, ports_talk, resolve
 
 PERFTESTS = [f"ib_{verb}_{what}" for verb in ("write", "read", "send") for what in ("bw", "lat")]
 OPTIONS = {
-    "ibping": ("C:P:Sc:G", []),
+    "ibping": ("C:P:Sc:Gf", []),
     "rping": ("sca:I:p:C:V", []),
     "ibv_rc_pingpong": ("d:i:p:n:g:", []),
-    **dict.fromkeys(PERFTESTS, ("d:i:p:RFD:n:x:", ["report_gbits", "ipv6-addr"])),
+    **dict.fromkeys(
+        PERFTESTS, ("d:i:p:RFD:n:x:", ["report_gbits", "ipv6-addr", "pkey_index=", "tclass=", "tos=", "sl="])
+    ),
 }
 SHARE_OF_LINE_RATE = 0.96
 
@@ -24,6 +26,10 @@ def launch_server(host, argv, stdout, **_how):
     match argv:
         case ["timeout", _kill_after, _seconds, program, *arguments] if program in OPTIONS:
             options, _words = read(arguments, *OPTIONS[program])
+        case ["timeout", _kill_after, _seconds, _python, "-I", "-S", "-c", _script, _address, service_port]:
+            pid = host.machine.start_process(Process(["python3"], tcp_port=int(service_port)))
+            host.catch_up()
+            return SimpleNamespace(pid=pid)
         case _:
             raise Unsimulated(f"the process {argv}")
     port = port_of_device(host, options.get("-d") or options.get("-C"))
@@ -47,23 +53,19 @@ def take_server(peer, program, service_port):
     return None
 
 
-def ports_talk(host, port, far):
-    """On the key at index 0, which these programs use unless they are told otherwise."""
-    near_state, far_state = subnet.state_of(host.store, port), subnet.state_of(host.store, far)
-    are_active = near_state.state == far_state.state == "active"
-    return (
-        are_active and port.subnet == far.subnet and subnet.share_partition(near_state, far_state, near_state.pkeys[0])
-    )
+def take_echo_server(peer, service_port):
+    pids = [pid for pid, process in peer.live.processes.items() if process.tcp_port == service_port]
+    return peer.live.processes.pop(pids[0]) if pids else None
 
 
 def ibping(host, arguments):
     """It exits with 0 also when nothing answers."""
-    options, (guid,) = read(arguments, *OPTIONS["ibping"])
-    peer, far = resolve(host, "ibping", options, guid)
+    options, (target,) = read(arguments, *OPTIONS["ibping"])
+    peer, far = resolve(host, "ibping", options, target) if "-G" in options else at_lid(host, int(target))
     is_served = any(own.argv[0] == "ibping" and own.guid == far.guid for own in peer.live.processes.values())
     sent = int(options["-c"])
     received = sent if is_served and ports_talk(host, port_of_device(host, options["-C"]), far) else 0
-    return f"{sent} packets transmitted, {received} received, {0 if received else 100}% packet loss, time 3000 ms\n"
+    return f"{sent} packets transmitted, {received} received, {0 if received else 100}% packet loss, time 3 ms\n"
 
 
 def rping(host, arguments):
@@ -84,10 +86,27 @@ def connect(host, program, arguments):
     if not port or not server:
         raise Exit(1, f"Couldn't connect to {address}:{options['-p']}")
     far = peer.machine.port(server.guid)
-    # The connection manager takes the partition of the address, which has just answered.
-    if "-R" not in options and not ports_talk(host, port, far):
+    far_options = read(server.argv[1:], *OPTIONS[program])[0]
+    indexes = [int(own.get("--pkey_index", 0)) for own in (options, far_options)]
+    if not host.machine.is_infiniband(port):
+        passes = has_roce_path(host, port, options, peer, far, far_options)
+    else:  # The connection manager takes the partition of the address, which has just answered.
+        passes = "-R" in options or ports_talk(host, port, far, indexes)
+        passes &= port.card.answers_smps or "0" in (options.get("-x"), options.get("-g"))  # It needs a global header.
+    if not passes:
         raise Exit(1, "Failed status transport retry counter exceeded (12)")
-    return min(port.gbps, far.gbps)
+    lanes = [own.pcie_width * float(own.card.pcie[0].split()[0]) for own in (port, far) if own.pcie_width]
+    return min(port.gbps, far.gbps, *lanes)
+
+
+def has_roce_path(host, port, options, peer, far, far_options):
+    """Only version 2 is routed, and its GIDs have the odd indexes."""
+    link, far_link = (
+        next(link for link in own.live.links.values() if link.guid == end.guid)
+        for own, end in ((host, port), (peer, far))
+    )
+    is_routable = all(int(own.get("-x") or own.get("-g") or 0) == 3 for own in (options, far_options))
+    return is_routable and traffic.answering_host(host, far_link.addresses[0].partition("/")[0], link=link)
 
 
 def rc_pingpong(host, arguments):

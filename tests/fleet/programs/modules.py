@@ -15,6 +15,7 @@ DEPENDS = {
     "mlx5_core": [],
     "ib_uverbs": ["ib_core"],
     "mlx5_ib": ["mlx5_core", "ib_core", "ib_uverbs"],
+    "hfi1": ["ib_core", "ib_uverbs"],
     "ib_umad": ["ib_core"],
     "ib_cm": ["ib_core"],
     "ib_ipoib": ["ib_core", "ib_cm"],
@@ -54,7 +55,7 @@ def load(host, name):
 def bring_devices(host):
     live = host.live
     for number, port in enumerate(host.machine.ports):
-        if "mlx5_ib" in live.modules and port.guid not in live.devices:
+        if port.card.rdma_module in live.modules and port.guid not in live.devices:
             live.devices[port.guid] = udev.device_name(host, port, f"mlx5_{number}")
         if any(link.guid == port.guid for link in live.links.values()):
             continue
@@ -75,7 +76,7 @@ def unload_all(host):
 def load_at_boot(host):
     names = configuration(host, "/etc/modules-load.d").splitlines()
     if host.machine.ports and "rdma-core" in host.machine.packages:  # By its udev rules and /etc/rdma/modules.
-        names += ["mlx5_ib", "rdma_ucm", "ib_umad", "ib_ipoib"]
+        names += [host.machine.ports[0].card.rdma_module, "rdma_ucm", "ib_umad", "ib_ipoib"]
     for name in names:
         if name in DEPENDS:
             load(host, name)

@@ -5,7 +5,7 @@ import re
 from .. import subnet
 from ..errors import Exit
 from .arguments import read
-from .diagnostics import local_port
+from .diagnostics import local_port, require_queue_pair_0
 
 PER_LEAF = 20
 UPLINK = 40
@@ -43,6 +43,7 @@ def linked_ports(store, subnet_name):
 
 def ibnetdiscover(host, arguments):
     options, _words = read(arguments, "C:P:")
+    require_queue_pair_0(host, "ibnetdiscover", options)
     own = local_port(host, "ibnetdiscover", options)
     if own.linked_after is None:
         raise Exit(255, "ibnetdiscover: iberror: failed: discover failed")
@@ -50,7 +51,10 @@ def ibnetdiscover(host, arguments):
     leaves, adapters, spine = [switch_lines(leaf, UPLINK + 1) for leaf in range(leaf_count)], [], []
     for description, port in linked_ports(host.store, own.subnet):
         leaf, number = port.switch_port // PER_LEAF, port.switch_port % PER_LEAF + 1
-        node, rate = f'"H-{port.guid:016x}"', "x".join(re.search(r"\((\d+)X (\w+)", port.card.rate).groups())
+        node, rate = (
+            f'"H-{port.guid:016x}"',
+            "x".join(re.search(r"\((\d+)X (\w+)", port.rate or port.card.rate).groups()),
+        )
         leaves[leaf].append(f"[{number}]\t{node}[1]({port.guid:x}) \t\t# {description} lid {port.lid} {rate}")
         adapters += ["", "vendid=0x2c9", f"devid=0x{port.card.ids[-4:]}", f"Ca\t1 {node}\t\t# {description}"]
         comment = f"lid {port.lid} lmc 0 {switch_comment(leaf)} lid {subnet.SWITCH_LID + leaf} {rate}"

@@ -1,0 +1,111 @@
+"""Findings from what each host's kernel says of the way to its peers. Pure."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...module_utils._core.shapes import Finding, Hindrance, PathReading, Survey
+from ...module_utils._facts.ports import label
+from ...module_utils._ipoib.addressing import version
+from .._model.addresses import bare
+from .._model.plan import Plan
+from .catalogue import finding
+from .evidence import End, Endpoint
+
+Holders = dict[str, dict[str, str]]  # By network and address, with its prefix: the host.
+
+
+@dataclass
+class Paths:
+    findings: list[Finding] = field(default_factory=list)
+    explained: set[tuple[str, str]] = field(default_factory=set)  # By host and network.
+    hindrances: dict[tuple[End, str], list[Hindrance]] = field(default_factory=dict)  # By port and network.
+
+
+def address_holders(plan: Plan, endpoints: list[Endpoint]) -> Holders:
+    """Also of the hosts that are outside this run."""
+    holders: Holders = defaultdict(dict)
+    for host, entry in plan.hosts.items():
+        for network, addresses in entry.addresses.items():
+            holders[network].update(dict.fromkeys(addresses, host))
+    for endpoint in endpoints:
+        holders[endpoint.network].update(dict.fromkeys(endpoint.addresses, endpoint.host))
+    return holders
+
+
+def wrong_route(endpoint: Endpoint, reading: PathReading, holders: Mapping[str, str]) -> Finding | None:
+    for detour in reading["detours"]:
+        prefix = ipaddress.ip_network(detour["to"])
+        inside = (host for address, host in holders.items() if ipaddress.ip_address(bare(address)) in prefix)
+        if peer := next((host for host in inside if host != endpoint.host), None):
+            evidence = f"traffic with {peer} belongs on {endpoint.interface}, but {detour['evidence']}"
+            return finding("route_wrong", endpoint.host, label(endpoint.port), evidence, network=endpoint.network)
+    return None
+
+
+def without_flags(hardware_address: str) -> list[str]:
+    """The first byte of an IPoIB address says which modes the interface offers."""
+    return hardware_address.split(":")[-19:]
+
+
+def wrong_neighbour(endpoint: Endpoint, reading: PathReading, hardware: Mapping[str, str]) -> Finding | None:
+    for address, fixed in reading["fixed_neighbours"].items():
+        if address in hardware and without_flags(fixed) != without_flags(hardware[address]):
+            evidence = f"{endpoint.interface} has {address} fixed at {fixed}, and its holder is at {hardware[address]}"
+            entry = finding("neighbour_wrong", endpoint.host, label(endpoint.port), evidence, network=endpoint.network)
+            return {**entry, "remedy": f"Run `ip neighbour del {address} dev {endpoint.interface}`."}
+    return None
+
+
+def hardware_addresses(surveys: Mapping[str, Survey]) -> dict[str, str]:
+    return {
+        bare(address): own
+        for survey in surveys.values()
+        for interface in survey["facts"]["interfaces"]
+        if (own := interface.get("hardware_address"))
+        for address in interface["addresses"]
+    }
+
+
+def judge_paths(
+    plan: Plan, surveys: Mapping[str, Survey], endpoints: list[Endpoint], readings: Mapping[str, list[PathReading]]
+) -> Paths:
+    paths, holders, hardware = Paths(), address_holders(plan, endpoints), hardware_addresses(surveys)
+    for endpoint in endpoints:
+        for reading in readings.get(endpoint.host, []):
+            if reading["interface"] != endpoint.interface or reading["address"] not in endpoint.addresses:
+                continue
+            paths.hindrances[endpoint.place, endpoint.network] = reading["hindrances"]
+            fault = wrong_route(endpoint, reading, holders[endpoint.network]) or wrong_neighbour(
+                endpoint, reading, hardware
+            )
+            if fault and (endpoint.host, endpoint.network) not in paths.explained:
+                paths.findings.append(fault)
+                paths.explained.add((endpoint.host, endpoint.network))
+    for ((host, port), network), hindrances in paths.hindrances.items():
+        paths.findings += [
+            {**finding("traffic_shaped", host, port, seen["evidence"], network=network), "remedy": seen["remedy"]}
+            for seen in hindrances
+            if seen["kind"] == "shaping"
+        ]
+    return paths
+
+
+def neighbour_table_findings(plan: Plan, surveys: Mapping[str, Survey], endpoints: list[Endpoint]) -> list[Finding]:
+    """A job that talks to every peer needs an entry for each of their addresses at once."""
+    holders = address_holders(plan, endpoints)
+    sizes = Counter(str(ipaddress.ip_interface(address).network) for own in holders.values() for address in own)
+    subnets = defaultdict(set)
+    for endpoint in endpoints:
+        subnets[endpoint.host].update(endpoint.subnets)
+    found = []
+    for host, own in subnets.items():
+        for name, limit in surveys[host]["health"].get("neighbour_limits", {}).items():
+            needed = sum(sizes[subnet] for subnet in own if f"ipv{version(subnet)}" in name)
+            if needed > limit:
+                evidence = f"{name} is {limit}, and its subnets have {needed:,} addresses"
+                found.append(finding("neighbour_table_too_small", host, None, evidence))
+    return found

@@ -1,0 +1,158 @@
+"""The tests that have a server and a client, in rounds."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._core.shapes import Device, Survey, TestJob
+from ...module_utils._facts.ports import label
+from ...module_utils._ipoib.addressing import version
+from ...module_utils._link_test import perftest
+from .._model.addresses import bare
+from .._model.network import Network
+from . import pairing
+from .evidence import Endpoint
+from .fleet_checks import device_named, is_virtual
+from .jobs import TestList, first_address
+
+FIRST_SERVICE_PORT = 18515
+PORT_TESTS = {"standard": ("ibping", "rc_pingpong"), "full": ("ibping", "rc_pingpong", *perftest.TESTS)}
+ON_THE_FIRST_KEY = ("ibping", "rc_pingpong")
+OVER_IP = ("tcp", "rping")
+IN_ANY_PARTITION = "write_lat"  # The shortest test that can be told a key.
+
+
+class Addresses(NamedTuple):
+    source: str
+    target: str
+
+
+def common_addresses(client: Endpoint, server: Endpoint) -> Addresses | None:
+    for ip_version in (4, 6):
+        source, target = (first_address(end.addresses, ip_version) for end in (client, server))
+        if source and target:
+            return Addresses(source, target)
+    return None
+
+
+def pkey_index(endpoint: Endpoint) -> int | None:
+    indexes = endpoint.port.get("pkey_indexes", {})
+    return indexes.get(pkey_text(endpoint.pkey), indexes.get(pkey_text(endpoint.pkey & 0x7FFF)))
+
+
+class Rounds:
+    def __init__(self, surveys: Mapping[str, Survey], level: str, all_pairs: bool, tests: TestList) -> None:
+        self.surveys, self.level, self.all_pairs, self.tests = surveys, level, all_pairs, tests
+        self.count = 0
+        self.tried: set[tuple[str, tuple[str, str]]] = set()  # By test and port: a port's own tests run once.
+        self.holders = Counter(bare(a) for survey in surveys.values() for a in survey["health"].get("addresses", []))
+
+    def device_of(self, endpoint: Endpoint) -> Device:
+        return device_named(self.surveys[endpoint.host]["facts"], endpoint.port["device"])
+
+    def management_address(self, client: Endpoint, server: Endpoint) -> str | None:
+        """The one that Ansible uses, unless several hosts have it, as behind NAT."""
+        near, far = (self.surveys[end.host]["health"].get("addresses", []) for end in (client, server))
+        subnets = {ipaddress.ip_interface(address).network for address in near}
+        usable = far[:1] + [address for address in far if ipaddress.ip_interface(address).network in subnets]
+        return min((bare(address) for address in usable if self.holders[bare(address)] == 1), key=version, default=None)
+
+    def meeting_address(self, test: str, client: Endpoint, server: Endpoint) -> str | None:
+        """Where the two programs agree on their connection. Only newer ones can do so over IPv6."""
+        common = common_addresses(client, server)
+        on_the_fabric = common.target if common else None
+        if test in OVER_IP or client.port["transport"] == "iwarp" or (common and version(common.target) == 4):
+            return on_the_fabric
+        candidates = filter(None, (on_the_fabric, self.management_address(client, server)))
+        return min(candidates, key=version, default=None)
+
+    def obstacle(self, test: str, ends: tuple[Endpoint, Endpoint], meeting: str | None) -> str | None:
+        if test == "ibping":
+            return None
+        if test != "tcp" and any(self.device_of(end)["verbs"] is False for end in ends):
+            return "verbs cannot open the device"
+        if meeting is None or (version(meeting) == 6 and test == "rc_pingpong"):
+            return "the two have no IPv4 address at which to meet"
+        return None
+
+    def gid_index(self, endpoint: Endpoint, address: str | None) -> int | None:
+        if endpoint.port["link_layer"] == "infiniband":  # A virtual function may need the header that a GID adds.
+            return 0 if is_virtual(self.surveys[endpoint.host]["facts"], endpoint.port) else None
+        gids = [gid for gid in endpoint.port["gids"] if gid["address"] == address]
+        best = max(
+            gids, key=lambda gid: (gid["interface"] == endpoint.interface, gid["roce_version"] or ""), default=None
+        )
+        return best["index"] if best else None
+
+    def job(self, test: str, network: Network, endpoint: Endpoint, address: str | None) -> TestJob:
+        job = TestJob(test=test, device=endpoint.port["device"], port=endpoint.port["number"])
+        if test not in (*OVER_IP, "ibping"):
+            job["rdma_cm"] = endpoint.port["transport"] == "iwarp"
+            job["gid_index"] = self.gid_index(endpoint, address)
+        if test in perftest.TESTS:
+            defaults = self.surveys[endpoint.host]["health"]["roce_defaults"].get(label(endpoint.port))
+            job["traffic_class"] = defaults["tos"] if defaults else None
+            job["pkey_index"], job["service_level"] = pkey_index(endpoint), network.service_level
+        return job
+
+    def add_pair(self, test: str, network: Network, client: Endpoint, server: Endpoint, number: int) -> None:
+        meeting = self.meeting_address(test, client, server)
+        skipped = self.obstacle(test, (client, server), meeting)
+        serving = self.tests.jobs[server.host].servers.get(number, [])
+        source, target = common_addresses(client, server) or (None, None)
+        client_job, server_job = self.job(test, network, client, source), self.job(test, network, server, target)
+        if test == "ibping" and any(server_job.items() <= other.items() for other in serving):
+            return  # A port has one such server at a time.
+        entry = self.tests.record(test, client, server.host, skipped)
+        entry["peer_port"] = label(server.port)
+        if skipped:
+            return
+        shared = TestJob(id=entry["id"], service_port=FIRST_SERVICE_PORT + len(serving))
+        if meeting:
+            shared["address"] = meeting
+        if source:
+            client_job["source"] = source
+        if test == "ibping":
+            client_job["lid"] = server.port["lid"]
+        self.tests.jobs[server.host].servers[number] = [*serving, {**server_job, **shared, "role": "server"}]
+        self.tests.jobs[client.host].clients.setdefault(number, []).append({**client_job, **shared})
+        self.tests.jobs[client.host].peers[entry["id"]] = server.host
+        self.count = max(self.count, number + 1)
+
+    def tests_for(self, client: Endpoint, server: Endpoint) -> list[str]:
+        transport, is_addressed = client.port["transport"], bool(client.addresses and server.addresses)
+        inapplicable = {"ibping": transport != "infiniband", "rc_pingpong": transport == "iwarp"}
+        tests = [
+            test
+            for test in PORT_TESTS[self.level]
+            if not inapplicable.get(test) and (test not in ON_THE_FIRST_KEY or client.shares_first_key(server))
+            if not self.tried.issuperset([(test, client.place), (test, server.place)])
+        ]
+        if is_addressed:
+            return [*OVER_IP, *tests]
+        is_covered = IN_ANY_PARTITION in tests or client.pkey == client.first_key == server.first_key
+        return tests if is_covered else [*tests, IN_ANY_PARTITION]
+
+    def add_group(self, network: Network, endpoints: list[Endpoint]) -> None:
+        full = [endpoint for endpoint in endpoints if endpoint.full_member]
+        limited = [endpoint for endpoint in endpoints if not endpoint.full_member]
+        planned = [
+            (test, client, server, number)
+            for number, pairs in enumerate(pairing.rounds_for(full, limited, self.all_pairs))
+            for client, server in pairs
+            for test in self.tests_for(client, server)
+        ]
+        for test, client, server, number in planned:
+            self.add_pair(test, network, client, server, number)
+            self.tried.update([(test, client.place), (test, server.place)])
+
+    def finish(self, endpoints: list[Endpoint]) -> None:
+        paired = {place for _test, place in self.tried}
+        for place, endpoint in {endpoint.place: endpoint for endpoint in endpoints}.items():
+            if place not in paired:
+                test = "rping" if endpoint.addresses else "rc_pingpong"
+                self.tests.record(test, endpoint, None, "no partner was free for it")["lacks_partner"] = True
