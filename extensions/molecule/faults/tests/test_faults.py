@@ -95,7 +95,8 @@ FAULTS = [
     Fault(
         "tcp_failed",
         "node2",
-        "tc qdisc add dev ibs4 ingress; tc filter add dev ibs4 ingress protocol ip u32 match ip protocol 6 0xff action drop",
+        "tc qdisc add dev ibs4 ingress; "
+        "tc filter add dev ibs4 ingress protocol ip u32 match ip protocol 6 0xff action drop",
         "tc qdisc del dev ibs4 ingress",
         level="standard",
         words="tc filter",

@@ -60,7 +60,7 @@ def test_the_default_network_is_back_after_a_reboot():
 
 def test_the_tenant_goes_only_with_consent():
     with guests.no_packet_lost("node2", "10.20.0.1"), guests.no_packet_lost("node3", "10.30.0.2"):
-        assert "red" in play("site", MODEL).unchanged().pending("disruption")
+        assert "red" in play("site", MODEL).passed().pending("disruption")
     play("site", MODEL, allow_disruption=True).passed()
     assert first_keys() == ["0xffff", "0xffff"]
     assert_every_network_works()
