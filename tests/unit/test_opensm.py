@@ -5,8 +5,8 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._discovery.managers import read_settings_file
-from plugins.module_utils._opensm import settings
-from plugins.module_utils._opensm.launch import read_arguments
+from plugins.module_utils._opensm import dry_run, settings
+from plugins.module_utils._opensm.launch import launch_of, read_arguments
 
 
 def written(changes):
@@ -102,7 +102,7 @@ def test_real_files_are_read_or_refused_with_their_line(samples):
 
 
 def test_a_launchers_arguments_count_as_settings():
-    assert read_arguments(["-B", "-p", "7", "--guid=0x1", "-z"]) == ({"sm_priority": "7", "guid": "0x1"}, ["-z"])
+    assert read_arguments(["-B", "-p", "7", "--guid=0x1", "-y"]) == ({"sm_priority": "7", "guid": "0x1"}, ["-y"])
 
 
 def test_adoption_keeps_the_partitions_of_a_file_that_is_elsewhere(bare):
@@ -113,6 +113,13 @@ def test_adoption_keeps_the_partitions_of_a_file_that_is_elsewhere(bare):
     changes = bare.compare("opensm", instances=[{"plane": "a", "partitions": []}], adopt=True)
     assert "lustre=0x8005" in written(changes)["/etc/opensm/partitions-a.conf"]
     assert "lustre (0x8005) would be removed" in changes.pending[0]["what"]
+
+
+def test_options_are_checked_before_someone_elses_daemon_is_stopped(bare):
+    sysfs.add_card(bare.root)
+    bare.put({"/proc/9/comm": "opensm", "/proc/9/cmdline": "/opt/site/opensm"})
+    steps = bare.compare("opensm", instances=[{}], adopt=True).describe()["changes"]
+    assert [step.split()[0] for step in steps[:4]] == ["mask", "install", "check", "stop"]
 
 
 def test_a_plane_cannot_be_renamed(bare):
@@ -170,3 +177,24 @@ def test_the_omni_path_manager_refuses_a_host_that_runs_opensm(bare):
     bare.put({"/proc/9/comm": "opensm", "/proc/9/cmdline": "opensm"})
     with pytest.raises(FabricError, match="This host runs opensm"):
         bare.compare("opa_fm")
+
+
+@pytest.mark.parametrize("words", ["-P /r.conf", "-P/r.conf", "--Pconfig=/r.conf", "-Pconfig /r.conf", "--Pc /r.conf"])
+def test_the_partitions_file_is_found_however_it_is_named(words):
+    argv = ["--daemon", "--pidfile", "/var/run/opensm.pid", *words.split(), "-J", "/run/other.pid"]
+    assert read_arguments(argv) == ({"partition_config_file": "/r.conf"}, [])
+
+
+def test_a_relative_path_is_the_daemons_and_a_container_is_refused(host):
+    host.put({"/etc/os-release": "ID=debian", "/proc/7/cmdline": "opensm\0-P\0rules.conf\0"})
+    host.symlink("/proc/7/cwd", "/srv/sm")
+    assert launch_of(host, 7).partitions_path == "/srv/sm/rules.conf"
+    host.make_folder("/proc/7/root")
+    with pytest.raises(FabricError, match="runs in a container"):
+        launch_of(host, 7)
+
+
+def test_nvidias_engines_are_those_of_the_file_that_it_writes(samples):
+    usage = "Supported engines: updn, dnup, file, ftree, lash, dor\n\n--do_mesh_analysis"
+    engines = dry_run.listed_engines(usage, (samples / "opensm_conf/nvidia_fasrc.conf.erb").read_text())
+    assert {"ar_updn", "ar_ftree", "kdor-hc", "updn"} <= set(engines) and "EXPERIMENTAL" not in engines

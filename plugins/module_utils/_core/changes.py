@@ -8,6 +8,7 @@ from typing import Callable, NamedTuple, TypedDict
 
 from . import stored
 from .host import Host
+from .secrets import without_secrets
 from .shapes import Needs, Pending, Stack, SubjectResult
 from .types import Json
 
@@ -24,7 +25,12 @@ class Change(NamedTuple):
 
 
 def file_diff(path: str, before: str, after: str) -> dict[str, str]:
-    return {"before_header": path, "after_header": path, "before": before, "after": after}
+    return {
+        "before_header": path,
+        "after_header": path,
+        "before": without_secrets(before),
+        "after": without_secrets(after),
+    }
 
 
 class Report(SubjectResult, total=False):

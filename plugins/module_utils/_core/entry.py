@@ -13,6 +13,7 @@ from .changes import Change, Changes
 from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look
 from .errors import FabricError
 from .host import Host
+from .secrets import without_logins
 from .types import Json
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def answer(module: AnsibleModule, work: Callable[[Host, Json], Mapping[str, obje
     try:
         result = work(Host(atomic_move=partial(atomic_move, module)), module.params)
     except FabricError as error:
-        module.fail_json(msg=str(error), **error.details)
+        module.fail_json(msg=without_logins(str(error)), **error.details)
     except PermissionError as error:
         module.fail_json(msg=f"{error}. This module needs root: set become.")
     except OSError as error:

@@ -7,12 +7,16 @@ from collections.abc import Iterable
 from typing import Any, Callable, TypeVar
 
 from .errors import FabricError, refuse
+from .secrets import without_secrets
 
 T = TypeVar("T")
+LONGEST_SEARCHED = 4000
 
 
 def shown(value: object) -> str:
-    text = repr(str(value)) if isinstance(value, str) else repr(value)
+    text = without_secrets(str(value)[:LONGEST_SEARCHED])
+    if isinstance(value, str):
+        text = repr(text)
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 

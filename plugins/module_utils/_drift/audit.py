@@ -10,6 +10,7 @@ from .._core.changes import Changes
 from .._core.converge import look
 from .._core.errors import FabricError, Unfit, refuse
 from .._core.host import Host
+from .._core.secrets import without_logins
 from .._core.shapes import Configuration, Facts, Health, Links, SubjectDrift, SurveyedLedger
 from .._core.types import Json
 from .._facts.gather import gather
@@ -56,7 +57,7 @@ def audit_subject(host: Host, name: str, given: Json) -> SubjectDrift:
         return {
             **Changes(host).describe(),
             "result": {},
-            "error": str(error),
+            "error": without_logins(str(error)),
             "unfit": isinstance(error, Unfit),
             "differing_lines": [],
         }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 
 from .._core.changes import Change
 from .._core.shapes import DifferingLine
@@ -14,8 +13,7 @@ LONGEST_LINE = 200
 def fit_to_show(line: str | None) -> str | None:
     if line is None:
         return None
-    masked = re.sub(r"://[^/\s]+@", "://(hidden)@", line)
-    return masked[:LONGEST_LINE].encode(errors="replace").decode()
+    return line[:LONGEST_LINE].encode(errors="replace").decode()
 
 
 def differing_lines(steps: list[Change]) -> list[DifferingLine]:

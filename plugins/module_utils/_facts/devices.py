@@ -137,14 +137,15 @@ def read_port(host: Host, device: Device, number: int, with_pkeys: bool) -> Devi
     capabilities = host.number(f"{folder}/cap_mask", 16)
     gids = read_gids(host, folder, transport)
     interface = gids[0]["interface"] if gids else None
+    physical_state = enumerated(host.value(f"{folder}/phys_state"))
     if device["driver"] == "siw" and host.number(f"/sys/class/net/{interface}/carrier") == 0:
-        state = "down"  # Linux 6.1's siw stays Active when the cable is pulled.
+        state, physical_state = "down", "disabled"  # Linux 6.1's siw stays Active when the cable is pulled.
     rate_gbps, width, speed = read_rate(host.value(f"{folder}/rate"), state)
     pkeys = read_pkeys(host, folder) if with_pkeys else {}
     return {
         "number": number,
         "state": state,
-        "physical_state": enumerated(host.value(f"{folder}/phys_state")),
+        "physical_state": physical_state,
         "link_layer": link_layer if link_layer in ("infiniband", "ethernet") else None,
         "transport": transport,
         "rate_gbps": rate_gbps,

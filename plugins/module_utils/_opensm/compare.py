@@ -149,12 +149,14 @@ def plan_steps(changes: Changes, instances: list[Instance], not_to_start: list[I
             # The package stays if a later step fails, and must not start a subnet manager at the next boot.
             changes.recovery.append(partial(host.symlink, f"{services.ADMIN_UNITS}/{PACKAGED_UNIT}", "/dev/null"))
         changes.add("install opensm", partial(package_manager(host).install, ["opensm"]))
+    for instance in instances:  # While someone else's daemon still runs, so that a refusal does not interrupt it.
+        if not options["allow_disruption"]:
+            instance.keep_addressing(changes)
+        instance.check_options(changes, installed)
     # Before any file is written: someone else's daemon may reread them at any sweep, and would log a new key.
     stopped_foreign = present and foreign.stop_daemons(changes)
     verbs = []
     for instance in instances:
-        if not options["allow_disruption"]:
-            instance.keep_addressing(changes)
         records[instance.layout.plane] = record = instance.ledger_to_store(changes, options["allow_disruption"])
         verbs.append(instance.write_files(changes, record, installed))
     changes.record(ledger.RECORD, {"planes": records} if records else None)

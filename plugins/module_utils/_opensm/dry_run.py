@@ -12,14 +12,28 @@ from .._core.values import Problems, suggestion
 from . import settings
 
 
-def effective_settings(host: Host, wanted: dict[str, str]) -> tuple[dict[str, str], str]:
-    """Give every setting as opensm would hold it, and what it said while reading them."""
+def written_back(host: Host, wanted: dict[str, str]) -> tuple[str, str]:
+    """Give the file that opensm makes of these settings, and what it said while reading them."""
     with tempfile.TemporaryDirectory(dir=host.root or None) as real_folder:
         folder = real_folder[len(host.root) :]
         given, understood = os.path.join(folder, "given"), os.path.join(folder, "understood")
         host.write(given, settings.render(wanted))
         result = host.run(["opensm", "--config", given, "--create-config", understood], timeout=60)
-        return settings.parse(host.read(understood) or ""), result.output
+        return host.read(understood) or "", result.output
+
+
+def effective_settings(host: Host, wanted: dict[str, str]) -> tuple[dict[str, str], str]:
+    text, messages = written_back(host, wanted)
+    return settings.parse(text), messages
+
+
+def listed_engines(usage: str, default_file: str) -> list[str]:
+    """NVIDIA's build lists its own engines in the file that it writes. Its help may not."""
+    listings = re.findall(r"Supported engines:(.*?)(?:\n\s*\n|\Z)", usage, re.DOTALL)
+    listings += re.findall(r"Supported engines:(.*(?:\n#.*)*)", default_file)
+    names = [name for listing in listings for name in re.findall(r"[\w-]+", re.sub(r"\(.*?\)", "", listing))]
+    default = settings.parse(default_file).get("routing_engine", "minhop")
+    return [*names, default, "minhop", "no_fallback", "(null)"] if names else []
 
 
 def check_settings(host: Host, wanted: dict[str, str]) -> None:
@@ -47,8 +61,7 @@ def check_settings(host: Host, wanted: dict[str, str]) -> None:
     if engines:
         # Also for --help it would load its usual file, keys and all.
         usage = host.run(["opensm", "--config", "/dev/null", "--help"], check=False).output
-        listing = re.search(r"Supported engines:(.*?)(?:\n\s*\n|\Z)", usage, re.DOTALL)
-        known = [*re.findall(r"[\w-]+", listing[1]), "minhop", "no_fallback", "(null)"] if listing else engines
+        known = listed_engines(usage, written_back(host, {})[0]) or engines
         for engine in set(engines) - set(known):
             cause = f"the installed opensm lacks it, and would route by minhop. {suggestion(engine, known)}"
             problems.add("opensm option routing_engine", engine, cause)

@@ -148,16 +148,20 @@ class Instance:
             record["stand_in_for"] = self.stand_in_for
         return record
 
+    def check_options(self, changes: Changes, installed: bool) -> None:
+        if settings.render(self.settings) == self.host.read(self.layout.settings):
+            return
+        check = partial(dry_run.check_settings, self.host, self.settings)
+        if installed:
+            check()
+        else:
+            changes.add(f"check the options of {self.layout.unit}", check)
+
     def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
         """Return what the daemon needs in order to follow."""
         host, layout = self.host, self.layout
         has_secrets = any(name in settings.SECRETS for name in self.settings)
         text = settings.render(self.settings)
-        if text != host.read(layout.settings):
-            if installed:
-                dry_run.check_settings(host, self.settings)
-            else:
-                changes.add(f"check the options of {layout.unit}", partial(dry_run.check_settings, host, self.settings))
         rules = partitions_file.render(record["partitions"], record["hosts"])
         # opensm fails open, so the text is proved to mean what was intended before opensm can see it.
         if partitions_file.parse(rules, layout.partitions) != record["partitions"]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 from .._core import stored
+from .._core.secrets import HIDDEN
 from .._core.types import Json
 from .._core.values import Problems, integer
 
@@ -49,10 +51,25 @@ def value_text(name: str, raw: object) -> str:
     return text
 
 
+def secret_meant(name: str) -> str | None:
+    """The value of a misspelt key is a secret too."""
+    typed = name.lower().replace("-", "_")
+    if not typed.replace("_", "").isalnum() or len(typed) > 13 or "k" not in typed:
+        return None
+    letters = Counter(typed)
+    slips = {
+        key: max(sum((letters - Counter(key)).values()), sum((Counter(key) - letters).values())) for key in SECRETS
+    }
+    nearest = min(slips, key=slips.__getitem__)
+    return nearest if slips[nearest] <= 1 else None
+
+
 def read_settings(raw: Json, problems: Problems, where: str) -> dict[str, str]:
     settings = {}
     for name, value in raw.items():
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", str(name)):
+        if name not in SECRETS and (meant := secret_meant(str(name))):
+            problems.add(f"{where}.{name}", HIDDEN, f"opensm has no such option. Did you mean '{meant}'?")
+        elif not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", str(name)):
             problems.add(where, name, "not the name of an opensm option")
         elif name in SET_BY_THE_COLLECTION:
             problems.add(f"{where}.{name}", value, f"{SET_BY_THE_COLLECTION[name]}. Remove it")
@@ -89,7 +106,10 @@ def parse(text: str) -> dict[str, str]:
 
 
 def hide_secrets(text: str) -> str:
-    return re.sub(rf"^([\s#]*(?:{'|'.join(SECRETS)}))\s.*$", r"\1 (hidden)", text, flags=re.MULTILINE)
+    def hide(line: re.Match[str]) -> str:
+        return f"{line[1]}{line[2]} {HIDDEN}" if secret_meant(line[2]) else line[0]
+
+    return re.sub(r"^([ \t#]*)([\w-]+)[ \t=].*$", hide, text, flags=re.MULTILINE)
 
 
 def same_value(one: str, other: str) -> bool:

@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from .._core.errors import FabricError
+from .._core.secrets import without_logins
 
 STALL_S = 120
 
 
 def without_password(url: str) -> str:
-    return re.sub(r"://[^/@]+@", "://", url)
+    return re.sub(r"://[^/\s]+@", "://", url)
 
 
 @contextlib.contextmanager
@@ -42,7 +43,7 @@ def download(url: str, path: str, proxy: str | None) -> None:
     from ansible.module_utils import urls  # It is slow to import, and few runs download anything.
 
     headers = {}
-    login = re.search(r"://([^/@]+)@", url)
+    login = re.search(r"://([^/\s]+)@", url)
     if login:
         user, _colon, password = login[1].partition(":")
         headers["Authorization"] = urls.basic_auth_header(unquote(user), unquote(password))
@@ -59,8 +60,8 @@ def download(url: str, path: str, proxy: str | None) -> None:
         with response, open(path, "wb") as file:
             shutil.copyfileobj(response, file, 2**20)
     except (OSError, http.client.HTTPException, urls.ConnectionError) as error:
-        cause = without_password(str(error))
-        raise FabricError(f"Cannot fetch {without_password(url)}: {cause}. Check the URL and the proxy.") from error
+        message = f"Cannot fetch {without_password(url)}: {without_password(str(error))}. Check the URL and the proxy."
+        raise FabricError(without_logins(message)) from error
 
 
 def verify(path: str, checksum: str | None, source: str) -> None:
@@ -76,6 +77,6 @@ def verify(path: str, checksum: str | None, source: str) -> None:
         ) from error
     if checksum and digest.hexdigest() != expected:
         raise FabricError(
-            f"{without_password(source)} has the checksum {algorithm}:{digest.hexdigest()}, not {checksum}. "
+            f"{without_logins(source)} has the checksum {algorithm}:{digest.hexdigest()}, not {checksum}. "
             "The file is damaged or is another one. Fetch it again, or correct the checksum."
         )

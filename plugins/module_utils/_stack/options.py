@@ -57,9 +57,18 @@ ARCHIVE_NAME = re.compile(r"MLNX_OFED_LINUX-(\d+\.\d+-\d+(?:\.\d+)+)-")
 ENDINGS = {"mlnx_ofed": (".tgz", ".tar.gz", ".iso"), "doca": (".deb", ".rpm")}
 DIGEST_LENGTHS = {64: "sha256", 96: "sha384", 128: "sha512"}
 
-url = matching(r"(https?|file)://[A-Za-z0-9._~:/?@!$&+,=%-]+", "a URL that starts with https://, http:// or file://")
+any_url = matching(
+    r"(https?|file)://[A-Za-z0-9._~:/?@!$&+,=%-]+", "a URL that starts with https://, http:// or file://"
+)
 path = matching(r"/[A-Za-z0-9._/+-]*", "an absolute path of letters, digits and . _ + -")
 word = matching(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}", "one word of letters, digits and . _ + -")
+
+
+def url(raw: object) -> str:
+    """A slash ends the host, so part of such a password would be looked up, and named in the tools' errors."""
+    if re.match(r"\w+://[^/:@]*:(?![0-9]+/)[^/@]*[/?].*@", str(raw)):
+        raise ValueError("its password has a / or a ?. Write %2F and %3F")
+    return any_url(raw)
 
 
 def version(raw: object) -> str:

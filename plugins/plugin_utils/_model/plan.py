@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
-import re
 from dataclasses import asdict, dataclass, replace
 
 from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._core.secrets import without_secrets
 from .host_settings import HostSettings
 from .network import Network
 from .planes import Plane
@@ -66,14 +65,21 @@ class Plan:
         return replace(self.verify.thresholds, **{name: value for layer in layers for name, value in layer.items()})
 
 
+def hidden(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: hidden(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(hidden, value))
+    return without_secrets(value) if isinstance(value, str) else value
+
+
 def publishable(plan: Plan) -> dict[str, object]:
-    """The plan as plan.json shows it: without keys, and without passwords in URLs."""
-    settings = json.dumps([vars(entry) for entry in plan.settings])
+    """The plan as plan.json shows it: without keys, and without passwords and tokens in URLs."""
     return {
         "version": FORMAT,
         **vars(plan),
         "hosts": {host: vars(entry) for host, entry in plan.hosts.items()},
-        "settings": json.loads(re.sub(r'(://)[^/@"\s]+@', r"\1(hidden)@", settings)),
+        "settings": [hidden(vars(entry)) for entry in plan.settings],
         "networks": [{**vars(entry), "pkey": pkey_text(entry.pkey) if entry.pkey else None} for entry in plan.networks],
         "planes": [
             {**vars(plane), "keys": dict.fromkeys(plane.keys, "(hidden)"), "ufm": plane.ufm and plane.ufm.publishable()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...module_utils._core.errors import FabricError
+from ...module_utils._core.secrets import without_logins
 from .._model.building import ModelError
 from . import coordinating, discovering, recording, reporting, starting, surveying, testing, ufm_step, upgrading
 from .call import Call, Result
@@ -40,4 +41,4 @@ def run_step(call: Call) -> Result:
     except ModelError as error:
         return {"failed": True, "msg": str(error), "problems": error.problems}
     except FabricError as error:
-        return {"failed": True, "msg": str(error)}
+        return {"failed": True, "msg": without_logins(str(error))}
