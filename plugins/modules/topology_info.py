@@ -28,6 +28,10 @@ options:
     description: Whether to run C(ibdiagnet) too, where it is installed.
     type: bool
     default: false
+  m_key:
+    description: The fabric's management key. It reaches C(ibnetdiscover) in a private file.
+    type: str
+    version_added: 1.1.0
   timeout:
     description: Seconds that each tool may take.
     type: int

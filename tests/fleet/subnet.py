@@ -36,7 +36,7 @@ class Subnet:
     master: Manager | None = None
     last_master: Manager | None = None
     outages: int = 0
-    has_m_key: bool = False
+    m_key: int = 0  # With it, queries that lack the key are dropped.
 
     def working(self):
         """The master first."""

@@ -48,9 +48,22 @@ def test_a_frozen_manager_is_named_and_not_the_other(working, name):
 
 
 def test_a_management_key_is_not_taken_for_a_missing_manager(working):
-    change_subnet(working, has_m_key=True)
+    change_subnet(working, m_key=0x5EC2E7)
     tests = working.verify(WITH_STANDBY).passed().report["tests"]
-    assert [test["test"] for test in tests if test["status"] == "not_run"] == ["subnet_manager"]
+    assert [test["test"] for test in tests if test["status"] == "not_run"] == ["subnet_manager", "topology"]
+
+
+def test_the_models_management_key_reads_the_topology_and_is_not_shown(working):
+    change_subnet(working, m_key=0x5EC2E7)
+    run = working.play("verify", WITH_STANDBY, "-vvv", opensm_options={"m_key": "0x5ec2e7"}).passed()
+    assert len(run.report["topology"]["default"]["adapters"]) == 3
+    assert "5ec2e7" not in run.text
+
+
+def test_site_may_install_drivers_on_hosts_that_are_not_cabled_yet(bare):
+    model = {"fabric_networks": [], "fabric_subnet_managers": []}
+    assert "site NOT VERIFIED" in bare.play("site", model).passed().text
+    assert bare.verify(model).findings() == {("no_subnet_manager", None)}
 
 
 def test_a_port_that_loses_some_packets_is_named(working):

@@ -92,7 +92,8 @@ def not_run(report: Report) -> list[tuple[str, int]]:
 def is_unverified(report: Report) -> bool:
     """Untested ports that the user has not waived, in a run that has not failed for them."""
     is_waived = any(entry["code"] == "port_untested" for entry in report["findings"])
-    has_gaps = not report["level"] or (bool(report["port_counts"]["untested"]) and not is_waived)
+    counts = report["port_counts"]
+    has_gaps = not report["level"] or not any(counts.values()) or (bool(counts["untested"]) and not is_waived)
     return report["playbook"] in PROVE_BY_TRAFFIC and has_gaps
 
 

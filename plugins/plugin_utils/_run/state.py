@@ -194,6 +194,7 @@ class TestedPort:
     asks_for: str | None  # The plane whose managers and topology it is to find.
     is_keyed: bool
     manager_lids: list[int]
+    m_key: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,17 @@ def server_time_limit(planned: Schedule, duration: int, host_count: int, forks: 
 def tested_port(port: Port, probed: manager_checks.Subnet | None) -> TestedPort:
     if not probed:
         return TestedPort(port["device"], port["number"], None, False, [])
-    return TestedPort(port["device"], port["number"], probed.plane.name, bool(probed.plane.keys), probed.manager_lids)
+    keys = probed.plane.keys
+    return TestedPort(
+        port["device"], port["number"], probed.plane.name, bool(keys), probed.manager_lids, keys.get("m_key")
+    )
 
 
 def prepare(state: RunState, surveys: Mapping[str, Survey], senders: set[str], forks: int) -> None:
     """Judge the hosts' state, and give the senders their tests. The other hosts only answer pings."""
     plan = state.plan
-    assessment = assess(plan, surveys, state.partitioning.waiting_networks if state.partitioning else set())
+    waiting = state.partitioning.waiting_networks if state.partitioning else set()
+    assessment = assess(plan, surveys, waiting, may_be_uncabled=state.run.playbook != "verify")
     planned = schedule(plan, assessment, surveys, state.run.level)
     subnets, probes = manager_checks.subnets_of(plan, assessment, surveys), {}
     for subnet in subnets:
@@ -128,9 +132,8 @@ def take_in(results: HostResults, result: Result) -> None:
 
 
 def read_topology(call: Call, port: TestedPort, with_ibdiagnet: bool) -> TopologyReading:
-    if port.is_keyed:
-        return TopologyReading(call.host, None, "the fabric has management keys")
-    result = call.execute("topology_info", {"port": f"{port.device}:{port.number}", "ibdiagnet": with_ibdiagnet})
+    options = {"port": f"{port.device}:{port.number}", "ibdiagnet": with_ibdiagnet, "m_key": port.m_key}
+    result = call.execute("topology_info", options)
     if result.get("failed") or result.get("unreachable"):
         return TopologyReading(call.host, None, failure_text(result))
     problems = [entry for entry in result["findings"] if entry["code"] == IBDIAGNET_PROBLEM.code]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...module_utils._core.shapes import Finding, Port, Survey
-from ...module_utils._facts.ports import label, managed_ports
+from ...module_utils._facts.ports import all_ports, label, managed_ports
 from .._model.addresses import bare
 from .._model.network import Network
 from .._model.plan import Plan
@@ -108,10 +108,11 @@ def worth_testing(endpoints: list[Endpoint], findings: list[Finding]) -> list[En
     ]
 
 
-def uses_of(plan: Plan, surveys: Mapping[str, Survey]) -> Uses:
+def uses_of(plan: Plan, surveys: Mapping[str, Survey], may_be_uncabled: bool) -> Uses:
     """What the model leaves to the hosts to say."""
     if not plan.networks:
-        return infer_networks(surveys, LikeHosts(surveys))
+        is_live = any(port["state"] == "active" for own in surveys.values() for port in all_ports(own["facts"]))
+        return infer_networks(surveys, LikeHosts(surveys)) if is_live or not may_be_uncabled else Uses()
     uses = Uses()
     for network in plan.networks:
         if not network.is_ipoib and not network.port_names:
@@ -137,8 +138,11 @@ def ports_outside_the_model(host: str, survey: Survey, used: Mapping[str, UsedPo
     return [finding("port_not_in_model", host, label(port), evidence) for port in idle]
 
 
-def assess(plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[str]) -> Assessment:
-    uses, lacking = uses_of(plan, surveys), defaultdict(list)
+def assess(
+    plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[str], may_be_uncabled: bool = False
+) -> Assessment:
+    """With `may_be_uncabled`, a model without networks may be there only to install the drivers."""
+    uses, lacking = uses_of(plan, surveys, may_be_uncabled), defaultdict(list)
     for entry in uses.findings:
         lacking[entry["host"]].append(entry)
     networks = plan.networks or list(uses.networks.values())

@@ -52,9 +52,8 @@ def describe(test: TestResult) -> str:
 
 
 def hindrance_at(end: End, test: TestResult, paths: Paths) -> Hindrance | None:
-    if test["test"] not in (*PINGS, "tcp", "rping"):
-        seen = [entry for entry in paths.hindrances.get((end, test["network"]), []) if entry["kind"] == "firewall"]
-        return next(iter(seen), None)
+    if test["test"] in ("query", "ibping"):  # These pass no part of the host's IP stack.
+        return None
     answers_pings = test["test"] in PINGS and test["peer"] == end[0]
     return next(
         (seen for seen in paths.hindrances.get((end, test["network"]), []) if seen["kind"] != "ping" or answers_pings),
@@ -82,7 +81,7 @@ def suspects_of(failures: list[TestResult], passes: list[TestResult], paths: Pat
         hindered = [end for end in ends if (seen := hindrance_at(end, test, paths)) and seen["kind"] != "firewall"]
         at_fault = [end for end in ends if test.get("fault_of") == end[0]]
         alone = [end for end in ends if end not in cleared and cleared.issuperset(set(ends) - {end})]
-        for end in at_fault or hindered or alone:
+        for end in at_fault or (hindered if len(hindered) == 1 else alone or hindered):
             suspects[end].append(test)
     # A port that loses only some packets passes now and then, but is in every pair that fails.
     rest = [test for test in failures if suspects.keys().isdisjoint(ends_of(test))]

@@ -93,7 +93,7 @@ def sminfo(host, arguments):
     own = active_subnet(host, "sminfo", options)
     lid = int(words[0]) if words else own.last_master.lid
     manager = next((manager for manager in own.working() if manager.lid == lid), None)
-    if not manager or manager.is_frozen or own.has_m_key:
+    if not manager or manager.is_frozen or own.m_key:
         raise Exit(255, "sminfo: iberror: failed: query")
     state = "3 SMINFO_MASTER" if manager is own.master else "2 SMINFO_STANDBY"
     return (

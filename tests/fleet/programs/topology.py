@@ -42,10 +42,12 @@ def linked_ports(store, subnet_name):
 
 
 def ibnetdiscover(host, arguments):
-    options, _words = read(arguments, "C:P:")
+    options, _words = read(arguments, "C:P:z:")
     require_queue_pair_0(host, "ibnetdiscover", options)
     own = local_port(host, "ibnetdiscover", options)
-    if own.linked_after is None:
+    m_key = host.store.get("subnet", own.subnet).m_key
+    given = re.search(r"^m_key=(\w+)", host.read(options.get("-z", "/etc/infiniband-diags/ibdiag.conf")) or "", re.M)
+    if own.linked_after is None or (m_key and m_key != int(given[1] if given else "0", 0)):
         raise Exit(255, "ibnetdiscover: iberror: failed: discover failed")
     leaf_count = (len(host.store.get("cables", own.subnet)) - 1) // PER_LEAF + 1
     leaves, adapters, spine = [switch_lines(leaf, UPLINK + 1) for leaf in range(leaf_count)], [], []
