@@ -34,7 +34,8 @@ def printable(value: object) -> str:
 
 
 def place(finding: Finding) -> str:
-    return " ".join(filter(None, (finding["host"], finding["port"]))) or "the fabric"
+    hosts = finding["host"] or name_a_few(finding.get("hosts", []))
+    return " ".join(filter(None, (hosts, finding["port"]))) or "the fabric"
 
 
 def rank(finding: Finding) -> str:

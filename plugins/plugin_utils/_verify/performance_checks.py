@@ -59,9 +59,10 @@ def slow_hosts(name: str, values: dict[tuple[str, str], float], measure: Measure
         result = f"{name}: at best {value:g} {measure.unit}"
         thresholds = used[host][port].thresholds
         limit = measure.limit(used[host][port])
+        is_comparable = len(values) > 2 and used[host][port].is_hardware  # In software, a busy CPU sets the pace.
         if limit and measure.is_worse(value, limit):
             found.append(finding(measure.code, host, port, f"{result}; the limit is {limit:g}"))
-        elif len(values) > 2 and measure.is_worse(value, median * measure.share_of_median(thresholds)):
+        elif is_comparable and measure.is_worse(value, median * measure.share_of_median(thresholds)):
             found.append(finding("performance_outlier", host, port, f"{result}; the median is {median:g}"))
     return found
 

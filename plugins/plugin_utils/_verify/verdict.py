@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from ...module_utils._core.shapes import Finding, Survey
 from ...module_utils._facts.ports import label, managed_ports
 from .._model.verification import Waiver
-from .._names import name_a_few
 from .catalogue import hosts_of
 
 SEVERITIES = ("error", "warning", "info")
@@ -90,7 +89,7 @@ def said_once(findings: list[Finding]) -> list[Finding]:
         if len(group) > 1:
             first["port"] = None
         if len(hosts) > 1:
-            first.update({"host": None, "hosts": hosts, "evidence": f"{name_a_few(hosts)}: {first['evidence']}"})
+            first.update({"host": None, "hosts": hosts})
         kept.append(first)
     return kept
 
