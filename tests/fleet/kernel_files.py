@@ -14,6 +14,12 @@ IS_SUBNET_MANAGER = 0x2
 IS_SM_DISABLED = 0x400
 SYSCTLS = ("promote_secondaries", "arp_ignore", "arp_announce", "arp_filter", "rp_filter", "accept_local")
 
+NEIGHBOUR_LIMITS = {
+    f"net/{family}/neigh/default/gc_thresh{number}": limit
+    for family in ("ipv4", "ipv6")
+    for number, limit in enumerate((128, 512, 1024), 1)
+}
+
 
 class Symlink(NamedTuple):
     target: str
@@ -186,6 +192,7 @@ def describe(host):
         "/proc/sys/kernel/random/boot_id": str(uuid.UUID(int=machine.number << 64 | machine.boots)),
         "/proc/net/tcp": tcp_table(host),
     }
+    files.update(under("/proc/sys", {**NEIGHBOUR_LIMITS, **live.sysctls}))
     for name, own in live.modules.items():
         files.update(under(f"/sys/module/{name}", own))
     for driver in {"mlx5_core", "hfi1"} & live.modules.keys():

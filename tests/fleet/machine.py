@@ -84,6 +84,7 @@ class Live:
     loaded_units: dict[str, str] = field(default_factory=dict)
     active_units: list[str] = field(default_factory=list)
     default_memlock: str = ""
+    sysctls: dict[str, str] = field(default_factory=dict)  # Those of no interface, by their path in /proc/sys.
     profiles: dict = field(default_factory=dict)  # NetworkManager's, by UUID.
     applied: dict = field(default_factory=dict)  # For each interface its profile, as it was when it was activated.
     held_down: list[str] = field(default_factory=list)  # The profiles that must not connect by themselves.

@@ -45,6 +45,8 @@ def take(host, path, text):
     match path.split("/")[1:]:
         case ["proc", "sys", "net", "ipv4", "conf", name, setting] if setting in kernel_files.SYSCTLS:
             host.live.links[name].sysctls[setting] = text.strip()
+        case ["proc", "sys", *key] if "/".join(key) in kernel_files.NEIGHBOUR_LIMITS:
+            host.live.sysctls["/".join(key)] = text.strip()
         case ["sys", "class", "net", _name, "mode"]:
             if text != "datagram\n":  # Enhanced IPoIB has no other.
                 raise refusal(errno.EINVAL)
