@@ -12,6 +12,7 @@ description:
   - Lists them in C(/etc/modules-load.d), and their parameters in C(/etc/modprobe.d).
   - Under NVIDIA's stack, another vendor's Ethernet adapter is left out with a note, unless its RDMA device is there.
   - A loaded module is never reloaded. A parameter that is not yet live is returned as pending.
+  - So is another C(modprobe.d) file or a kernel argument that bars a module or overrules a parameter at the next boot.
 options:
   modules:
     description: More modules to load. With O(state=absent) and O(allow_disruption), the ones to unload.

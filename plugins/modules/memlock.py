@@ -10,6 +10,7 @@ short_description: Set the locked-memory limit for logins and services
 description:
   - Sets the limit for PAM sessions, root's included, and as systemd's default for services.
   - Daemons keep the limit that they started with. Those that start jobs are returned as pending, not restarted.
+  - So is another file that gives logins, services or those daemons a lower limit. It is not edited.
 options:
   limit:
     description: V(unlimited), a number of KiB, or a size such as V(64G).

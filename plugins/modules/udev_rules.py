@@ -9,6 +9,8 @@ version_added: 1.0.0
 short_description: Name IPoIB interfaces and RDMA devices, and give access to umad
 description:
   - Writes udev rules and applies them to the devices that are there.
+  - Another rule that would overrule these at boot is returned as pending. So is a mask or a drop-in on a unit of the
+    collection's that udev starts.
 options:
   interfaces:
     description: Fixed names for IPoIB interfaces. The rules match the last 8 bytes of the address, the port's GUID.

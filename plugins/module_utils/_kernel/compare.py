@@ -13,7 +13,7 @@ from .._core.values import Problems, read_with, suggestion
 from .._facts.adapters import is_passed_through, read_adapters
 from .._facts.devices import DEVICES
 from .._facts.installed import VENDOR_STACKS, read_stack
-from . import modprobe
+from . import modprobe, next_boot
 from .options import read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma.conf"
@@ -95,7 +95,7 @@ def note_overridden(host: Host, changes: Changes, settings: Json) -> None:
     if not settings:
         return
     for path in host.glob("/etc/modprobe.d/*.conf"):
-        theirs = {} if path == PARAMETERS else modprobe.parse_options(host.read(path) or "")
+        theirs = {} if path >= PARAMETERS else modprobe.parse_options(host.read(path) or "")
         changes.notes += [
             f"{path} also sets {key} of {name}, to {value}; {PARAMETERS} overrides it."
             for name, values in theirs.items()
@@ -146,6 +146,7 @@ def compare(host: Host, options: Json) -> Changes:
     ]
     changes.config(PARAMETERS, lines)
     note_overridden(host, changes, settings)
+    next_boot.note_obstacles(changes, modules, settings, PARAMETERS)
     for name, values in settings.items():
         if host.booted and modprobe.in_memory(host, name):
             compare_live_parameters(host, changes, name, values, written.get(name, {}))

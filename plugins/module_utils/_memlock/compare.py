@@ -10,7 +10,8 @@ from .._core.host import Host
 from .._core.services import systemctl
 from .._core.types import Json
 from .._core.values import read_with
-from . import limits
+from .._next_boot.files import ask_attention
+from . import limits, next_boot
 from .options import read_options
 
 PAM_LIMITS = "/etc/security/limits.d/99-fabricops-rdma.conf"
@@ -27,15 +28,21 @@ def compare(host: Host, options: Json) -> Changes:
     rewritten = changes.config(SYSTEMD_LIMITS, ["[Manager]", setting] if present else [])
     if not host.booted:
         return changes
-    if rewritten or (present and limits.of_new_services(host) != wanted):
+    later_default = next_boot.later_default(host, SYSTEMD_LIMITS)  # No reload would get past it.
+    if rewritten or (present and not later_default and limits.of_new_services(host) != wanted):
         summary = f"make systemd take {setting if present else 'its default limit'}"
         changes.add(summary, lambda: systemctl(host, "daemon-reload"))
     if not present:
         return changes
     names = [name[:15] for name in options["daemons"]]  # The kernel keeps no more of a process's name.
-    for process in processes.running(host, *names):
+    daemons = processes.running(host, *names)
+    units = next_boot.units_that_start_jobs(options["daemons"]) + [daemon.unit for daemon in daemons if daemon.unit]
+    ask_attention(changes, next_boot.lower_for_logins(host, PAM_LIMITS, wanted))
+    ask_attention(changes, next_boot.lower_for_services(host, later_default, units, wanted))
+    for process in daemons:
         live = limits.of_process(host, process.pid)
-        if live is not None and live < wanted:
+        restart_would_help = not (process.unit and next_boot.lower_for_unit(host, process.unit, wanted))
+        if live is not None and live < wanted and restart_would_help:
             what = (
                 f"{process.name} (pid {process.pid}) still limits its jobs to {int(live) // 1024} KiB of locked memory"
             )

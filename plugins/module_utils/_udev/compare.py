@@ -14,7 +14,8 @@ from .._core.types import Json
 from .._core.values import read_with
 from .._facts.gather import no_links, read_links
 from .._facts.interfaces import is_working
-from . import interface_names
+from .._next_boot.files import ask_attention
+from . import interface_names, next_boot
 from .options import read_options
 
 # It has the name of rdma-core's own file, and so replaces it.
@@ -85,6 +86,18 @@ def compare_umad(changes: Changes, options: Json) -> None:
             changes.command(f"set mode {bits} on {path}", ["chmod", bits, path])
 
 
+def note_obstacles(changes: Changes, facts: Links, options: Json) -> None:
+    host = changes.host
+    problems = next_boot.unit_problems(host)
+    given = interface_names.parse_rules(host.read(interface_names.RULES) or "")
+    for live in facts["interfaces"]:
+        if live["kind"] == "port" and given.get(live["port_guid"] or "") == live["name"]:
+            problems += next_boot.renaming(host, live)
+    if options["umad_group"]:
+        problems += next_boot.other_umad_permissions(host, UMAD_RULES, options["umad_group"], options["umad_mode"])
+    ask_attention(changes, problems)
+
+
 def compare(host: Host, options: Json) -> Changes:
     options = read_with(read_options, options)
     if options["state"] == "absent":
@@ -96,6 +109,8 @@ def compare(host: Host, options: Json) -> Changes:
     interface_names.compare_names(changes, facts, options)
     compare_device_names(changes, facts, options)
     compare_umad(changes, options)
+    if host.booted and options["state"] == "present":
+        note_obstacles(changes, facts, options)
     if host.booted and (changes.steps or changes.unfinished("udev")):
         changes.follow_up("udev", "reload udev's rules", lambda: host.run(["udevadm", "control", "--reload"]))
     return changes

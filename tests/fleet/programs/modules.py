@@ -34,11 +34,26 @@ def on_disk(host, name):
 
 
 def configuration(host, folder):
-    return "\n".join(host.read(path) for path in host.glob(f"{folder}/*.conf"))
+    """By name. A file in an earlier place hides one of its name in a later."""
+    places = [f"{root}/{folder}/*.conf" for root in ("/lib", "/usr/local/lib", "/run", "/etc")]
+    paths = {path.rpartition("/")[2]: path for path in host.glob(*places)}
+    return "\n".join(host.read(paths[name]) for name in sorted(paths))
+
+
+def directives(host, verb):
+    return re.findall(rf"^{verb}\s+(\S+)[ \t]*(.*)", configuration(host, "modprobe.d"), re.MULTILINE)
+
+
+def show_configuration(host):
+    verbs = ("blacklist", "install", "remove", "alias", "options", "softdep")
+    lines = [
+        f"{verb} {name.replace('-', '_')} {rest}".strip() for verb in verbs for name, rest in directives(host, verb)
+    ]
+    return "\n".join([*lines, "", "# End of configuration files. Dumping indexes now:", ""])
 
 
 def parameters(host, name):
-    lines = re.findall(rf"^options\s+{name}\s+(.*)", configuration(host, "/etc/modprobe.d"), re.MULTILINE)
+    lines = re.findall(rf"^options\s+{name}\s+(.*)", configuration(host, "modprobe.d"), re.MULTILINE)
     given = dict(re.findall(r"(\w+)=(\S+)", " ".join(lines)))
     return {f"parameters/{key}": given.get(key, usual) for key, usual in PARAMETERS.get(name, {}).items()}
 
@@ -74,16 +89,20 @@ def unload_all(host):
 
 
 def load_at_boot(host):
-    names = configuration(host, "/etc/modules-load.d").splitlines()
+    names = configuration(host, "modules-load.d").splitlines()
     if host.machine.ports and "rdma-core" in host.machine.packages:  # By its udev rules and /etc/rdma/modules.
         names += [host.machine.ports[0].card.rdma_module, "rdma_ucm", "ib_umad", "ib_ipoib"]
+    blacklist = dict(directives(host, "blacklist"))  # systemd heeds it. modprobe, given a module's name, does not.
     for name in names:
-        if name in DEPENDS:
+        if name in DEPENDS and name not in blacklist:
             load(host, name)
 
 
 def modprobe(host, arguments):
-    options, (name,) = read(arguments, long=["ignore-install", "show-depends"])
+    options, names = read(arguments, long=["ignore-install", "show-depends", "showconfig", "set-version="])
+    if "--showconfig" in options:
+        return show_configuration(host)
+    (name,) = names
     if name not in DEPENDS:
         raise Exit(1, f"modprobe: FATAL: Module {name} not found in directory {FOLDER}")
     if "--show-depends" in options:
