@@ -17,6 +17,8 @@ description:
     It starts beside a working master only with O(allow_disruption), unless that master is one of O(instances[].peers)
     and has a higher priority. One that already runs is left running.
   - After stopping a master it waits until a standby has taken over, and starts it again if none does.
+  - A mask or a drop-in that overrules the unit is returned as pending. A daemon that runs with other arguments, or
+    that started before its file was last changed by hand, is restarted only with O(allow_disruption).
 options:
   instances:
     description:

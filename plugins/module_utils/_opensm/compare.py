@@ -13,7 +13,7 @@ from .._core.types import Json
 from .._facts.gather import no_links, read_links
 from .._facts.ports import label
 from .._packages.choice import package_manager
-from . import fast_links, foreign, ledger, settings
+from . import fast_links, foreign, in_effect, ledger, settings
 from .instance import Instance
 from .layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
 from .options import read_instances
@@ -49,6 +49,7 @@ def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
     changes.file(layout.settings, None, shown=settings.hide_secrets)
     changes.file(layout.partitions, None)
     changes.file(layout.unit_path, None)
+    changes.file(in_effect.stamp_path(layout), None)
     return True
 
 
@@ -174,4 +175,4 @@ def plan_steps(changes: Changes, instances: list[Instance], not_to_start: list[I
         changes.recovery.insert(0, reload_systemd)
         for instance, verb in zip(instances, verbs):
             if instance not in not_to_start:
-                instance.plan_daemon(changes, records[instance.layout.plane], verb, options["timeout"])
+                in_effect.plan_daemon(changes, instance, records[instance.layout.plane], verb, options)
