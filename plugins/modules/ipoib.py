@@ -11,6 +11,8 @@ description:
   - Gives this host exactly the networks listed, through NetworkManager, ifupdown, netplan or systemd-networkd.
   - Compares the running interfaces as well as the files, and takes the least disruptive step. Addresses that it never
     set, such as a failover service's, are left alone.
+  - What would keep the interfaces from coming back at boot, such as a disabled back end or another file that overrules
+    the module's, is returned as pending. So is an address that only the running interface has.
   - Removing, renumbering or restarting an interface that works needs O(allow_disruption).
 options:
   networks:
@@ -97,6 +99,21 @@ options:
         type: list
         elements: dict
         default: []
+  neighbours:
+    description:
+      - How many addresses of the fabric this host can reach, counted for each of its interfaces.
+      - If C(gc_thresh2) or C(gc_thresh3) is below twice that, now or at boot, the three thresholds of that neighbour
+        table are raised, now and in C(/etc/sysctl.d). No value is ever lowered.
+      - If unset, the tables are left alone. O(state=absent) removes the file.
+    type: dict
+    version_added: 1.1.0
+    suboptions:
+      ipv4:
+        description: IPv4 addresses.
+        type: int
+      ipv6:
+        description: IPv6 addresses.
+        type: int
   provider:
     description: The back end. V(auto) takes the one used before, else the one that has the interfaces, else the
       first that runs.

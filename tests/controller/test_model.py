@@ -218,3 +218,11 @@ def test_a_sites_own_variable_is_left_alone(plan, name):
 def test_a_near_miss_of_a_variable_is_refused(plan, typed, meant):
     with pytest.raises(FabricError, match=f"Did you mean 'fabric_{meant}'"):
         plan({**MODEL, f"fabric_{typed}": "x"})
+
+
+def test_neighbours_are_counted_for_each_interface_and_ip_version(plan):
+    rails = plan(storage(rails=["ib0", "ib1"], subnet6="fd00::/64", members="storage"))
+    counts = {host: host_slice(rails, host).modules["ipoib"]["neighbours"] for host in ("node1", "node3")}
+    assert counts == {"node1": {"ipv4": 3 + 2 * 4, "ipv6": 2 * 4}, "node3": {"ipv4": 3}}
+    others = [{"name": "leased", "dhcp": True}, {"name": "roce", "type": "roce", "subnet": "10.30.0.0/16"}]
+    assert host_slice(plan({**MODEL, "fabric_networks": others}), "node1").modules["ipoib"]["neighbours"] == {"ipv4": 6}

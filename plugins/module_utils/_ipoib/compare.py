@@ -12,7 +12,8 @@ from .._core.host import Host
 from .._core.shapes import LiveInterface
 from .._core.types import Json
 from .._core.values import Problems
-from . import consent
+from .._next_boot.files import ask_attention
+from . import consent, neighbours, next_boot
 from .interface import Interface
 from .layout import imagined_facts, wanted_interfaces
 from .live import Live
@@ -70,6 +71,16 @@ def wanted_networks(options: Json, recorded: dict[str, Interface]) -> list[Json]
 
 def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Changes:
     """`unready` is what earlier looks found the fabric not ready for. Those networks stay as they are."""
+    changes = compare_interfaces(host, options, unready)
+    # Afterwards: a run that dies among these steps has not left the interfaces half done.
+    if options["state"] == "absent":
+        changes.file(neighbours.SETTINGS, None)
+    elif options["neighbours"]:
+        neighbours.compare(changes, options["neighbours"])
+    return changes
+
+
+def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) -> Changes:
     changes, live = Changes(host), Live(host)
     record = stored.read_record(host, "ipoib")
     recorded = {entry["name"]: Interface(**entry) for entry in record.get("interfaces", [])}
@@ -131,6 +142,10 @@ def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Chang
     }
     transition = Transition(changes, live, situation._replace(wanted=effective), options["timeout"], unready_names)
     transition.plan(provider, old_provider, adopted, left_alone)
+    # Where the site has configuration of its own for an interface, that is what waits to be settled.
+    undisputed = {name: entry for name, entry in effective.items() if not rivals[name]}
+    if host.booted and undisputed:
+        ask_attention(changes, next_boot.problems(providers, provider, undisputed, recorded, live.interfaces))
     if options["partial"] and any(entry not in unready for entry in transition.found_unready):
         changes.compare_the_rest = partial(compare, unready=[*unready, *transition.found_unready])
     if unready:

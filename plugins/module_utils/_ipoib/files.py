@@ -48,6 +48,7 @@ def write_files(
         for path, text in files.items():
             if changes.file(path, text, provider.file_mode(path)):
                 rewritten.add(name)
+            provider.mend_owner(changes, path)
     # With slashes, since a child's name has a dot. udev applies these when the interface appears.
     settings = [
         f"-net/ipv4/conf/{name}/{key} = {value}"

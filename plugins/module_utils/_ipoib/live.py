@@ -76,6 +76,10 @@ def link_repairs(wanted: Interface, now: LiveInterface, host: Host) -> list[Repa
             repairs.append(Repair(summary, [*link, "type", "ipoib", "mode", str(wanted.mode)]))
     if wanted.mtu and (new_mode or now["mtu"] != wanted.mtu):  # A new mode resets the MTU.
         repairs.append(Repair(f"MTU {wanted.mtu}", [*link, "mtu", str(wanted.mtu)]))
+    monitor = f"/sys/class/net/{name}/bonding/miimon"
+    # Without either monitor a bond stays on a member whose link has gone.
+    if host.number(monitor) == 0 and not host.number(f"/sys/class/net/{name}/bonding/arp_interval"):
+        repairs.append(Repair("link monitoring", attribute=(monitor, "100")))
     if not now["up"]:
         repairs.append(Repair("up", [*link, "up"]))
     return repairs

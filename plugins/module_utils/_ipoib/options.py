@@ -38,6 +38,7 @@ NETWORK: Json = {
 }
 OPTIONS: Json = {
     "networks": {"type": "list", "elements": "dict", "options": NETWORK},
+    "neighbours": {"type": "dict", "options": {"ipv4": {"type": "int"}, "ipv6": {"type": "int"}}},
     "provider": {"type": "str", "choices": ["auto", *PROVIDERS], "default": "auto"},
     "timeout": {"type": "int", "default": 45},
     "partial": {"type": "bool", "default": False},

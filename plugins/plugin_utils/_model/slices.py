@@ -13,6 +13,7 @@ from ...module_utils._ipoib.addressing import version
 from ...module_utils._kernel.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
 from .addresses import bare
 from .host_ports import ports_called
+from .neighbours import neighbours_of
 from .network import Network, PortName
 from .plan import Consent, Plan
 from .planes import MASTER_PRIORITY, Plane
@@ -223,6 +224,7 @@ def host_slice(plan: Plan, host: str) -> Slice:
         add_manager(own, plan, host)
     own.modules["ipoib"] = {
         "networks": [options for network, options in zip(joined, networks) if network.has_interface],
+        "neighbours": neighbours_of(plan, host),
         "provider": settings.provider,
         **consent_options("ipoib", consent),
     }

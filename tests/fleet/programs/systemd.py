@@ -5,7 +5,7 @@ import shlex
 
 from ..errors import Exit, Unsimulated
 from ..machine import Process
-from . import network_manager, openibd, opensm, opensm_units
+from . import modules, network_manager, openibd, opensm, opensm_units
 
 ADMIN = "/etc/systemd/system"
 FOLDERS = (ADMIN, "/lib/systemd/system")
@@ -101,8 +101,16 @@ def restart_ended(host):
             run_service(host, unit)
 
 
+def apply_sysctls(host):
+    """Only the neighbour tables'."""
+    pattern = r"^-?(net\.ipv[46]\.neigh\.default\.gc_thresh[123])\s*=\s*(\d+)"
+    for key, value in re.findall(pattern, modules.configuration(host, "sysctl.d"), re.MULTILINE):
+        host.live.sysctls[key.replace(".", "/")] = value
+
+
 def boot(host):
     reload_daemon(host)
+    apply_sysctls(host)
     for link in host.glob(f"{ADMIN}/*.target.wants/*.service"):
         unit = link.rpartition("/")[2]
         if read_unit(host, unit):

@@ -1,7 +1,20 @@
 """Which stand-in answers for which program. Each gives its output, or raises Exit."""
 
 from ..errors import Exit, Unsimulated
-from . import apt, basics, diagnostics, ip, link_tools, modules, nmcli, opensm, systemd, topology, vendor_stack
+from . import (
+    apt,
+    basics,
+    diagnostics,
+    ip,
+    link_tools,
+    modules,
+    network_manager_conf,
+    nmcli,
+    opensm,
+    systemd,
+    topology,
+    vendor_stack,
+)
 
 PROGRAMS = {
     **basics.PROGRAMS,
@@ -12,6 +25,7 @@ PROGRAMS = {
     "ip": ip.ip,
     "modinfo": modules.modinfo,
     "modprobe": modules.modprobe,
+    "NetworkManager": network_manager_conf.network_manager,
     "nmcli": nmcli.nmcli,
     "ofed_info": vendor_stack.ofed_info,
     "opensm": opensm.opensm,

@@ -27,6 +27,9 @@ class Provider(abc.ABC):
     """An instance remembers what it has read. `reload` forgets it."""
 
     name: str
+    unit: str  # It brings the interfaces up at boot.
+    must_be_enabled = True
+    enables_ipv6 = True  # For an interface that has such an address, whatever sysctl.d says.
     starts_on_request = False  # True if reloading does not start new interfaces.
 
     def __init__(self, host: Host) -> None:
@@ -48,6 +51,10 @@ class Provider(abc.ABC):
     def activate(self, interface: Interface, timeout: int) -> None:
         """Start an interface from its files."""
 
+    @abc.abstractmethod
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        """Say why it would not read the interfaces' files, or would overrule them, and what to do."""
+
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         """Say what this back end cannot do for the interface."""
         return []
@@ -58,6 +65,10 @@ class Provider(abc.ABC):
 
     def file_mode(self, path: str) -> int:
         return 0o644
+
+    def mend_owner(self, changes: Changes, path: str) -> None:
+        """For a back end that minds who owns a file."""
+        return
 
     def is_active(self, interface: Interface) -> bool:
         return True

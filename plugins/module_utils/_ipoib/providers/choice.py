@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
+from ..._next_boot import units
 from .base import Provider, Rival
 from .ifupdown import Ifupdown
 from .netplan import Netplan
@@ -14,6 +15,7 @@ from .networkmanager import NetworkManager
 
 class Providers:
     def __init__(self, host: Host) -> None:
+        self.host = host
         kinds = (NetworkManager, Netplan, Networkd, Ifupdown)
         self.by_name: dict[str, Provider] = {kind.name: kind(host) for kind in kinds}
         self.in_use = [provider for provider in self.by_name.values() if provider.is_in_use()]
@@ -36,6 +38,8 @@ class Providers:
                 f"provider = '{wanted}': that back end is not running on this host. "
                 f"Start it, or choose among: {', '.join(names) or 'none'}."
             )
+        if not names and recorded and (masked := units.mask(self.host, self.by_name[recorded].unit)):
+            raise FabricError(f"Nothing would bring IPoIB up at boot: {masked}.")
         if not names:
             raise FabricError(
                 "No network back end is running, so nothing would bring IPoIB up at boot. "

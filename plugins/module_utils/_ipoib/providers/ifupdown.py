@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from functools import cached_property, partial
 from typing import Callable, Sequence
 
@@ -9,6 +10,7 @@ from ..._core import services, stored
 from ..._core.changes import Changes
 from ..._core.distribution import distribution
 from ..._core.shapes import LiveInterface
+from ..._next_boot import files
 from ..addressing import version
 from ..interface import KINDS_IN_ORDER, Interface, route_arguments, rule_arguments
 from . import interfaces_file
@@ -17,6 +19,7 @@ from .base import Provider, Rival
 PREFIX = "/etc/network/interfaces.d/fabricops-"
 SOURCE_LINE = f"source {PREFIX}*\n"
 SCRATCH = f"{stored.RUN_FOLDER}/interfaces"
+DEFAULTS = "/etc/default/networking"
 APPEARANCE_WAIT_S = 30
 
 
@@ -105,6 +108,8 @@ def with_source_line(text: str) -> str:
 
 class Ifupdown(Provider):
     name = "ifupdown"
+    unit = "networking.service"
+    enables_ipv6 = False
     starts_on_request = True
 
     @cached_property
@@ -117,7 +122,7 @@ class Ifupdown(Provider):
 
     def is_in_use(self) -> bool:
         installed = self.host.exists(interfaces_file.MAIN_FILE) and self.host.has("ifup")
-        return installed and not services.is_masked(self.host, "networking.service")
+        return installed and not services.is_masked(self.host, self.unit)
 
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         return [
@@ -141,6 +146,40 @@ class Ifupdown(Provider):
                 f"ifupdown ignores the DNS servers of {interface.name}. Install resolvconf", "attention"
             )
         return []
+
+    def excluded_at_boot(self, names: list[str]) -> list[str]:
+        entries = files.assignments(self.host, DEFAULTS)
+        settings = {entry.key: entry.value.partition("#")[0].strip("\"' ") for entry in entries}
+        if settings.get("CONFIGURE_INTERFACES") == "no":
+            return [f"{DEFAULTS} has CONFIGURE_INTERFACES=no, so no interface would come up at boot. Remove that line"]
+        patterns = settings.get("EXCLUDE_INTERFACES", "").split()
+        return [
+            f"EXCLUDE_INTERFACES in {DEFAULTS} keeps {name} down at boot. Take it out there"
+            for name in names
+            if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+        ]
+
+    def unread_at_boot(self, interfaces: list[Interface]) -> list[str]:
+        """An error ends the reading of its file, and so of the files that it would source."""
+        if self.is_second_generation:  # It reads on.
+            return []
+        sourced = [entry.name for entry in interfaces if file_path(entry) in self.files]
+        listing = self.host.run(["ifquery", "--list"], check=False)
+        missing = [name for name in sourced if name not in listing.out.split()]
+        if not missing or not listing.err.startswith("ifquery:") or PREFIX in listing.err:
+            return []
+        return [f"ifup would not start {', '.join(missing)} at boot. Mend this: {listing.err.splitlines()[0][:300]}"]
+
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        own_files = {file_path(entry) for entry in interfaces.values()}
+        copies = [
+            f"{path} is read too, and configures {name} a second time. Move it out of that folder"
+            for path, stanzas in self.files.items()
+            for name, entry in interfaces.items()
+            if path.startswith(file_path(entry)) and path not in own_files
+            if any(stanza.configures(name) for stanza in stanzas)
+        ]
+        return copies + self.excluded_at_boot(list(interfaces)) + self.unread_at_boot(list(interfaces.values()))
 
     def host_edits(self, needed: bool) -> dict[str, Callable[[str], str]]:
         if not needed:

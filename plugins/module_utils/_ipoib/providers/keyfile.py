@@ -15,7 +15,8 @@ from ..interface import RULE_PRIORITY, Interface
 Keyfile = Dict[str, Dict[str, str]]
 # Any other key, such as a firewall zone that someone added, is kept.
 MANAGED = {
-    "connection": r"uuid|type|interface-name|autoconnect|autoconnect-(retries|slaves|ports)|master|controller|.*-type",
+    "connection": r"uuid|type|interface-name|autoconnect(-retries|-slaves|-ports)?|master|controller|.*-type"
+    r"|permissions",  # With these it waits for a user to log in.
     "infiniband": r"transport-mode|mtu|p-key|parent|mac-address",
     "ethernet": r"mtu",
     "bond": r"mode|miimon",

@@ -12,6 +12,7 @@ from ..._core.shapes import KernelRoute, LiveInterface
 from ..._core.types import Json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
+from . import netplan_rivals
 from .base import Rival
 from .networkd import FOLDER, Networkd
 
@@ -76,6 +77,7 @@ def is_expressible(interface: Interface, others: dict[str, Interface]) -> bool:
 
 class Netplan(Networkd):
     name = "netplan"
+    must_be_enabled = False  # Its generator starts systemd-networkd.
 
     def is_in_use(self) -> bool:
         return self.host.has("netplan") and bool(self.host.glob("/etc/netplan/*.yaml")) and super().is_in_use()
@@ -93,6 +95,18 @@ class Netplan(Networkd):
 
     def own_network_file(self, interface: Interface) -> str:
         return f"{FOLDER}/10-netplan-{interface.name}.network"
+
+    def files_at_boot(self, interface: Interface, others: dict[str, Interface]) -> list[str]:
+        if not is_expressible(interface, others):
+            return super().files_at_boot(interface, others)
+        return [pattern.replace("*", interface.name) for pattern in GENERATED]
+
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        # The others' files are networkd's own, and come before all of netplan's.
+        defined = [
+            live[name] for name, entry in interfaces.items() if name in live and is_expressible(entry, interfaces)
+        ]
+        return netplan_rivals.problems(self.host, PREFIX, defined) + super().obstacles_at_boot(interfaces, live)
 
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         if not is_expressible(interface, others):

@@ -13,6 +13,7 @@ from ..._core.shapes import LiveInterface
 from ..._facts.interfaces import NET, ip_json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
+from . import networkd_rivals
 from .base import Provider, Rival, whole_file
 
 FOLDER = "/etc/systemd/network"
@@ -78,6 +79,7 @@ def matched_names(text: str) -> list[str]:
 
 class Networkd(Provider):
     name = "networkd"
+    unit = UNIT
 
     def is_in_use(self) -> bool:
         if self.host.booted:
@@ -124,6 +126,19 @@ class Networkd(Provider):
 
     def own_network_file(self, interface: Interface) -> str:
         return f"{PREFIX}{interface.name}.network"
+
+    def files_at_boot(self, interface: Interface, others: dict[str, Interface]) -> list[str]:
+        """The interface's .network file, and its .netdev file if it has one."""
+        return [f"{PREFIX}{interface.name}.{kind}" for kind in ("network", "netdev")]
+
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        return [
+            problem
+            for name, entry in interfaces.items()
+            for problem in networkd_rivals.problems(
+                self.host, name, self.files_at_boot(entry, interfaces), live.get(name)
+            )
+        ]
 
     def parent_file(self, parent: str, others: dict[str, Interface]) -> str:
         if parent in others:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from ..._core.identifiers import FULL_MEMBER, guid_bytes
 from ..._core.shapes import LiveInterface
 from ..addressing import version
 from ..interface import Interface
-from . import keyfile
+from . import keyfile, networkmanager_conf
 from .base import Provider, Rival, whole_file
 from .default_child import default_child_files
 
@@ -73,6 +74,7 @@ def would_claim(bound: Binding, kind: str, name: str, live: LiveInterface | None
 
 class NetworkManager(Provider):
     name = "networkmanager"
+    unit = UNIT
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
@@ -146,6 +148,40 @@ class NetworkManager(Provider):
 
     def file_mode(self, path: str) -> int:
         return 0o600 if path.startswith(PROFILES) else 0o644
+
+    def mend_owner(self, changes: Changes, path: str) -> None:
+        status = self.host.stat(path)
+        if status and path.startswith(PROFILES) and status.st_uid not in (0, os.geteuid()):  # It would be ignored.
+            changes.command(f"give {path} to root", ["chown", "0:0", path], undo=["chown", str(status.st_uid), path])
+
+    def unread_rivals(self, name: str, live: LiveInterface) -> list[str]:
+        """A file that was put there without a reload, which nmcli does not list yet."""
+        loaded = {word for profile in self.profiles for word in (profile.path, profile.uuid)}
+        found = []
+        for path in self.host.glob(f"{PROFILES}/*[!~]"):
+            text, status = self.host.read(path) or "", self.host.stat(path)
+            connection = keyfile.parse(text).get("connection", {})
+            is_new = path not in loaded and connection.get("uuid") not in (*loaded, self.uuid(name))
+            is_readable = status and not status.st_mode & 0o077 and connection.get("type") in ("infiniband", "bond")
+            if is_new and is_readable and would_claim(binding(text), connection["type"], name, live):
+                found.append(
+                    f"{path} is another profile for {name}, which NetworkManager would read at boot. Remove it"
+                )
+        return found
+
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        present = [live[name] for name in interfaces if name in live]
+        found = networkmanager_conf.problems(self.host, PROFILES, present)
+        for now in present:
+            name = now["name"]
+            found += self.unread_rivals(name, now)
+            found += [
+                f"{profile_path(name)} puts the routes of {name} into table {table}. "
+                f"Run `nmcli connection modify {self.uuid(name)} {family}.route-table 0`"
+                for family in ("ipv4", "ipv6")
+                if (table := self.present(name)[1].get(family, {}).get("route-table", "0")) not in ("0", "254")
+            ]
+        return found
 
     def is_active(self, interface: Interface) -> bool:
         uuid = self.uuid(interface.name)
