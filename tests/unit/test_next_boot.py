@@ -225,8 +225,14 @@ def manager(booted):
     booted.put({"/proc/9/comm": "opensm", "/proc/9/cgroup": "0::/system.slice/opensm.service"})
     booted.put({"/proc/9/stat": "9 (opensm) S " + "0 " * 18 + "500"})
     booted.write("/proc/9/cmdline", f"/usr/sbin/opensm\0--config\0{LAYOUT.settings}\0")
-    booted.write(in_effect.stamp_path(LAYOUT), str(in_effect.changed_at(booted, LAYOUT)))
+    booted.write(in_effect.stamp_path(LAYOUT), "")
+    tell_daemon(booted, seconds_ago=0)
     return booted
+
+
+def tell_daemon(host, seconds_ago):
+    when = in_effect.changed_at(host, LAYOUT) - seconds_ago
+    os.utime(host.root + in_effect.stamp_path(LAYOUT), (when, when))
 
 
 def outcome(host, **options):
@@ -239,7 +245,7 @@ def run_with_other_arguments(host):
 
 
 def put_the_file_back(host):
-    time.sleep(0.02)  # The kernel's clock for files is coarse.
+    tell_daemon(host, seconds_ago=60)
     os.utime(host.root + LAYOUT.settings, (0, 0))
 
 

@@ -25,7 +25,7 @@ def stamp_path(layout: Layout) -> str:
 def changed_at(host: Host, layout: Layout) -> int:
     """Unlike the time of modification, `cp -p` and `mv` cannot keep this."""
     status = host.stat(layout.settings)
-    return status.st_ctime_ns if status else 0
+    return int(status.st_ctime) if status else 0
 
 
 def started_at(host: Host, pid: int) -> float | None:
@@ -39,17 +39,17 @@ def started_at(host: Host, pid: int) -> float | None:
 def difference(changes: Changes, layout: Layout) -> str | None:
     """opensm cannot be asked for its options. The stamp tells the collection's own reloads from others' edits."""
     host = changes.host
-    stamp, changed = host.number(stamp_path(layout)), changed_at(host, layout)
+    stamp, changed = host.stat(stamp_path(layout)), changed_at(host, layout)
     # An edit that is still in the file shows what the daemon needs, and is dealt with as that.
     is_rewritten = any(step.diff and step.diff["after_header"] == layout.settings for step in changes.steps)
-    is_edited = stamp not in (None, changed) and not is_rewritten
+    is_edited = stamp and int(stamp.st_mtime) != changed and not is_rewritten
     for process in processes.running(host, "opensm"):
         if process.unit != layout.unit:
             continue
         if processes.arguments(host, process.pid)[1:] != ["--config", layout.settings]:
             return "runs with other arguments than its unit has"
         started = started_at(host, process.pid)
-        if is_edited and started and changed / 1e9 > started + CLOCK_SLACK_S:
+        if is_edited and started and changed > started + CLOCK_SLACK_S:
             return f"started before {layout.settings} was last changed by hand, and may run with other options"
     return None
 
@@ -75,7 +75,9 @@ def stamp_when_told(changes: Changes, layout: Layout) -> None:
         return
 
     def stamp() -> None:
-        host.write(stamp_path(layout), f"{changed_at(host, layout)}\n")
+        changed = changed_at(host, layout)
+        host.write(stamp_path(layout), stored.marked([f"# Its time is that of the {layout.settings} that opensm has."]))
+        os.utime(host.root + stamp_path(layout), (changed, changed))
 
     def tell_and_stamp() -> None:
         step.apply()
