@@ -2,8 +2,9 @@
 
 import pytest
 from lab import control
-from scenario import guests
+from scenario import guests, meddling
 from scenario.guests import FIRST_PORT, NODES, SECOND_PORT, sh
+from scenario.meddling import Meddling, foreign_file
 from scenario.playbooks import converge, play, with_networks
 
 BOTH = [FIRST_PORT, SECOND_PORT]
@@ -64,6 +65,43 @@ def test_changes_by_hand_are_repaired_without_bouncing_another_network():
         assert converge(MODEL).changed == set(NODES)
     for guest in NODES:
         assert_as_modelled(guest)
+
+
+NETWORKD = "/etc/systemd/network"
+ON_EVERY_BACK_END = [
+    foreign_file("node1", "/etc/sysctl.d/99-rails.conf", "net.ipv4.conf.ibs5/800a.rp_filter = 1"),
+    Meddling("node1", "link monitoring", "echo 0 > /sys/class/net/ib-storage/bonding/miimon"),
+    Meddling("node2", "rule for 10.22.1.2", "ip rule del from 10.22.1.2"),
+    Meddling("node2", "route to 10.99.0.0/16", "ip route del 10.99.0.0/16"),
+    foreign_file("node2", "/etc/sysctl.d/10-no-ipv6.conf", "net.ipv6.conf.all.disable_ipv6 = 1"),
+]
+ON_NETWORKD_AND_NETPLAN = [
+    Meddling(
+        "node1",
+        "systemd-networkd.service is disabled",
+        "systemctl disable systemd-networkd",
+        "systemctl enable systemd-networkd",
+    ),
+    foreign_file("node1", f"{NETWORKD}/00-all.network", "[Match]\nType=infiniband\nName=ibs?\n[Network]\nDHCP=yes"),
+    foreign_file("node1", f"{NETWORKD}/05-fabricops-ibs4.800a.network.d/site.conf", "[Link]\nUnmanaged=yes"),
+    foreign_file("node1", f"{NETWORKD}/05-fabricops-ib-storage.netdev.d/site.conf", "[Bond]\nMode=balance-rr"),
+    foreign_file("node3", "/etc/netplan/99-mtu.yaml", "network: {ethernets: {ibs4: {mtu: 1500}}}", mode="600"),
+    foreign_file("node3", "/etc/netplan/99-all.yaml", "network: {ethernets: {all: {match: {name: ib*}}}}", mode="600"),
+    foreign_file("node3", f"{NETWORKD}/10-netplan-ibs5.network.d/site.conf", "[Link]\nActivationPolicy=down"),
+]
+
+
+def test_what_would_not_survive_a_reboot_is_named_or_mended():
+    has_networkd = control.order("status")["layout"] == "back_ends"
+    meddlings = ON_EVERY_BACK_END + (ON_NETWORKD_AND_NETPLAN if has_networkd else [])
+    with meddling.done(meddlings):
+        meddling.assert_named(meddlings, meddling.findings(play("drift", MODEL).refused()))
+    play("site", MODEL).passed()
+    assert sh("node1", "cat /sys/class/net/ib-storage/bonding/miimon") == "100"
+    assert_as_modelled("node2")
+    unreadable = [foreign_file("node3", "/etc/netplan/99-typo.yaml", "network: {ethernet: {}}", mode="600")]
+    with meddling.done(unreadable if has_networkd else []):
+        meddling.assert_named(unreadable if has_networkd else [], meddling.findings(play("drift", MODEL)))
 
 
 def test_everything_returns_after_a_reboot():
