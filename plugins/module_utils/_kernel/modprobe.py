@@ -9,7 +9,7 @@ from .._core.errors import FabricError
 from .._core.host import Host
 
 MISSING_REMEDY = (
-    "Check the name. Ubuntu keeps RDMA modules in linux-modules-extra, EL in kernel-modules-extra, "
+    "Check the name. Ubuntu keeps RDMA modules in linux-modules-extra, EL in kernel-modules-<kernel>, "
     "and a vendor's stack must be built for this kernel."
 )
 

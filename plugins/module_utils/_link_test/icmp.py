@@ -22,6 +22,7 @@ SMALL_PACKET = 84
 RESEND_S = 0.5
 PACE_S = 0.02
 STRAGGLERS_S = 2
+TIMING_S = 0.3
 
 
 def checksum(packet: bytes) -> int:
@@ -83,8 +84,8 @@ def first_echo(test: Json, size: int, limit: float) -> float | None:
     return min(probe.round_trips.values(), default=None)
 
 
-def series(test: Json, size: int) -> list[float]:
-    """Give the round trips of the requests that were answered. One follows the other, so that no queue overflows."""
+def series(test: Json, size: int) -> int:
+    """Give how many requests were answered. One follows the other, so that no queue overflows."""
     with echoes(test, size) as probe:
         for _number in range(test["count"]):
             answered = len(probe.round_trips)
@@ -92,17 +93,19 @@ def series(test: Json, size: int) -> list[float]:
                 probe.send()
             probe.listen(PACE_S, answered + 1)
         probe.listen(STRAGGLERS_S, test["count"])
-    return list(probe.round_trips.values())
+    return len(probe.round_trips)
 
 
 def measure(test: Json, size: int, first_round_trip: float) -> Verdict:
     """One lost packet may be chance, so a series that loses any is repeated."""
-    count, round_trips = test["count"], series(test, size)
-    repeated = series(test, size) if len(round_trips) < count else None
-    latency = round(min([first_round_trip, *round_trips]) * 1e6)
-    if repeated is None or len(repeated) == count:
-        return {"status": "passed", "latency_us": latency, "detail": f"{size} bytes, unfragmented"}
-    lost = 2 * count - len(round_trips) - len(repeated)
+    count, answered = test["count"], series(test, size)
+    if answered == count or (answered_again := series(test, size)) == count:
+        return {
+            "status": "passed",
+            "latency_us": round(first_round_trip * 1e6),
+            "detail": f"{size} bytes, unfragmented",
+        }
+    lost = 2 * count - answered - answered_again
     return {"status": "failed", "lost": lost, "detail": f"{lost} of {2 * count} pings to {test['address']} were lost"}
 
 
@@ -123,6 +126,17 @@ def ping(test: Json, limit: float) -> Verdict:
     if small_passes:
         detail = f"{test['address']} answers {SMALL_PACKET} bytes but not {size}"
     return {"status": "failed", "small_packets_pass": small_passes, "detail": detail}
+
+
+def best_latency_us(test: Json, known: float) -> float:
+    """For when the other tests are done, since beside them a round trip measures this process more than the path."""
+    with contextlib.suppress(OSError), echoes(test, SMALL_PACKET) as probe:
+        deadline = time.monotonic() + TIMING_S
+        while len(probe.sent) < test["count"] and time.monotonic() < deadline:
+            probe.send()
+            probe.listen(RESEND_S, len(probe.sent))
+        return min([known, *(round(seconds * 1e6) for seconds in probe.round_trips.values())])
+    return known
 
 
 def isolation(test: Json, limit: float) -> Verdict:

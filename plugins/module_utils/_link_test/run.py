@@ -83,6 +83,9 @@ def run_probes(host: Host, tests: dict[int, Json]) -> dict[int, Verdict]:
             thread.start()
         for thread in batch:
             thread.join()
+    for index, verdict in verdicts.items():
+        if "latency_us" in verdict:
+            verdict["latency_us"] = icmp.best_latency_us(tests[index], verdict["latency_us"])
     return verdicts
 
 

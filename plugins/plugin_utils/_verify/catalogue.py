@@ -152,7 +152,7 @@ _ERRORS = {
     "mode_mismatch": ("The IPoIB mode was changed on this host.", "Run site."),
     "memlock_too_low": (
         "Jobs inherit this limit, and cannot register enough memory.",
-        "Run site, and restart the daemons named when they are idle.",
+        "Run site, which also names any other file that lowers it, and restart the daemons named when they are idle.",
     ),
     "roce_version_mismatch": (
         "RoCE v1 and v2 cannot connect to each other.",

@@ -24,6 +24,7 @@ CONSEQUENCES = {
     "large_packets_lost": ("traffic_shaped",),
     "tcp_failed": ("traffic_shaped",),
     "pcie_link_degraded": ("performance_outlier",),
+    "duplicate_address": ("route_wrong",),
     "no_link": ("cable_missing",),
     "host_unreachable": ("not_converged", "step_failed"),
     "step_failed": (
