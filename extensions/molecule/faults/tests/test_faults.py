@@ -85,7 +85,7 @@ FAULTS = [
     Fault("packets_lost", "node2", *queued("netem loss 5%"), level="standard", words="netem"),
     Fault("path_slow", "node2", *queued("netem delay 200ms"), level="standard", name="delay", words="delay 200ms"),
     Fault(
-        "path_slow",
+        "packets_lost",
         "node2",
         *queued("tbf rate 500kbit burst 32k latency 2s"),
         level="standard",
