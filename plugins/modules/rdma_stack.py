@@ -11,6 +11,7 @@ description:
   - Installs the distribution's RDMA packages by component, or one of NVIDIA's stacks, and moves between them.
   - Before anything is removed it checks the cards, the archive, the kernel that will boot, Secure Boot, disk space,
     modules that are built against the stack, and that no unrelated package would go.
+  - From DOCA 2.6, a newer version from a repository, a wider profile and a new kernel need no uninstall.
   - Replacing the stack of a host whose fabric is in use needs O(allow_disruption). That step cannot be undone, but the
     next run finishes it if it is cut off. The vendor's packages are then held against updates.
 options:
@@ -31,10 +32,11 @@ options:
   profile:
     description:
       - The set of packages. MLNX_OFED's default is V(all).
-      - DOCA has V(ofed), which is its default, V(roce), V(networking), V(all) and V(ofed-userspace).
+      - DOCA has V(ofed), which is its default, V(roce), V(networking), V(all), V(ofed-userspace) and,
+        from 3.2, V(host-basic).
     type: str
     choices: [all, basic, hpc, guest, hypervisor, vma, vma-eth, vma-vpi, xlio, dpdk, bluefield, kernel-only, ofed, roce,
-      networking, ofed-userspace]
+      networking, ofed-userspace, host-basic]
   source:
     description:
       - MLNX_OFED's C(.tgz) or C(.iso), or DOCA's offline package C(doca-host), as a URL or a file on the controller.
@@ -55,7 +57,9 @@ options:
     type: str
     default: https://linux.mellanox.com/public/repo
   signing_key:
-    description: The repository's key, as a URL, a path on the host, or its text. DOCA's default is on O(mirror).
+    description:
+      - The repository's key, as a URL, a path on the host, or its text.
+      - For DOCA the default is NVIDIA's present key and its retired one, as far as O(mirror) has them.
     type: str
   check_signatures:
     description: Whether the repository must be signed by O(signing_key).

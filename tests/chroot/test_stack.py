@@ -30,26 +30,62 @@ def core_version(chroot):
     )
 
 
+def installed(chroot):
+    debs = "dpkg-query -Wf '${db:Status-Status} ${Package} ${Version}\\n' | sed -n 's/^installed //p'"
+    return dict(
+        map(str.split, chroot.sh(f"{debs}; rpm -qa --qf '%{{NAME}} %{{VERSION}}-%{{RELEASE}}\\n'").splitlines())
+    )
+
+
+def has_run_uninstaller(chroot):
+    return bool(chroot.sh("cat /var/log/stand-in-removals 2>/dev/null || true"))
+
+
 def calls(chroot):
     return chroot.sh("cat /var/log/stand-in").splitlines()
 
 
 @pytest.mark.parametrize("family", DISTROS)
-def test_from_inbox_to_doca_to_mlnx_ofed_and_back(make_chroot, converge, family):
+def test_from_inbox_to_doca_to_mlnx_ofed_and_back(make_chroot, run_module, converge, family):
     host = make_chroot(family)
-    converge(host, stack="inbox")
+    assert run_module(host, "rdma_stack", stack="inbox")["changed"]
     own = core_version(host)
-    assert converge(host, **DOCA)["stack"]["name"] == "doca"
+    if family != "debian":  # It only links to the library, so it must outlive every change.
+        host.sh("rpm -i /mnt/distribution/fio.rpm")
+    assert converge(host, **DOCA, profile="roce")["stack"]["name"] == "doca"
     host.sh(UPDATE[family])
     assert core_version(host).startswith("2510mlnx")
+
+    result = run_module(host, "rdma_stack", **{**DOCA, "version": "4.0.0"}, profile="roce")
+    assert (result.get("msg") or result["stack"]["version"]) == "4.0.0-1"
+    packages = installed(host)
+    assert {"ofed-scripts", "tool25", "tool26"} & set(packages) == {"tool26"}
+    assert (packages["ucx"], packages["rdma-core"]) == ("1.26.0-1", "2610.0.7-1")
+    assert not has_run_uninstaller(host)
+
     assert converge(host, **from_archive(family=family, kernel_support="auto"))["stack"]["version"] == NEWER
     assert "flashed" not in calls(host)
     assert converge(host, stack="inbox")["stack"]["name"] == "inbox"
     assert core_version(host) == own
+    packages = installed(host)
+    assert not {"ucx", "mft", "tool26", "doca-roce"} & set(packages)
+    assert family == "debian" or "fio" in packages
     assert (
         host.sh("ls -d /var/tmp/fabricops* /etc/*/*/fabricops-rdma.* /lib/modules/*/updates/*.ko 2>/dev/null || true")
         == ""
     )
+
+
+def test_dkms_on_el_brings_no_kernel_and_the_uninstaller_takes_no_openhpc(make_chroot, run_module):
+    host = make_chroot("el")
+    host.sh("cd /mnt/distribution; rpm -i 427.el9/kernel-core.rpm ucx-ohpc.rpm")
+    host.sh("echo excludepkgs=kernel-devel-matched-5.14.0-427.el9 >> /etc/yum.repos.d/own.repo")
+    assert "would add a kernel (kernel-core)" in run_module(host, "rdma_stack", **DOCA)["msg"]
+    host.sh("sed -i /excludepkgs/d /etc/yum.repos.d/own.repo")
+    assert run_module(host, "rdma_stack", **DOCA)["changed"]
+    assert host.sh("rpm -q --qf '%{RELEASE} ' kernel-core kernel-devel-matched") == "427.el9 427.el9"
+    assert "ohpc" not in host.sh("cat /etc/dnf/dnf.conf")
+    assert "no part of the stack: ucx-ohpc." in run_module(host, "rdma_stack", stack="inbox")["msg"]
 
 
 @pytest.mark.parametrize("family", DISTROS)
@@ -85,16 +121,25 @@ def test_after_a_kernel_update_the_next_run_rebuilds(make_chroot, converge):
     assert host.sh("ls /lib/modules/6.9.0/updates") == "mlx5_core.ko"
 
 
-def test_docas_tool_builds_for_the_kernel(make_chroot, converge):
+def test_docas_tool_builds_for_each_kernel(make_chroot, run_module, converge):
     host = make_chroot("el")
     converge(host, **{**DOCA, "version": "2.9.0"}, kernel_support="build")
     assert calls(host) == ["built"]
+    host.sh("old=$(echo /lib/modules/*); mkdir -p /lib/modules/6.9.0/kernel; ln -s $old/build /lib/modules/6.9.0/build")
+    assert run_module(host, "rdma_stack", **{**DOCA, "version": "2.9.0"}, kernel_support="build")["changed"]
+    assert host.sh("ls /lib/modules/*/updates/mlx5_core.ko | wc -l") == "2"
+    assert not has_run_uninstaller(host)
     assert host.sh("ls -d /tmp/DOCA.* 2>/dev/null || true") == ""
 
 
-def test_docas_offline_package_and_mlnx_ofeds_repository(make_chroot, converge):
+def test_docas_offline_package_and_mlnx_ofeds_repository(make_chroot, run_module, converge):
     host = make_chroot()
-    converge(host, stack="doca", version="3.2.0", source="/mnt/doca-host.deb", remote_src=True)
+    offline = {"stack": "doca", "version": "3.2.0", "source": "/mnt/doca-host.deb", "remote_src": True}
+    converge(host, **offline)
+    host.sh("k=$(ls /lib/modules); dkms uninstall mlnx-ofed-kernel/24.10 -k $k; depmod $k")  # As with a new kernel.
+    result = run_module(host, "rdma_stack", **offline)
+    assert (result["failed"], result["changed"]) == (False, True), result.get("msg")
+    assert not has_run_uninstaller(host)
     host.sh("dpkg --purge doca-host 2>/dev/null || dpkg --force-hold --purge doca-host")
     key = "/mnt/mirror/doca/GPG-KEY-Mellanox.pub"
     converge(host, stack="mlnx_ofed", version=NEWER, profile="hpc", mirror=DOCA["mirror"], signing_key=key)

@@ -1,9 +1,11 @@
 import io
+import re
 import tarfile
 
 import pytest
 from stand_ins import sysfs
 
+from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._packages.base import Repository
 from plugins.module_utils._packages.choice import package_manager
@@ -41,6 +43,34 @@ def running(host):
 def test_cards(running, ids, version, supported):
     sysfs.add_pci(running.root, ids=ids)
     assert (preflight.card_problems(running, {"stack": "mlnx_ofed", "version": version}) == []) == supported
+
+
+@pytest.mark.parametrize(
+    ("ids", "stack", "version", "remedy"),
+    [
+        ("15b3:1013", "doca", "2.9.3", None),
+        ("15b3:1013", "doca", "2.10.0", "DOCA 2.9"),
+        ("15b3:1015", "doca", "3.2.0", None),
+        ("15b3:1023", "doca", "2.9.3", "a newer version"),
+        ("15b3:1023", "doca", "2.10.0", None),
+        ("15b3:1023", "mlnx_ofed", "24.10", "DOCA"),
+        ("15b3:a2dc", "mlnx_ofed", "24.10", "DOCA"),
+        ("15b3:a2dc", "doca", "2.9.3", None),
+    ],
+)
+def test_cards_that_came_or_went_with_doca(running, ids, stack, version, remedy):
+    sysfs.add_pci(running.root, ids=ids)
+    problems = preflight.card_problems(running, {"stack": stack, "version": version})
+    assert [problem.rpartition(", or ")[2] for problem in problems] == ([f"{remedy}."] if remedy else [])
+
+
+def test_a_card_does_not_keep_the_release_that_drives_it_from_a_new_kernel(running):
+    sysfs.add_pci(running.root, ids="15b3:a2dc")
+    running.install("ofed_info", "OFED-internal-24.10-1.1.4.0:")
+    with pytest.raises(FabricError, match="does not support the BlueField-3"):
+        running.compare("rdma_stack", **OFED)
+    running.install("ofed_info", "MLNX_OFED_LINUX-24.10-1.1.4.0:")
+    assert "has no driver" in running.compare("rdma_stack", **OFED).steps[0].summary
 
 
 def test_the_kernel_is_read_afresh_and_must_be_the_one_that_boots(running):
@@ -172,11 +202,54 @@ def test_what_the_debian_installer_would_sweep_away_by_its_name_is_refused(runni
 
 def test_a_key_that_only_awaits_enrolment_does_not_count(running):
     running.write(preflight.SECURE_BOOT, "\x01")
-    running.put({preflight.DKMS_KEYS[0]: ""})
+    running.put({"/var/lib/dkms/mok.pub": ""})
     running.answers["mokutil"] = "mok.pub is already in the enrollment request"
     assert preflight.secure_boot_problems(running, "dkms")
     running.answers["mokutil"] = "mok.pub is already enrolled"
     assert not preflight.secure_boot_problems(running, "dkms")
+
+
+@pytest.mark.parametrize(
+    ("files", "key", "command"),
+    [
+        ({"/etc/dkms/framework.conf": "# mok_certificate=/x"}, "/var/lib/dkms/mok.pub", "dkms generate_mok"),
+        ({"/etc/os-release": "ID=ubuntu"}, "/var/lib/shim-signed/mok/MOK.der", "update-secureboot-policy"),
+        (
+            {
+                "/etc/dkms/framework.conf": "mok_certificate=/overridden",
+                "/etc/dkms/framework.conf.d/site.conf": 'mok_certificate="/root/${kernelver}.der"',
+            },
+            "/root/5.14.0-1.der",
+            "dkms generate_mok",
+        ),
+    ],
+)
+def test_dkms_signs_with_the_key_of_its_settings(running, files, key, command):
+    running.write(preflight.SECURE_BOOT, "\x01")
+    running.put(files)
+    (problem,) = preflight.secure_boot_problems(running, "dkms")
+    assert f"make its key with `{command}" in problem
+    running.put({key: ""})
+    running.answers[f"mokutil --test-key {key}"] = "is already enrolled"
+    assert not preflight.secure_boot_problems(running, "dkms")
+
+
+def test_secure_boot_does_not_concern_a_profile_without_modules(running):
+    running.write(preflight.SECURE_BOOT, "\x01")
+    assert running.compare("rdma_stack", stack="doca", version="3.2.0", profile="ofed-userspace").steps
+
+
+@pytest.mark.parametrize(
+    ("program", "output", "start"),
+    [
+        ("/a/mlnxofedinstall", "Can't locate sigtrap.pm in @INC", "code 2 (a Perl module is missing): Can't locate"),
+        ("/a/mlnxofedinstall", "no image", "code 2 (the firmware updater"),
+        ("sh", "make: Error 2", "code 2: make"),
+    ],
+)
+def test_an_exit_code_is_explained_only_where_it_is_the_vendors(host, program, output, start):
+    with pytest.raises(FabricError, match=re.escape(start)):
+        logs.require(host, Result([program], 2, output), "It")
 
 
 def test_a_dummy_module_is_no_storage_protocol(running):

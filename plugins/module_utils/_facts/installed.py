@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 
+from .._core.distribution import distribution
 from .._core.host import Host
 from .._core.shapes import Stack
 
 INBOX_MARKS = ("/usr/lib/udev/rules.d/90-rdma-hw-modules.rules", "/lib/udev/rules.d/90-rdma-hw-modules.rules")
 CORE_MODULES = ("ib_core", "mlx5_core", "mlx4_core")
 VENDOR_STACKS = ("mlnx_ofed", "doca")
+# From the narrowest to the widest.
+DOCA_PROFILES = ("ofed-userspace", "host-basic", "roce", "ofed", "networking", "all")
 RDMA_CORE_PARTS = re.compile(
     r"(rdma-core|libibverbs\d*|librdmacm\d*|libibumad\d*|ibverbs|rdmacm|infiniband-diags)(t64|-(dev|devel|utils|providers))?"
 )
@@ -21,6 +24,24 @@ def parse_ofed_info(text: str) -> tuple[str, str] | None:
         return None
     name = "mlnx_ofed" if match[1] == "MLNX_OFED_LINUX" else "doca"
     return name, match[2]
+
+
+def packaged_doca(host: Host) -> tuple[str, str] | None:
+    """From 4.0 DOCA has no ofed_info. A profile's metapackage shows it, or an rdma-core numbered as 2604.0.7 is."""
+    from .._packages.choice import package_manager
+
+    if distribution(host).family is None:
+        return None
+    metapackages = [f"doca-{profile}" for profile in reversed(DOCA_PROFILES)]
+    found = package_manager(host).versions([*metapackages, "rdma-core"])
+    version = next((found[name] for name in metapackages if name in found), None)
+    if not version and re.match(r"(\d+:)?2\d{3}\.", found.get("rdma-core", "")):
+        version = found["rdma-core"]
+    return ("doca", version) if version else None
+
+
+def has_vendor_stack(host: Host) -> bool:
+    return host.has("ofed_info") or bool(packaged_doca(host))
 
 
 def inbox_version(host: Host) -> str | None:
@@ -45,6 +66,7 @@ def stale_modules(host: Host) -> list[str]:
 
 def read_stack(host: Host) -> Stack:
     vendor = parse_ofed_info(host.run(["ofed_info", "-s"], check=False).out) if host.has("ofed_info") else None
+    vendor = vendor or packaged_doca(host)
     inbox = "inbox" if any(map(host.exists, INBOX_MARKS)) else None
     name, version = vendor or (inbox, inbox_version(host))
     # The O flag marks a module from outside the kernel's tree.

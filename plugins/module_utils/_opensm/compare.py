@@ -11,6 +11,7 @@ from .._core.host import Host
 from .._core.shapes import Pending, Port
 from .._core.types import Json
 from .._facts.gather import no_links, read_links
+from .._facts.installed import has_vendor_stack
 from .._facts.ports import label
 from .._packages.choice import package_manager
 from . import fast_links, foreign, in_effect, ledger, settings
@@ -105,7 +106,7 @@ def plan_around_risky_starts(changes: Changes, instances: list[Instance], option
 
 def guard_packaged_units(changes: Changes, our_units: list[str]) -> None:
     host = changes.host
-    vendor = [VENDOR_UNIT] if host.has("ofed_info") else []
+    vendor = [VENDOR_UNIT] if has_vendor_stack(host) else []
     for unit in [PACKAGED_UNIT, *vendor]:
         if unit not in our_units:
             foreign.disarm(changes, unit)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from .._core import services, stored
 from .._core.distribution import distribution
 from .._core.host import Host
+from .._facts.installed import has_vendor_stack
 
 DEFAULT_PLANE = "default"
 PACKAGED_UNIT = "opensm.service"
@@ -92,5 +93,5 @@ def installed_planes(host: Host) -> dict[str, Layout]:
 
 def layout_of(host: Host, plane: str) -> Layout:
     """A plane stays where it is, also when the host changes its stack."""
-    distribution_folder = distribution(host).family == "el" and not host.has("ofed_info")
+    distribution_folder = distribution(host).family == "el" and not has_vendor_stack(host)
     return installed_planes(host).get(plane) or Layout(plane, "/etc/rdma" if distribution_folder else "/etc/opensm")

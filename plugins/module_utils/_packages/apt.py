@@ -7,10 +7,11 @@ import re
 from .._core import stored
 from .._core.commands import Result
 from .._core.errors import FabricError
-from .._core.versions import newest_first
-from .base import LONG_S, REPOSITORY_NAME, PackageManager, Repository
+from .base import LONG_S, NO_FLASHING, REPOSITORY_NAME, Offer, PackageManager, Preview, Repository
 
-QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}  # needrestart would restart daemons.
+# needrestart would restart daemons.
+QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1", **NO_FLASHING}
+SHOW = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status} ${Version}\n"]
 KEEP_CONFIGURATION = ["--force-confdef", "--force-confold"]
 SOURCE = f"/etc/apt/sources.list.d/{REPOSITORY_NAME}.list"
 PROXY = f"/etc/apt/apt.conf.d/80{REPOSITORY_NAME}"
@@ -30,8 +31,11 @@ class Apt(PackageManager):
         return self.host.run(argv, check=check, timeout=LONG_S, env=QUIET)
 
     def states(self) -> list[list[str]]:
-        listing = self.host.run(["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status} ${Version}\n"])
-        return [line.split(" ") for line in listing.out.splitlines()]
+        return [line.split(" ") for line in self.host.run(SHOW).out.splitlines()]
+
+    def versions(self, names: list[str]) -> dict[str, str]:
+        listing = self.host.run([*SHOW, *names], check=False).out
+        return dict(re.findall(r"^(\S+) installed (\S+)$", listing, re.MULTILINE))
 
     def installed(self) -> dict[str, str]:
         return {name: version for name, state, version in self.states() if state == "installed"}
@@ -53,21 +57,25 @@ class Apt(PackageManager):
         self.finish_interrupted()
         self.apt_get("remove", "--allow-change-held-packages", *packages)
 
-    def removals_of(self, *arguments: str) -> list[str]:
+    def simulate(self, *arguments: str) -> Preview:
         plan = self.apt_get("--simulate", *REPLACING, *arguments).out
-        return re.findall(r"^(?:Remv|Purg) ([^\s:]+)", plan, re.MULTILINE)
+        return Preview(
+            adding=re.findall(r"^Inst ([^\s:]+)\S* \(", plan, re.MULTILINE),
+            removing=re.findall(r"^(?:Remv|Purg) ([^\s:]+)", plan, re.MULTILINE),
+        )
 
     def would_remove(self, packages: list[str]) -> list[str]:
-        return self.removals_of("remove", *packages)
+        return self.simulate("remove", *packages).removing
 
-    def would_displace(self, packages: list[str]) -> list[str]:
+    def preview(self, packages: list[str]) -> Preview:
         try:
-            return self.removals_of("install", "--no-install-recommends", *packages)
+            return self.simulate("install", "--no-install-recommends", *packages)
         except FabricError:
             self.refresh()
-            return self.removals_of("install", "--no-install-recommends", *packages)
+            return self.simulate("install", "--no-install-recommends", *packages)
 
     def fetch(self, packages: list[str]) -> None:
+        self.finish_interrupted()
         self.apt_get("install", "--download-only", "--no-install-recommends", *REPLACING, *packages)
 
     def refresh(self, only_ours: bool = False) -> None:
@@ -77,9 +85,9 @@ class Apt(PackageManager):
         else:
             self.apt_get("update", check=False)
 
-    def available(self, names: list[str]) -> dict[str, list[str]]:
-        offers = re.findall(r"(\S+) \|\s+(\S+) \|.* Packages", self.host.run(["apt-cache", "madison", *names]).out)
-        return {name: newest_first([version for other, version in offers if other == name]) for name, _offer in offers}
+    def offers(self, names: list[str]) -> list[Offer]:
+        listing = self.host.run(["apt-cache", "madison", *names]).out
+        return [Offer(*row) for row in re.findall(r"(\S+) \|\s+(\S+) \| (.*) Packages", listing)]
 
     def held(self) -> set[str]:
         listing = self.host.run(["dpkg", "--get-selections"]).out

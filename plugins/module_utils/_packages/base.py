@@ -6,15 +6,29 @@ import abc
 from typing import NamedTuple
 
 from .._core.host import Host
+from .._core.versions import newest_first
 
 LONG_S = 3 * 3600  # Packages may build kernel modules.
 REPOSITORY_NAME = "fabricops-rdma"
+# Without it, NVIDIA's package mlnx-fw-updater flashes the adapters as it is installed or upgraded.
+NO_FLASHING = {"RUN_FW_UPDATER": "no"}
 
 
 class Repository(NamedTuple):
     url: str
     key: str | None  # The key itself. None turns signature checks off.
     proxy: str | None = None
+
+
+class Offer(NamedTuple):
+    name: str
+    version: str  # Spelt as `installed` gives it.
+    repository: str
+
+
+class Preview(NamedTuple):
+    adding: list[str]
+    removing: list[str]
 
 
 class PackageManager(abc.ABC):
@@ -30,8 +44,16 @@ class PackageManager(abc.ABC):
         """Give the version of every fully installed package."""
 
     @abc.abstractmethod
-    def available(self, names: list[str]) -> dict[str, list[str]]:
-        """Give the versions that the repositories offer, the newest first."""
+    def versions(self, names: list[str]) -> dict[str, str]:
+        """As `installed`, for these alone, which is much quicker. Empty if the manager cannot be asked."""
+
+    @abc.abstractmethod
+    def offers(self, names: list[str]) -> list[Offer]:
+        """Give what the repositories have under these names."""
+
+    @abc.abstractmethod
+    def preview(self, packages: list[str]) -> Preview:
+        """Name what installing these would add, and what would have to go."""
 
     @abc.abstractmethod
     def refresh(self, only_ours: bool = False) -> None:
@@ -72,9 +94,16 @@ class PackageManager(abc.ABC):
     def pinned(self, name: str, version: str) -> str:
         return f"{name}={version}"
 
-    def would_displace(self, packages: list[str]) -> list[str]:
-        """Name what installing these would remove. Empty where the manager refuses that by itself."""
-        return []
+    def available(self, names: list[str]) -> dict[str, list[str]]:
+        """Give the versions that the repositories offer, the newest first."""
+        found: dict[str, list[str]] = {}
+        for offer in self.offers(names):
+            found.setdefault(offer.name, []).append(offer.version)
+        return {name: newest_first(versions) for name, versions in found.items()}
+
+    def uninstall(self, packages: list[str]) -> None:
+        """Remove what `would_uninstall` names, and no more."""
+        self.remove(packages)
 
     def would_uninstall(self, packages: list[str]) -> list[str]:
         """Name everything that NVIDIA's scripts would remove with these."""

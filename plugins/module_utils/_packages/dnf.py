@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 
 from .._core.commands import Result
-from .._core.versions import newest_first
-from .base import LONG_S, REPOSITORY_NAME, Repository
+from .base import LONG_S, NO_FLASHING, REPOSITORY_NAME, Offer, Preview, Repository
 from .rpm import KEY, RpmBased
 
 SETTINGS = "/etc/dnf/dnf.conf"
@@ -21,18 +20,30 @@ def main_section(text: str) -> tuple[str, str, str]:
     return text[: match.start(1)].rstrip("\n") + "\n", match[1], text[match.end() :]
 
 
+def listed_under(heading: str, table: str) -> list[str]:
+    """A row of dnf's table begins with one space. The rest of a long row, and what it replaces, begin with more."""
+    sections = re.findall(rf"^{heading}[a-z ]*:\n((?: .*\n)+)", table, re.MULTILINE)
+    return re.findall(r"^ (\S+)", "".join(sections), re.MULTILINE)
+
+
 class Dnf(RpmBased):
     name = "dnf"
     repository_paths = (KEY, f"/etc/yum.repos.d/{REPOSITORY_NAME}.repo")
 
-    def dnf(self, *arguments: str, check: bool = True) -> Result:
+    def dnf(self, *arguments: str, check: bool = True, answer: str = "--assumeyes") -> Result:
         # A removal must not take "unneeded" packages along.
         settings = ["--setopt=install_weak_deps=False", "--setopt=clean_requirements_on_remove=False"]
-        return self.host.run(["dnf", "--assumeyes", *settings, *arguments], check=check, timeout=LONG_S)
+        return self.host.run(["dnf", answer, *settings, *arguments], check=check, timeout=LONG_S, env=NO_FLASHING)
 
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
         """Replacing needs no flag: dnf follows a named version up or down, and erases only what is obsoleted."""
         self.dnf("install", *packages)
+
+    def preview(self, packages: list[str]) -> Preview:
+        result = self.dnf("install", "--allowerasing", *packages, check=False, answer="--assumeno")
+        if "Transaction Summary" not in result.out:  # Declining is an error to dnf too.
+            result.require()
+        return Preview(listed_under("Installing", result.out), listed_under("Removing", result.out))
 
     def fetch(self, packages: list[str]) -> None:
         self.dnf("install", "--downloadonly", "--allowerasing", *packages)
@@ -46,10 +57,9 @@ class Dnf(RpmBased):
         else:
             self.dnf("makecache", "--refresh", check=False)
 
-    def available(self, names: list[str]) -> dict[str, list[str]]:
-        listing = self.dnf("--quiet", "repoquery", "--queryformat", "%{name} %{version}-%{release}\n", *names).out
-        offers = re.findall(r"^(\S+) (\S+)$", listing, re.MULTILINE)
-        return {name: newest_first([version for other, version in offers if other == name]) for name, _offer in offers}
+    def offers(self, names: list[str]) -> list[Offer]:
+        listing = self.dnf("--quiet", "repoquery", "--queryformat", "%{name} %{version}-%{release} %{repoid}\n", *names)
+        return [Offer(*row) for row in re.findall(r"^(\S+) (\S+) (\S+)$", listing.out, re.MULTILINE)]
 
     def pinned(self, name: str, version: str) -> str:
         return f"{name}-{version}"

@@ -6,9 +6,11 @@ import re
 from typing import Callable
 
 from .._core import stored
-from .base import REPOSITORY_NAME, PackageManager, Repository
+from .base import LONG_S, NO_FLASHING, REPOSITORY_NAME, PackageManager, Repository
 
 KEY = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{REPOSITORY_NAME}"
+QUERY = ["rpm", "--query", "--queryformat", "%{NAME} %{VERSION}-%{RELEASE}\n"]
+ARMOURED_KEY = re.compile(r"-----BEGIN PGP.*?-----END PGP[A-Z ]+-----", re.DOTALL)
 
 
 def with_all_that_need(packages: list[str], needing: Callable[[list[str]], list[str]]) -> list[str]:
@@ -22,8 +24,11 @@ class RpmBased(PackageManager):
     format = "rpm"
 
     def installed(self) -> dict[str, str]:
-        listing = self.host.run(["rpm", "--query", "--all", "--queryformat", "%{NAME} %{VERSION}-%{RELEASE}\n"])
+        listing = self.host.run([*QUERY, "--all"])
         return dict(line.split(" ", 1) for line in listing.out.splitlines())
+
+    def versions(self, names: list[str]) -> dict[str, str]:
+        return dict(re.findall(r"^(\S+) (\S+)$", self.host.run([*QUERY, *names], check=False).out, re.MULTILINE))
 
     def would_remove(self, packages: list[str]) -> list[str]:
         """Ask rpm itself, whose answer has one form on every distribution."""
@@ -43,13 +48,26 @@ class RpmBased(PackageManager):
 
         return with_all_that_need(packages, needing)
 
+    def uninstall(self, packages: list[str]) -> None:
+        argv = ["rpm", "--erase", "--allmatches", "--nodeps", *self.would_uninstall(packages)]
+        self.host.run(argv, timeout=LONG_S, env=NO_FLASHING)
+
     def is_pristine(self, path: str) -> bool:
         owned = self.host.run(["rpm", "--query", "--file", path], check=False).ok
         return owned and path not in self.host.run(["rpm", "--verify", "--nodeps", "--file", path], check=False).out
 
     def trust_key(self) -> None:
-        if self.host.exists(KEY):
-            self.host.run(["rpm", "--import", KEY])
+        """One at a time: a newer rpm may reject a retired key for its weak hash, and the others must still count."""
+        text = self.host.read(KEY)
+        if not text:
+            return
+        results, part = [], f"{KEY}.part"
+        for key in ARMOURED_KEY.findall(text) or [text]:
+            self.host.write(part, f"{key}\n")
+            results.append(self.host.run(["rpm", "--import", part], check=False))
+        self.host.remove(part)
+        if not any(result.ok for result in results):
+            results[0].require()
 
     def files_for(self, repository: Repository, settings: list[str]) -> dict[str, str]:
         files = {}

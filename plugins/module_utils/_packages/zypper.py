@@ -6,13 +6,18 @@ import re
 from urllib.parse import urlsplit
 
 from .._core.commands import Result
-from .._core.versions import newest_first
-from .base import LONG_S, REPOSITORY_NAME, Repository
+from .base import LONG_S, NO_FLASHING, REPOSITORY_NAME, Offer, Preview, Repository
 from .rpm import KEY, RpmBased
 
 # Success with something to add: updates, a reboot or a restart are due, or a repository was skipped.
 SUCCESS = (0, 100, 101, 102, 103, 106)
 REPLACING = ["--allow-vendor-change", "--oldpackage"]
+AT_ANY_COST = ["--no-recommends", "--auto-agree-with-licenses", "--force-resolution", *REPLACING]
+
+
+def listed_under(element: str, summary: str) -> list[str]:
+    sections = re.findall(rf"<{element}>(.*?)</{element}>", summary, re.DOTALL)
+    return re.findall(r'<solvable type="package" name="([^"]+)"', "".join(sections))
 
 
 class Zypper(RpmBased):
@@ -21,7 +26,7 @@ class Zypper(RpmBased):
 
     def zypper(self, *arguments: str, check: bool = True) -> Result:
         argv = ["zypper", "--non-interactive", *arguments]
-        result = self.host.run(argv, check=False, timeout=LONG_S, env={"ZYPP_LOCK_TIMEOUT": "300"})
+        result = self.host.run(argv, check=False, timeout=LONG_S, env={"ZYPP_LOCK_TIMEOUT": "300", **NO_FLASHING})
         return result if result.code in SUCCESS or not check else result.require()
 
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
@@ -32,9 +37,12 @@ class Zypper(RpmBased):
             flags += REPLACING
         self.zypper("install", *flags, *packages)
 
+    def preview(self, packages: list[str]) -> Preview:
+        summary = self.zypper("--xmlout", "install", "--dry-run", *AT_ANY_COST, *packages).out
+        return Preview(listed_under("to-install", summary), listed_under("to-remove", summary))
+
     def fetch(self, packages: list[str]) -> None:
-        flags = ["--download-only", "--no-recommends", "--auto-agree-with-licenses", "--force-resolution"]
-        self.zypper("install", *flags, *REPLACING, *packages)
+        self.zypper("install", "--download-only", *AT_ANY_COST, *packages)
 
     def remove(self, packages: list[str]) -> None:
         self.zypper("--no-refresh", "remove", "--no-clean-deps", *packages)
@@ -45,10 +53,10 @@ class Zypper(RpmBased):
         else:
             self.zypper("refresh", check=False)
 
-    def available(self, names: list[str]) -> dict[str, list[str]]:
+    def offers(self, names: list[str]) -> list[Offer]:
         listing = self.zypper("--xmlout", "search", "--details", "--match-exact", "--type=package", *names, check=False)
-        offers = re.findall(r'name="([^"]+)"[^>]* edition="([^"]+)"[^>]* repository="(?!\(System)', listing.out)
-        return {name: newest_first([version for other, version in offers if other == name]) for name, _offer in offers}
+        row = r'name="([^"]+)"[^>]* edition="(?:\d+:)?([^"]+)"[^>]* repository="(?!\(System)([^"]+)"'
+        return [Offer(*fields) for fields in re.findall(row, listing.out)]
 
     def held(self) -> set[str]:
         return set(re.findall(r"^solvable_name: (\S+)", self.host.read("/etc/zypp/locks") or "", re.MULTILINE))

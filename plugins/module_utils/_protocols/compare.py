@@ -14,6 +14,7 @@ from .._core.values import read_with
 from .._core.waiting import wait_until
 from .._facts.devices import DEVICES
 from .._facts.functions import physical_functions
+from .._facts.installed import has_vendor_stack
 from .._kernel import modprobe
 from .._packages.choice import family, package_manager
 from .catalogue import FAMILIES, FIRMWARE, PROTOCOLS, Needs
@@ -53,7 +54,10 @@ def firmware_packages(changes: Changes) -> list[str]:
 
 def refuse_dummy(host: Host, module: str) -> None:
     """NVIDIA's stacks put an empty module in the place of each one that was not asked for."""
-    if host.has("ofed_info") and "dummy" in host.run(["modinfo", "-F", "description", module], check=False).out.lower():
+    if (
+        has_vendor_stack(host)
+        and "dummy" in host.run(["modinfo", "-F", "description", module], check=False).out.lower()
+    ):
         raise FabricError(
             f"The vendor's stack has only a dummy of {module}. Add --with-nfsrdma or --with-nvmf to installer_options, "
             "or install the vendor's package for it, such as mlnx-nfsrdma or mlnx-nvme."

@@ -9,6 +9,7 @@ from .._core.host import Host
 from .._core.types import Json
 from .._core.values import read_with, suggestion
 from .._facts.devices import DEVICES, read_devices
+from .._facts.installed import has_vendor_stack
 from .._facts.interfaces import NET
 from .._kernel import modprobe
 from .options import read_options
@@ -41,7 +42,7 @@ def check(host: Host, link: Json) -> None:
         raise Unfit(f"interface = '{name}': it is not Ethernet. Name an Ethernet interface.")
     if link["type"] == "rxe" and "DEVTYPE=vlan" in (host.read(f"{NET}/{name}/uevent") or ""):
         raise Unfit(f"interface = '{name}': Soft-RoCE refuses a VLAN. Name its parent, whose link serves the VLAN too.")
-    if link["type"] == "rxe" and host.has("ofed_info"):
+    if link["type"] == "rxe" and has_vendor_stack(host):
         raise Unfit("NVIDIA's stacks have no Soft-RoCE. Use the inbox stack.")
     if modprobe.real_name(host, module) is None:
         raise FabricError(f"Kernel {host.kernel} has no module {module}. {modprobe.MISSING_REMEDY}")

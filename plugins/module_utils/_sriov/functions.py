@@ -9,6 +9,7 @@ from .._core.host import Host
 from .._core.identifiers import guid_bytes
 from .._core.reapply import Setting
 from .._facts.adapters import PCI
+from .._facts.installed import has_vendor_stack
 from .._facts.programs import is_open, verbs_programs
 
 VENDOR_POLICIES = {"auto": "Follow", "enable": "Up", "disable": "Down"}
@@ -49,10 +50,14 @@ class Functions:
             *(f"ip link set dev $(ls {self.folder}/net | head -n 1) vf {number} {setting}" for setting in words),
         ]
 
+    @cached_property
+    def is_vendors(self) -> bool:
+        return has_vendor_stack(self.host)
+
     def guid_setting(self, number: int, guids: tuple[str, str]) -> Setting:
         node, port = map(guid_bytes, guids)
         vendor_folder, function = f"{self.folder}/sriov/{number}", f"{self.folder}/virtfn{number}"
-        if self.host.has("ofed_info"):
+        if self.is_vendors:
             holds = [self.host.value(f"{vendor_folder}/{name}") for name in ("node", "port")] == [node, port]
             guard = f"grep -qs {port} {vendor_folder}/port"
             commands = [f"echo {node} > {vendor_folder}/node", f"echo {port} > {vendor_folder}/port"]
@@ -71,7 +76,7 @@ class Functions:
 
     def policy_setting(self, number: int, policy: str, is_infiniband: bool) -> Setting:
         path = f"{self.folder}/sriov/{number}/policy"
-        if is_infiniband and self.host.has("ofed_info"):
+        if is_infiniband and self.is_vendors:
             commands = [f"echo {VENDOR_POLICIES[policy]} > {path}"]
             holds = self.host.value(path) == VENDOR_POLICIES[policy]
         else:

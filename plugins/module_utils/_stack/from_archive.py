@@ -6,7 +6,7 @@ import contextlib
 
 from .._core.commands import Result
 from .._facts.installed import read_stack
-from . import archive, logs, packages
+from . import archive, logs, prerequisites
 from .route import Route
 
 BUILD_ONLY = ("--add-kernel-support-build-only", "--skip-repo")
@@ -29,6 +29,8 @@ class FromArchive(Route):
         self.check_space(path)
         self.folder = cleanup.enter_context(archive.opened(self.host, path, name, self.job.work))
         self.distro = archive.check_fit(self.host, self.folder, name, self.job.target, self.options["version"])
+        if self.manager.name == "dnf":
+            prerequisites.install(self.manager, prerequisites.perl_on_el(self.manager), self.options)
 
     def install_prerequisites(self) -> None:
         """Left to itself, the installer for Debian lets apt remove whatever is in their way."""
@@ -36,7 +38,7 @@ class FromArchive(Route):
         missing = logs.missing_packages(result.output)
         if not missing:
             logs.require(self.host, result, "The installer's check")
-        packages.install_prerequisites(self.manager, missing, self.options)
+        prerequisites.install(self.manager, missing, self.options)
 
     def build(self) -> None:
         self.ensure_build_tools()
@@ -44,7 +46,7 @@ class FromArchive(Route):
         # Only a failed build tells what it lacks: --add-kernel-support removes the old stack before any check.
         result = self.installer(*BUILD_ONLY)
         if not result.ok and (missing := logs.missing_packages(result.output)):
-            packages.install_prerequisites(self.manager, missing, self.options)
+            prerequisites.install(self.manager, missing, self.options)
             result = self.installer(*BUILD_ONLY)
         logs.require(self.host, result, f"Building the driver for {self.job.target.kernel}")
         # It builds nothing if the archive covers this kernel already.

@@ -9,14 +9,13 @@ from .._core.changes import Changes
 from .._core.converge import Transaction
 from .._core.errors import FabricError
 from .._core.types import Json
-from .._core.versions import is_release_of, numbers
-from .._facts.installed import is_vendor_build
-from .._packages.base import Repository
-from . import download, logs, packages
-from .options import is_url
+from .._core.versions import is_release_of, newest_first, numbers
+from .._packages.base import Offer, Repository
+from . import download, logs, packages, prerequisites
 from .route import Route
-from .target import Target
-from .wanted import FIRST_DOCA_WITH_DKMS, metapackage
+from .signing import signing_key
+from .target import Target, has_vendor_modules
+from .wanted import FIRST_DOCA_WITH_DKMS, has_release, metapackage
 
 KERNEL_TOOL = "/opt/mellanox/doca/tools/doca-kernel-support"
 
@@ -33,24 +32,13 @@ def repository_url(options: Json, target: Target) -> str:
 
 class FromRepository(Route):
     wanted: list[str]
-
-    def signing_key(self) -> str | None:
-        if not self.options["check_signatures"]:
-            return None
-        given = self.options["signing_key"] or f"{self.options['mirror'].rstrip('/')}/doca/GPG-KEY-Mellanox.pub"
-        if "BEGIN PGP" in given:
-            return str(given)
-        path = f"{self.job.work}/key" if is_url(given) else given
-        if is_url(given):
-            download.download(given, self.host.root + path, self.options["proxy"])
-        key = self.host.read(path)
-        if not key:
-            raise FabricError(f"signing_key = '{given}': there is no such file on the host. Give a URL or the key.")
-        return key
+    repositories: list[str]  # The vendor's: that of this kernel's modules first, if there is one.
+    going: list[str]  # What must leave before an install in place.
 
     def add_repository(self, transaction: Transaction) -> None:
         url = repository_url(self.options, self.job.target)
-        files = self.manager.repository_files(Repository(url, self.signing_key(), self.options["proxy"]))
+        key = signing_key(self.host, self.options, self.job.work)
+        files = self.manager.repository_files(Repository(url, key, self.options["proxy"]))
         changes = Changes(self.host)
         for path in self.manager.repository_paths:
             changes.file(path, files.get(path), 0o600 if re.search(r"://[^/\s]+@", files.get(path, "")) else 0o644)
@@ -66,7 +54,8 @@ class FromRepository(Route):
 
     def build(self) -> None:
         self.ensure_build_tools()
-        self.manager.install(["doca-extra"])
+        newest = self.manager.available(["doca-extra"]).get("doca-extra")  # The last release's may be there.
+        self.manager.install([self.manager.pinned("doca-extra", newest[0]) if newest else "doca-extra"], replacing=True)
         argv = [KERNEL_TOOL]
         if not self.host.booted:
             argv += ["-k", self.job.target.kernel]
@@ -89,28 +78,62 @@ class FromRepository(Route):
         self.manager.refresh()
         return "doca-kernel-" + re.sub(r"[^A-Za-z0-9]", ".", self.job.target.kernel)
 
-    def choose_packages(self) -> list[str]:
-        """The metapackage, and the vendor's build of each part that is there now, so that no mixture remains."""
+    def find_metapackage(self) -> Offer:
         name, version = metapackage(self.options), self.options["version"]
-        parts = [part for part in self.old_stack() if packages.SHARED_NAMES.fullmatch(part)]
-        offered = self.manager.available([name, *parts])
-        exact = next((offer for offer in offered.get(name, []) if is_release_of(offer, version)), None)
+        offers = {offer.version: offer for offer in self.manager.offers([name]) if offer.name == name}
+        versions = newest_first(list(offers))
+        exact = next((offered for offered in versions if is_release_of(offered, version)), None)
         if not exact:
             raise FabricError(
-                f"No repository offers {name} {version} (on offer: {', '.join(offered.get(name, [])) or 'none'}). "
+                f"No repository offers {name} {version} (on offer: {', '.join(versions) or 'none'}). "
                 "Check version, profile and repository."
             )
-        following = {part: next(filter(is_vendor_build, offered.get(part, [])), None) for part in parts}
-        return [self.manager.pinned(part, offer) for part, offer in {name: exact, **following}.items() if offer]
+        return offers[exact]
+
+    def vendors_offers(self, names: list[str]) -> list[Offer]:
+        return [offer for offer in self.manager.offers(names) if offer.repository in self.repositories] if names else []
+
+    def successors(self, names: list[str]) -> dict[str, str]:
+        """The vendor's newest build of each that it still makes."""
+        offers = sorted(
+            self.vendors_offers(names),
+            key=lambda offer: (offer.repository == self.repositories[0], numbers(offer.version)),
+        )
+        return {offer.name: offer.version for offer in offers}
+
+    def dropped(self, stack: list[str], successors: dict[str, str]) -> list[str]:
+        """The old release's packages that the new one lacks, but for those that something else needs."""
+        own = packages.vendor_packages(self.manager.installed(), self.job.recorded)
+        lacking = [name for name in own if name in stack and name not in successors]
+        return [name for name in lacking if set(self.manager.would_remove([name])) <= set(stack)]
+
+    def provide_for_kernel(self) -> list[str]:
+        """Return the packages that this adds to the install."""
+        if self.job.method == "build":
+            return [self.add_kernel_repository()]
+        if self.job.method == "dkms":
+            dkms = prerequisites.dkms_on_el(self.manager, self.job.target.kernel) if self.manager.name == "dnf" else []
+            self.ensure_build_tools()
+            prerequisites.install(self.manager, dkms, self.options)
+        return []
 
     def choose_and_fetch(self) -> None:
-        self.wanted = self.choose_packages()
-        if self.job.method == "build":
-            self.wanted.insert(0, self.add_kernel_repository())
-        elif self.job.method == "dkms":
-            self.ensure_build_tools()
-        going = self.manager.would_displace(self.wanted)
-        packages.refuse_casualties(going, self.old_stack(), self.options, f"Installing {metapackage(self.options)}")
+        """The metapackage, and the vendor's build of each part that is there now, so that no mixture remains."""
+        meta = self.find_metapackage()
+        modules = self.provide_for_kernel()
+        built = self.manager.offers(modules) if modules else []
+        self.repositories = [offer.repository for offer in (*built, meta)]
+        stack = self.old_stack()
+        parts = stack if self.job.in_place else list(filter(packages.SHARED_NAMES.fullmatch, stack))
+        successors = self.successors([name for name in parts if name != meta.name])
+        chosen = {meta.name: meta.version, **successors}
+        self.wanted = [*modules, *(self.manager.pinned(name, version) for name, version in chosen.items())]
+        preview, cause = self.manager.preview(self.wanted), f"Installing {meta.name}"
+        packages.refuse_casualties(preview.removing, stack, self.options, cause)
+        prerequisites.refuse_new_kernel(preview, self.options, cause)
+        self.going = [name for name in preview.removing if name not in stack]
+        if self.job.in_place and not has_release(self.options, self.manager.installed()):
+            self.going += [name for name in self.dropped(stack, chosen) if name not in modules]
         self.manager.fetch(self.wanted)
 
     def prepare(self) -> None:
@@ -128,8 +151,30 @@ class FromRepository(Route):
             raise
 
     def install(self) -> None:
-        self.uninstall_vendor()  # NVIDIA supports no upgrade in place.
+        if not self.job.in_place:
+            self.uninstall_vendor()
+        elif self.going:
+            self.manager.remove(self.going)
         try:
             self.manager.install(self.wanted, replacing=True)
         except FabricError as error:
             raise FabricError(f"Installing {self.wanted[0]} failed: {logs.cause(self.host, str(error))}") from error
+        if self.job.method == "dkms":
+            self.build_with_dkms()
+
+    def build_with_dkms(self) -> None:
+        """A package builds its modules only as it is installed, and a kernel may have come since."""
+        kernel = self.job.target.kernel
+        self.host.run(["depmod", kernel], timeout=600)
+        if has_vendor_modules(self.host, kernel):
+            return
+        result = self.run(["dkms", "autoinstall", "-k", kernel])
+        if not has_vendor_modules(self.host, kernel):  # It fails for any package's module, not only for the driver.
+            logs.require(self.host, result, f"Building the driver for {kernel}")
+
+    def vendors_among(self, new: dict[str, str]) -> list[str]:
+        """The rest are the distribution's, and came as dependencies."""
+        installed = self.manager.installed()
+        alike = [name for name, version in installed.items() if packages.looks_like_vendors(name, version)]
+        offers = self.vendors_offers([*new, *alike])
+        return [offer.name for offer in offers if offer.version == installed.get(offer.name)]

@@ -16,11 +16,10 @@ EXIT_CODES = {
     172: "a prerequisite is not met",
     173: "mst did not start",
     174: "other packages depend on the old stack",
-    TIMED_OUT: "it ran out of time",
 }
 TELLING = re.compile(
     r"error[:!]|^E: |fail|not supported|unsupported|does not have drivers|is required|not installed|no space"
-    r"|attempting to remove|not distributed|^(yum|dnf|zypper) install",
+    r"|attempting to remove|not distributed|can't locate|^(yum|dnf|zypper) install",
     re.IGNORECASE,
 )
 POINTER = re.compile(r"(?:See|Consult)(?: log file)? (/\S+\.log)")
@@ -47,9 +46,18 @@ def cause(host: Host, output: str) -> str:
     return " ".join(parts)
 
 
+def meaning_of(result: Result) -> str | None:
+    if result.code == TIMED_OUT:
+        return "it ran out of time"
+    if "Can't locate" in result.output:  # Perl's own code for that is 2 as well.
+        return "a Perl module is missing"
+    is_vendors = result.argv[0].endswith(("mlnxofedinstall", "ofed_uninstall.sh", "mlnx_fw_updater.pl"))
+    return EXIT_CODES.get(result.code) if is_vendors else None
+
+
 def require(host: Host, result: Result, what: str) -> Result:
     if not result.ok:
-        meaning = f" ({EXIT_CODES[result.code]})" if result.code in EXIT_CODES else ""
+        meaning = f" ({meaning_of(result)})" if meaning_of(result) else ""
         raise FabricError(f"{what} ended with code {result.code}{meaning}: {cause(host, result.output)}")
     return result
 

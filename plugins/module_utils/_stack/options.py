@@ -25,7 +25,7 @@ PROFILES = {
         "bluefield",
         "kernel-only",
     ),
-    "doca": ("ofed", "roce", "networking", "all", "ofed-userspace"),
+    "doca": ("ofed", "roce", "networking", "all", "ofed-userspace", "host-basic"),
 }
 CHECKS = ["cards", "boot_kernel", "secure_boot", "disk_space", "dependent_modules"]
 _WORDS = {"type": "list", "elements": "str", "default": []}

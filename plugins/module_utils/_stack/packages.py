@@ -8,7 +8,6 @@ from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
 from .._facts.installed import is_vendor_build
-from .._packages.base import PackageManager
 
 # Both the distributions and NVIDIA build these.
 SHARED_NAMES = re.compile(
@@ -20,17 +19,44 @@ SHARED_NAMES = re.compile(
 VENDOR_NAMES = re.compile(r"(kmod-)?(mlnx-.*|ofed-scripts|doca-.*)")
 # These only carry a repository or the tool that builds for a kernel.
 CARRIERS = re.compile(r"doca-(host|extra|kernel-repo).*")
-# NVIDIA's scripts for Debian remove whatever has one of these in its name, libsimdjson and libmxml too.
-SWEPT_ON_DEBIAN = re.compile(r"ibsim|mxm|mft|fca|ucx|openmpi|openshmem|knem|sockperf|ibdump|dapl")
+# Beside NVIDIA's stack, these are taken for its own.
+VENDOR_TOOLS = re.compile(
+    r"""(kmod-)?(mft|kernel-mft|hcoll|sharp|clusterkit|dpcp|ibarr|ibdump|ibutils2|rshim|knem|(lib)?xpmem0?|mpi-selector
+    |libvma|libxlio|iser|isert|srp|fwctl|ar_mgr|cc_mgr|dump_pr)(-(dev|devel|dkms|modules|utils|cuda|mlnx|kmp-\w+))*""",
+    re.VERBOSE,
+)
+# What NVIDIA builds of other projects ends in its release's number, as ucx 1.18.0-1.2410068 does.
+RELEASE_STAMP = re.compile(r"-[\w.]+\.\d{5,}")
+# ofed_info takes any package for NVIDIA's that has one of these in its name, OpenHPC's ucx-ohpc too.
+CLAIMED_BY_NAME = re.compile(r"openmpi|ucx|sharp|knem|xpmem|dapl")
 
 
 def listed_by_vendor(host: Host, installed: dict[str, str]) -> list[str]:
-    """Many of the vendor's packages, such as ucx, show neither in their name nor in their version whose they are."""
+    """What ofed_info takes for the stack's. It goes by names alone."""
     output = host.run(["ofed_info"], check=False).out if host.has("ofed_info") else ""
     listing = output.partition("Installed Packages:")[2]
     words = set(re.findall(r"^(?:[ih]i +)?([^\s:]+)", listing, re.MULTILINE))  # As dpkg or rpm prints them.
     words |= {word.rpartition(".")[0] for word in words}
     return sorted(name for name, version in installed.items() if words & {name, f"{name}-{version}"})
+
+
+def looks_like_vendors(name: str, version: str) -> bool:
+    """Only for a package that something else already points to."""
+    return bool(VENDOR_TOOLS.fullmatch(name) or RELEASE_STAMP.search(version))
+
+
+def known_as_vendors(host: Host, installed: dict[str, str], record: Json) -> list[str]:
+    """The vendor's packages that `is_vendor_package` may miss. Only `brought` in the record is certain."""
+    if "brought" in record:
+        return list(record["brought"])
+    # Without `brought`, the record may be ofed_info's word, or lack what a repository brought.
+    recorded = set(record.get("packages", [])) & set(installed)
+    claimed = recorded | set(listed_by_vendor(host, installed))
+    return sorted(
+        name
+        for name in claimed
+        if looks_like_vendors(name, installed[name]) or (name in recorded and not CLAIMED_BY_NAME.search(name))
+    )
 
 
 def is_vendor_package(name: str, version: str) -> bool:
@@ -55,28 +81,3 @@ def refuse_casualties(going: list[str], stack: list[str], options: Json, cause: 
             f"{cause} would remove packages that are no part of the stack: {', '.join(others)}. "
             "If you can do without them or will install them again, list them in allow_removal."
         )
-
-
-def install_prerequisites(manager: PackageManager, names: list[str], options: Json) -> None:
-    installed = manager.installed()
-    missing = [name for name in names if name not in installed]
-    if missing:
-        displaced = manager.would_displace(missing)
-        refuse_casualties(displaced, [], options, f"Installing what the stack needs ({', '.join(missing)})")
-        manager.install(missing, replacing=bool(displaced))
-
-
-def build_tools(manager: PackageManager, kernel: str) -> list[str]:
-    """The packages that building modules still needs."""
-    host = manager.host
-    number, _dash, flavour = kernel.rpartition("-")
-    is_proxmox = kernel.endswith("-pve")
-    headers = {
-        "apt": f"{'proxmox' if is_proxmox else 'linux'}-headers-{kernel}",
-        "dnf": f"kernel-devel-{kernel}",
-        "zypper": f"kernel-{flavour}-devel>={number}",
-    }[manager.name]
-    missing = [tool for tool in ("gcc", "make") if not host.has(tool)]
-    if not host.exists(f"/lib/modules/{kernel}/build/Makefile"):
-        missing.append(headers)
-    return missing

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 
+from .._core.distribution import distribution
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Adapter
 from .._core.types import Json
 from .._core.versions import numbers
 from .._facts.adapters import is_passed_through, read_adapters
@@ -15,33 +17,42 @@ from .target import Target, boot_kernel
 DROPPED_AFTER_4_9 = ("ConnectX-2", "ConnectX-3", "ConnectX-3 Pro", "Connect-IB")
 NEWER_THAN_4_9 = re.compile(r"ConnectX-([7-9]|1\d)|BlueField-[3-9]")
 NEVER_SUPPORTED = ("InfiniHost", "Omni-Path", "TrueScale")
+NEWER_THAN_MLNX_OFED = re.compile(r"ConnectX-([89]|1\d)|BlueField-[3-9]")
+NEWER_THAN_DOCA_2_9 = re.compile(r"ConnectX-([89]|1\d)|BlueField-[4-9]")
+CONNECTX_4 = ("1013", "1014")  # By device id, since the 4 Lx has the same name here and is still supported.
 SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-DKMS_KEYS = ("/var/lib/dkms/mok.pub", "/var/lib/shim-signed/mok/MOK.der")
+DKMS_SETTINGS = ("/etc/dkms/framework.conf", "/etc/dkms/framework.conf.d/*.conf")
 ENROLLED = re.compile(r"already (enrolled|in db|in the built-in)")  # And not "in the enrollment request".
 GIB = 2**30
 
 
+def card_remedy(adapter: Adapter, options: Json) -> str | None:
+    """None if the stack supports the card."""
+    product, is_doca, version = adapter["product"], options["stack"] == "doca", numbers(options["version"])
+    is_old_line = not is_doca and version < (5, 1)
+    if product in DROPPED_AFTER_4_9 and not is_old_line:
+        return "Use the inbox stack, or MLNX_OFED 4.9"
+    if product in NEVER_SUPPORTED:
+        return "Use the inbox stack"
+    if not is_doca and NEWER_THAN_MLNX_OFED.fullmatch(product):
+        return "Use the inbox stack, or DOCA"
+    if is_old_line and NEWER_THAN_4_9.fullmatch(product):
+        return "Use the inbox stack, or a newer version"
+    if is_doca and version < (2, 10) and NEWER_THAN_DOCA_2_9.fullmatch(product):
+        return "Use the inbox stack, or a newer version"
+    if is_doca and version >= (2, 10) and product == "ConnectX-4" and adapter["device_id"] in CONNECTX_4:
+        return "Use the inbox stack, or DOCA 2.9"
+    return None
+
+
 def card_problems(host: Host, options: Json) -> list[str]:
     """The installer skips this check when it is told to leave the firmware alone."""
-    is_old_line = options["stack"] == "mlnx_ofed" and numbers(options["version"]) < (5, 1)
-    problems = []
-    for adapter in read_adapters(host):
-        if is_passed_through(adapter):
-            continue
-        product = adapter["product"]
-        if product in DROPPED_AFTER_4_9 and not is_old_line:
-            remedy = "Use the inbox stack, or MLNX_OFED 4.9"
-        elif product in NEVER_SUPPORTED:
-            remedy = "Use the inbox stack"
-        elif is_old_line and NEWER_THAN_4_9.fullmatch(product):
-            remedy = "Use the inbox stack, or a newer version"
-        else:
-            continue
-        problems.append(
-            f"{options['stack']} {options['version']} does not support the {product} at {adapter['pci_address']}, "
-            f"which would be left without a driver. {remedy}."
-        )
-    return problems
+    return [
+        f"{options['stack']} {options['version']} does not support the {adapter['product']} at "
+        f"{adapter['pci_address']}, which could be left without a driver. {remedy}."
+        for adapter in read_adapters(host)
+        if not is_passed_through(adapter) and (remedy := card_remedy(adapter, options))
+    ]
 
 
 def kernel_problems(host: Host, target: Target) -> list[str]:
@@ -51,14 +62,27 @@ def kernel_problems(host: Host, target: Target) -> list[str]:
     return [f"Kernel {target.kernel} runs, but {booting} will boot and would have no driver. Reboot first."]
 
 
+def dkms_certificate(host: Host, kernel: str) -> tuple[str, str]:
+    """Give the one that DKMS signs with, and the command that makes it."""
+    text = "\n".join(host.read(path) or "" for path in host.glob(*DKMS_SETTINGS))
+    settings = dict(re.findall(r"""^[ \t]*(?:export +)?(mok_\w+)=["']?([^"'\s]*)""", text, re.MULTILINE))
+    if distribution(host).name == "ubuntu" and not settings.get("mok_signing_key"):
+        return "/var/lib/shim-signed/mok/MOK.der", "`update-secureboot-policy --new-key`"
+    path = re.sub(r"\$\{?kernelver\}?", kernel, settings.get("mok_certificate") or "/var/lib/dkms/mok.pub")
+    return path, "`dkms generate_mok` (before dkms 3.1, by building any module)"
+
+
 def secure_boot_problems(host: Host, method: str) -> list[str]:
-    if not (host.read(SECURE_BOOT) or "").endswith("\x01"):
+    if method == "none" or not (host.read(SECURE_BOOT) or "").endswith("\x01"):
         return []
     if method == "dkms":
-        answers = [
-            host.run(["mokutil", "--test-key", key], check=False).output for key in filter(host.exists, DKMS_KEYS)
-        ]
-        accepted, remedy = any(map(ENROLLED.search, answers)), "Enrol DKMS's key with `mokutil --import`"
+        key, command = dkms_certificate(host, host.kernel)
+        if host.exists(key):
+            accepted = bool(ENROLLED.search(host.run(["mokutil", "--test-key", key], check=False).output))
+            remedy = f"Enrol DKMS's key with `mokutil --import {key}`"
+        else:
+            accepted = False
+            remedy = f"Install dkms, make its key with {command} and enrol it with `mokutil --import {key}`"
     elif method == "build":
         accepted, remedy = bool(os.environ.get("WITH_MOD_SIGN")), "Set WITH_MOD_SIGN and its keys in the environment"
     else:

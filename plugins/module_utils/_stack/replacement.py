@@ -59,9 +59,12 @@ def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
     if not is_vendor_wanted(job.options):
         return {}
     after = job.manager.installed()
-    # What the installer brings is all the vendor's. A repository's install brings dependencies too.
-    brought = [name for name in after if isinstance(route, FromArchive) and after[name] != before.get(name)]
-    return {"installed": identity(job.options), "packages": packages.vendor_packages(after, [*brought, *job.recorded])}
+    new = {name: version for name, version in after.items() if version != before.get(name)}
+    # A run that was cut off may have installed some already.
+    earlier = packages.known_as_vendors(job.host, after, {})
+    kept = [name for name in job.recorded if name not in new]
+    names = packages.vendor_packages(after, [*route.vendors_among(new), *kept, *earlier])
+    return {"installed": identity(job.options), "packages": names, "brought": names}
 
 
 def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
@@ -75,7 +78,8 @@ def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
         try:
             route.prepare()
             before = manager.installed()
-            write_record(host, {**record, "unfinished": True, "follow_up": follow_up})
+            in_place = identity(job.options) if job.in_place else None
+            write_record(host, {**record, "unfinished": True, "in_place": in_place, "follow_up": follow_up})
             route.install()
             host.run(["depmod", job.target.kernel], timeout=600)
             confirm(job)

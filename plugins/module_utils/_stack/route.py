@@ -11,12 +11,10 @@ from .._core.commands import Result
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
-from .._packages.base import PackageManager
-from . import logs, packages, preflight
+from .._packages.base import NO_FLASHING, PackageManager
+from . import logs, packages, preflight, prerequisites, sweep
 from .supply import Supply
 from .target import Target
-
-UNINSTALLERS = ("/usr/sbin/ofed_uninstall.sh", "/sbin/ofed_uninstall.sh")
 
 
 @dataclass
@@ -26,7 +24,8 @@ class Job:
     options: Json
     target: Target
     method: str  # How the kernel gets its modules: dkms, build or prebuilt.
-    recorded: list[str]  # The packages that the collection's last vendor install brought.
+    recorded: list[str]  # The packages that are known to be the vendor's, also where name and version do not show it.
+    in_place: bool = False  # Whether the present stack stays, to be upgraded or added to.
 
     def __post_init__(self) -> None:
         self.work = f"{self.options['work_dir'].rstrip('/')}/fabricops-rdma-{self.options['version'] or 'inbox'}"
@@ -46,15 +45,22 @@ class Route(abc.ABC):
     def install(self) -> None:
         """Put the new stack in the place of the old one."""
 
+    def vendors_among(self, new: dict[str, str]) -> list[str]:
+        """Of the packages that the install has added or changed."""
+        return list(new)
+
     def update_firmware(self) -> None:
-        self.manager.install(["mlnx-fw-updater"])
+        if "mlnx-fw-updater" not in self.manager.installed():  # dnf does not find one that is held.
+            self.manager.install(["mlnx-fw-updater"])
         self.flash(["/opt/mellanox/mlnx-fw-updater/mlnx_fw_updater.pl"])
 
     def flash(self, argv: list[str]) -> None:
-        logs.check_firmware_update(self.host, logs.require(self.host, self.run(argv), "The firmware update").output)
+        result = self.host.run(argv, check=False, timeout=self.options["install_timeout"])
+        logs.check_firmware_update(self.host, logs.require(self.host, result, "The firmware update").output)
 
     def run(self, argv: list[str]) -> Result:
-        return self.host.run(argv, check=False, timeout=self.options["install_timeout"])
+        environment = {**NO_FLASHING, **sweep.ENVIRONMENT}
+        return self.host.run(argv, check=False, timeout=self.options["install_timeout"], env=environment)
 
     def old_stack(self) -> list[str]:
         return packages.stack_packages(self.manager.installed(), self.job.recorded)
@@ -66,17 +72,17 @@ class Route(abc.ABC):
     def ensure_build_tools(self) -> None:
         kernel = self.job.target.kernel
         try:
-            packages.install_prerequisites(self.manager, packages.build_tools(self.manager, kernel), self.options)
+            prerequisites.install(self.manager, prerequisites.build_tools(self.manager, kernel), self.options)
         except FabricError as error:
             raise FabricError(f"Building the driver needs gcc, make and the headers of {kernel}. {error}") from error
 
     def uninstall_vendor(self) -> None:
-        script = next(filter(self.host.exists, UNINSTALLERS), None)
+        script = sweep.uninstaller(self.host)
         if script:
             logs.require(self.host, self.run([script, "--force"]), "The vendor's uninstaller")
         left = set(packages.vendor_packages(self.manager.installed(), self.job.recorded)) & set(self.old_stack())
         if left:
-            self.manager.remove(sorted(left))
+            self.manager.uninstall(sorted(left))
 
     def drop_repositories(self) -> None:
         carriers = list(filter(packages.CARRIERS.fullmatch, self.manager.installed()))

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import filterfalse
-
 from .._core.errors import FabricError
 from .._facts.installed import is_vendor_build
 from .._packages.choice import family
 from .components import packages_for
-from .packages import SHARED_NAMES
+from .packages import SHARED_NAMES, vendor_packages
 from .route import Route
 
 
@@ -24,9 +22,13 @@ class ToInbox(Route):
         installed = self.manager.installed()
         parts = [name for name in self.old_stack() if SHARED_NAMES.fullmatch(name)]
         offered = self.manager.available([*self.wanted, *parts])
-        inbox = {name: next(filterfalse(is_vendor_build, versions), None) for name, versions in offered.items()}
+        own = vendor_packages(installed, self.job.recorded)
+        inbox = {}
+        for name, versions in offered.items():
+            vendors = installed[name] if name in own else None  # perftest's version does not say whose it is.
+            inbox[name] = next((offer for offer in versions if offer != vendors and not is_vendor_build(offer)), None)
         # What is installed from the distribution stays, whether or not it is still on offer.
-        lacking = [name for name in self.wanted if not inbox.get(name) and is_vendor_build(installed.get(name, "mlnx"))]
+        lacking = [name for name in self.wanted if not inbox.get(name) and (name in own or name not in installed)]
         if lacking:
             raise FabricError(
                 f"The distribution's repositories do not offer {', '.join(lacking)}, "

@@ -10,14 +10,15 @@ from .._core.errors import refuse
 from .._core.host import Host
 from .._core.shapes import Stack
 from .._core.types import Json
+from .._core.versions import is_release_of
 from .._facts.gather import read_links
 from .._facts.installed import VENDOR_STACKS
 from .._facts.interfaces import is_working
 from .._packages.choice import package_manager
-from . import dependents, driver, packages, preflight, replacement
+from . import dependents, driver, managers, packages, preflight, replacement, sweep
 from .route import Job
 from .target import boot_kernel, has_vendor_modules, read_target
-from .wanted import RECORD, difference, is_vendor_wanted, kernel_method, needs_modules
+from .wanted import RECORD, can_stay_in_place, difference, has_release, is_vendor_wanted, kernel_method, needs_modules
 
 
 def is_in_use(host: Host) -> bool:
@@ -28,18 +29,31 @@ def is_in_use(host: Host) -> bool:
     )
 
 
-def check_first(job: Job, installed: dict[str, str], to_rebuild: dict[str, str | None]) -> None:
+def check_first(job: Job, current: Stack, installed: dict[str, str], to_rebuild: dict[str, str | None]) -> None:
     options, problems = job.options, dependents.problems(to_rebuild, job.options)
     if is_vendor_wanted(options):
-        problems += preflight.host_problems(job.host, options, job.target, job.method)
+        # A release that drives the cards now is not refused a new kernel or another profile.
+        is_there = has_release(options, installed) or is_release_of(current["version"] or "", options["version"])
+        is_staying = is_there and current["name"] == options["stack"]
+        skipped = [*options["skip_checks"], "cards"] if is_staying else options["skip_checks"]
+        problems += preflight.host_problems(job.host, {**options, "skip_checks": skipped}, job.target, job.method)
+    else:
+        problems += managers.problems_with_upstream(job.host)
+    problems += managers.problems_with_folder(job.host, job.manager, is_vendor_wanted(options))
     if job.method == "dkms" and job.manager.format == "rpm" and options["stack"] == "mlnx_ofed":
         problems.append("kernel_support = 'dkms': MLNX_OFED has DKMS packages for Debian and Ubuntu only. Use build.")
     refuse(problems)
+    if not job.in_place:
+        check_removal(job, installed)
+
+
+def check_removal(job: Job, installed: dict[str, str]) -> None:
+    options = job.options
     stack = packages.stack_packages(installed, job.recorded)
-    sweeps = is_vendor_wanted(options) and options["stack"] == "mlnx_ofed" and options["source"]
-    going = stack if sweeps else sorted(set(stack) & set(packages.vendor_packages(installed, job.recorded)))
-    if job.manager.format == "deb" and (sweeps or going):
-        going = sorted({*going, *filter(packages.SWEPT_ON_DEBIAN.search, installed)})
+    by_installer = is_vendor_wanted(options) and options["stack"] == "mlnx_ofed" and bool(options["source"])
+    own = stack if by_installer else set(stack) & set(packages.vendor_packages(installed, job.recorded))
+    swept = sweep.swept(job.host, job.manager.format, installed, by_installer)
+    going = sorted({*own, *(name for name in swept if not packages.CARRIERS.fullmatch(name))})
     if going:
         packages.refuse_casualties(job.manager.would_uninstall(going), stack, options, "Taking the present stack away")
 
@@ -60,8 +74,12 @@ def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record
     host, options = job.host, job.options
     names = packages.vendor_packages(installed, job.recorded)
     exposed = sorted(set(names) - job.manager.held())
-    if exposed:
+    mistaken = sorted(set(record.get("packages", [])) & set(installed) - set(names))
+    if exposed or mistaken:
         changes.record(RECORD, {**record, "packages": names})
+    if mistaken:
+        changes.add(f"release for updates: {', '.join(mistaken)}", partial(job.manager.set_held, mistaken, False))
+    if exposed:
         changes.add(f"protect from updates: {', '.join(exposed)}", partial(job.manager.set_held, exposed, True))
     if options["update_firmware"] and host.booted and record.get("firmware") != options["version"]:
         changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
@@ -75,8 +93,9 @@ def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record
 def compare_vendor(changes: Changes, options: Json, current: Stack, record: Json) -> None:
     host, manager = changes.host, package_manager(changes.host)
     method, installed = kernel_method(options, manager.format), manager.installed()
-    recorded = record.get("packages") or packages.listed_by_vendor(host, installed)
-    job = Job(host, manager, options, read_target(host, options), method, recorded)
+    recorded = packages.known_as_vendors(host, installed, record)
+    in_place = can_stay_in_place(options, installed, record)
+    job = Job(host, manager, options, read_target(host, options), method, recorded, in_place)
     if job.supply.has_build():
         changes.report["build"] = job.supply.build_path
     reason = reason_to_replace(job, current, installed, record)
@@ -87,7 +106,7 @@ def compare_vendor(changes: Changes, options: Json, current: Stack, record: Json
         compare_upkeep(changes, job, installed, record)
         return
     to_rebuild = dependents.find(host, job.target.kernel)
-    check_first(job, installed, to_rebuild)
+    check_first(job, current, installed, to_rebuild)
     goal = (
         f"install {options['stack']} {options['version']}" if is_vendor_wanted(options) else "leave the vendor's stack"
     )

@@ -5,10 +5,11 @@ from __future__ import annotations
 from .._core.shapes import Stack
 from .._core.types import Json
 from .._core.versions import is_release_of, numbers
-from .._facts.installed import VENDOR_STACKS
+from .._facts.installed import DOCA_PROFILES, VENDOR_STACKS
 
 RECORD = "stack"
 FIRST_DOCA_WITH_DKMS = (3, 2)
+FIRST_DOCA_THAT_UPGRADES = (2, 6)
 
 
 def is_vendor_wanted(options: Json) -> bool:
@@ -37,6 +38,27 @@ def kernel_method(options: Json, package_format: str) -> str:
         return "dkms"
     # The archive's installer builds only if it has no modules for the kernel.
     return "build" if options["stack"] == "mlnx_ofed" and options["source"] else "prebuilt"
+
+
+def has_release(options: Json, installed: dict[str, str]) -> bool:
+    """Whether the wanted version of DOCA is there, in any profile."""
+    return any(is_release_of(installed.get(f"doca-{name}", ""), options["version"]) for name in DOCA_PROFILES)
+
+
+def can_stay_in_place(options: Json, installed: dict[str, str], record: Json) -> bool:
+    """NVIDIA supports an upgrade from the online repository. It supports no way back, nor to fewer packages."""
+    if not is_vendor_wanted(options) or options["stack"] != "doca":
+        return False
+    if record.get("unfinished"):
+        return bool(record.get("in_place") == identity(options))
+    present = [profile for profile in DOCA_PROFILES if f"doca-{profile}" in installed]
+    if not present or DOCA_PROFILES.index(present[-1]) > DOCA_PROFILES.index(options["profile"]):
+        return False
+    version = installed[f"doca-{present[-1]}"]
+    if is_release_of(version, options["version"]):
+        return True
+    is_upgrade = FIRST_DOCA_THAT_UPGRADES <= numbers(version.rpartition(":")[2]) < numbers(options["version"])
+    return is_upgrade and not options["source"]
 
 
 def difference(options: Json, current: Stack, installed: dict[str, str], record: Json) -> str | None:

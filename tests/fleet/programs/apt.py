@@ -97,7 +97,8 @@ def show_package(layout, name, version):
 def dpkg_query(host, arguments):
     options, words = read(arguments, long=["show", "showformat=", "search"])
     if "--search" not in options:
-        return "".join(show_package(options["--showformat"], *entry) for entry in sorted(host.machine.packages.items()))
+        asked = [entry for entry in sorted(host.machine.packages.items()) if not words or entry[0] in words]
+        return "".join(show_package(options["--showformat"], *entry) for entry in asked)
     (path,) = words
     if not owner_of(host, path):
         raise Exit(1, f"dpkg-query: no path found matching pattern {path}")
