@@ -33,7 +33,7 @@ def repository_url(options: Json, target: Target) -> str:
 class FromRepository(Route):
     wanted: list[str]
     repositories: list[str]  # The vendor's: that of this kernel's modules first, if there is one.
-    going: list[str]  # What must leave before an install in place.
+    going: list[str]  # What must leave before the install.
 
     def add_repository(self, transaction: Transaction) -> None:
         url = repository_url(self.options, self.job.target)
@@ -131,7 +131,8 @@ class FromRepository(Route):
         preview, cause = self.manager.preview(self.wanted), f"Installing {meta.name}"
         packages.refuse_casualties(preview.removing, stack, self.options, cause)
         prerequisites.refuse_new_kernel(preview, self.options, cause)
-        self.going = [name for name in preview.removing if name not in stack]
+        # apt makes room by itself. dnf and zypper would refuse, also what allow_removal allows.
+        self.going = [name for name in preview.removing if name not in stack] if self.manager.format == "rpm" else []
         if self.job.in_place and not has_release(self.options, self.manager.installed()):
             self.going += [name for name in self.dropped(stack, chosen) if name not in modules]
         self.manager.fetch(self.wanted)
@@ -153,8 +154,8 @@ class FromRepository(Route):
     def install(self) -> None:
         if not self.job.in_place:
             self.uninstall_vendor()
-        elif self.going:
-            self.manager.remove(self.going)
+        if going := sorted(set(self.going) & set(self.manager.installed())):
+            self.manager.remove(going)
         try:
             self.manager.install(self.wanted, replacing=True)
         except FabricError as error:
