@@ -53,7 +53,7 @@ def traffic_control(host: Host, interface: str) -> list[Hindrance]:
     ]
     sides = ["root"]
     if re.search(r"^qdisc (?:ingress|clsact)\b", queues, re.MULTILINE):
-        sides += ["ingress", "egress"]
+        sides = ["ingress", "egress", "root"]
     for side in sides:
         if action := DROPPING_ACTION.search(output_of(host, "tc", "filter", "show", "dev", interface, side)):
             evidence = f"{interface} has a tc filter with `{action[0]}`"

@@ -13,6 +13,7 @@ from .._facts.interfaces import NET, ip_json
 
 Prefix = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
 MOST_PREFIXES = 64
+TCP = 6  # By number, since a small system has no /etc/protocols.
 
 
 class Tables(NamedTuple):
@@ -52,7 +53,7 @@ def selectors(rule: Json) -> tuple[str, ...]:
         words += ["uid", str(rule["uid_start"])]
     port = rule.get("dport", rule.get("dport_start"))
     if "ipproto" in rule or port:
-        words += ["ipproto", str(rule.get("ipproto", "tcp")).replace("ipproto-", "")]
+        words += ["ipproto", str(rule.get("ipproto", TCP)).replace("ipproto-", "")]
     if port:
         words += ["dport", str(port)]
     return tuple(words)

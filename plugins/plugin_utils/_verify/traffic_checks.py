@@ -25,8 +25,11 @@ def mark_slow_paths(tests: list[TestResult]) -> None:
     for group in groups.values():
         latency = min(test.get("latency_us", 0) for test in group)
         rate = max(test.get("echo_gbps", 0) for test in group)
+        # A round trip is the same from either end, so one that is quick clears the other.
+        limit = latency * FAR_SLOWER + NOTICEABLE_US
+        quick = {frozenset(ends_of(test)) for test in group if test.get("latency_us", 0) <= limit}
         for test in group:
-            if test.get("latency_us", 0) > latency * FAR_SLOWER + NOTICEABLE_US:
+            if frozenset(ends_of(test)) not in quick:
                 detail = f"the best round trip takes {test['latency_us']:,.0f} us, and {latency:,.0f} on another path"
             elif test.get("echo_gbps", 0) < rate / FAR_SLOWER:
                 detail = f"at best {test['echo_gbps'] * 1000:,.1f} Mb/s, and {rate * 1000:,.1f} on another path"

@@ -114,7 +114,7 @@ FAULTS = [
         words="uid 1000",
     ),
     Fault(
-        "route_wrong", "node2", *added("ip rule", "to 10.20.0.0/16 ipproto tcp unreachable"), name="tcp", words="tcp"
+        "route_wrong", "node2", *added("ip rule", "to 10.20.0.0/16 ipproto 6 unreachable"), name="tcp", words="ipproto"
     ),
     Fault(
         "neighbour_wrong",
