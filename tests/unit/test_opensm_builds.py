@@ -77,7 +77,7 @@ def test_checking_a_routing_engine_does_not_make_opensm_load_the_file_with_the_k
 
     host.answers["opensm"] = opensm
     host.compare("opensm", instances=[{"options": {"routing_engine": "ftree"}}])
-    assert [argv[1] for argv in asked] == ["--config", "--config"]
+    assert any("--help" in argv for argv in asked) and {argv[1] for argv in asked} == {"--config"}
 
 
 def start(host, consent=False, **instance):
