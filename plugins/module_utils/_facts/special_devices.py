@@ -30,10 +30,10 @@ def mark_nvlink_devices(host: Host, devices: list[Device]) -> None:
         device["nvlink"] = cards[card]
 
 
-def is_twin(device: Device, other: Device) -> bool:
-    guids, other_guids = ({port["guid"] for port in own["ports"]} for own in (device, other))
-    is_same_port = device["pci_address"] == other["pci_address"] and len(guids) == 1 and guids == other_guids
-    return is_same_port and all(guids) and bool(device["pci_address"]) and len(device["ports"]) > len(other["ports"])
+def is_twin(second: Device, first: Device) -> bool:
+    guids, other_guids = ({port["guid"] for port in own["ports"]} for own in (second, first))
+    is_same_port = second["pci_address"] == first["pci_address"] and len(guids) == 1 and guids == other_guids
+    return is_same_port and all(guids) and bool(first["pci_address"]) and len(second["ports"]) > len(first["ports"])
 
 
 def without_twins(devices: list[Device]) -> list[Device]:
