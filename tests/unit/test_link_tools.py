@@ -19,6 +19,7 @@ def test_real_perftest_output(samples):
     [
         ("ibping", "3 packets transmitted, 0 received, 100% packet loss"),
         ("write_bw", "{results: {}}"),
+        ("write_bw", " #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec]\n 65536 0 0.00 0.00\n"),
         ("rc_pingpong", ""),
     ],
 )

@@ -93,4 +93,6 @@ def judge(kind: str, result: Result) -> Verdict:
     measured = perftest.measurement(result.out)
     if not measured:
         return {"status": "failed", "detail": f"no result: {tail}"}
+    if measured.get("bandwidth_gbps") == 0:
+        return {"status": "failed", "detail": "it moved no data in its time. On a slow link, raise the duration"}
     return {"status": "passed", "detail": "", **measured}

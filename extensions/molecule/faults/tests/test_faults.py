@@ -234,7 +234,7 @@ def provisioned():
 
 def test_the_sound_lab_passes_every_level_and_is_left_as_it_was():
     before = [guests.configuration(guest) for guest in NODES]
-    run = play("verify", MODEL, verify={"level": "full", "duration": 2}).unchanged()
+    run = play("verify", MODEL, verify={"level": "full", "duration": 4}).unchanged()
     assert run.findings() == set()
     passed = {(test["test"], test["network"]) for test in run.report["tests"] if test["status"] == "passed"}
     verbs = [
@@ -284,7 +284,8 @@ def test_ten_runs_on_the_sound_lab_give_no_warning():
 
 
 def test_ports_without_addresses_are_proven_and_a_dead_one_is_named():
-    rails = {**MODEL, "fabric_networks": [{"name": "rails", "rails": [guests.FIRST_PORT]}]}
+    partition = {"name": "storage", "pkey": 0x8002, "members": "storage", "limited_members": "compute"}
+    rails = {**MODEL, "fabric_networks": [{"name": "rails", "rails": [guests.FIRST_PORT]}, partition]}
     assert {port["reason"] for port in play("verify", rails).passed().report["ports"]} == {"query, ibping"}
     with injected(Fault("", None, cable={"largest_payload": 100})):
         assert play("verify", rails, verify="quick").refused().findings() == {("rdma_test_failed", "node3")}
@@ -296,7 +297,7 @@ def test_verbs_tools_meet_over_another_address_than_the_ports():
         sh(guest, f"ip address add fd00:2::{number}/64 dev ens9 nodad")
     try:
         model = {**MODEL, "fabric_networks": [{"name": "six", "type": "roce", "subnet6": "fd00:2::/64"}]}
-        ports = play("verify", model, verify={"level": "full", "duration": 1}).passed().report["ports"]
+        ports = play("verify", model, verify={"level": "full", "duration": 4}).passed().report["ports"]
         assert all("rc_pingpong" in port["reason"] and "write_bw" in port["reason"] for port in ports), ports
     finally:
         for number, guest in enumerate(NODES, 1):
