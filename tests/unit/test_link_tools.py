@@ -25,3 +25,9 @@ def test_real_perftest_output(samples):
 )
 def test_an_exit_code_of_zero_without_a_result_is_a_failure(test, output):
     assert tools.judge(test, Result([], 0, output))["status"] == "failed"
+
+
+def test_a_clock_that_perftest_could_not_calibrate_gives_no_measurement():
+    table = " #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec]\n 65536 710 0.000000 0.000000\n"
+    verdict = tools.judge("write_bw", Result([], 0, table, "Correlation coefficient r^2: 0.806696 < 0.9"))
+    assert verdict["status"] == "passed" and "bandwidth_gbps" not in verdict

@@ -39,6 +39,10 @@ def parse_rows(text: str) -> list[Row]:
     return rows
 
 
+def iterations(text: str) -> int:
+    return max((int(line.split()[1]) for line in text.splitlines() if ROW.fullmatch(line)), default=0)
+
+
 def measurement(text: str) -> Measurements | None:
     rows = parse_rows(text)
     if not rows:

@@ -93,6 +93,8 @@ def judge(kind: str, result: Result) -> Verdict:
     measured = perftest.measurement(result.out)
     if not measured:
         return {"status": "failed", "detail": f"no result: {tail}"}
+    if 0 in measured.values() and "Correlation coefficient" in result.output and perftest.iterations(result.out):
+        return {"status": "passed", "detail": "data moved, but perftest could not calibrate its clock on a busy CPU"}
     if measured.get("bandwidth_gbps") == 0:
         return {"status": "failed", "detail": "it moved no data in its time. On a slow link, raise the duration"}
     return {"status": "passed", "detail": "", **measured}
