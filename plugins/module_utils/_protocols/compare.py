@@ -17,12 +17,11 @@ from .._facts.functions import physical_functions
 from .._facts.installed import has_vendor_stack
 from .._kernel import modprobe
 from .._packages.choice import family, package_manager
+from . import nfs_server
 from .catalogue import FAMILIES, FIRMWARE, PROTOCOLS, Needs
 from .options import read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma-protocols.conf"
-NFS_SETTINGS = "/etc/nfs.conf.d/fabricops-rdma.conf"
-NFS_PORTS, NFS_PORT = "/proc/fs/nfsd/portlist", 20049
 DESCRIBER = "rdma-ndd.service"
 SRP_DROP_IN = f"{services.ADMIN_UNITS}/srp_daemon.service.d/fabricops-rdma.conf"
 SRP_AFTER_RENAMING = [
@@ -106,9 +105,10 @@ def compare(host: Host, options: Json) -> Changes:
     packages = [entry.packages[FAMILIES.index(family(host))] for entry in needs if entry.packages]
     if present and options["firmware"] and host.booted:
         packages += firmware_packages(changes)
-    missing = sorted(set(packages) - set(package_manager(host).installed())) if packages else []
+    installed = package_manager(host).installed() if packages else {}
+    missing = sorted(set(packages) - set(installed))
     serves_nfs = present and "nfs" in options["target"]
-    changes.config(NFS_SETTINGS, ["[nfsd]", "rdma=y", f"rdma-port={NFS_PORT}"] if serves_nfs else [])
+    nfs_server.compare_settings(changes, serves_nfs, installed.get("nfs-utils") or installed.get("nfs-kernel-server"))
     modules = sorted({entry.module for entry in needs})
     if host.booted:
         for name in modules:
@@ -123,8 +123,7 @@ def compare(host: Host, options: Json) -> Changes:
     if rewritten and host.booted:
         changes.add("reload systemd", partial(services.systemctl, host, "daemon-reload"))
     compare_units(changes, needs)
-    listeners = host.read(NFS_PORTS) if serves_nfs and host.booted else None
-    if listeners and "rdma" not in listeners:  # A restart would stall the clients.
-        changes.add("make the NFS server listen on RDMA", partial(host.set, NFS_PORTS, f"rdma {NFS_PORT}"))
+    if serves_nfs and host.booted:
+        nfs_server.compare_listener(changes)
     compare_description(changes, options["node_description"] if present else None)
     return changes
