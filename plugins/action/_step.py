@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, cast
 
 from ansible.errors import AnsibleConnectionFailure
@@ -11,7 +12,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..plugin_utils._model.inventory import Inventory
-from ..plugin_utils._run import ansible_glue
+from ..plugin_utils._run import ansible_glue, old_python
 from ..plugin_utils._run.call import Arguments, Call, Result
 from ..plugin_utils._run.host_variables import plain
 from ..plugin_utils._run.state import Runs, RunState
@@ -35,15 +36,26 @@ class ActionModule(ActionBase):
         action = task["action"] if isinstance(task, Mapping) else task.action
         return {"failed_action": str(action), "failed_result": cast("Result", plain(result))}
 
+    def run_shell(self, script: str) -> str:
+        return str(self._low_level_execute_command(script, sudoable=False)["stdout"])
+
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
 
+        def attempt(module: str, options: Mapping[str, object], python: str | None = None) -> Result:
+            if python:
+                task_vars["ansible_facts"] = {**task_vars["ansible_facts"], "discovered_interpreter_python": python}
+            result = self._execute_module(f"fabricops.rdma.{module}", dict(options), task_vars=task_vars)
+            return cast("Result", plain({key: value for key, value in result.items() if key not in NOT_DATA}))
+
         def execute(module: str, options: Mapping[str, object]) -> Result:
             try:
-                result = self._execute_module(f"fabricops.rdma.{module}", dict(options), task_vars=task_vars)
+                result = attempt(module, options)
+                if old_python.is_the_cause(result):
+                    return old_python.with_a_newer_one(self.run_shell, partial(attempt, module, options))
             except AnsibleConnectionFailure as error:
                 return {"unreachable": True, "msg": str(error)}
-            return cast("Result", plain({key: value for key, value in result.items() if key not in NOT_DATA}))
+            return result
 
         def read_inventory(overrides: Mapping[str, object]) -> Inventory:
             manager = self._task.get_variable_manager()

@@ -1,0 +1,29 @@
+"""The failure is what ansible-core 2.19 gives for a real Python 3.6."""
+
+from plugins.plugin_utils._run import old_python
+
+TOO_OLD = {
+    "failed": True,
+    "msg": "Module result deserialization failed: No start of json char found",
+    "module_stderr": '  File "<stdin>", line 3\nSyntaxError: future feature annotations is not defined\n',
+}
+INSTALLED = "Welcome to node1\r\n/usr/bin/python3.12\r\n/usr/bin/python3.9\r\n"
+
+
+def test_only_that_failure_is_put_down_to_python():
+    assert old_python.is_the_cause(TOO_OLD)
+    assert not old_python.is_the_cause({"failed": True, "msg": "Missing sudo password"})
+
+
+def test_the_newest_one_is_used_and_kept_for_later_tasks():
+    result = old_python.with_a_newer_one(lambda _script: INSTALLED, lambda python: {"msg": python})
+    assert result == {"msg": "/usr/bin/python3.12", "ansible_facts": {"discovered_interpreter_python": result["msg"]}}
+
+
+def test_with_none_the_package_is_named():
+    assert "dnf install python3.11" in old_python.with_a_newer_one(lambda _script: "", None)["msg"]
+
+
+def test_an_inventory_that_names_the_old_one_is_told_the_new_one():
+    result = old_python.with_a_newer_one(lambda _script: INSTALLED, lambda _python: TOO_OLD)
+    assert "ansible_python_interpreter to /usr/bin/python3.12" in result["msg"]
