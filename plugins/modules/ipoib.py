@@ -8,7 +8,7 @@ author: fabricops (@fabricops)
 version_added: 1.0.0
 short_description: Configure IPoIB interfaces
 description:
-  - Gives this host exactly the networks listed, through NetworkManager, ifupdown, netplan or systemd-networkd.
+  - Gives this host exactly the networks listed, through NetworkManager, ifupdown, netplan, systemd-networkd or wicked.
   - Compares the running interfaces as well as the files, and takes the least disruptive step. Addresses that it never
     set, such as a failover service's, are left alone.
   - What would keep the interfaces from coming back at boot, such as a disabled back end or another file that overrules
@@ -99,6 +99,13 @@ options:
         type: list
         elements: dict
         default: []
+      zone:
+        description:
+          - The firewalld zone of the network's interfaces, such as V(trusted). It has no effect without firewalld.
+          - If unset, they stay in the zone that they have.
+          - Moving a working interface to a zone that does not accept everything needs O(allow_disruption).
+        type: str
+        version_added: 1.1.0
   neighbours:
     description:
       - How many addresses of the fabric this host can reach, counted for each of its interfaces.
@@ -116,9 +123,9 @@ options:
         type: int
   provider:
     description: The back end. V(auto) takes the one used before, else the one that has the interfaces, else the
-      first that runs.
+      first that runs. It passes over one that is told to leave them alone.
     type: str
-    choices: [auto, networkmanager, ifupdown, netplan, networkd]
+    choices: [auto, networkmanager, ifupdown, netplan, networkd, wicked]
     default: auto
   timeout:
     description: Seconds to wait for the ports to be Active with their P_Keys, and again for an interface to come up.

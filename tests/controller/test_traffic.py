@@ -117,6 +117,15 @@ def test_a_path_that_is_far_slower_than_the_best_is_blamed_on_its_common_end(tes
         assert [(entry["code"], entry["host"]) for entry in traffic_checks.failure_findings(tests, Paths())] == expected
 
 
+def test_closed_firewalls_are_one_finding_and_hide_no_other_failure():
+    closed = {"status": "failed", "closed_by": "zone public on ib0"}
+    tests = [{**test, **closed} for kind in ("tcp", "rc_pingpong") for test in results(kind, lambda _pair: {})]
+    pings = results("ping", lambda pair: {"status": "failed"} if "c" in pair else {})
+    found = traffic_checks.failure_findings(pings + tests, Paths())
+    assert [entry["code"] for entry in found] == ["ping_failed", "firewall_closed"]
+    assert found[1]["hosts"] == sorted({test["peer"] for test in tests})
+
+
 def with_cards(count, machine="one make"):
     survey = survey_of(1)
     (device,) = survey["facts"]["devices"]

@@ -50,6 +50,11 @@ LAYOUTS: dict[str, tuple[Guest, ...]] = {
         Guest(2, "bookworm", "ifupdown", ONE_SWITCH),
         Guest(3, "trixie", "netplan", ONE_SWITCH),
     ),
+    "owners": (
+        Guest(1, "bookworm", "networkmanager"),
+        Guest(2, "bookworm", "networkmanager_and_networkd"),
+        Guest(3, "trixie", "netplan"),
+    ),
     "planes": (
         Guest(1, "bookworm", "networkmanager", TWO_SWITCHES),
         Guest(2, "bookworm", "ifupdown", TWO_SWITCHES),

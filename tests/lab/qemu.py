@@ -20,6 +20,7 @@ BACK_END_UNITS = {
     "networkd": ["systemd-networkd.service", "systemd-networkd.socket"],
     "netplan": ["systemd-networkd.service", "systemd-networkd.socket"],
 }
+BACK_END_UNITS["networkmanager_and_networkd"] = BACK_END_UNITS["networkmanager"] + BACK_END_UNITS["networkd"]
 
 
 def best_accelerator(image: Path) -> str:

@@ -373,6 +373,7 @@ class Measurements(TypedDict, total=False):
     lacks_partner: bool  # It was not run for a reason that lies with the other host.
     small_packets_pass: bool
     holders: list[str]
+    closed_by: str  # The server's firewall zone and interface, if that zone does not admit the test.
 
 
 class Verdict(Measurements):

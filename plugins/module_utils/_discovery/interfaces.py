@@ -10,7 +10,7 @@ from .._facts.interfaces import ip_json
 from .._ipoib.layout import free_table
 from .._ipoib.live import normal_route
 from .._ipoib.providers import interfaces_file, keyfile
-from .._ipoib.providers.networkmanager import PROFILES
+from .._ipoib.providers.networkmanager_rivals import PROFILES
 
 # Their effect shows in the running interface, from which the model is made.
 EXPRESSED = re.compile(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 from .._core import stored
 from .._core.changes import Changes
@@ -13,16 +14,19 @@ from .._core.shapes import LiveInterface
 from .._core.types import Json
 from .._core.values import Problems
 from .._next_boot.files import ask_attention
+from .._udev import interface_names
 from . import consent, neighbours, next_boot
+from .dropping import dropped_settings
 from .interface import Interface
 from .layout import imagined_facts, wanted_interfaces
 from .live import Live
 from .options import read_networks
 from .preview import preview
-from .providers.base import Provider
+from .providers.base import Provider, Rival
 from .providers.choice import Providers
 from .readiness import Unready
 from .transition import Transition
+from .zones import Zones
 
 
 def with_parents(interfaces: dict[str, Interface], is_foreign: dict[str, bool]) -> dict[str, Interface]:
@@ -44,6 +48,24 @@ def is_the_sites(recorded: Interface | None, now: LiveInterface | None, has_riva
     if recorded:
         return has_rivals and not recorded.network and has_passed_on(recorded, now, provider)
     return has_rivals or bool(now and (now["addresses"] or now["bond"]))
+
+
+def as_it_would_appear(interface: Interface) -> LiveInterface:
+    """Enough of one that is not there yet for a back end's rules to be tried on it."""
+    return cast("LiveInterface", {"name": interface.name, "kind": interface.kind, "parent": interface.parent})
+
+
+def refuse_to_lose_names(host: Host, provider: Provider, adopted: dict[str, list[Rival]]) -> None:
+    by_rule = interface_names.parse_rules(host.read(interface_names.RULES) or "").values()
+    refuse(
+        [
+            f"{name} has its name from {rival.where}, and under {provider.name} would lose it at the next boot. "
+            f"Give its network `interface: {name}`, or choose provider netplan."
+            for name, rivals in adopted.items()
+            for rival in rivals
+            if rival.gives_the_name and not provider.keeps_a_given_name and name not in by_rule
+        ]
+    )
 
 
 def unready_interfaces(unready: Sequence[Unready], situation: consent.Situation) -> list[Interface]:
@@ -99,8 +121,13 @@ def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) ->
 
     providers = Providers(host)
     found = {name: live.interfaces.get(name) for name in with_parents({**recorded, **wanted}, {})}
-    provider = providers.choose(options["provider"], record.get("provider"), found)
+    appearing = [found[name] or as_it_would_appear(entry) for name, entry in wanted.items()]
+    new = [entry for entry in appearing if entry["name"] not in recorded]
+    provider = providers.choose(options["provider"], record.get("provider"), found, new)
+    zones = Zones(host, wanted)
+    zones.refuse_unknown()
     old_provider = providers.by_name[record.get("provider", provider.name)]
+    refuse(provider.barred_from(new if provider is old_provider else appearing))
     rivals = {name: providers.rivals(name, now) for name, now in found.items()}
     is_foreign = {
         name: is_the_sites(recorded.get(name), now, bool(rivals[name]), old_provider) for name, now in found.items()
@@ -112,6 +139,12 @@ def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) ->
         rivals={name: [rival.where for rival in rivals[name]] for name in wanted},
         inactive={name for name, entry in wanted.items() if host.booted and not provider.is_active(entry)},
         new_provider=provider is not old_provider,
+        dropped={
+            name: dropped_settings(rivals[name], entry, provider.carried_over(name))
+            for name, entry in wanted.items()
+            if rivals[name]
+        },
+        closing=zones.closing(),
     )
     obstacles = consent.obstacles(situation, options)
     not_ready = unready_interfaces(unready, situation)
@@ -136,12 +169,18 @@ def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) ->
 
     left_alone = {name for name, entry in effective.items() if name in obstacles or entry.network in waiting}
     configured = [name for name in effective if name in wanted and wanted[name].network not in unready_networks]
-    adopted = [rival for name in configured if name not in left_alone for rival in rivals[name]]
+    taken_over = {name: rivals[name] for name in configured if name not in left_alone and rivals[name]}
+    refuse_to_lose_names(host, provider, taken_over)
+    for name in taken_over:
+        if dropped := situation.dropped[name]:  # As a step, so that the result still names it afterwards.
+            changes.add(f"adopt {name} without {', '.join(dropped)}", lambda: None, lambda: None)
+    adopted = [rival for own in taken_over.values() for rival in own]
+    spared = {rival.path for own in rivals.values() for rival in own} - {rival.path for rival in adopted}
     unready_names = {
         name for name, entry in effective.items() if entry.network in unready_networks or entry in not_ready
     }
     transition = Transition(changes, live, situation._replace(wanted=effective), options["timeout"], unready_names)
-    transition.plan(provider, old_provider, adopted, left_alone)
+    transition.plan(provider, old_provider, zones, adopted, spared, left_alone)
     # Where the site has configuration of its own for an interface, that is what waits to be settled.
     undisputed = {name: entry for name, entry in effective.items() if not rivals[name]}
     if host.booted and undisputed:

@@ -17,6 +17,8 @@ class Situation(NamedTuple):
     rivals: dict[str, list[str]]  # Where each interface has foreign configuration.
     inactive: set[str]  # Interfaces that the back end would have to start afresh.
     new_provider: bool
+    dropped: dict[str, list[str]]  # The settings that each would lose with that configuration.
+    closing: set[str]  # Interfaces that would move to a firewall zone which refuses some traffic.
 
 
 def as_found(name: str, now: LiveInterface, wanted: Interface) -> Interface:
@@ -66,6 +68,8 @@ def harm(name: str, situation: Situation) -> str | None:
     lost = [address for address in now["addresses"] if address in former.addresses and address not in wanted.addresses]
     if lost:
         return f"{name} would lose {', '.join(lost)}"
+    if name in situation.closing:
+        return f"{name} would move to firewall zone {wanted.zone}, which may refuse what it carries now"
     return f"{name} would be restarted" if restarts else None
 
 
@@ -76,7 +80,8 @@ def obstacles(situation: Situation, options: Json) -> dict[str, tuple[str, Needs
         rivals, now = situation.rivals.get(name), situation.live.get(name)
         by_hand = name not in situation.recorded and now and harm(name, situation) and now["addresses"]
         if rivals and not options["adopt"]:
-            found[name] = (f"{name} is configured by {' and '.join(rivals)}, which is left alone", "adopt")
+            loss = f". Adopting it would drop {', '.join(dropped)}" if (dropped := situation.dropped[name]) else ""
+            found[name] = (f"{name} is configured by {' and '.join(rivals)}, which is left alone{loss}", "adopt")
         elif by_hand and now and not options["adopt"]:
             found[name] = (f"{name} has {', '.join(now['addresses'])}, which the collection did not set", "adopt")
         elif not options["allow_disruption"] and (reason := harm(name, situation)):

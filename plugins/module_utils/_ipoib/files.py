@@ -35,10 +35,11 @@ def write_files(
     old_provider: Provider,
     wanted: dict[str, Interface],
     recorded: dict[str, Interface],
+    spared: set[str],
 ) -> set[str]:
-    """Return the names of the interfaces whose files change."""
+    """Return the names of the interfaces whose files change. `spared` files are the site's, whatever their names."""
     rendered = {entry.name: provider.render(entry, wanted) for entry in in_order(list(wanted.values()))}
-    kept = {path for files in rendered.values() for path in files}
+    kept = {path for files in rendered.values() for path in files} | spared
     for entry in recorded.values():
         for path in old_provider.render(entry, recorded):
             if path not in kept:
@@ -46,7 +47,7 @@ def write_files(
     rewritten = set()
     for name, files in rendered.items():
         for path, text in files.items():
-            if changes.file(path, text, provider.file_mode(path)):
+            if path not in spared and changes.file(path, text, provider.file_mode(path)):
                 rewritten.add(name)
             provider.mend_owner(changes, path)
     # With slashes, since a child's name has a dot. udev applies these when the interface appears.

@@ -34,6 +34,7 @@ class Interface(NamedTuple):
     gateway_metric: int = GATEWAY_METRIC
     routes: Sequence[KernelRoute] = []
     table: int | None = None  # Its own routing table, when it shares a subnet with other rails.
+    zone: str | None = None  # firewalld's. None leaves it as it is.
 
     def addresses_of(self, ip_version: int) -> list[str]:
         return [address for address in self.addresses if version(address) == ip_version]

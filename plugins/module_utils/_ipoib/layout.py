@@ -81,6 +81,7 @@ def with_ip_layer(link: Interface, network: Json, addresses: list[str], rail: in
         addresses=addresses,
         dhcp=network["dhcp"],
         dns=network["dns"],
+        zone=network["zone"],
         gateways=[network[key] for key in ("gateway", "gateway6") if network[key]],
         gateway_metric=GATEWAY_METRIC + rail,
         routes=[{**route, "metric": route["metric"] + rail, "table": None} for route in routes],

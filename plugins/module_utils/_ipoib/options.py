@@ -7,11 +7,11 @@ import itertools
 from .._core import identifiers
 from .._core.options import ADOPT, DISRUPTION, STATE
 from .._core.types import Json
-from .._core.values import Problems, choice, integer
+from .._core.values import Problems, choice, integer, matching
 from .._facts.ports import selector
 from . import addressing
 
-PROVIDERS = ("networkmanager", "ifupdown", "netplan", "networkd")
+PROVIDERS = ("networkmanager", "ifupdown", "netplan", "networkd", "wicked")
 _STRINGS = {"type": "list", "elements": "str", "default": []}
 NETWORK: Json = {
     "name": {"type": "str", "required": True},
@@ -35,6 +35,7 @@ NETWORK: Json = {
     "gateway6": {"type": "str"},
     "dns": _STRINGS,
     "routes": {"type": "list", "elements": "dict", "default": []},
+    "zone": {"type": "str"},
 }
 OPTIONS: Json = {
     "networks": {"type": "list", "elements": "dict", "options": NETWORK},
@@ -51,6 +52,7 @@ SMALLEST_IPV6_MTU = 1280
 LARGEST_DATAGRAM_MTU = 10236  # Omni-Path's. The limit of the port itself is checked on the host.
 read_mode = choice("datagram", "connected")
 read_mtu = integer(68, 65520)
+read_zone = matching(r"[A-Za-z0-9_][A-Za-z0-9_+-]{0,95}", "the name of a firewalld zone")
 
 
 def bond_mode(raw: object) -> str:
@@ -107,6 +109,7 @@ def read_network(raw: Json, problems: Problems, where: str) -> Json:
         "gateway6": read("gateway6", addressing.address),
         "dns": problems.read_each(f"{where}.dns", raw["dns"], addressing.address),
         "routes": addressing.read_routes(raw["routes"], problems, f"{where}.routes"),
+        "zone": read("zone", read_zone),
     }
     addresses = all_addresses(network)
     check_shape(network, problems, where, any(addressing.version(address) == 6 for address in addresses))

@@ -15,10 +15,14 @@ from .consent import Situation, former_state, must_restart
 from .interface import Interface, in_order
 from .live import Live, repairs
 from .providers.base import Provider, Rival
+from .zones import Zones
 
 
 def record_of(provider: Provider, interfaces: dict[str, Interface]) -> Json | None:
     entries = [entry._asdict() for entry in in_order(list(interfaces.values()))]
+    for entry in entries:
+        if not entry["zone"]:  # So that a record from before there were zones stays as it is.
+            del entry["zone"]
     return {"provider": provider.name, "interfaces": entries} if entries else None
 
 
@@ -38,7 +42,15 @@ class Transition:
         self.unready_names = unready_names  # Not even repaired: an earlier look found the fabric not ready for them.
         self.found_unready: list[readiness.Unready] = []
 
-    def plan(self, provider: Provider, old_provider: Provider, adopted: list[Rival], left_alone: set[str]) -> None:
+    def plan(
+        self,
+        provider: Provider,
+        old_provider: Provider,
+        zones: Zones,
+        adopted: list[Rival],
+        spared: set[str],
+        left_alone: set[str],
+    ) -> None:
         changes, booted = self.changes, self.host.booted
         new, old = (Activator(self.host, back_end, self.timeout) for back_end in (provider, old_provider))
         resumed = changes.unfinished("ipoib")
@@ -48,12 +60,14 @@ class Transition:
         stopped = self.stop_outgoing(old, provider is not old_provider) if booted else []
         count = len(changes.steps)
         files.edit_host_files(changes, provider, adopted, needed=bool(self.wanted))
-        rewritten = files.write_files(changes, provider, old_provider, self.wanted, self.recorded)
+        rewritten = files.write_files(changes, provider, old_provider, self.wanted, self.recorded, spared)
         if booted and (resumed or len(changes.steps) > count):
             for back_end in dict.fromkeys([old_provider, provider]):
                 if back_end.is_in_use():
                     changes.add(f"reload {back_end.name}", back_end.reload)
                     changes.recovery.append(back_end.reload)
+        zones.bind_for_boot(changes, provider, self.wanted, self.recorded)
+        zones.bind_now(changes, [entry for entry in self.wanted.values() if entry.name not in left_alone])
         for entry in stopped:
             if entry.name not in self.wanted:
                 changes.add(f"confirm that {entry.name} is gone", partial(old.confirm_gone, entry))

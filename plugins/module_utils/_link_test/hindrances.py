@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from .._core import firewalld
+from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.shapes import Hindrance
-from .._facts.interfaces import NET
+from .._facts.interfaces import NET, ip_json
 
 NO_ARP = 0x80
 MOST_RULES = 3
@@ -80,6 +82,24 @@ def packet_filters(host: Host) -> list[Hindrance]:
             remedy = "Let the fabric's interfaces, or ICMP and TCP ports from 18515, through those rules."
             return [{"kind": "firewall", "evidence": evidence, "remedy": remedy}]
     return []
+
+
+def firewall_zones(host: Host) -> list[firewalld.Zone]:
+    try:
+        return firewalld.running_zones(host)
+    except FabricError:  # Only an explanation is lost.
+        return []
+
+
+def closing_zone(host: Host, zones: list[firewalld.Zone], address: str, port: int) -> str | None:
+    """A zone that goes by the client's address comes first, and whether the client is in it is not known here."""
+    if not zones or any(zone.sources and zone.may_admit(port) for zone in zones):
+        return None
+    for link in ip_json(host, "address", "show"):
+        if address in (entry.get("local") for entry in link.get("addr_info", [])):
+            zone = firewalld.zone_of(zones, link["ifname"])
+            return f"zone {zone.name} on {link['ifname']}" if zone and not zone.may_admit(port) else None
+    return None
 
 
 def ipsec_policies(host: Host) -> list[Hindrance]:

@@ -16,7 +16,7 @@ from .._core.values import Problems, integer, matching
 from .._facts.devices import DEVICES, read_error_counters
 from .._ipoib.addressing import address, address_with_prefix
 from .._opensm.queries import administrator_is_silent, survey_managers
-from . import arp, icmp, paths, perftest, queries, servers, tcp, tools
+from . import arp, hindrances, icmp, paths, perftest, queries, servers, tcp, tools
 
 PROBES = {"ping": ("address",), "duplicate": ("address", "interface"), "isolation": ("address",), "query": ("device",)}
 PING_LIMIT_S = 5
@@ -142,8 +142,13 @@ def run_tools(host: Host, tests: dict[int, Json], options: Json, check_mode: boo
         if test["role"] == "server":
             with near_the_card(host, test):
                 launched[index] = servers.launch(host, test, options, number)
+    zones = hindrances.firewall_zones(host) if launched else []
     for index, (pid, log) in launched.items():
-        verdicts[index] = servers.await_start(host, tests[index], pid, log)
+        test = tests[index]
+        verdicts[index] = servers.await_start(host, test, pid, log)
+        can_be_closed = tools.listens_on_tcp(test) and test["address"]
+        if can_be_closed and (zone := hindrances.closing_zone(host, zones, test["address"], test["service_port"])):
+            verdicts[index]["closed_by"] = zone
     for index, test in runnable.items():  # One after another, so that they do not share the link.
         if test["role"] == "client":
             with near_the_card(host, test):

@@ -57,3 +57,16 @@ def matches(host: Host, entries: list[Assignment], live: LiveInterface) -> bool:
         return bool(hits) or all(one.startswith("!") for one in patterns)
 
     return any(tests.values()) and all(key in known and holds(key, tests[key]) for key in tests if tests[key])
+
+
+def singles_out(host: Host, entries: list[Assignment], live: LiveInterface) -> bool:
+    """Whether it asks for this port alone, by its address or its slot."""
+    tests = []
+    is_specific = False
+    for entry in (entry for entry in entries if entry.section == "Match"):
+        is_one_value = len(entry.value.split()) == 1 and not set(entry.value) & set("*?[!")
+        is_specific |= is_one_value and entry.key in ("MACAddress", "PermanentMACAddress", "Path")
+        # Only the last 8 bytes of an InfiniBand address are the same after every boot.
+        is_long_address = is_one_value and entry.value.count(":") == 19
+        tests.append(entry._replace(value=f"*{entry.value[-23:]}") if is_long_address else entry)
+    return is_specific and live["kind"] == "port" and matches(host, tests, live)

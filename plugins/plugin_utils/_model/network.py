@@ -13,7 +13,7 @@ from ...module_utils._core.shapes import Route
 from ...module_utils._core.values import boolean, choice, integer
 from ...module_utils._facts.ports import selector
 from ...module_utils._ipoib import addressing
-from ...module_utils._ipoib.options import read_mode, read_mtu
+from ...module_utils._ipoib.options import read_mode, read_mtu, read_zone
 from ...module_utils._opensm import partitions
 from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS
 from .reading import Fields, structured, words
@@ -87,6 +87,7 @@ class Network:
     gateway6: str | None = one(addressing.address, None)
     dns: list[str] = several(addressing.address)
     routes: list[Route] = nested(read_routes, list)
+    zone: str | None = one(read_zone, None)
 
     port: PortName | None = one(selector, None, on_ethernet=True)
     bond: list[PortName] = several(selector)

@@ -33,6 +33,7 @@ class NetworkOptions(PortChoice, total=False):
     gateway: str
     gateway6: str
     routes: list[Options]
+    zone: str
 
 
 class InstanceOptions(TypedDict, total=False):
@@ -105,6 +106,8 @@ def host_network(plan: Plan, network: Network, host: str) -> NetworkOptions:
         options["dhcp"] = True
     if network.dns:
         options["dns"] = network.dns
+    if network.zone:
+        options["zone"] = network.zone
     if network.pkey:
         options["pkey"] = pkey_text(network.pkey)
     if must_leave_the_first_key(plan, network, host):

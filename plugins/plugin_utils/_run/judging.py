@@ -50,6 +50,8 @@ def with_outcome(test: TestResult, results: HostResults | None) -> TestResult:
     result = cast("TestResult", {**test, **measured})
     if test["id"] in results.faults_of:
         result["fault_of"] = results.faults_of[test["id"]]
+    if test["id"] in results.closed_by and result["status"] == "failed":
+        result["closed_by"] = results.closed_by[test["id"]]
     if result.get("outside") and result["status"] == "failed":
         result["status"], result["lacks_partner"] = "not_run", True
         result["detail"] += ", but it is outside this run and may be off"

@@ -210,6 +210,7 @@ class HostTests:
 class HostResults:
     outcomes: dict[str, Verdict] = field(default_factory=dict)  # By the test's id.
     servers: dict[str, TestOutcome] = field(default_factory=dict)
+    closed_by: dict[str, str] = field(default_factory=dict)  # By the test's id: its server's firewall zone.
     faults_of: dict[str, str] = field(default_factory=dict)  # By the test's id: the host whose server did not start.
     is_cut_off: bool = False  # None of its pings was answered.
     counters: dict[str, dict[str, int]] = field(default_factory=dict)  # By port.

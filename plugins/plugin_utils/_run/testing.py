@@ -90,6 +90,8 @@ def startable_clients(state: RunState, own: HostTests, results: HostResults, num
             results.outcomes[test] = {"status": server["status"], "detail": server["detail"]}
             results.faults_of[test] = peer
         else:
+            if "closed_by" in server:
+                results.closed_by[test] = server["closed_by"]
             startable.append(job)
     return startable
 

@@ -186,6 +186,10 @@ _ERRORS = {
         "Pings pass, so something treats TCP apart; no rule that was read on the hosts does.",
         "Try the port by hand, and follow the packets with `tcpdump` on both hosts.",
     ),
+    "firewall_closed": (
+        "firewalld keeps the tests' TCP ports closed, and with them perhaps those of MPI, NCCL and NFS.",
+        "Give the network `zone: trusted` and run site, or open TCP ports from 18515 in the zone.",
+    ),
     "large_packets_lost": (
         "A hop carries less than the interfaces' MTU, or the subnet manager is too old for the switches.",
         "Compare the MTU along the path. On NDR and later, use NVIDIA's subnet manager.",

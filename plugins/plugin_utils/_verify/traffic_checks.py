@@ -131,23 +131,39 @@ def is_explained(test: TestResult, ends: set[End], paths: Paths) -> bool:
     return not (ends.isdisjoint(ends_of(test)) and paths.explained.isdisjoint(on_network))
 
 
+def closed_firewalls(closed: list[TestResult]) -> list[Finding]:
+    """One finding: a firewall is mostly the same on all hosts, and so is the remedy."""
+    if not closed:
+        return []
+    ends = sorted({ends_of(test)[-1] for test in closed})
+    hosts, first = sorted({host for host, _port in ends}), closed[0]
+    evidence = f"On {first['peer']}, firewalld's {first['closed_by']} does not admit the test. {describe(first)}"
+    if len(hosts) == 1:
+        return [finding("firewall_closed", *ends[0], evidence, network=first["network"], ports=ends)]
+    return [finding("firewall_closed", None, None, evidence, network=first["network"], hosts=hosts, ports=ends)]
+
+
 def failure_findings(tests: list[TestResult], paths: Paths) -> list[Finding]:
     groups = defaultdict(list)
     for test in tests:
         if test["status"] != "not_run" and test["test"] not in ("duplicate", "isolation") and not test.get("outside"):
             groups[test["test"], test["network"]].append(test)
+    closed = [test for group in groups.values() for test in group if "closed_by" in test]
+    behind_firewalls = {ends_of(test)[-1] for test in closed}
     found: list[Finding] = []
     explained: set[End] = set()
     for kind, network in sorted(groups, key=lambda key: LAYERS.index(key[0]) if key[0] in LAYERS else len(LAYERS)):
         open_tests = [
             test
             for test in groups[kind, network]
-            if test["status"] == "passed" or not is_explained(test, explained, paths)
+            if test["status"] == "passed" or not ("closed_by" in test or is_explained(test, explained, paths))
         ]
         for entry in blame(open_tests, paths) if open_tests else []:
             found.append(entry)
             explained.update(entry.get("ports") or [(entry["host"] or "", entry["port"] or "")])
-    return once_for_a_cause(found) + [
+        if kind == "tcp":  # Soft-RoCE and Soft-iWARP pass the firewall too.
+            explained |= behind_firewalls
+    return [*once_for_a_cause(found), *closed_firewalls(closed)] + [
         finding("duplicate_address", test["host"], test["port"], test["detail"], network=test["network"])
         for test in tests
         if test["test"] == "duplicate" and test["status"] == "failed"

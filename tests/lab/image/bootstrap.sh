@@ -13,7 +13,7 @@ installed=(
 offered=(
     rdma-core ibverbs-providers ibverbs-utils rdmacm-utils infiniband-diags perftest python3-pyverbs opensm
     libfabric1 libfabric-bin mstflint srptools nvme-cli open-iscsi nfs-common nfs-kernel-server opa-fm
-    ifupdown2 dracut-core dracut-network targetcli-fb python3-apt
+    ifupdown2 dracut-core dracut-network targetcli-fb python3-apt firewalld
 )
 build_tools=(linux-headers-amd64 gcc make dkms apt-utils cpio busybox-static)
 if [ "$release" = bookworm ]; then

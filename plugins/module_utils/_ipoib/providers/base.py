@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import abc
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Sequence, Tuple
 
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
 from ..interface import Interface
+
+Setting = Tuple[str, str]  # A key and its value.
 
 
 class Rival(NamedTuple):
@@ -17,6 +19,8 @@ class Rival(NamedTuple):
     where: str
     path: str
     without: Callable[[str], str | None]  # The file's text without that configuration; None removes the file.
+    settings: Sequence[Setting] = ()  # Without those that every back end restates, such as the MTU.
+    gives_the_name: bool = False
 
 
 def whole_file(_text: str) -> None:
@@ -31,6 +35,8 @@ class Provider(abc.ABC):
     must_be_enabled = True
     enables_ipv6 = True  # For an interface that has such an address, whatever sysctl.d says.
     starts_on_request = False  # True if reloading does not start new interfaces.
+    holds_the_zone = False  # True if it tells firewalld of the zone in an interface's file.
+    keeps_a_given_name = False  # True if its files go on naming a port that an adopted entry named.
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -58,6 +64,14 @@ class Provider(abc.ABC):
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         """Say what this back end cannot do for the interface."""
         return []
+
+    def barred_from(self, interfaces: list[LiveInterface]) -> list[str]:
+        """Say which of them it is told to leave alone, by what, and what to do."""
+        return []
+
+    def carried_over(self, name: str) -> set[str]:
+        """The keys of an adopted profile that the collection's keeps."""
+        return set()
 
     def host_edits(self, needed: bool) -> dict[str, Callable[[str], str]]:
         """Edits to the host's own files that make the back end read the collection's, or undo that."""

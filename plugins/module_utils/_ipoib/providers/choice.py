@@ -11,12 +11,13 @@ from .ifupdown import Ifupdown
 from .netplan import Netplan
 from .networkd import Networkd
 from .networkmanager import NetworkManager
+from .wicked import Wicked
 
 
 class Providers:
     def __init__(self, host: Host) -> None:
         self.host = host
-        kinds = (NetworkManager, Netplan, Networkd, Ifupdown)
+        kinds = (NetworkManager, Netplan, Networkd, Wicked, Ifupdown)
         self.by_name: dict[str, Provider] = {kind.name: kind(host) for kind in kinds}
         self.in_use = [provider for provider in self.by_name.values() if provider.is_in_use()]
 
@@ -28,10 +29,12 @@ class Providers:
         """Before the interfaces exist, and perhaps before an earlier task has started the back end."""
         if wanted != "auto":
             return wanted
-        return self.choose(wanted, recorded, {}).name if self.in_use else "a back end that is not running yet"
+        return self.choose(wanted, recorded, {}, []).name if self.in_use else "a back end that is not running yet"
 
-    def choose(self, wanted: str, recorded: str | None, interfaces: dict[str, LiveInterface | None]) -> Provider:
-        """Prefer what the user says, what was used before, and what has the interfaces now."""
+    def choose(
+        self, wanted: str, recorded: str | None, interfaces: dict[str, LiveInterface | None], new: list[LiveInterface]
+    ) -> Provider:
+        """Prefer what the user says, what was used before, and what has the interfaces now and may keep them."""
         names = [provider.name for provider in self.in_use]
         if wanted != "auto" and wanted not in names:
             raise FabricError(
@@ -43,12 +46,13 @@ class Providers:
         if not names:
             raise FabricError(
                 "No network back end is running, so nothing would bring IPoIB up at boot. "
-                "Enable NetworkManager, systemd-networkd or ifupdown."
+                "Enable NetworkManager, systemd-networkd, wicked or ifupdown."
             )
         for name in (wanted, recorded):
             if name and name in names:
                 return self.by_name[name]
-        for provider in self.in_use:
+        free = [provider for provider in self.in_use if not provider.barred_from(new)] or self.in_use
+        for provider in free:
             if any(provider.rivals(name, live) for name, live in interfaces.items()):
                 return provider
-        return self.in_use[0]
+        return free[0]

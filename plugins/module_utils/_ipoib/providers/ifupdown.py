@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from functools import cached_property, partial
 from typing import Callable, Sequence
 
@@ -21,6 +22,11 @@ SOURCE_LINE = f"source {PREFIX}*\n"
 SCRATCH = f"{stored.RUN_FOLDER}/interfaces"
 DEFAULTS = "/etc/default/networking"
 APPEARANCE_WAIT_S = 30
+# What the collection's own stanzas say in their way, from the model.
+RESTATED = re.compile(
+    r"(netmask|network|broadcast|mtu|bond[-_]\S+|slaves) .*"
+    r"|(pre-|post-)?(up|down) .*(/mode\b|create_child|delete_child|\bmtu\b|modprobe|link set \S+ up).*"
+)
 
 
 def file_path(interface: Interface) -> str:
@@ -126,7 +132,12 @@ class Ifupdown(Provider):
 
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         return [
-            Rival(f"the stanza at {path}, line {entry.line}", path, partial(interfaces_file.without_interface, name))
+            Rival(
+                f"the stanza at {path}, line {entry.line}",
+                path,
+                partial(interfaces_file.without_interface, name),
+                [(key, value) for key, value, _line in entry.options if not RESTATED.fullmatch(f"{key} {value}")],
+            )
             for path, stanzas in self.files.items()
             for entry in stanzas
             if entry.configures(name) and not path.startswith(PREFIX)

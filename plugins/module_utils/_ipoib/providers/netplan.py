@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from functools import partial
 
 from ..._core import stored
+from ..._core.errors import FabricError
 from ..._core.shapes import KernelRoute, LiveInterface
 from ..._core.types import Json
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
-from . import netplan_rivals
+from . import netplan_entries, netplan_rivals
 from .base import Rival
 from .networkd import FOLDER, Networkd
 
@@ -20,21 +20,11 @@ PREFIX = "/etc/netplan/70-fabricops-"
 GENERATED = ("/run/systemd/network/10-netplan-*.network", "/run/systemd/network/10-netplan-*.netdev")
 
 
-def key_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(rf"""^( +)["']?{re.escape(name)}["']?\s*:""", re.MULTILINE)
-
-
-def without_entry(name: str, text: str) -> str:
-    """Cut one interface from a file in block style. Hosts need not have a YAML library."""
-    match = key_pattern(name).search(text)
-    if not match:
-        return text
-    depth, before = len(match[1]), text[: match.start()]
-    block = re.compile(rf".*\n?(?: {{{depth + 1},}}.*\n?|\s*#.*\n|[ \t]*\n)*").match(text, match.start())
-    after = text[block.end() :] if block else ""
-    if before.rstrip().endswith(":") and not after.startswith(" " * depth):  # It was its section's only entry.
-        before = before.rstrip() + " {}\n"
-    return before + after
+def cut_out(path: str, name: str, text: str) -> str:
+    rest = netplan_entries.without_entry(name, text)
+    if rest is None:
+        raise FabricError(f"{path}: `{name}` is not on lines of its own, so it cannot be cut out. Remove it by hand.")
+    return rest
 
 
 def route_definition(route: KernelRoute) -> dict[str, object]:
@@ -78,6 +68,7 @@ def is_expressible(interface: Interface, others: dict[str, Interface]) -> bool:
 class Netplan(Networkd):
     name = "netplan"
     must_be_enabled = False  # Its generator starts systemd-networkd.
+    keeps_a_given_name = True
 
     def is_in_use(self) -> bool:
         return self.host.has("netplan") and bool(self.host.glob("/etc/netplan/*.yaml")) and super().is_in_use()
@@ -85,13 +76,42 @@ class Netplan(Networkd):
     def file_mode(self, path: str) -> int:
         return 0o600 if path.startswith(PREFIX) else 0o644
 
-    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
-        paths = [path for path in self.host.glob("/etc/netplan/*.yaml") if not path.startswith(PREFIX)]
+    def entries_for(self, name: str, live: LiveInterface | None) -> list[tuple[str, netplan_entries.Entry]]:
+        """With their files."""
         return [
-            Rival(f"the entry in {path}", path, partial(without_entry, name))
-            for path in paths
-            if key_pattern(name).search(self.host.read(path) or "")
+            (path, entry)
+            for path in self.host.glob("/etc/netplan/*.yaml")
+            if not path.startswith(PREFIX)
+            for entry in netplan_entries.entries(self.host.read(path) or "")
+            if netplan_rivals.is_meant_for(self.host, entry, name, live)
         ]
+
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
+        """Beside a file of ours, an entry that adoption could not cut out is an obstacle at boot."""
+        is_new = not self.host.glob(f"{PREFIX}?-{name}.yaml")
+        return [
+            Rival(
+                f"the entry in {path}" if entry.name == name else f"the entry `{entry.name}` in {path}",
+                path,
+                partial(cut_out, path, entry.name),
+                entry.settings,
+                gives_the_name=entry.new_name == name,
+            )
+            for path, entry in self.entries_for(name, live)
+            if is_new or netplan_entries.without_entry(entry.name, self.host.read(path) or "") is not None
+        ]
+
+    def naming(self, name: str, own_path: str) -> dict[str, object]:
+        """The keys by which an adopted entry gave the port its name, which it would lose at the next boot."""
+        for _path, entry in self.entries_for(name, None):
+            if entry.new_name == name:
+                match = {key: values[0] if len(values) == 1 else values for key, values in entry.match.items()}
+                return {"match": match, "set-name": name}
+        try:
+            own = json.loads((self.host.read(own_path) or "").partition("\n")[2])["network"]["ethernets"][name]
+            return {"match": own["match"], "set-name": own["set-name"]}
+        except (ValueError, KeyError):
+            return {}
 
     def own_network_file(self, interface: Interface) -> str:
         return f"{FOLDER}/10-netplan-{interface.name}.network"
@@ -113,8 +133,10 @@ class Netplan(Networkd):
             return super().render(interface, others)
         # JSON is YAML. Members sort before their bond, which netplan needs.
         group, order = ("bonds", 1) if interface.kind == "bond" else ("ethernets", 0)
-        document = {"network": {"version": 2, group: {interface.name: definition(interface)}}}
-        return {f"{PREFIX}{order}-{interface.name}.yaml": stored.marked([json.dumps(document, indent=2)])}
+        path = f"{PREFIX}{order}-{interface.name}.yaml"
+        entry = {**self.naming(interface.name, path), **definition(interface)}
+        document = {"network": {"version": 2, group: {interface.name: entry}}}
+        return {path: stored.marked([json.dumps(document, indent=2)])}
 
     def reload(self) -> None:
         """`netplan apply` would restart every interface."""

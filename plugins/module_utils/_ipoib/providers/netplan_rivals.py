@@ -8,9 +8,21 @@ from ..._core.commands import NOT_FOUND
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
 from ..._next_boot import files, matching
+from .netplan_entries import Entry
 
 FOLDERS = ("/run/netplan", "/etc/netplan", "/lib/netplan")
 AS_NETWORKD_KEYS = {"name": "Name", "macaddress": "MACAddress", "driver": "Driver"}
+
+
+def is_meant_for(host: Host, entry: Entry, name: str, live: LiveInterface | None) -> bool:
+    """An entry that matches a whole kind of interface is not: it has to stay for the others."""
+    if name in (entry.name, entry.new_name) or entry.match.get("name") == [name]:
+        return True
+    tests = [
+        files.Assignment("", "Match", AS_NETWORKD_KEYS.get(key, key), " ".join(values))
+        for key, values in entry.match.items()
+    ]
+    return live is not None and matching.singles_out(host, tests, live)
 
 
 def files_defining(host: Host, name: str, own_prefix: str) -> list[str]:

@@ -11,6 +11,7 @@ from ..._core import services, stored
 from ..._core.changes import Changes
 from ..._core.shapes import LiveInterface
 from ..._facts.interfaces import NET, ip_json
+from ..._next_boot import matching
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
 from . import networkd_rivals
@@ -103,10 +104,15 @@ class Networkd(Provider):
         rivals = []
         for path in self.files_naming(name):
             if set(matched_names(self.host.read(path) or "")) == {name}:
-                rivals.append(Rival(path, path, whole_file))
+                rivals.append(Rival(path, path, whole_file, networkd_rivals.settings(self.host, path)))
             elif not self.host.exists(f"{PREFIX}{name}.network"):
-                rivals.append(Rival(path, path, lambda text: text))
-        return rivals
+                rivals.append(Rival(path, path, lambda text: text, networkd_rivals.settings(self.host, path)))
+        return rivals + [
+            Rival(path, path, whole_file, networkd_rivals.settings(self.host, path))
+            for path in self.host.glob(f"{FOLDER}/*.network")
+            if live and not path.startswith(PREFIX) and path not in (rival.path for rival in rivals)
+            if matching.singles_out(self.host, matching.with_drop_ins(self.host, path), live)
+        ]
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):

@@ -8,6 +8,7 @@ from ..._core import stored
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
 from ..._next_boot import files, matching
+from .base import Setting
 
 # Each of these sections stands alone, so a drop-in's adds to the collection's. So do these keys.
 ADDING_SECTIONS = ("Route", "RoutingPolicyRule")
@@ -19,6 +20,17 @@ RELIED_ON = {
     "ActivationPolicy": ("up", "always-up"),
     **dict.fromkeys(("Address", "Bond", "Bridge", "VRF", "MTUBytes"), ()),
 }
+# What the collection's own files say in their way, from the model.
+RESTATED_SECTIONS = ("Match", "NetDev", "IPoIB")
+RESTATED_KEYS = ("MTUBytes", "RequiredForOnline", "Description", "DHCP", "Bond", "IPoIB", "Metric", "Scope")
+
+
+def settings(host: Host, path: str) -> list[Setting]:
+    return [
+        (entry.key, entry.value)
+        for entry in matching.with_drop_ins(host, path)
+        if entry.section not in RESTATED_SECTIONS and entry.key not in RESTATED_KEYS
+    ]
 
 
 def first_match(host: Host, own_path: str, live: LiveInterface) -> str | None:

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 from typing import NamedTuple
 
 from ..._core import services
 from ..._core.changes import Changes
 from ..._core.host import Host
-from ..._core.identifiers import FULL_MEMBER, guid_bytes
 from ..._core.shapes import LiveInterface
 from ..addressing import version
 from ..interface import Interface
-from . import keyfile, networkmanager_conf
-from .base import Provider, Rival, whole_file
+from . import ifcfg, keyfile, networkmanager_conf
+from .base import Provider, Rival
 from .default_child import default_child_files
+from .networkmanager_rivals import PROFILES, as_rivals, binding, files_claiming, would_claim
 
-PROFILES = "/etc/NetworkManager/system-connections"
 UNIT = "NetworkManager.service"
 
 
@@ -38,43 +36,10 @@ def derived_uuid(name: str) -> str:
     return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
 
 
-class Binding(NamedTuple):
-    """What a keyfile or an ifcfg file says about the interface that it is for."""
-
-    name: str | None
-    address: str
-    parent: str | None
-    pkey: int | None
-    automatic: bool
-
-
-def binding(text: str) -> Binding:
-    sections = keyfile.parse(text)
-    if sections:
-        connection, link = sections.get("connection", {}), sections.get("infiniband", {})
-        name, address, parent = connection.get("interface-name"), link.get("mac-address"), link.get("parent")
-        key, automatic = link.get("p-key"), connection.get("autoconnect") != "false"
-    else:
-        keys = dict(re.findall(r"""^\s*(\w+)=["']?([^"'\n]*)""", text, re.MULTILINE))
-        name, address, parent = keys.get("DEVICE"), keys.get("HWADDR"), keys.get("PHYSDEV")
-        key, automatic = keys.get("PKEY_ID"), keys.get("ONBOOT") != "no"
-    pkey = int(key, 0) | FULL_MEMBER if key and re.fullmatch(r"[1-9]\d*|0[xX][0-9a-fA-F]+", key) else None
-    return Binding(name, (address or "").lower(), parent, pkey, automatic)
-
-
-def would_claim(bound: Binding, kind: str, name: str, live: LiveInterface | None) -> bool:
-    if not bound.automatic:
-        return False
-    if bound.pkey and bound.parent:
-        return name == f"{bound.parent}.{bound.pkey:04x}"
-    if bound.name or bound.pkey or kind != "infiniband" or not live or live["kind"] != "port":
-        return bound.name == name
-    return not bound.address or bound.address.endswith(guid_bytes(live["port_guid"] or ""))
-
-
 class NetworkManager(Provider):
     name = "networkmanager"
     unit = UNIT
+    holds_the_zone = True
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
@@ -98,7 +63,7 @@ class NetworkManager(Provider):
         def claims(profile: Profile) -> bool:
             if profile.device not in ("", "--"):  # One that is bound to nothing belongs where it is active.
                 return profile.device == name
-            return would_claim(binding(self.host.read(profile.path) or ""), profile.kind, name, live)
+            return would_claim(binding(self.host.read(profile.path) or "")._replace(kind=profile.kind), name, live)
 
         return [
             profile
@@ -106,15 +71,42 @@ class NetworkManager(Provider):
             if not profile.path.startswith(f"{PROFILES}/fabricops-") and claims(profile)
         ]
 
+    def unlisted_files(self, name: str, live: LiveInterface | None) -> list[str]:
+        """Put there without a reload, or with NM_CONTROLLED=no."""
+        loaded = {word for profile in self.profiles for word in (profile.path, profile.uuid)} | {self.uuid(name)}
+        return [
+            path
+            for path in files_claiming(self.host, name, live)
+            if loaded.isdisjoint([path, keyfile.parse(self.host.read(path) or "").get("connection", {}).get("uuid")])
+        ]
+
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
-        rivals = []
-        for profile in self.foreign_profiles(name, live):
-            if "[.nmmeta]" in (self.host.read(profile.path) or "") and "/run/" in profile.path:
-                continue  # NetworkManager's own note of an interface that was set up behind its back.
-            # Ubuntu's NetworkManager keeps its profiles in netplan.
-            paths = [profile.path, *self.host.glob(f"/etc/netplan/90-NM-{profile.uuid}.yaml")]
-            rivals += [Rival(f"NetworkManager profile {path}", path, whole_file) for path in paths]
-        return rivals
+        paths = [
+            profile.path
+            for profile in self.foreign_profiles(name, live)
+            # That is NetworkManager's own note of an interface that was set up behind its back.
+            if not ("[.nmmeta]" in (self.host.read(profile.path) or "") and "/run/" in profile.path)
+        ]
+        if not self.host.exists(profile_path(name)):  # Afterwards they are obstacles at boot.
+            paths += self.unlisted_files(name, live)
+        return [rival for path in paths for rival in as_rivals(self.host, path)]
+
+    def barred_from(self, interfaces: list[LiveInterface]) -> list[str]:
+        return networkmanager_conf.bars(self.host, interfaces)
+
+    def carried_over(self, name: str) -> set[str]:
+        sections = self.present(name)[1]
+        kept = {f"{part}.{key}" for part, keys in sections.items() for key in keys if not keyfile.is_managed(part, key)}
+        return kept | {"ZONE"} if "connection.zone" in kept else kept
+
+    def adopted_zone(self, name: str) -> str | None:
+        """Of a file that is no keyfile, or is not in effect."""
+        paths = [profile.path for profile in self.foreign_profiles(name, None)] + files_claiming(self.host, name, None)
+        texts = [self.host.read(path) or "" for path in paths]
+        zones = [
+            keyfile.parse(text).get("connection", {}).get("zone") or ifcfg.parse(text).get("ZONE") for text in texts
+        ]
+        return next(filter(None, zones), None)
 
     def present(self, name: str) -> tuple[str, keyfile.Keyfile]:
         """The profile to go on from. Keeping an adopted profile's UUID keeps its interface up."""
@@ -122,11 +114,13 @@ class NetworkManager(Provider):
         sections = keyfile.parse(text)
         if "uuid" in sections.get("connection", {}):
             return text, sections
+        zone = self.adopted_zone(name)
+        connection = {"zone": zone} if zone else {}
         for profile in self.foreign_profiles(name, None):
             sections = keyfile.parse(self.host.read(profile.path) or "")
             if profile.device == name and ".nmmeta" not in sections:
-                return "", {**sections, "connection": {**sections.get("connection", {}), "uuid": profile.uuid}}
-        return "", {"connection": {"uuid": derived_uuid(name)}}
+                return "", {**sections, "connection": {**sections.get("connection", connection), "uuid": profile.uuid}}
+        return "", {"connection": {**connection, "uuid": derived_uuid(name)}}
 
     def uuid(self, name: str) -> str:
         return self.present(name)[1]["connection"]["uuid"]
@@ -142,6 +136,8 @@ class NetworkManager(Provider):
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         text, present = self.present(interface.name)
         wanted = keyfile.profile(interface, present["connection"]["uuid"])
+        if interface.zone and present["connection"].get("zone") != interface.zone:
+            text, present["connection"]["zone"] = "", interface.zone
         if not text or keyfile.meaning(present) != keyfile.meaning(wanted):
             text = keyfile.render(keyfile.merged(wanted, present))
         return {profile_path(interface.name): text, **default_child_files(interface)}
@@ -154,27 +150,15 @@ class NetworkManager(Provider):
         if status and path.startswith(PROFILES) and status.st_uid not in (0, os.geteuid()):  # It would be ignored.
             changes.command(f"give {path} to root", ["chown", "0:0", path], undo=["chown", str(status.st_uid), path])
 
-    def unread_rivals(self, name: str, live: LiveInterface) -> list[str]:
-        """A file that was put there without a reload, which nmcli does not list yet."""
-        loaded = {word for profile in self.profiles for word in (profile.path, profile.uuid)}
-        found = []
-        for path in self.host.glob(f"{PROFILES}/*[!~]"):
-            text, status = self.host.read(path) or "", self.host.stat(path)
-            connection = keyfile.parse(text).get("connection", {})
-            is_new = path not in loaded and connection.get("uuid") not in (*loaded, self.uuid(name))
-            is_readable = status and not status.st_mode & 0o077 and connection.get("type") in ("infiniband", "bond")
-            if is_new and is_readable and would_claim(binding(text), connection["type"], name, live):
-                found.append(
-                    f"{path} is another profile for {name}, which NetworkManager would read at boot. Remove it"
-                )
-        return found
-
     def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
         present = [live[name] for name in interfaces if name in live]
         found = networkmanager_conf.problems(self.host, PROFILES, present)
         for now in present:
             name = now["name"]
-            found += self.unread_rivals(name, now)
+            found += [
+                f"{path} is another profile for {name}, which NetworkManager would read at boot. Remove it"
+                for path in self.unlisted_files(name, now)
+            ]
             found += [
                 f"{profile_path(name)} puts the routes of {name} into table {table}. "
                 f"Run `nmcli connection modify {self.uuid(name)} {family}.route-table 0`"

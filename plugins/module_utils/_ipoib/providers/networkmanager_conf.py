@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
+from typing import NamedTuple
 
 from ..._core.commands import NOT_FOUND
 from ..._core.host import Host
@@ -13,6 +14,12 @@ from . import interfaces_file, keyfile
 
 MAIN_FILE = "/etc/NetworkManager/NetworkManager.conf"
 FOLDERS = ("/usr/lib/NetworkManager/conf.d", "/run/NetworkManager/conf.d", "/etc/NetworkManager/conf.d")
+NETPLAN_FILES = ("/run/NetworkManager/conf.d/netplan.conf", "/run/udev/rules.d/90-netplan.rules")
+
+
+class Bar(NamedTuple):
+    cause: str
+    goes_with_a_rival: bool = False  # It only mirrors another back end's configuration, which adoption removes.
 
 
 def is_named_by(host: Host, spec: str, live: LiveInterface) -> bool:
@@ -64,20 +71,44 @@ def managing_section(host: Host, sections: keyfile.Keyfile, live: LiveInterface)
     return None
 
 
-def why_unmanaged(host: Host, sections: keyfile.Keyfile, live: LiveInterface) -> str | None:
+def why_unmanaged(host: Host, sections: keyfile.Keyfile, live: LiveInterface) -> Bar | None:
     name, listed = live["name"], sections.get("keyfile", {}).get("unmanaged-devices", "")
     if is_in_list(host, listed, live):
-        return f"unmanaged-devices in {source_of(host, 'keyfile', 'unmanaged-devices', listed)}"
+        source = source_of(host, "keyfile", "unmanaged-devices", listed)
+        return Bar(f"unmanaged-devices in {source}", source in NETPLAN_FILES)
     reads_interfaces = "ifupdown" in sections.get("main", {}).get("plugins", "")
     if reads_interfaces and not units.is_true(sections.get("ifupdown", {}).get("managed", "")):
         for path, stanzas in interfaces_file.read_all(host).items():
             if any(stanza.configures(name) for stanza in stanzas):
-                return f"its stanza in {path}"
+                return Bar(f"its stanza in {path}", goes_with_a_rival=True)
     if section := managing_section(host, sections, live):  # Either way it overrules udev.
         value = sections[section]["managed"]
-        return None if units.is_true(value) else f"[{section}] in {source_of(host, section, 'managed', value)}"
+        source = source_of(host, section, "managed", value)
+        return None if units.is_true(value) else Bar(f"[{section}] in {source}", source in NETPLAN_FILES)
     rule = udev.assigned(host, name, "ENV{NM_UNMANAGED}")
-    return f"NM_UNMANAGED in {rule.path}" if rule and units.is_true(rule.value) else None
+    return (
+        Bar(f"NM_UNMANAGED in {rule.path}", rule.path in NETPLAN_FILES) if rule and units.is_true(rule.value) else None
+    )
+
+
+def unmanaged(host: Host, sections: keyfile.Keyfile, interfaces: list[LiveInterface]) -> dict[Bar, str]:
+    names: dict[Bar, list[str]] = {}
+    for live in interfaces:
+        if bar := why_unmanaged(host, sections, live):
+            names.setdefault(bar, []).append(live["name"])
+    return {bar: ", ".join(barred) for bar, barred in names.items()}
+
+
+def bars(host: Host, interfaces: list[LiveInterface]) -> list[str]:
+    if not interfaces:
+        return []
+    shown = host.run(["NetworkManager", "--print-config"], check=False)
+    return [
+        f"NetworkManager is told to leave {names} alone, by {bar.cause}. "
+        "Exempt the fabric there and reload NetworkManager, or start systemd-networkd for these ports."
+        for bar, names in unmanaged(host, keyfile.parse(shown.out), interfaces).items()
+        if not bar.goes_with_a_rival
+    ]
 
 
 def problems(host: Host, folder: str, interfaces: list[LiveInterface]) -> list[str]:
@@ -93,11 +124,7 @@ def problems(host: Host, folder: str, interfaces: list[LiveInterface]) -> list[s
             f"path in {source_of(host, 'keyfile', 'path', path)} keeps NetworkManager from reading the profiles in "
             f"{folder} at boot. Remove that setting"
         )
-    by_cause: dict[str, list[str]] = {}
-    for live in interfaces:
-        if cause := why_unmanaged(host, sections, live):
-            by_cause.setdefault(cause, []).append(live["name"])
     return found + [
-        f"NetworkManager would leave {', '.join(names)} alone at boot, because of {cause}. Exempt the fabric there"
-        for cause, names in by_cause.items()
+        f"NetworkManager would leave {names} alone at boot, because of {bar.cause}. Exempt the fabric there"
+        for bar, names in unmanaged(host, sections, interfaces).items()
     ]

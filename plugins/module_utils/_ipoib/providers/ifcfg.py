@@ -1,0 +1,48 @@
+"""ifcfg files: shell variables, which wicked reads on SUSE and NetworkManager on EL."""
+
+from __future__ import annotations
+
+import re
+
+from .base import Setting
+
+ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)=(?:"([^"]*)"|'([^']*)'|([^\s#]*))""", re.MULTILINE)
+# What the collection's own files say in their way, from the model.
+RESTATED = re.compile(
+    r"DEVICE|NAME|UUID|TYPE|HWADDR|ONBOOT|STARTMODE|BOOTPROTO|NM_CONTROLLED|MTU|(PREFIX|PREFIXLEN|NETMASK)\w*"
+    r"|(BROADCAST|NETWORK)\w*|CONNECTED_MODE|PKEY|PKEY_ID|PHYSDEV|IPOIB|IPOIB_(MODE|DEVICE|PKEY)"
+    r"|MASTER|SLAVE|BONDING_(MASTER|SLAVE\w*)|IPV6INIT"
+)
+# Installers write these into every file.
+DEFAULTS = {
+    ("PROXY_METHOD", "none"),
+    ("BROWSER_ONLY", "no"),
+    ("DEFROUTE", "yes"),
+    ("IPV6_DEFROUTE", "yes"),
+    ("IPV6_AUTOCONF", "yes"),
+    ("IPV4_FAILURE_FATAL", "no"),
+    ("IPV6_FAILURE_FATAL", "no"),
+    ("USERCTL", "no"),
+}
+
+
+def parse(text: str | None) -> dict[str, str]:
+    return {key: "".join(spellings) for key, *spellings in ASSIGNMENT.findall(text or "")}
+
+
+def is_off(value: str | None) -> bool:
+    return (value or "").lower() in ("no", "n", "false", "f", "0")
+
+
+def settings(text: str | None) -> list[Setting]:
+    return [entry for entry in parse(text).items() if entry[1] and entry not in DEFAULTS and not is_restated(entry[0])]
+
+
+def is_restated(key: str) -> bool:
+    return bool(RESTATED.fullmatch(key))
+
+
+def line_settings(kind: str, text: str | None) -> list[Setting]:
+    """Of a file of routes or of rules, which has one on each line."""
+    lines = [line.partition("#")[0].strip() for line in (text or "").splitlines()]
+    return [(kind, line) for line in lines if line and not line.startswith("NETMASK")]

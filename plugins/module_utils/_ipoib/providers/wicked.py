@@ -1,0 +1,132 @@
+"""wicked, on SUSE. It finds an interface's files by their names, so a mark alone tells ours from the site's."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from ..._core import services, stored
+from ..._core.changes import Changes
+from ..._core.errors import FabricError
+from ..._core.shapes import KernelRoute, LiveInterface
+from ..addressing import version
+from ..interface import RULE_PRIORITY, Interface
+from . import ifcfg
+from .base import Provider, Rival, whole_file
+
+FOLDER = "/etc/sysconfig/network"
+DAEMON = "wickedd.service"
+BACKUPS = ("~", ".old", ".bak", ".orig", ".scpmbackup", ".rpmnew", ".rpmsave", ".rpmorig")
+# The interface is still on its way, or has no carrier yet. Reading it back decides.
+UNSETTLED_EXIT_CODES = (12, 162, 168)
+
+
+def link_variables(interface: Interface) -> dict[str, object]:
+    if interface.kind == "bond":
+        members = {f"BONDING_SLAVE{number}": name for number, name in enumerate(interface.members)}
+        # An IPoIB port cannot take another's hardware address.
+        options = "mode=active-backup fail_over_mac=active miimon=100"
+        return {"BONDING_MASTER": "yes", "BONDING_MODULE_OPTS": options, **members}
+    child = {"IPOIB_DEVICE": interface.parent, "IPOIB_PKEY": f"{interface.pkey:04x}"} if interface.parent else {}
+    return {"IPOIB": "yes", "IPOIB_MODE": interface.mode, **child}
+
+
+def address_variables(interface: Interface) -> dict[str, object]:
+    if interface.bond:
+        return {"STARTMODE": "hotplug", "BOOTPROTO": "none"}
+    addresses = {f"IPADDR_{number}": address for number, address in enumerate(interface.addresses)}
+    if interface.dhcp:
+        return {
+            "STARTMODE": "auto",
+            "BOOTPROTO": "dhcp4",
+            "DHCLIENT_ROUTE_PRIORITY": interface.gateway_metric,
+            **addresses,
+        }
+    # The subnet manager may boot later than this host.
+    return {"STARTMODE": "auto", "BOOTPROTO": "static", "LINK_REQUIRED": "no", **addresses}
+
+
+def route_line(route: KernelRoute, name: str) -> str:
+    table = f" table {route['table']}" if route["table"] else ""
+    return f"{route['to']} {route['via'] or '-'} - {name} metric {route['metric']}{table}"
+
+
+def without_member(name: str, text: str) -> str:
+    return re.sub(rf"""(?m)^[ \t]*BONDING_SLAVE\w*=["']?{re.escape(name)}["']?(?:[ \t\r].*)?$\n?""", "", text)
+
+
+class Wicked(Provider):
+    name = "wicked"
+    unit = "wicked.service"
+    starts_on_request = True
+    holds_the_zone = True
+
+    def is_in_use(self) -> bool:
+        if self.host.booted:
+            return services.has_processes(self.host, DAEMON)
+        return bool(services.enabling_links(self.host, self.unit))
+
+    def sites_text(self, path: str) -> str | None:
+        text = self.host.read(path)
+        return None if stored.is_ours(path, text) else text
+
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
+        rivals = []
+        for kind in ("cfg", "route", "rule"):
+            path = f"{FOLDER}/if{kind}-{name}"
+            if (text := self.sites_text(path)) is not None:
+                settings = ifcfg.settings(text) if kind == "cfg" else ifcfg.line_settings(kind, text)
+                rivals.append(Rival(path, path, whole_file, settings))
+        for path in self.host.glob(f"{FOLDER}/ifcfg-*"):
+            text = "" if path.endswith(BACKUPS) else self.sites_text(path) or ""
+            if without_member(name, text) != text:
+                rivals.append(Rival(f"the bond in {path}", path, partial(without_member, name)))
+        return rivals
+
+    def carried_over(self, name: str) -> set[str]:
+        return {"ZONE"} if self.present_zone(name) else set()
+
+    def present_zone(self, name: str) -> str | None:
+        return ifcfg.parse(self.host.read(f"{FOLDER}/ifcfg-{name}")).get("ZONE") or None
+
+    def check(self, interface: Interface, changes: Changes) -> list[str]:
+        servers = ifcfg.parse(self.host.read(f"{FOLDER}/config")).get("NETCONFIG_DNS_STATIC_SERVERS", "").split()
+        if not set(interface.dns) <= set(servers):
+            remedy = f"Add them to NETCONFIG_DNS_STATIC_SERVERS in {FOLDER}/config"
+            changes.note_pending(f"wicked ignores the DNS servers of {interface.name}. {remedy}", "attention")
+        return ["make a child on the default partition"] if interface.is_default_child else []
+
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        """None of its own: no file overrules an interface's ifcfg file."""
+        return []
+
+    def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
+        name = interface.name
+        variables = {
+            **address_variables(interface),
+            **link_variables(interface),
+            "MTU": interface.mtu,
+            "ZONE": interface.zone or self.present_zone(name),
+        }
+        files = {
+            "ifcfg": [f"{key}='{value}'" for key, value in variables.items() if value],
+            "ifroute": [route_line(route, name) for route in interface.all_routes],
+            "ifrule": [
+                f"ipv{version(source)} from {source} table {interface.table} priority {RULE_PRIORITY}"
+                for source in interface.sources
+            ],
+        }
+        return {f"{FOLDER}/{kind}-{name}": stored.marked(lines) for kind, lines in files.items() if lines}
+
+    def activate(self, interface: Interface, timeout: int) -> None:
+        argv = ["wicked", "ifup", "--timeout", str(timeout), interface.name]
+        result = self.host.run(argv, check=False, timeout=timeout + 30)
+        if not result.ok and result.code not in UNSETTLED_EXIT_CODES:
+            raise FabricError(f"`{' '.join(argv)}` failed: {result.output[-300:]}")
+
+    def refresh(self, interface: Interface) -> None:
+        """`wicked ifreload` would take it down first."""
+        self.activate(interface, 30)
+
+    def deactivate(self, interface: Interface) -> None:
+        self.host.run(["wicked", "ifdown", interface.name], check=False)

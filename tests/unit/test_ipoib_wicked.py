@@ -1,0 +1,77 @@
+"""wicked's files. Their form is that of ifcfg(5), ifcfg-ipoib(5), ifcfg-bonding(5), ifroute(5) and ifrule(5)."""
+
+import pytest
+
+from plugins.module_utils._core.errors import FabricError
+
+FOLDER = "/etc/sysconfig/network"
+NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}
+SITE_FILE = "STARTMODE='auto'\nBOOTPROTO='static'\nIPADDR='10.20.0.7/16'\nIPOIB_MODE='datagram'\nZONE=trusted\n"
+
+
+@pytest.fixture(autouse=True)
+def sles(host):
+    host.put({"/etc/systemd/system/multi-user.target.wants/wicked.service": ""})
+
+
+def lines(host, name):
+    return host.read(f"{FOLDER}/{name}").splitlines()[1:]
+
+
+def test_a_bond_of_children(host):
+    bond = {"name": "io", "bond": ["ib0", "ib1"], "pkey": 2, "mode": "connected", "addresses": ["10.21.0.7/16"]}
+    host.converge("ipoib", networks=[bond])
+    assert lines(host, "ifcfg-ib1.8002") == [
+        *("STARTMODE='hotplug'", "BOOTPROTO='none'", "IPOIB='yes'", "IPOIB_MODE='connected'"),
+        *("IPOIB_DEVICE='ib1'", "IPOIB_PKEY='8002'", "MTU='65520'"),
+    ]
+    assert {"IPADDR_0='10.21.0.7/16'", "BONDING_SLAVE1='ib1.8002'"} < set(lines(host, "ifcfg-ib-io"))
+    assert host.converge("ipoib", networks=[bond]) == ([], [])
+    host.converge("ipoib", networks=[])
+    assert host.names(FOLDER) == []
+
+
+def test_rails_have_their_routes_and_rules(host):
+    rails = [{"port": f"ib{rail}", "addresses": [f"10.22.{rail}.7/16"]} for rail in (0, 1)]
+    host.converge("ipoib", networks=[{"name": "rails", "rails": rails}])
+    (route,), (rule,) = lines(host, "ifroute-ib1"), lines(host, "ifrule-ib1")
+    table = route.split()[-1]
+    assert route == f"10.22.0.0/16 - - ib1 metric 100 table {table}"
+    assert rule == f"ipv4 from 10.22.1.7 table {table} priority 30000"
+
+
+def test_the_sites_file_is_replaced_only_with_consent_and_is_kept(host):
+    host.write(f"{FOLDER}/ifcfg-ib0", SITE_FILE)
+    host.put({f"{FOLDER}/ifroute-ib0": "default 10.20.0.1 - -"})
+    done, (pending,) = host.converge("ipoib", networks=[NETWORK])
+    assert (done, pending["what"].endswith("Adopting it would drop route 10.20.0.1")) == ([], True)
+    host.converge("ipoib", networks=[NETWORK], adopt=True)
+    assert (host.names(FOLDER), "ZONE='trusted'" in lines(host, "ifcfg-ib0")) == (["ifcfg-ib0"], True)
+    assert SITE_FILE in [host.read(path) for path in host.glob("/var/lib/fabricops-rdma/backup/*/etc/*/*/*")]
+
+
+@pytest.mark.parametrize("networks", [[{**NETWORK, "mtu": 4092}], []])
+def test_a_file_that_the_site_has_put_in_the_place_of_ours_is_neither_changed_nor_removed(host, networks):
+    host.converge("ipoib", networks=[NETWORK])
+    host.write(f"{FOLDER}/ifcfg-ib0", SITE_FILE)
+    host.converge("ipoib", networks=networks)
+    assert host.read(f"{FOLDER}/ifcfg-ib0") == SITE_FILE
+
+
+def test_a_port_leaves_the_sites_bond_only_with_consent(host):
+    host.write(f"{FOLDER}/ifcfg-bond0", "BONDING_MASTER=yes\nBONDING_SLAVE0='ib0'\nBONDING_SLAVE1=ib01\n")
+    assert "the bond in" in host.converge("ipoib", networks=[NETWORK])[1][0]["what"]
+    host.converge("ipoib", networks=[NETWORK], adopt=True)
+    assert host.read(f"{FOLDER}/ifcfg-bond0") == "BONDING_MASTER=yes\nBONDING_SLAVE1=ib01\n"
+
+
+def test_name_servers_are_the_whole_hosts(host):
+    networks = [{**NETWORK, "dns": ["10.20.0.53"]}]
+    assert "NETCONFIG_DNS_STATIC_SERVERS" in host.converge("ipoib", networks=networks)[1][0]["what"]
+    host.put({f"{FOLDER}/config": 'NETCONFIG_DNS_STATIC_SERVERS="192.0.2.53 10.20.0.53"'})
+    assert host.converge("ipoib", networks=networks) == ([], [])
+
+
+def test_another_provider_is_refused_with_wicked_as_the_choice(host):
+    with pytest.raises(FabricError, match="choose among: wicked"):
+        host.compare("ipoib", networks=[NETWORK], provider="networkmanager")
