@@ -14,3 +14,4 @@ bugfixes:
   - rdma_stack - a subnet manager that runs from ``/etc/init.d/opensmd`` is enabled and started again after a change of stack.
   - rdma_stack - installs the right headers for SUSE's, 64k and UEK kernels.
   - rdma_stack - the Secure Boot check follows DKMS's ``mok_certificate``, says how to make a missing key, and skips a profile that has no modules.
+  - rdma_stack, hca_config - a card that carries the management connection through Open vSwitch is recognised. Its driver is not restarted, and an item for all cards spares it.

@@ -8,6 +8,7 @@ from stand_ins import sysfs
 from stand_ins.mstconfig import Firmware
 
 from plugins.module_utils._core.errors import Unfit
+from plugins.module_utils._stack import driver
 
 FABRIC, ETHERNET = "0000:41:00.0", "0000:1b:00.0"
 WANTED = {"port_types": ["ib"], "virtual_functions": 8, "boot_rom": "none"}
@@ -51,7 +52,17 @@ def virtual_function(host):
     connect_through(host, "eth9")
 
 
+def open_vswitch(host, through="br0"):
+    host.put({"/sys/class/net/br0/type": 1, "/sys/class/net/wg0/type": 65534})
+    sysfs.link(host.root, "/sys/class/net/br0.7/lower_br0", "/sys/class/net/br0")
+    for port in ("br0.7", "eth1"):
+        sysfs.link(host.root, f"/sys/class/net/ovs-system/lower_{port}", f"/sys/class/net/{port}")
+    host.answers["ip -json link show type openvswitch"] = '[{}, {"ifname": "ovs-system"}, {"ifname": "br0"}]'
+    connect_through(host, through)
+
+
 WAYS = {
+    "Open vSwitch": open_vswitch,
     "connection": lambda host: connect_through(host, "eth0"),
     "route by the second port": lambda host: route_through(host, {"dev": "eth1"}),
     "route with two hops": lambda host: route_through(host, {"nexthops": [{"dev": "eno1"}, {"dev": "eth0"}]}),
@@ -106,3 +117,9 @@ def test_an_mlx4_management_card_still_gets_its_present_types_at_boot(host):
     for kind in ("eth", "ib"):
         assert host.converge("hca_config", adapters=[{"port_types": [kind]}], allow_disruption=True) == ([], [])
     assert "echo eth" in host.read("/etc/fabricops-rdma/port-types.sh")
+
+
+@pytest.mark.parametrize(("name", "holders"), [("br0", ["the management interface br0"]), ("wg0", [])])
+def test_the_driver_is_not_restarted_under_an_open_vswitch_bridge(host, cards, name, holders):
+    open_vswitch(host, name)
+    assert driver.holders(host) == holders

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._core.host import Host
 from .._facts.interfaces import NET
-from .._stack.driver import management_interfaces
+from .._stack.driver import lower_interfaces, management_interfaces
 
 
 def card_of(address: str) -> str:
@@ -12,13 +12,13 @@ def card_of(address: str) -> str:
     return address.rpartition(".")[0]
 
 
-def cards_under(host: Host, name: str) -> list[str]:
+def cards_under(host: Host, name: str, above: tuple[str, ...] = ()) -> list[str]:
     """Look through bonds, bridges and VLANs, and from a virtual function to its card."""
     address = host.link_name(f"{NET}/{name}/device/physfn") or host.link_name(f"{NET}/{name}/device")
     cards = [card_of(address)] if address else []
-    for entry in host.names(f"{NET}/{name}"):
-        if entry.startswith("lower_"):
-            cards += cards_under(host, entry[len("lower_") :])
+    for below in lower_interfaces(host, name):
+        if below not in above:  # A VLAN on one Open vSwitch bridge can be a port of another.
+            cards += cards_under(host, below, (*above, name))
     return cards
 
 

@@ -13,6 +13,7 @@ from .._facts.programs import verbs_programs
 from . import logs
 
 RESTART_S = 600
+OVS_DATAPATH = "ovs-system"
 # openibd does not unload these, and stops halfway if one is loaded.
 BYSTANDERS = ("nvidia_peermem", "rpcrdma", "ib_isert", "ib_srpt", "nvme_rdma", "nvmet_rdma", "smc_diag", "smc")
 
@@ -23,10 +24,19 @@ def restart_command(host: Host) -> list[str] | None:
     return ["/etc/init.d/openibd", "restart"] if host.exists("/etc/init.d/openibd") else None
 
 
-def rides_on_driver(host: Host, name: str) -> bool:
+def lower_interfaces(host: Host, name: str) -> list[str]:
+    """The ports of all Open vSwitch bridges hang under the one datapath, so any of them may carry a bridge."""
     lower = [entry[len("lower_") :] for entry in host.names(f"{NET}/{name}") if entry.startswith("lower_")]
+    if lower or name == OVS_DATAPATH or host.exists(f"{NET}/{name}/device") or not host.exists(f"{NET}/{OVS_DATAPATH}"):
+        return lower
+    bridges = [entry.get("ifname") for entry in ip_json(host, "link", "show", "type", "openvswitch", check=True)]
+    return [OVS_DATAPATH] if name in bridges else []
+
+
+def rides_on_driver(host: Host, name: str, above: tuple[str, ...] = ()) -> bool:
+    lower = [below for below in lower_interfaces(host, name) if below not in above]
     directly = is_ipoib(host, name) or (host.link_name(f"{NET}/{name}/device/driver") or "").startswith("mlx")
-    return directly or any(rides_on_driver(host, below) for below in lower)
+    return directly or any(rides_on_driver(host, below, (*above, name)) for below in lower)
 
 
 def default_route_interfaces(host: Host) -> list[str]:
