@@ -145,6 +145,13 @@ def test_what_holds_the_driver_is_named(host):
     assert driver.holders(host) == ["Lustre (ko2iblnd)", "an NVMe-oF connection", "the management interface bond0"]
 
 
+def test_a_module_that_cannot_be_unloaded_holds_the_driver(host):
+    counts = {"rpcrdma": 2, "nvidia_peermem": 0, "smc": 1, "smc_diag": 0}
+    host.put({f"/sys/module/{name}/refcnt": count for name, count in counts.items()})
+    sysfs.link(host.root, "/sys/module/smc/holders/smc_diag", "/sys/module/smc_diag")
+    assert driver.holders(host) == ["a user of rpcrdma"]
+
+
 def test_the_unit_is_discovered_not_assumed(host):
     assert driver.restart_command(host) is None
     host.put({"/usr/lib/systemd/system/openibd.service": ""})

@@ -76,9 +76,23 @@ def users(host: Host) -> list[str]:
     ]
 
 
+def busy_bystanders(host: Host) -> list[str]:
+    """Those that rmmod would refuse, as it does rpcrdma while an NFS server listens on RDMA."""
+    return [
+        name
+        for name in BYSTANDERS
+        if (host.number(f"/sys/module/{name}/refcnt") or 0)
+        > len(set(host.names(f"/sys/module/{name}/holders")) & set(BYSTANDERS))
+    ]
+
+
 def holders(host: Host) -> list[str]:
     """A restart unloads the whole stack, the cards' Ethernet ports included."""
-    return users(host) + [f"the management interface {name}" for name in management_interfaces(host)]
+    return [
+        *users(host),
+        *(f"a user of {name}" for name in busy_bystanders(host)),
+        *(f"the management interface {name}" for name in management_interfaces(host)),
+    ]
 
 
 def restart(host: Host, argv: list[str]) -> None:
