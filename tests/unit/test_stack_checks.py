@@ -9,7 +9,7 @@ from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._packages.base import Repository
 from plugins.module_utils._packages.choice import package_manager
-from plugins.module_utils._stack import archive, driver, logs, packages, preflight
+from plugins.module_utils._stack import archive, dependents, driver, logs, packages, preflight
 from plugins.module_utils._stack.from_repository import repository_url
 from plugins.module_utils._stack.target import Target, boot_kernel, distro_name
 
@@ -150,6 +150,14 @@ def test_a_module_that_cannot_be_unloaded_holds_the_driver(host):
     host.put({f"/sys/module/{name}/refcnt": count for name, count in counts.items()})
     sysfs.link(host.root, "/sys/module/smc/holders/smc_diag", "/sys/module/smc_diag")
     assert driver.holders(host) == ["a user of rpcrdma"]
+
+
+def test_of_two_built_versions_the_installed_one_is_rebuilt(host):
+    for version in ("535.1", "570.2"):
+        host.put({f"/var/lib/dkms/nvidia/{version}/6.8.0-1/x86_64/module/nvidia-peermem.ko.zst": ""})
+    assert dependents.dkms_package(host, "nvidia_peermem", "6.8.0-1") == "nvidia/535.1"
+    sysfs.link(host.root, "/var/lib/dkms/nvidia/kernel-6.8.0-1-x86_64", "/var/lib/dkms/nvidia/570.2/6.8.0-1/x86_64")
+    assert dependents.dkms_package(host, "nvidia_peermem", "6.8.0-1") == "nvidia/570.2"
 
 
 def test_the_unit_is_discovered_not_assumed(host):

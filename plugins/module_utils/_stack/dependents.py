@@ -12,7 +12,11 @@ from . import logs
 def dkms_package(host: Host, module: str, kernel: str) -> str | None:
     spellings = (module, module.replace("_", "-"))
     built = host.glob(*(f"/var/lib/dkms/*/[!k]*/{kernel}/*/module/{name}.ko*" for name in spellings))
-    return "/".join(built[0].split("/")[4:6]) if built else None
+    packages = ["/".join(path.split("/")[4:6]) for path in built]
+    # Several versions can be built for one kernel. A link leads to the one that is installed.
+    links = host.glob(f"/var/lib/dkms/*/kernel-{kernel}-*/module")
+    active = {"/".join(host.resolve(link).split("/")[-5:-3]) for link in links}
+    return next((package for package in packages if package in active), next(iter(packages), None))
 
 
 def find(host: Host, kernel: str) -> dict[str, str | None]:
