@@ -17,3 +17,4 @@ bugfixes:
   - rdma_stack, hca_config - a card that carries the management connection through Open vSwitch is recognised. Its driver is not restarted, and an item for all cards spares it.
   - rdma_stack - where an NFS server on RDMA or another user keeps a module from being unloaded, a reboot is pending and the task no longer fails.
   - rdma_stack - of several DKMS builds of a dependent module, the installed version is rebuilt, not the first by name.
+  - rdma_stack - the check of the kernel that boots next follows ``/etc/default/grub.d`` and the order of GRUB's menu.

@@ -83,6 +83,27 @@ def test_the_kernel_is_read_afresh_and_must_be_the_one_that_boots(running):
     assert boot_kernel(running) == "5.14.0-9"
 
 
+@pytest.mark.parametrize(
+    ("menu", "drop_in", "booting"),
+    [
+        (["6.8.0-9-nvidia", "6.8.0-40-generic"], "GRUB_FLAVOUR_ORDER=nvidia", "6.8.0-9-nvidia"),
+        (["6.8.0-9-nvidia"], "", "6.8.0-40-generic"),  # Nothing keeps this menu up to date.
+        (["6.8.0-40-generic"], 'GRUB_DEFAULT="Advanced>Linux 6.8.0-9-nvidia"', "6.8.0-9-nvidia"),
+        (["6.8.0-40-generic"], 'GRUB_DEFAULT="Advanced>Linux 6.8.0-9-nvidia-64k"', "6.8.0-9-nvidia-64k"),
+    ],
+)
+def test_grub_does_not_always_boot_the_newest_kernel(host, menu, drop_in, booting):
+    host.put({f"/boot/vmlinuz-6.8.0-{name}": "" for name in ("9-nvidia", "9-nvidia-64k", "40-generic")})
+    host.put(
+        {
+            "/etc/default/grub": "GRUB_DEFAULT=0",
+            "/etc/default/grub.d/site.cfg": drop_in,
+            "/boot/grub/grub.cfg": "".join(f"menuentry a {{\n\tlinux\t/vmlinuz-{name} ro\n}}\n" for name in menu),
+        }
+    )
+    assert boot_kernel(host) == booting
+
+
 def test_secure_boot_needs_an_enrolled_key(running):
     running.write(preflight.SECURE_BOOT, "\x06\0\0\0\x01")
     with pytest.raises(FabricError, match="Secure Boot is on"):
