@@ -18,3 +18,4 @@ bugfixes:
   - rdma_stack - where an NFS server on RDMA or another user keeps a module from being unloaded, a reboot is pending and the task no longer fails.
   - rdma_stack - of several DKMS builds of a dependent module, the installed version is rebuilt, not the first by name.
   - rdma_stack - the check of the kernel that boots next follows ``/etc/default/grub.d`` and the order of GRUB's menu.
+  - hca_config - keys that the firmware tool reads as hexadecimal get the number that is meant, also in a rollback. Keys whose values fill a column of an older ``mstconfig`` are found.

@@ -5,12 +5,22 @@ from plugins.module_utils._core.commands import Result
 NAMES = {
     "LINK_TYPE": {"1": "IB", "2": "ETH"},
     "LEGACY_BOOT_PROTOCOL": {"0": "NONE", "1": "PXE"},
+    "PARTIAL_WRITE_CACHE_MODE": {"0": "DEVICE_DEFAULT", "3": "ADDRESS_BASED"},
     "_EN": {"0": "False", "1": "True"},
 }
+HEXADECIMAL = ("SWITCH_COMPT_FEATURE_MASK",)
+WIDTH = 16
 
 
 def names_for(key):
     return next((names for part, names in NAMES.items() if part in key), {})
+
+
+def cell(key, value):
+    """As in mstflint 4.21, where a value that just fills its column touches the next."""
+    name = f"0x{int(value):X}" if key in HEXADECIMAL else names_for(key).get(value)
+    text = f"{name}({value})" if name else value
+    return f"{text} " if len(text) > WIDTH else text.ljust(WIDTH)
 
 
 class Firmware:
@@ -21,11 +31,8 @@ class Firmware:
         self.current = dict(self.next_boot)
 
     def row(self, key):
-        cells = (
-            f"{names_for(key)[value]}({value})" if names_for(key) else value
-            for value in (self.current[key], self.current[key], self.next_boot[key])
-        )
-        return f"        {key}   {'   '.join(cells)}"
+        cells = (cell(key, value) for value in (self.current[key], self.current[key], self.next_boot[key]))
+        return f"         {key:36}{''.join(cells)}"
 
     def __call__(self, argv):
         words = argv[3:]
@@ -36,6 +43,8 @@ class Firmware:
         assert words[:2] == ["-y", "set"], argv
         for key, value in (word.split("=") for word in words[2:]):
             number = {name.lower(): number for number, name in names_for(key).items()}.get(value.lower(), value)
+            if key in HEXADECIMAL:
+                number = str(int(value, 16))
             if key not in self.current or not number.isdigit():
                 return Result(argv, 3, f"-E- Bad parameter value {key}")
             self.next_boot[key] = number

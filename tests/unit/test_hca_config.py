@@ -55,6 +55,30 @@ def test_a_key_that_the_card_lacks_changes_nothing(host, firmware):
     assert firmware.next_boot == firmware.current
 
 
+def card_with(host, **values):
+    card = Firmware(**values)
+    host.install("mstconfig", card)
+    return card
+
+
+def test_values_that_touch_each_other_are_read(host, firmware):
+    card = card_with(host, SRIOV_EN="0", PARTIAL_WRITE_CACHE_MODE="3")
+    assert "(3)ADDRESS_BASED" in card.row("PARTIAL_WRITE_CACHE_MODE")
+    assert needs(host, [{"settings": {"PARTIAL_WRITE_CACHE_MODE": "ADDRESS_BASED"}}]) == (False, [])
+
+
+@pytest.mark.parametrize("value", [26, "0x1a", "1A"])
+def test_a_hexadecimal_key_gets_the_number_that_is_meant_and_its_old_one_back(host, firmware, value):
+    key = "SWITCH_COMPT_FEATURE_MASK"
+    card, adapters = card_with(host, **{key: "16"}), [{"settings": {key: value}}]
+    step = host.compare("hca_config", adapters=adapters).steps[0]
+    step.apply()
+    assert (card.next_boot[key], card.current[key]) == ("26", "16")
+    step.undo()
+    assert card.next_boot[key] == "16"
+    assert needs(host, adapters) == (True, ["reboot"])
+
+
 def test_two_entries_for_one_card_are_refused(host, firmware):
     with pytest.raises(FabricError, match="are one card"):
         needs(host, [{"adapter": "ib0", "virtual_functions": 8}, {"adapter": "ib1", "boot_rom": "none"}])

@@ -20,7 +20,7 @@ from .._facts.programs import is_open, verbs_programs
 from .._packages.choice import package_manager
 from . import keys
 from .management import card_of, management_cards
-from .mstconfig import TOOLS, Card, means, number_of
+from .mstconfig import TOOLS, Card, as_argument, means, number_of
 from .options import read_options
 
 RECORD = "hca-config"
@@ -101,8 +101,10 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
         unset = {key: value for key, value in unset.items() if key not in retyped}
     if unset:
         summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {address}"
-        old = {key: number_of(present[key].next_boot) for key in unset}
-        changes.add(summary, partial(card.set, unset), partial(card.set, old))
+        shown = {key: present[key].next_boot for key in unset}
+        new = {key: as_argument(shown[key], unset[key]) for key in unset}
+        old = {key: as_argument(shown[key], number_of(shown[key])) for key in unset}
+        changes.add(summary, partial(card.set, new), partial(card.set, old))
     is_this_boot = noted.get("boot") == host.boot_id
     waiting = {
         key: value

@@ -24,7 +24,7 @@ def parse(text: str) -> dict[str, Value]:
     columns = re.findall(r"Default|Current|Next Boot|New", heading)
     values = {}
     for match in filter(None, map(ROW.fullmatch, rows.splitlines())):
-        cells = match[3].split()
+        cells = match[3].replace(")", ") ").split()  # Up to mstflint 4.24, a full column touches the next.
         if len(cells) == len(columns):
             row = dict(zip(columns, cells))
             values[match[2]] = Value(row.get("Current"), row["Next Boot"], bool(match[1]))
@@ -38,9 +38,16 @@ def plain(value: str) -> str:
     return str(int(word)) if word.isdecimal() else word
 
 
+def as_argument(shown: str, value: str) -> str:
+    """For a key that it shows as 0x10(16), the tool reads any number as hexadecimal."""
+    if not re.fullmatch(r"0x\w+\(\d+\)", shown) or not re.fullmatch(r"[0-9A-Fa-f]+", value):
+        return value
+    return hex(int(value, 10 if value.isdecimal() else 16))
+
+
 def means(shown: str, wanted: str) -> bool:
     """IB(1) is both IB and 1."""
-    return plain(wanted) in map(plain, shown.rstrip(")").split("("))
+    return plain(as_argument(shown, wanted)) in map(plain, shown.rstrip(")").split("("))
 
 
 def number_of(shown: str) -> str:
