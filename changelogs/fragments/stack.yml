@@ -19,3 +19,4 @@ bugfixes:
   - rdma_stack - of several DKMS builds of a dependent module, the installed version is rebuilt, not the first by name.
   - rdma_stack - the check of the kernel that boots next follows ``/etc/default/grub.d`` and the order of GRUB's menu.
   - hca_config - keys that the firmware tool reads as hexadecimal get the number that is meant, also in a rollback. Keys whose values fill a column of an older ``mstconfig`` are found.
+  - hca_config - a key that another unlocks, such as ``MAX_ACC_OUT_READ`` with ``ADVANCED_PCI_SETTINGS``, is set in the same run.

@@ -10,6 +10,7 @@ NAMES = {
 }
 HEXADECIMAL = ("SWITCH_COMPT_FEATURE_MASK",)
 WIDTH = 16
+HIDDEN_WITHOUT = {"MAX_ACC_OUT_READ": "ADVANCED_PCI_SETTINGS"}
 
 
 def names_for(key):
@@ -36,16 +37,15 @@ class Firmware:
 
     def __call__(self, argv):
         words = argv[3:]
+        shown = [key for key in self.current if key not in HIDDEN_WITHOUT or self.next_boot[HIDDEN_WITHOUT[key]] == "1"]
         if words == ["-e", "query"]:
-            return Result(
-                argv, 0, "\n".join(["Configurations:  Default  Current  Next Boot", *map(self.row, self.current)])
-            )
+            return Result(argv, 0, "\n".join(["Configurations:  Default  Current  Next Boot", *map(self.row, shown)]))
         assert words[:2] == ["-y", "set"], argv
         for key, value in (word.split("=") for word in words[2:]):
             number = {name.lower(): number for number, name in names_for(key).items()}.get(value.lower(), value)
             if key in HEXADECIMAL:
                 number = str(int(value, 16))
-            if key not in self.current or not number.isdigit():
+            if key not in shown or not number.isdigit():
                 return Result(argv, 3, f"-E- Bad parameter value {key}")
             self.next_boot[key] = number
         return Result(argv, 0, "Applying... Done!")

@@ -79,6 +79,18 @@ def test_a_hexadecimal_key_gets_the_number_that_is_meant_and_its_old_one_back(ho
     assert needs(host, adapters) == (True, ["reboot"])
 
 
+def test_a_hidden_key_is_set_after_the_one_that_unlocks_it(host, firmware):
+    card = card_with(host, ADVANCED_PCI_SETTINGS="0", MAX_ACC_OUT_READ="0")
+    for lock in ({}, {"ADVANCED_PCI_SETTINGS": False}):
+        with pytest.raises(FabricError, match="only with ADVANCED_PCI_SETTINGS: 1"):
+            needs(host, [{"settings": {"MAX_ACC_OUT_READ": 44, **lock}}])
+    adapters = [{"settings": {"max_acc_out_read": 44, "ADVANCED_PCI_SETTINGS": True}}]
+    assert host.compare("hca_config", adapters=adapters).deferred
+    assert needs(host, adapters) == (True, ["reboot"])
+    assert card.next_boot == {"ADVANCED_PCI_SETTINGS": "1", "MAX_ACC_OUT_READ": "44"}
+    assert needs(host, adapters) == (False, ["reboot"])
+
+
 def test_two_entries_for_one_card_are_refused(host, firmware):
     with pytest.raises(FabricError, match="are one card"):
         needs(host, [{"adapter": "ib0", "virtual_functions": 8}, {"adapter": "ib1", "boot_rom": "none"}])

@@ -94,6 +94,9 @@ def compare_firmware(changes: Changes, adapter: Adapter, entry: Json, noted: Jso
         note_left_alone(changes, adapter, "its port type is fixed, and differs from port_types")
         return {}
     wanted = keys.wanted_keys(entry, present, adapter)
+    for key in sorted(set(wanted) - set(present)):
+        changes.deferred.append(f"{key} of {address} cannot be read before the key that unlocks it is set.")
+        del wanted[key]
     unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
     retyped = [key for key in unset if key.startswith("LINK_TYPE")]
     if retyped and not may_disrupt and is_carrying(host, address):

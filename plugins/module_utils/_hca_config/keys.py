@@ -11,6 +11,16 @@ from .._core.values import suggestion
 from .mstconfig import Value, means
 
 LINK_TYPES = {"ib": "1", "eth": "2"}
+# The tool neither shows nor sets these until another key has a certain value for the next boot.
+UNLOCKED_BY = {
+    r"MAX_ACC_OUT_READ|FORCE_ETH_PCI_SUBCLASS|IBM_CAPI_EN": ("ADVANCED_PCI_SETTINGS", "1"),
+    r"DISABLE_SLOT_POWER_LIMITER": ("ADVANCED_POWER_SETTINGS", "1"),
+    r"PF_NUM_OF_VF": ("PF_NUM_OF_VF_VALID", "1"),
+    r"INTERNAL_CPU_(PAGE_SUPPLIER|ESWITCH_MANAGER|IB_VPORT0|OFFLOAD_ENGINE)": ("INTERNAL_CPU_MODEL", "1"),
+    r"USER_PROGRAMMABLE_CC|ROCE_CC_STEERING_EXT": ("ROCE_CC_LEGACY_DCQCN", "0"),
+    r"IP_OVER_VXLAN_PORT": ("IP_OVER_VXLAN_EN", "1"),
+    r"SAFE_MODE_THRESHOLD": ("SAFE_MODE_ENABLE", "1"),
+}
 
 
 def per_port(kinds: list[str], count: int, address: str) -> list[str]:
@@ -52,7 +62,16 @@ def boot_keys(boot_rom: str, present: dict[str, Value]) -> dict[str, str]:
     return keys or {"EXP_ROM_PXE_ENABLE": legacy}
 
 
+def lock_of(key: str, present: dict[str, Value]) -> tuple[str, str] | None:
+    """The key that hides this one now, and the value that it needs."""
+    for pattern, (lock, value) in UNLOCKED_BY.items():
+        if re.fullmatch(pattern, key.upper()) and lock in present and not means(present[lock].next_boot, value):
+            return lock, value
+    return None
+
+
 def wanted_keys(entry: Json, present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
+    """A key that is missing from `present` appears once the others are set."""
     keys = port_keys(entry["port_types"], present, adapter)
     count = entry["virtual_functions"]
     if count is not None:
@@ -65,7 +84,10 @@ def wanted_keys(entry: Json, present: dict[str, Value], adapter: Adapter) -> dic
     keys.update({spelt.get(key.lower(), key): value for key, value in entry["settings"].items()})
     where, problems = f"The {adapter['product']} at {adapter['pci_address']}", []
     for key, value in keys.items():
-        if key not in present:
+        if key not in present and (lock := lock_of(key, present)):
+            if lock[0] not in keys or means(present[lock[0]].next_boot, keys[lock[0]]):
+                problems.append(f"{where} has {key} only with {lock[0]}: {lock[1]}. Add that to settings.")
+        elif key not in present:
             problems.append(f"{where} has no setting {key}. {suggestion(key, present)}")
         elif present[key].next_boot.startswith("Array"):
             problems.append(f"{where} has {key} as an array. Name each element, as in {key}[0].")
