@@ -20,3 +20,4 @@ bugfixes:
   - rdma_stack - the check of the kernel that boots next follows ``/etc/default/grub.d`` and the order of GRUB's menu.
   - hca_config - keys that the firmware tool reads as hexadecimal get the number that is meant, also in a rollback. Keys whose values fill a column of an older ``mstconfig`` are found.
   - hca_config - a key that another unlocks, such as ``MAX_ACC_OUT_READ`` with ``ADVANCED_PCI_SETTINGS``, is set in the same run.
+  - hca_config - on a ConnectX-3 with SR-IOV, whose port types cannot be switched, the refusal names ``port_type_array``, and a port that has sensed the wanted type is accepted.

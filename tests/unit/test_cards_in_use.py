@@ -1,9 +1,11 @@
 """RDMA traffic needs no interface, so a card that has no address may still be in use."""
 
+import os
+
 import pytest
 from stand_ins import sysfs
 
-from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._core.errors import FabricError, Unfit
 
 
 def run_job_on(host, folder):
@@ -54,3 +56,13 @@ def test_an_mlx4_port_in_use_is_pinned_only_to_the_type_that_it_has_sensed(host,
     changes = host.compare("hca_config", adapters=[{"port_types": ["ib"]}])
     assert ("port 1 of 0000:41:00.0 as ib" in changes.describe()["changes"]) == is_pinned
     assert bool(changes.pending) != is_pinned
+
+
+@pytest.mark.parametrize("shown", ["ib", "auto (ib)"])
+def test_an_mlx4_port_with_sriov_cannot_be_switched(host, shown):
+    folder = sysfs.add_card(host.root, ids="15b3:1003", driver="mlx4_core", mlx4_port1=shown)
+    os.chmod(f"{host.root}{folder}/mlx4_port1", 0o444)
+    steps = host.compare("hca_config", adapters=[{"port_types": ["ib"]}]).describe()["changes"]
+    assert "port 1 of 0000:41:00.0 as ib" not in steps
+    with pytest.raises(Unfit, match="port_type_array"):
+        host.compare("hca_config", adapters=[{"port_types": ["eth"]}], allow_disruption=True)

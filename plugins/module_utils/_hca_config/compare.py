@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import stat
 from functools import partial
 
 from .._core import reapply, stored
@@ -65,6 +66,14 @@ def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_dis
     for path, kind in zip(paths, keys.per_port(kinds, len(paths), address)):
         setting = mlx4_setting(host, address, path, kind)
         has_sensed_it = host.value(path) == f"auto ({kind})"  # Pinning that type resets nothing.
+        status = host.stat(path)
+        if not setting.holds and status and not status.st_mode & stat.S_IWUSR:
+            if has_sensed_it:
+                continue
+            raise Unfit(
+                f"{address}: with SR-IOV on, mlx4 takes its port types when it loads. "
+                "Set port_type_array of mlx4_core with kernel_modules."
+            )
         if setting.holds or has_sensed_it or may_disrupt or not is_carrying(host, address):
             reapply.apply(changes, setting)
             settings.append(setting)
