@@ -21,3 +21,4 @@ bugfixes:
   - hca_config - keys that the firmware tool reads as hexadecimal get the number that is meant, also in a rollback. Keys whose values fill a column of an older ``mstconfig`` are found.
   - hca_config - a key that another unlocks, such as ``MAX_ACC_OUT_READ`` with ``ADVANCED_PCI_SETTINGS``, is set in the same run.
   - hca_config - on a ConnectX-3 with SR-IOV, whose port types cannot be switched, the refusal names ``port_type_array``, and a port that has sensed the wanted type is accepted.
+  - hca_config - an Ethernet port in use keeps its type without ``allow_disruption`` also when its card has no RDMA device.

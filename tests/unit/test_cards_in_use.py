@@ -1,5 +1,6 @@
 """RDMA traffic needs no interface, so a card that has no address may still be in use."""
 
+import json
 import os
 
 import pytest
@@ -66,3 +67,16 @@ def test_an_mlx4_port_with_sriov_cannot_be_switched(host, shown):
     assert "port 1 of 0000:41:00.0 as ib" not in steps
     with pytest.raises(Unfit, match="port_type_array"):
         host.compare("hca_config", adapters=[{"port_types": ["eth"]}], allow_disruption=True)
+
+
+@pytest.mark.parametrize("use", ["address", "bridge", None])
+def test_an_ethernet_port_without_an_rdma_device_keeps_its_type_while_in_use(host, use):
+    folder = sysfs.add_card(host.root, interface="eth0", ethernet=True, driver="mlx4_core", mlx4_port1="eth")
+    host.remove("/sys/class/infiniband/mlx5_0")
+    host.remove_tree(f"{folder}/infiniband")
+    scope = "global" if use == "address" else "link"
+    host.answers["ip -json address"] = json.dumps([{"ifname": "eth0", "addr_info": [{"local": "a", "scope": scope}]}])
+    if use == "bridge":
+        sysfs.link(host.root, f"{folder}/net/eth0/upper_br0", "/sys/class/net/br0")
+    changes = host.compare("hca_config", adapters=[{"port_types": ["ib"]}])
+    assert (bool(changes.pending), bool(changes.steps)) == (bool(use), not use)

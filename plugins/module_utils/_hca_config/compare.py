@@ -15,7 +15,7 @@ from .._core.values import read_with
 from .._facts import functions
 from .._facts.adapters import PCI
 from .._facts.gather import read_links
-from .._facts.interfaces import is_working
+from .._facts.interfaces import NET, ip_json, is_working
 from .._facts.ports import all_ports
 from .._facts.programs import is_open, verbs_programs
 from .._packages.choice import package_manager
@@ -28,12 +28,27 @@ RECORD = "hca-config"
 NVIDIA = "15b3"
 
 
+def has_plain_traffic(host: Host, address: str, known: set[str]) -> bool:
+    """The facts know an Ethernet interface by its GIDs. Without mlx4_ib, or with RoCE off, it has none."""
+    names = {path.rpartition("/")[2] for path in host.glob(f"{PCI}/{card_of(address)}.*/net/*")} - known
+    up = {name for name in names if (host.number(f"{NET}/{name}/flags", 16) or 0) & 1}
+    if any(host.glob(f"{NET}/{name}/upper_*") for name in up):
+        return True
+    return bool(up) and any(
+        entry.get("ifname") in up and assigned.get("scope") == "global"
+        for entry in ip_json(host, "address", "show", check=True)
+        for assigned in entry.get("addr_info", [])
+    )
+
+
 def is_carrying(host: Host, address: str) -> bool:
     facts = read_links(host)
     ports = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
     names = {port["interface"] for port in ports} | {gid["interface"] for port in ports for gid in port["gids"]}
     riding = [entry for entry in facts["interfaces"] if (names - {None}) & {entry["name"], entry.get("parent")}]
     if any(map(is_working, riding)) or any(port["runs_subnet_manager"] for port in ports):
+        return True
+    if has_plain_traffic(host, address, {entry["name"] for entry in riding}):
         return True
     programs = verbs_programs(host)
     return any(is_open(host, f"{PCI}/{port['pci_address']}", programs) for port in ports)
