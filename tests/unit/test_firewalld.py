@@ -12,6 +12,7 @@ from plugins.module_utils._link_test import hindrances
 NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}
 WANTS = "/etc/systemd/system/multi-user.target.wants"
 PACKAGED = '<?xml version="1.0" encoding="utf-8"?>\n<zone>\n  <short>Some</short>\n</zone>'
+IFCFG = "/etc/sysconfig/network/ifcfg-ib0"
 TRUSTED, PUBLIC = "/etc/firewalld/zones/trusted.xml", "/etc/firewalld/zones/public.xml"
 
 
@@ -51,7 +52,7 @@ def test_a_binding_moves_between_zones_and_leaves_nothing_behind(host):
     ("back_end", "path", "line"),
     [
         ("NetworkManager", "/etc/NetworkManager/system-connections/fabricops-ib0.nmconnection", "zone=trusted"),
-        ("wicked", "/etc/sysconfig/network/ifcfg-ib0", "ZONE='trusted'"),
+        ("wicked", IFCFG, "ZONE=trusted"),
     ],
 )
 def test_a_back_end_that_knows_zones_holds_it_and_keeps_it_once_the_model_is_silent(host, back_end, path, line):
@@ -101,3 +102,26 @@ def test_a_working_interface_moves_to_a_closed_zone_only_with_consent(host, zone
 def test_a_server_names_the_zone_that_closes_its_port(host, zones, closing):
     boot(host, *zones)
     assert hindrances.closing_zone(host, hindrances.firewall_zones(host), "10.20.0.7", 18515) == closing
+
+
+@pytest.mark.parametrize("zone", [None, "trusted"])
+def test_the_zone_that_firewalld_writes_back_into_wickeds_file_is_no_drift(host, zone):
+    install(host, "wicked")
+    networks = [{**NETWORK, "zone": zone}]
+    host.converge("ipoib", networks=networks)
+    others = [line for line in host.read(IFCFG).splitlines() if not line.startswith("ZONE=")]
+    host.write(IFCFG, "\n".join([*others, f"ZONE={zone or 'public'}", ""]), 0o600)
+    assert host.converge("ipoib", networks=networks) == ([], [])
+
+
+def test_under_wicked_an_interface_stays_in_the_zone_whose_file_binds_it(host):
+    install(host, "wicked")
+    host.put({PUBLIC: '<zone><!-- <interface name="ib0"/> --></zone>', TRUSTED: '<zone><interface name="ib0"/></zone>'})
+    host.converge("ipoib", networks=[NETWORK])
+    assert host.read(IFCFG).endswith("\nZONE=trusted\n")
+
+
+@pytest.mark.parametrize(("zone", "kept"), [("trusted", "trusted"), ("public", None)])
+def test_a_binding_in_the_running_daemon_counts_unless_it_is_to_the_default_zone(host, zone, kept):
+    boot(host, *(listed(name, interfaces="ib0" if name == zone else "") for name in ("public", "trusted")))
+    assert firewalld.bound_zone(host, "ib0") == kept

@@ -46,7 +46,7 @@ def test_the_sites_file_is_replaced_only_with_consent_and_is_kept(host):
     done, (pending,) = host.converge("ipoib", networks=[NETWORK])
     assert (done, pending["what"].endswith("Adopting it would drop route 10.20.0.1")) == ([], True)
     host.converge("ipoib", networks=[NETWORK], adopt=True)
-    assert (host.names(FOLDER), "ZONE='trusted'" in lines(host, "ifcfg-ib0")) == (["ifcfg-ib0"], True)
+    assert (host.names(FOLDER), "ZONE=trusted" in lines(host, "ifcfg-ib0")) == (["ifcfg-ib0"], True)
     assert SITE_FILE in [host.read(path) for path in host.glob("/var/lib/fabricops-rdma/backup/*/etc/*/*/*")]
 
 

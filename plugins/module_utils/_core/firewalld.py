@@ -44,6 +44,11 @@ def zone_files(host: Host) -> dict[str, str]:
     return {os.path.splitext(os.path.basename(path))[0]: path for path in paths}
 
 
+def without_binding(text: str, name: str) -> str:
+    element = rf"""<interface\s+name\s*=\s*["']{re.escape(name)}["']\s*(?:/>|>\s*</interface>)"""
+    return re.sub(rf"[ \t]*{element}[ \t]*(?:\r?\n)?", "", text)
+
+
 def parse_zone(block: str, default: str) -> Zone:
     name = block.split()[0]
     values = {key: words.split() for key, words in re.findall(r"^  ([a-z -]+):(.*)", block, re.MULTILINE)}
@@ -72,3 +77,13 @@ def running_zones(host: Host) -> list[Zone]:
 def zone_of(zones: list[Zone], interface: str) -> Zone | None:
     bound = [zone for zone in zones if interface in zone.interfaces]
     return next(iter(bound + [zone for zone in zones if zone.is_default]), None)
+
+
+def bound_zone(host: Host, interface: str) -> str | None:
+    """Where the site has put it, in a zone's file or only in the running daemon."""
+    for name, path in zone_files(host).items():
+        text = re.sub(r"(?s)<!--.*?-->", "", host.read(path) or "")
+        if without_binding(text, interface) != text:
+            return name
+    zone = zone_of(running_zones(host), interface)
+    return zone.name if zone and not zone.is_default else None

@@ -7,14 +7,10 @@ import re
 from .._core import firewalld
 from .._core.changes import Changes
 from .._core.errors import refuse
+from .._core.firewalld import without_binding
 from .._core.host import Host
 from .interface import Interface
 from .providers.base import Provider
-
-
-def without_binding(text: str, name: str) -> str:
-    element = rf"""<interface\s+name\s*=\s*["']{re.escape(name)}["']\s*(?:/>|>\s*</interface>)"""
-    return re.sub(rf"[ \t]*{element}[ \t]*(?:\r?\n)?", "", text)
 
 
 def with_binding(text: str, name: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from ..._core import services, stored
+from ..._core import firewalld, services, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.shapes import KernelRoute, LiveInterface
@@ -87,7 +87,9 @@ class Wicked(Provider):
         return {"ZONE"} if self.present_zone(name) else set()
 
     def present_zone(self, name: str) -> str | None:
-        return ifcfg.parse(self.host.read(f"{FOLDER}/ifcfg-{name}")).get("ZONE") or None
+        """wicked moves an interface whose file names no zone to the default one, wherever the site has bound it."""
+        in_file = ifcfg.parse(self.host.read(f"{FOLDER}/ifcfg-{name}")).get("ZONE")
+        return in_file or firewalld.bound_zone(self.host, name)
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         servers = ifcfg.parse(self.host.read(f"{FOLDER}/config")).get("NETCONFIG_DNS_STATIC_SERVERS", "").split()
@@ -100,16 +102,19 @@ class Wicked(Provider):
         """None of its own: no file overrules an interface's ifcfg file."""
         return []
 
+    def file_mode(self, path: str) -> int:
+        """As firewalld leaves a file that it has written a zone to."""
+        return 0o600 if path.startswith(f"{FOLDER}/ifcfg-") else 0o644
+
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         name = interface.name
-        variables = {
-            **address_variables(interface),
-            **link_variables(interface),
-            "MTU": interface.mtu,
-            "ZONE": interface.zone or self.present_zone(name),
-        }
+        variables = {**address_variables(interface), **link_variables(interface), "MTU": interface.mtu}
+        assignments = [f"{key}='{value}'" for key, value in variables.items() if value]
+        if zone := interface.zone or self.present_zone(name):
+            # wicked reports each start to firewalld, which writes the zone back: last, and without quotes.
+            assignments.append(f"ZONE={zone}")
         files = {
-            "ifcfg": [f"{key}='{value}'" for key, value in variables.items() if value],
+            "ifcfg": assignments,
             "ifroute": [route_line(route, name) for route in interface.all_routes],
             "ifrule": [
                 f"ipv{version(source)} from {source} table {interface.table} priority {RULE_PRIORITY}"
