@@ -2,7 +2,10 @@
 
 import pytest
 
+from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._ipoib.interface import Interface
+from plugins.module_utils._ipoib.providers import wicked
 
 FOLDER = "/etc/sysconfig/network"
 NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}
@@ -75,3 +78,23 @@ def test_name_servers_are_the_whole_hosts(host):
 def test_another_provider_is_refused_with_wicked_as_the_choice(host):
     with pytest.raises(FabricError, match="choose among: wicked"):
         host.compare("ipoib", networks=[NETWORK], provider="networkmanager")
+
+
+@pytest.mark.parametrize("code", [156, 157, 158])
+def test_only_a_bonds_member_may_be_unfinished_when_ifup_returns(host, code):
+    host.answers["wicked"] = lambda argv: Result(argv, code, "")
+    wicked.Wicked(host).activate(Interface("ib0", "port", bond="ib-io"), 5)
+    with pytest.raises(FabricError, match="ib0` failed"):
+        wicked.Wicked(host).activate(Interface("ib0", "port"), 5)
+
+
+def test_a_rollback_does_not_start_a_port_that_had_no_file(host):
+    wicked.Wicked(host).refresh(Interface("ib0", "port"))
+    assert host.commands == []
+
+
+def test_stopping_a_port_does_not_take_its_children_along(host, monkeypatch):
+    monkeypatch.setattr(wicked, "read_links", lambda _host: {"interfaces": [{"name": "ib0.8002", "parent": "ib0"}]})
+    for name in ("ib0", "ib1"):
+        wicked.Wicked(host).deactivate(Interface(name, "port"))
+    assert host.commands == ["wicked ifdown ib1"]

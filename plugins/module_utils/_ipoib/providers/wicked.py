@@ -9,6 +9,7 @@ from ..._core import firewalld, services, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.shapes import KernelRoute, LiveInterface
+from ..._facts.gather import read_links
 from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
 from . import ifcfg
@@ -19,6 +20,8 @@ DAEMON = "wickedd.service"
 BACKUPS = ("~", ".old", ".bak", ".orig", ".scpmbackup", ".rpmnew", ".rpmsave", ".rpmorig")
 # The interface is still on its way, or has no carrier yet. Reading it back decides.
 UNSETTLED_EXIT_CODES = (12, 162, 168)
+# Not configured, not there, not running: ifup stops waiting for a member as soon as its bond is up.
+EARLY_MEMBER_EXIT_CODES = (156, 157, 158)
 
 
 def link_variables(interface: Interface) -> dict[str, object]:
@@ -126,12 +129,16 @@ class Wicked(Provider):
     def activate(self, interface: Interface, timeout: int) -> None:
         argv = ["wicked", "ifup", "--timeout", str(timeout), interface.name]
         result = self.host.run(argv, check=False, timeout=timeout + 30)
-        if not result.ok and result.code not in UNSETTLED_EXIT_CODES:
+        unsettled = UNSETTLED_EXIT_CODES + (EARLY_MEMBER_EXIT_CODES if interface.bond else ())
+        if not result.ok and result.code not in unsettled:
             raise FabricError(f"`{' '.join(argv)}` failed: {result.output[-300:]}")
 
     def refresh(self, interface: Interface) -> None:
         """`wicked ifreload` would take it down first."""
-        self.activate(interface, 30)
+        if self.host.exists(f"{FOLDER}/ifcfg-{interface.name}"):  # A rollback may leave none, and ifup would fail.
+            self.activate(interface, 30)
 
     def deactivate(self, interface: Interface) -> None:
-        self.host.run(["wicked", "ifdown", interface.name], check=False)
+        """Not a port that still has children: recent releases delete them with it, and ifup does not remake them."""
+        if not any(entry.get("parent") == interface.name for entry in read_links(self.host)["interfaces"]):
+            self.host.run(["wicked", "ifdown", interface.name], check=False)
