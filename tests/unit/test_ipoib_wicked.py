@@ -4,6 +4,7 @@ import pytest
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._ipoib import next_boot
 from plugins.module_utils._ipoib.interface import Interface
 from plugins.module_utils._ipoib.providers import wicked
 
@@ -98,3 +99,16 @@ def test_stopping_a_port_does_not_take_its_children_along(host, monkeypatch):
     for name in ("ib0", "ib1"):
         wicked.Wicked(host).deactivate(Interface(name, "port"))
     assert host.commands == ["wicked ifdown ib1"]
+
+
+def test_adoption_names_the_start_mode_of_a_diskless_host(host):
+    host.write(f"{FOLDER}/ifcfg-ib0", SITE_FILE.replace("auto", "nfsroot"))
+    assert host.converge("ipoib", networks=[NETWORK])[1][0]["what"].endswith("would drop STARTMODE")
+
+
+def test_a_sysctl_file_that_disables_ipv6_is_an_obstacle_at_boot(host):
+    host.put({"/etc/sysctl.d/70-site.conf": "net.ipv6.conf.all.disable_ipv6 = 1"})
+    (problem,) = next_boot.sysctl_problems(
+        host, [Interface("ib0", "port", addresses=["fd00::7/64"])], wicked.Wicked(host)
+    )
+    assert problem.startswith("/etc/sysctl.d/70-site.conf disables IPv6")

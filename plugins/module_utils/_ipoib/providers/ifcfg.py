@@ -35,11 +35,12 @@ def is_off(value: str | None) -> bool:
 
 
 def settings(text: str | None) -> list[Setting]:
-    return [entry for entry in parse(text).items() if entry[1] and entry not in DEFAULTS and not is_restated(entry[0])]
+    return [entry for entry in parse(text).items() if entry[1] and entry not in DEFAULTS and not is_restated(*entry)]
 
 
-def is_restated(key: str) -> bool:
-    return bool(RESTATED.fullmatch(key))
+def is_restated(key: str, value: str) -> bool:
+    """`nfsroot` also keeps the interface up through a shutdown, for the root file system."""
+    return bool(RESTATED.fullmatch(key)) and (key, value) != ("STARTMODE", "nfsroot")
 
 
 def line_settings(kind: str, text: str | None) -> list[Setting]:

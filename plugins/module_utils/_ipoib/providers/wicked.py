@@ -61,6 +61,7 @@ def without_member(name: str, text: str) -> str:
 class Wicked(Provider):
     name = "wicked"
     unit = "wicked.service"
+    enables_ipv6 = False
     starts_on_request = True
     holds_the_zone = True
 
