@@ -181,6 +181,37 @@ def test_of_two_built_versions_the_installed_one_is_rebuilt(host):
     assert dependents.dkms_package(host, "nvidia_peermem", "6.8.0-1") == "nvidia/570.2"
 
 
+@pytest.mark.parametrize(
+    ("name", "place", "holds"),
+    [
+        ("nvlsm", "system.slice/nvidia-fabricmanager.service", True),
+        ("opensm", "user.slice/session-1.scope", True),
+        ("opensm", "system.slice/opensm.service", False),
+        ("ibacm", "system.slice/ibacm.service", False),
+    ],
+)
+def test_a_management_program_holds_the_driver_unless_the_restart_stops_it(host, name, place, holds):
+    host.put({"/proc/9/comm": name, "/proc/9/cmdline": name, "/proc/9/cgroup": f"0::/{place}"})
+    host.symlink("/proc/9/fd/4", "/dev/infiniband/umad0")
+    assert driver.holders(host) == ([f"the program {name}"] if holds else [])
+
+
+def test_what_openibd_stops_runs_again(running):
+    active = {"ibacm.socket", "srp_daemon.service"}
+
+    def systemctl(argv):
+        if argv[1] == "restart":
+            active.clear()
+        elif argv[1] == "start":
+            active.update(argv[2:])
+        return Result(argv, 3 if "is-active" in argv and argv[-1] not in active else 0, "")
+
+    running.put({f"/usr/lib/systemd/system/{unit}": "" for unit in driver.HELPERS})
+    running.answers["systemctl"] = systemctl
+    driver.restart(running, ["systemctl", "restart", "openibd.service"])
+    assert active == {"ibacm.socket", "srp_daemon.service"}
+
+
 def test_the_unit_is_discovered_not_assumed(host):
     assert driver.restart_command(host) is None
     host.put({"/usr/lib/systemd/system/openibd.service": ""})

@@ -9,13 +9,15 @@ from .._core.connection import local_address
 from .._core.errors import FabricError
 from .._core.host import Host
 from .._facts.interfaces import NET, ip_json, is_ipoib
-from .._facts.programs import verbs_programs
+from .._facts.programs import SERVICES, verbs_programs
 from . import logs
 
 RESTART_S = 600
 OVS_DATAPATH = "ovs-system"
 # openibd does not unload these, and stops halfway if one is loaded.
 BYSTANDERS = ("nvidia_peermem", "rpcrdma", "ib_isert", "ib_srpt", "nvme_rdma", "nvmet_rdma", "smc_diag", "smc")
+# openibd stops these, and leaves them stopped.
+HELPERS = ("ibacm.socket", "ibacm.service", "srp_daemon.service")
 
 
 def restart_command(host: Host) -> list[str] | None:
@@ -86,13 +88,24 @@ def busy_bystanders(host: Host) -> list[str]:
     ]
 
 
+def blocking_programs(host: Host) -> list[str]:
+    """openibd refuses beside any opensm, and while a program has a device open, if only to manage the fabric."""
+    names = {"opensm" for process in processes.running(host, "opensm") if not process.unit}
+    for path in host.glob("/proc/[0-9]*/fd/*"):
+        if re.match(r"/dev/infiniband/(?!uverbs)", host.link(path) or ""):
+            names |= {host.value(f"/proc/{path.split('/')[2]}/comm") or "?"} - set(SERVICES)
+    return sorted(names)
+
+
 def holders(host: Host) -> list[str]:
     """A restart unloads the whole stack, the cards' Ethernet ports included."""
-    return [
+    found = [
         *users(host),
+        *(f"the program {name}" for name in blocking_programs(host)),
         *(f"a user of {name}" for name in busy_bystanders(host)),
         *(f"the management interface {name}" for name in management_interfaces(host)),
     ]
+    return list(dict.fromkeys(found))
 
 
 def restart(host: Host, argv: list[str]) -> None:
@@ -100,6 +113,11 @@ def restart(host: Host, argv: list[str]) -> None:
     units = sorted({process.unit for process in processes.running(host, "opensm") if process.unit})
     if units:
         services.systemctl(host, "stop", *units)
+    helpers = [
+        unit
+        for unit in HELPERS
+        if services.packaged_unit(host, unit) and host.run(["systemctl", "is-active", "--quiet", unit], check=False).ok
+    ]
     bystanders = [name for name in BYSTANDERS if host.exists(f"/sys/module/{name}/initstate")]
     try:
         for name in bystanders:
@@ -110,5 +128,7 @@ def restart(host: Host, argv: list[str]) -> None:
     finally:
         for name in bystanders:
             host.run(["modprobe", name], check=False)
+        if helpers:
+            host.run(["systemctl", "start", *helpers], check=False)
         if units:
             services.systemctl(host, "start", *units)
