@@ -23,3 +23,4 @@ bugfixes:
   - hca_config - on a ConnectX-3 with SR-IOV, whose port types cannot be switched, the refusal names ``port_type_array``, and a port that has sensed the wanted type is accepted.
   - hca_config - an Ethernet port in use keeps its type without ``allow_disruption`` also when its card has no RDMA device.
   - rdma_stack - a program that manages the fabric, such as ``nvlsm``, leaves a reboot pending instead of failing the driver's restart. ``ibacm`` and ``srp_daemon`` run again after a restart.
+  - sriov - a function that is bound to ``pciback`` or ``pci-stub`` counts as in use.

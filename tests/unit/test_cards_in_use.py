@@ -28,6 +28,12 @@ def test_a_function_that_a_program_has_open_is_not_destroyed(host, function):
     assert not [step for step in changes.steps if "virtual functions on" in step.summary]
 
 
+@pytest.mark.parametrize("driver", ["vfio-pci", "pciback", "pci-stub"])
+def test_a_function_of_a_guest_is_not_destroyed(host, function, driver):
+    sysfs.link(host.root, f"{function}/driver", f"/sys/bus/pci/drivers/{driver}")
+    assert "in use: 0" in host.compare("sriov", adapters=[{"count": 2}]).pending[0]["what"]
+
+
 def test_the_boot_script_is_current_before_new_functions_make_udev_run_it(host, function):
     steps = host.compare("sriov", adapters=[{"count": 2}]).describe()["changes"]
     assert steps.index("create /etc/fabricops-rdma/sriov.sh") < steps.index("2 virtual functions on 0000:41:00.0")

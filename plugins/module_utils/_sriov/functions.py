@@ -14,6 +14,7 @@ from .._facts.programs import is_open, verbs_programs
 
 VENDOR_POLICIES = {"auto": "Follow", "enable": "Up", "disable": "Down"}
 INTERFACE_WAIT_S = 30
+GUEST_DRIVERS = ("vfio", "pci-stub", "pciback")
 
 
 class Functions:
@@ -33,7 +34,8 @@ class Functions:
         folder = f"{self.folder}/virtfn{number}"
         driver = self.host.link_name(f"{folder}/driver") or ""
         flags = [self.host.number(path, 16) or 0 for path in self.host.glob(f"{folder}/net/*/flags")]
-        is_away = "vfio" in driver or (self.host.exists(f"{folder}/net") and not flags)
+        is_guests = any(word in driver for word in GUEST_DRIVERS)
+        is_away = is_guests or (self.host.exists(f"{folder}/net") and not flags)
         return is_away or any(flag & 1 for flag in flags) or is_open(self.host, folder, self.programs)
 
     def count_setting(self, count: int) -> Setting:
