@@ -193,3 +193,12 @@ def test_a_netplan_entry_that_cannot_be_cut_out_is_refused(host, text):
 def test_a_section_that_loses_its_only_entry_stays_a_mapping():
     text = "network:\n  ethernets:  # fabric\n    # first rail\n    ib0:\n      mtu: 2044\n  version: 2\n"
     assert yaml.safe_load(netplan_entries.without_entry("ib0", text)) == {"network": {"ethernets": {}, "version": 2}}
+
+
+def test_our_netplan_file_takes_over_the_naming_only_with_consent(host):
+    enable(host, "systemd-networkd")
+    use_netplan(host, "eno2:")
+    host.converge("ipoib", networks=[NETWORK])
+    use_netplan(host, f"rail0:\n      match:\n        macaddress: {ADDRESS}\n      set-name: ib0")
+    assert "`rail0`" in waiting(host)
+    assert "set-name" in adoption(host)[OWN_YAML]

@@ -171,6 +171,7 @@ def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) ->
     configured = [name for name in effective if name in wanted and wanted[name].network not in unready_networks]
     taken_over = {name: rivals[name] for name in configured if name not in left_alone and rivals[name]}
     refuse_to_lose_names(host, provider, taken_over)
+    provider.adopting = set(taken_over)
     for name in taken_over:
         if dropped := situation.dropped[name]:  # As a step, so that the result still names it afterwards.
             changes.add(f"adopt {name} without {', '.join(dropped)}", lambda: None, lambda: None)

@@ -40,6 +40,7 @@ class Provider(abc.ABC):
 
     def __init__(self, host: Host) -> None:
         self.host = host
+        self.adopting: set[str] = set()  # The interfaces whose rivals this run removes.
 
     @abc.abstractmethod
     def is_in_use(self) -> bool:

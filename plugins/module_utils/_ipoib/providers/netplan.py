@@ -103,7 +103,7 @@ class Netplan(Networkd):
 
     def naming(self, name: str, own_path: str) -> dict[str, object]:
         """The keys by which an adopted entry gave the port its name, which it would lose at the next boot."""
-        for _path, entry in self.entries_for(name, None):
+        for _path, entry in self.entries_for(name, None) if name in self.adopting else ():
             if entry.new_name == name:
                 match = {key: values[0] if len(values) == 1 else values for key, values in entry.match.items()}
                 return {"match": match, "set-name": name}
