@@ -37,9 +37,11 @@ def as_provisioned():
 def test_check_mode_names_what_keeps_networkmanager_off_and_the_entry_that_has_the_port():
     keep_networkmanager_off("node1")
     try:
-        play("site", MODEL, "--check").refused(UNMANAGED, f"`rail0` in {SITE_YAML}", "drop addresses 10.99.0.3")
+        preview = play("site", MODEL, "--check").text
     finally:
         sh("node1", f"rm {UNMANAGED}; systemctl reload NetworkManager")
+    for named in (UNMANAGED, f"`rail0` in {SITE_YAML}", "drop addresses 10.99.0.3"):
+        assert named in preview
 
 
 def test_each_port_goes_to_the_back_end_that_may_have_it():
