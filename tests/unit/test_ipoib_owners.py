@@ -30,16 +30,16 @@ def configure_networkmanager(host, text):
     host.answers["NetworkManager"] = text
 
 
-def waiting(host, network=NETWORK):
-    changes = host.compare("ipoib", networks=[network])
+def waiting(host, network=None):
+    changes = host.compare("ipoib", networks=[network or NETWORK])
     assert changes.steps == []
     (what,) = [entry["what"] for entry in changes.pending if entry["needs"] == "adopt"]
     return what
 
 
-def adoption(host, network=NETWORK, **options):
+def adoption(host, network=None, **options):
     """The files as it would leave them."""
-    steps = host.compare("ipoib", networks=[network], adopt=True, allow_disruption=True, **options).steps
+    steps = host.compare("ipoib", networks=[network or NETWORK], adopt=True, allow_disruption=True, **options).steps
     return {step.diff["after_header"]: step.diff["after"] for step in steps if step.diff}
 
 

@@ -17,7 +17,7 @@ FOLDERS = ("/usr/lib/NetworkManager/conf.d", "/run/NetworkManager/conf.d", "/etc
 NETPLAN_FILES = ("/run/NetworkManager/conf.d/netplan.conf", "/run/udev/rules.d/90-netplan.rules")
 
 
-class Bar(NamedTuple):
+class Exclusion(NamedTuple):
     cause: str
     goes_with_a_rival: bool = False  # It only mirrors another back end's configuration, which adoption removes.
 
@@ -71,32 +71,34 @@ def managing_section(host: Host, sections: keyfile.Keyfile, live: LiveInterface)
     return None
 
 
-def why_unmanaged(host: Host, sections: keyfile.Keyfile, live: LiveInterface) -> Bar | None:
+def why_unmanaged(host: Host, sections: keyfile.Keyfile, live: LiveInterface) -> Exclusion | None:
     name, listed = live["name"], sections.get("keyfile", {}).get("unmanaged-devices", "")
     if is_in_list(host, listed, live):
         source = source_of(host, "keyfile", "unmanaged-devices", listed)
-        return Bar(f"unmanaged-devices in {source}", source in NETPLAN_FILES)
+        return Exclusion(f"unmanaged-devices in {source}", source in NETPLAN_FILES)
     reads_interfaces = "ifupdown" in sections.get("main", {}).get("plugins", "")
     if reads_interfaces and not units.is_true(sections.get("ifupdown", {}).get("managed", "")):
         for path, stanzas in interfaces_file.read_all(host).items():
             if any(stanza.configures(name) for stanza in stanzas):
-                return Bar(f"its stanza in {path}", goes_with_a_rival=True)
+                return Exclusion(f"its stanza in {path}", goes_with_a_rival=True)
     if section := managing_section(host, sections, live):  # Either way it overrules udev.
         value = sections[section]["managed"]
         source = source_of(host, section, "managed", value)
-        return None if units.is_true(value) else Bar(f"[{section}] in {source}", source in NETPLAN_FILES)
+        return None if units.is_true(value) else Exclusion(f"[{section}] in {source}", source in NETPLAN_FILES)
     rule = udev.assigned(host, name, "ENV{NM_UNMANAGED}")
     return (
-        Bar(f"NM_UNMANAGED in {rule.path}", rule.path in NETPLAN_FILES) if rule and units.is_true(rule.value) else None
+        Exclusion(f"NM_UNMANAGED in {rule.path}", rule.path in NETPLAN_FILES)
+        if rule and units.is_true(rule.value)
+        else None
     )
 
 
-def unmanaged(host: Host, sections: keyfile.Keyfile, interfaces: list[LiveInterface]) -> dict[Bar, str]:
-    names: dict[Bar, list[str]] = {}
+def unmanaged(host: Host, sections: keyfile.Keyfile, interfaces: list[LiveInterface]) -> dict[Exclusion, str]:
+    names: dict[Exclusion, list[str]] = {}
     for live in interfaces:
-        if bar := why_unmanaged(host, sections, live):
-            names.setdefault(bar, []).append(live["name"])
-    return {bar: ", ".join(barred) for bar, barred in names.items()}
+        if exclusion := why_unmanaged(host, sections, live):
+            names.setdefault(exclusion, []).append(live["name"])
+    return {exclusion: ", ".join(barred) for exclusion, barred in names.items()}
 
 
 def bars(host: Host, interfaces: list[LiveInterface]) -> list[str]:
@@ -104,10 +106,10 @@ def bars(host: Host, interfaces: list[LiveInterface]) -> list[str]:
         return []
     shown = host.run(["NetworkManager", "--print-config"], check=False)
     return [
-        f"NetworkManager is told to leave {names} alone, by {bar.cause}. "
+        f"NetworkManager is told to leave {names} alone, by {exclusion.cause}. "
         "Exempt the fabric there and reload NetworkManager, or start systemd-networkd for these ports."
-        for bar, names in unmanaged(host, keyfile.parse(shown.out), interfaces).items()
-        if not bar.goes_with_a_rival
+        for exclusion, names in unmanaged(host, keyfile.parse(shown.out), interfaces).items()
+        if not exclusion.goes_with_a_rival
     ]
 
 
@@ -125,6 +127,6 @@ def problems(host: Host, folder: str, interfaces: list[LiveInterface]) -> list[s
             f"{folder} at boot. Remove that setting"
         )
     return found + [
-        f"NetworkManager would leave {names} alone at boot, because of {bar.cause}. Exempt the fabric there"
-        for bar, names in unmanaged(host, sections, interfaces).items()
+        f"NetworkManager would leave {names} alone at boot, because of {exclusion.cause}. Exempt the fabric there"
+        for exclusion, names in unmanaged(host, sections, interfaces).items()
     ]
