@@ -8,7 +8,7 @@ export DEBIAN_FRONTEND=noninteractive LC_ALL=C
 
 installed=(
     linux-image-amd64 initramfs-tools zstd busybox systemd-sysv udev dbus kmod openssh-server python3 procps
-    iproute2 iputils-ping network-manager ifupdown isc-dhcp-client netplan.io dnsmasq-base xz-utils gpgv
+    iproute2 iputils-ping network-manager ifupdown isc-dhcp-client netplan.io dnsmasq-base xz-utils gpgv netbase
 )
 offered=(
     rdma-core ibverbs-providers ibverbs-utils rdmacm-utils infiniband-diags perftest python3-pyverbs opensm
