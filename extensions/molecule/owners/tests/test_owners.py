@@ -37,7 +37,8 @@ def as_provisioned():
 def test_check_mode_names_what_keeps_networkmanager_off_and_the_entry_that_has_the_port():
     keep_networkmanager_off("node1")
     try:
-        preview = play("site", MODEL, "--check").text
+        # The partitions are still to change, so check mode defers the interfaces' error.
+        preview = play("site", MODEL, "--check").passed().text
     finally:
         sh("node1", f"rm {UNMANAGED}; systemctl reload NetworkManager")
     for named in (UNMANAGED, f"`rail0` in {SITE_YAML}", "drop addresses 10.99.0.3"):
