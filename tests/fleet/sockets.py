@@ -102,11 +102,14 @@ class Listener:
     def __init__(self, host, place, **_options):
         IcmpSocket(host, None, None).bind(place)
 
+    def fileno(self):
+        return 3
+
     def close(self):
         pass
 
 
-def detach(host, work):
+def detach(host, work, kept=()):
     """A dispatcher becomes a process that waits. Other work is done when the connection ends."""
     if getattr(work, "func", None) is not dispatcher.serve:
         host.detached.append(work)

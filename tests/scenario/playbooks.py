@@ -103,6 +103,17 @@ def converge(model, *arguments, **variables):
     return run
 
 
+def over_storage(guest):
+    """Variables that make Ansible reach a guest through the storage network."""
+    return {
+        "ansible_host": f"10.21.0.{guest[-1]}",
+        "ansible_port": 22,
+        "ansible_ssh_timeout": 15,
+        "ansible_ssh_retries": 0,
+        "ansible_ssh_common_args": f"-o 'ProxyCommand=ssh -F {places.SSH_CONFIG} -W %h:%p node1'",
+    }
+
+
 def run_tasks(hosts, *tasks):
     path = places.RUN / "tasks.yml"
     path.write_text(yaml.safe_dump([{"hosts": hosts, "gather_facts": False, "tasks": list(tasks)}]))

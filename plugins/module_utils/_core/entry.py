@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import os
 import signal
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Callable, NoReturn
 
@@ -69,15 +70,25 @@ def outcome(steps: list[Change], last: Changes, with_diff: bool) -> Json:
     return result
 
 
+@contextlib.contextmanager
+def outlasting_the_connection() -> Iterator[None]:
+    """A change must not stop halfway. When the connection drops, a terminal sends SIGHUP, and Mitogen SIGTERM."""
+    numbers = (signal.SIGHUP, signal.SIGTERM)
+    previous = {number: signal.signal(number, lambda _number, _frame: None) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
 def change(module: AnsibleModule, host: Host, compare: Compare, options: Json, then: Sequel | None = None) -> Json:
     if module.check_mode:
         changes = look(host, compare, options)
         to_come = [Change(summary, lambda: None) for summary in changes.preview]
         return outcome(changes.steps + to_come, changes, module._diff)
-    # A dropped connection must not stop a change halfway.
-    signal.signal(signal.SIGHUP, lambda _number, _frame: None)
     transaction = Transaction()
-    with exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
+    with outlasting_the_connection(), exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
         last = converge(host, compare, options, transaction)
         extra = then(host, transaction) if then else {}
     result = {**outcome(transaction.started, last, module._diff), **extra}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-import importlib.util
+import importlib
 import re
 import sys
 from functools import partial
@@ -34,6 +34,12 @@ def imported_by(name: str, source: str) -> list[str]:
     return found
 
 
+def source_of(module: str) -> str:
+    """Mitogen sends a file only when it is imported."""
+    loader = cast("InspectLoader", importlib.import_module(module).__loader__)
+    return cast("str", loader.get_source(module))
+
+
 def sources() -> dict[str, str]:
     """By their path below the program's folder."""
     found, waiting = {}, [ENTRY]
@@ -41,9 +47,7 @@ def sources() -> dict[str, str]:
         name = waiting.pop()
         path = f"fabricops_rdma/{name.replace('.', '/')}.py"
         if path not in found:
-            spec = importlib.util.find_spec(f"{ROOT}.{name}")
-            loader = cast("InspectLoader", spec and spec.loader)
-            found[path] = loader.get_source(f"{ROOT}.{name}") or ""
+            found[path] = source_of(f"{ROOT}.{name}")
             waiting += imported_by(name, found[path])
     return found
 

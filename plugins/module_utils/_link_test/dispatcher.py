@@ -114,7 +114,7 @@ def open_for(host: Host, offer: Offer) -> dict[str, str]:
             refused[address] = f"it cannot listen at {address} port {PORT}: {error.strerror}"
     host.make_folder(servers.FOLDER)
     if listeners:
-        detach(partial(serve, host, offer, listeners))
+        detach(partial(serve, host, offer, listeners), kept=[listener.fileno() for listener in listeners])
     for listener in listeners:
         listener.close()
     return refused

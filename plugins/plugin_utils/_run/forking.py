@@ -21,6 +21,6 @@ def prepare_for_forks() -> None:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     for name in MODULES:
-        module_loader.find_plugin_with_context(f"fabricops.rdma.{name}", ".py")
+        module_loader.find_plugin_with_context(f"fabricops.rdma.{name}")
     # A worker's garbage collection would otherwise touch, and so copy, every page of its parent.
     gc.freeze()

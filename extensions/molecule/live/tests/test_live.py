@@ -4,10 +4,9 @@ import os
 import signal
 
 import pytest
-from lab import places
 from scenario import guests, playbooks
 from scenario.guests import NODES, SECOND_PORT, sh
-from scenario.playbooks import converge, play, with_networks
+from scenario.playbooks import converge, over_storage, play, with_networks
 
 PORT = {"port": guests.FIRST_PORT}
 MODEL = with_networks(playbooks.example_model(), {"name": "default", **PORT}, {"name": "storage", **PORT})
@@ -265,17 +264,6 @@ def test_a_failed_activation_restores_the_previous_configuration(guest, doomed):
     options = {"networks": [{"name": "default", **doomed, **PORT}, storage], "timeout": 10, "allow_disruption": True}
     playbooks.run_tasks(guest, {"fabricops.rdma.ipoib": options}).refused("The previous configuration is restored")
     assert guests.addresses(guest) == before
-
-
-def over_storage(guest):
-    """Variables that make Ansible reach a guest through the storage network."""
-    return {
-        "ansible_host": f"10.21.0.{guest[-1]}",
-        "ansible_port": 22,
-        "ansible_ssh_timeout": 15,
-        "ansible_ssh_retries": 0,
-        "ansible_ssh_common_args": f"-o 'ProxyCommand=ssh -F {places.SSH_CONFIG} -W %h:%p node1'",
-    }
 
 
 @pytest.mark.long
