@@ -9,8 +9,10 @@ import pytest
 from stand_ins.fat_tree import FatTree, rail_optimized
 
 from plugins.module_utils._topology import analysis, ibnetdiscover, sources
+from plugins.module_utils._topology.graph import Graph
 from plugins.module_utils._topology.rates import ExpectedRates
 from plugins.plugin_utils._report import topology_picture
+from plugins.plugin_utils._verify import cable_ends
 
 SPINES = ["spine1", "spine2", "spine3", "spine4"]
 
@@ -134,6 +136,16 @@ def test_against_a_baseline_each_cable_is_moved_once_and_a_dead_host_is_one_find
         'move the cable of "spine1" port 1 from "leaf1-0" port 39 to "leaf1-0" port 40',
         'move the cable of "spine2" port 1 from "leaf1-0" port 40 to "leaf1-0" port 39',
     ]
+
+
+@pytest.mark.parametrize("name", ["gpu012", "GPU012.example.org"])
+def test_a_dead_hosts_cables_are_put_down_to_its_inventory_name(name):
+    baseline, tree = rail_optimized(), rail_optimized()
+    for rail in range(4):
+        del tree.cables[f"gpu012 mlx5_{rail}", 1]
+    before, now = (ibnetdiscover.parse(each.text(), "topology") for each in (baseline, tree))
+    found = analysis.analyse(now, before)
+    assert [entry["host"] for entry in cable_ends.joined([], found, [now], [Graph(before)], {}, [name])] == [name]
 
 
 def test_a_swapped_card_is_no_missing_cable():

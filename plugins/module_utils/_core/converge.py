@@ -53,7 +53,7 @@ def exclusive(host: Host, timeout: float = LOCK_WAIT_S) -> Iterator[None]:
         yield
         return
     host.make_folder(stored.RUN_FOLDER)
-    with open(f"{host.root}{stored.RUN_FOLDER}/lock", "wb") as lock:
+    with open(host.root + stored.LOCK, "wb") as lock:
 
         def acquired() -> bool:
             try:

@@ -14,6 +14,7 @@ from .types import Json
 FORMAT = 1
 STATE_FOLDER = "/var/lib/fabricops-rdma"
 RUN_FOLDER = "/run/fabricops-rdma"
+LOCK = f"{RUN_FOLDER}/lock"
 IF_DAMAGED = "It says what the collection made on this host. Restore it or delete it."
 MARK = f"Managed by fabricops.rdma (format {FORMAT}). The next run undoes edits."
 MARK_PATTERN = re.compile(r"Managed by fabricops\.rdma \(format (\d+)\)")

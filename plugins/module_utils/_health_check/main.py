@@ -27,7 +27,7 @@ def tell_slurm(host: Host, settings: Settings, verdict: Verdict, history: Histor
     try:
         if verdict.fault:
             history["drained"] = None  # If the answer is lost, the node may have been drained all the same.
-            history["drained"] = Slurm(host, settings).drain(reason_for(verdict.fault), verdict.may_be_everywhere)
+            history["drained"] = Slurm(host, settings).drain(verdict.fault, verdict.may_be_everywhere)
         elif not verdict.undecided and history["drained"] is not False:
             Slurm(host, settings).resume()
             history["drained"] = False

@@ -7,8 +7,10 @@ import re
 
 from .._core.errors import FabricError
 from .._core.host import Host
+from .._core.shapes import Finding
 from .looking import MAY_BE_EVERYWHERE
 from .records import Settings
+from .verdict import reason_for
 
 OURS = "fabricops.rdma: "
 LONGEST_REASON = 200
@@ -47,15 +49,15 @@ class Slurm:
                 "and this fault may be the whole fabric's."
             )
 
-    def drain(self, why: str, may_be_everywhere: bool) -> bool:
+    def drain(self, fault: Finding, may_be_everywhere: bool) -> bool:
         """Say whether the node is now drained by this check."""
         current = self.reason()
         if current and not current.startswith(OURS):
             return False
-        code, is_limited = why.partition(" ")[0], may_be_everywhere and not current
+        code, is_limited = fault["code"], may_be_everywhere and not current
         if is_limited:
             self.check_room(code)
-        wanted = re.sub(r"[^ -~]|[\"|]", " ", OURS + why)[:LONGEST_REASON]
+        wanted = re.sub(r"[^ -~]|[\"|]", " ", OURS + reason_for(fault))[:LONGEST_REASON]
         if current.split(": ")[:2] != wanted.split(": ")[:2]:  # The figures in the evidence change all the time.
             self.run("scontrol", "update", f"NodeName={self.node}", "State=DRAIN", f"Reason={wanted}")
         if is_limited:

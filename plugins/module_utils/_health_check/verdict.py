@@ -26,9 +26,8 @@ class Verdict(NamedTuple):
 @contextlib.contextmanager
 def keeping_modules_out(host: Host) -> Iterator[bool]:
     """Give False if one is at work already. Otherwise they wait, lest the check save over what they tell it."""
-    path = f"{stored.RUN_FOLDER}/lock"
     host.make_folder(stored.RUN_FOLDER)
-    with open(host.root + path, "rb" if host.exists(path) else "ab") as lock:
+    with open(host.root + stored.LOCK, "rb" if host.exists(stored.LOCK) else "ab") as lock:
         is_alone = False
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)

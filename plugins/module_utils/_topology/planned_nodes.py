@@ -9,7 +9,7 @@ from .._core.errors import FabricError
 from .._core.shapes import Cable, CableEnd, Cabling, Node
 from .._core.values import shown
 from .cable_plan import CablePlan, PlannedCable, PlannedPort, part_key
-from .graph import MANAGED_SWITCH, End, Graph, adapter_name, switch_name
+from .graph import MANAGED_SWITCH, End, Graph, adapter_name, short_name, switch_name
 from .ibnetdiscover import LANE_GBPS, blank_node
 
 CHIP = re.compile(r"([LS]\d+/)?U\d+", re.IGNORECASE)
@@ -21,7 +21,7 @@ def names_of(node: Node) -> tuple[set[str], str]:
     digits = node["guid"][2:]
     names = {node["guid"], f"0x{digits.lstrip('0')}", f"s{digits}", f"s-{digits}", f"h-{digits}", node["description"]}
     if adapter := adapter_name(node):
-        return names | {adapter.host, adapter.host.partition(".")[0]}, adapter.device
+        return names | {adapter.host, short_name(adapter.host)}, adapter.device
     managed = MANAGED_SWITCH.fullmatch(node["description"])
     return names | {switch_name(node), node["description"].rpartition("/")[0]}, (managed[2] or "") if managed else ""
 
@@ -40,7 +40,7 @@ class Finder:
 
     def candidates(self, port: PlannedPort, line: int) -> list[Node]:
         name, wanted = port.system.lower(), part_key(port.part)
-        parts = self.systems.get(name) or self.systems.get(name.partition(".")[0], [])
+        parts = self.systems.get(name) or self.systems.get(short_name(name), [])
         # ibdm calls a host's n-th card U<n>.
         spellings = (wanted, re.sub(r"^u(?=\d)", "hca-", wanted or "u1"))
         found = [node for part, node in parts if part in spellings] or [node for _part, node in parts if not wanted]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from ...module_utils._core.shapes import Cabling, Finding, Survey
 from ...module_utils._facts.ports import label, managed_ports
-from ...module_utils._topology.graph import Graph, adapter_name, ends_of
+from ...module_utils._topology.graph import Graph, adapter_name, ends_of, short_name
 
 OF_A_PORTS_CABLE = (
     "link_width_degraded",
@@ -35,7 +35,7 @@ def joined(
     }
     graphs = [*baselines, *map(Graph, topologies)]
     cables = {end["port_guid"]: (graph, link) for graph in graphs for link in graph.links for end in link["ends"]}
-    silent = {host.partition(".")[0]: host for host in hosts if host not in surveys}
+    silent = {short_name(host): host for host in hosts if host not in surveys}
     covered: set[tuple[str, tuple[str, str] | None]] = set()
     for entry in of_subnets:
         for guid in filter(None, (end["port_guid"] for end in entry.get("ends", []))):
@@ -43,8 +43,8 @@ def joined(
             name = adapter_name(graph.nodes[link["ends"][1]["node"]])
             if guid in owners:
                 entry["host"], entry["port"] = owners[guid]
-            elif name and name.host.partition(".")[0] in silent:
-                entry["host"] = silent[name.host.partition(".")[0]]
+            elif name and short_name(name.host) in silent:
+                entry["host"] = silent[short_name(name.host)]
         for ends in entry.get("cables") or [entry.get("ends", [])]:
             covered.update((entry["code"], owners.get(end["port_guid"] or "")) for end in ends)
     guids = {place: guid for guid, place in owners.items()}
