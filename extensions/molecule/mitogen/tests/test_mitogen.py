@@ -52,7 +52,7 @@ def test_verify_sends_traffic_and_leaves_nothing_running():
 
 def test_drift_and_discover_read_the_hosts():
     sh("node2", "ip link set ibs4.8002 mtu 1500")
-    assert play("drift", MODEL).refused("1500").findings() == {("drift", "node2")}
+    assert play("drift", MODEL).refused("MTU 4092").findings() == {("drift", "node2")}
     assert play("site", MODEL).passed().changed == {"node2"}
     play("discover", None).passed()
 
