@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Callable, NoReturn
 
+from . import compiling  # noqa: F401  # pylint: disable=unused-import  # It speeds up the imports that follow.
 from .changes import Change, Changes
 from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look
 from .errors import FabricError
