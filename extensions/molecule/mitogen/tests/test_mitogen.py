@@ -66,8 +66,8 @@ def test_a_change_outlasts_its_connection():
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
     sh("node2", "rm /usr/local/sbin/udevadm")
-    guests.eventually(lambda: sh("node2", "stat -c %G /dev/infiniband/umad0") == "rdma", "the rule is applied", 60)
     guests.eventually(lambda: not guests.succeeds("node2", "pgrep -f [m]itogen:"), "Mitogen has ended", 60)
+    play("drift", model, "--limit", "node2").passed()  # It would name the step that was cut off.
 
 
 def test_a_change_of_the_interface_that_carries_ansible_is_confirmed():
