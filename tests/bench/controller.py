@@ -17,7 +17,7 @@ from . import eight_rails
 from .measuring import Row, cost, medians
 from .replayed import Fleet, record_survey
 
-SITE, VERIFY = "fabricops.rdma.site", "fabricops.rdma.verify"
+SITE, VERIFY, PINGS = "fabricops.rdma.site", "fabricops.rdma.verify", "pings.json"
 
 
 def plan_rows(folder):
@@ -41,7 +41,7 @@ def plan_rows(folder):
 def cpu_rows(folder, survey):
     """A host's cost is the slope between two sizes, which leaves out what a run costs once."""
     few, many = Fleet(folder, 10, survey), Fleet(folder, 210, survey)
-    runs = [partial(fleet.run, playbook) for playbook in ("pings.json", SITE) for fleet in (few, many)]
+    runs = [partial(fleet.run, playbook) for playbook in (PINGS, SITE) for fleet in (few, many)]
     cpu = [run.cpu_seconds for run in medians(*runs)]
     pings, site = (cpu[1] - cpu[0]) / 200, (cpu[3] - cpu[2]) / 200
     measured = f"{site / pings:.2f} times ({site * 1000:.0f} ms against {pings * 1000:.0f} ms)"
@@ -49,13 +49,14 @@ def cpu_rows(folder, survey):
 
 
 def scaling_rows(folder, survey):
+    """Ansible lists a play's hosts again for each host, so that not even two pings grow in step with the fleet."""
     fleets, rows = (Fleet(folder, 400, survey), Fleet(folder, 4000, survey)), []
-    for name in ("site", "verify"):
-        small, large = (fleet.run(f"fabricops.rdma.{name}") for fleet in fleets)
+    for name, playbook in {"`site`": SITE, "`verify`": VERIFY, "two `ping` tasks": PINGS}.items():
+        small, large = (fleet.run(playbook) for fleet in fleets)
         ratio = large.seconds / small.seconds
         measured = f"{ratio:.1f} times ({small.seconds:.0f} s to {large.seconds:.0f} s); {large.megabytes:.0f} MB"
-        met = ratio <= 11 and large.megabytes < 1000
-        rows.append(Row(f"`{name}` from 400 to 4,000 hosts", "11 times; 1 GB", measured, met))
+        target, met = ("", None) if playbook == PINGS else ("11 times; 1 GB", ratio <= 11 and large.megabytes < 1000)
+        rows.append(Row(f"{name} from 400 to 4,000 hosts", target, measured, met))
     return rows
 
 
