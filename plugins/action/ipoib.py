@@ -14,9 +14,17 @@ from ..plugin_utils._run.call import Result
 
 
 class ActionModule(RecordedAction, normal.ActionModule):
-    def confirm(self, path: str) -> bool:
+    def hang_up(self) -> None:
+        """With become, Mitogen resets all but the last hop. For root that leaves none."""
+        become, self._connection.become = self._connection.become, None
         try:
             self._connection.reset()
+        finally:
+            self._connection.become = become
+
+    def confirm(self, path: str) -> bool:
+        try:
+            self.hang_up()
             return bool(self._low_level_execute_command(f"rm {shlex.quote(path)}")["rc"] == 0)
         except AnsibleConnectionFailure:
             return False

@@ -166,6 +166,8 @@ build:
   type: str
 """
 
+# Mitogen sends a file when it is imported, and in the middle of an install the connection may be gone.
+from ansible.module_utils import urls  # noqa: F401  # pylint: disable=unused-import
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage

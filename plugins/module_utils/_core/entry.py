@@ -72,10 +72,14 @@ def outcome(steps: list[Change], last: Changes, with_diff: bool) -> Json:
 
 
 @contextlib.contextmanager
-def outlasting_the_connection() -> Iterator[None]:
+def outlasting_the_connection(transaction: Transaction) -> Iterator[None]:
     """A change must not stop halfway. When the connection drops, a terminal sends SIGHUP, and Mitogen SIGTERM."""
-    numbers = (signal.SIGHUP, signal.SIGTERM)
-    previous = {number: signal.signal(number, lambda _number, _frame: None) for number in numbers}
+
+    def end_unless_begun(number: int, _frame: object) -> None:
+        if not transaction.started:
+            raise SystemExit(128 + number)
+
+    previous = {number: signal.signal(number, end_unless_begun) for number in (signal.SIGHUP, signal.SIGTERM)}
     try:
         yield
     finally:
@@ -89,7 +93,7 @@ def change(module: AnsibleModule, host: Host, compare: Compare, options: Json, t
         to_come = [Change(summary, lambda: None) for summary in changes.preview]
         return outcome(changes.steps + to_come, changes, module._diff)
     transaction = Transaction()
-    with outlasting_the_connection(), exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
+    with outlasting_the_connection(transaction), exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
         last = converge(host, compare, options, transaction)
         extra = then(host, transaction) if then else {}
     result = {**outcome(transaction.started, last, module._diff), **extra}

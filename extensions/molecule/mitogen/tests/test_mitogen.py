@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from lab import places
 from scenario import guests, playbooks
 from scenario.guests import put, sh
 from scenario.playbooks import MITOGEN, example_model, over_storage, play, with_networks
@@ -24,11 +25,31 @@ def strategy(monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-def storage_of_node2(**changed):
+@pytest.fixture(scope="module")
+def admin():
+    sh(
+        "node2",
+        "apt-get update -qq; apt-get install -qq -y sudo; useradd -m admin; cp -r .ssh ~admin; chown -R admin ~admin",
+    )
+    put("node2", "/etc/sudoers.d/admin", "admin ALL=(ALL) NOPASSWD: ALL\n", "440")
+
+
+@pytest.fixture(params=["root", "admin"])
+def login(request, admin):
+    """The lab's shared connection would hide whether a new one can be made."""
+    return {"ansible_user": request.param, "ansible_ssh_extra_args": "-o ControlPath=none"}
+
+
+def change_storage_through_it(login, *addresses):
     default = {"name": "default", "port": guests.FIRST_PORT, "addresses": ["10.20.0.2/16", "fd00:20::2/64"]}
-    storage = {"name": "storage", "port": guests.FIRST_PORT, "pkey": "0x8002", "mtu": 4092, **changed}
+    storage = {"name": "storage", "port": guests.FIRST_PORT, "pkey": "0x8002", "mtu": 4092, "addresses": [*addresses]}
     options = {"networks": [default, storage], "allow_disruption": True, "revert_after": 40}
-    return playbooks.run_tasks("node2", {"fabricops.rdma.ipoib": options, "vars": over_storage("node2")})
+    task = {"fabricops.rdma.ipoib": options, "become": True, "vars": {**over_storage("node2"), **login}}
+    return playbooks.run_tasks("node2", task)
+
+
+def await_the_end_of_mitogen(guest, limit=20):
+    guests.eventually(lambda: not guests.succeeds(guest, "pgrep -f [m]itogen:"), "Mitogen has ended", limit)
 
 
 def test_site_provisions_bare_hosts_as_the_usual_strategy_would(monkeypatch):
@@ -45,9 +66,7 @@ def test_verify_sends_traffic_and_leaves_nothing_running():
     tests = play("verify", MODEL).passed().report["tests"]
     assert {test["status"] for test in tests if test["test"] == "tcp"} == {"passed"}
     for guest in PAIR:
-        guests.eventually(
-            lambda guest=guest: not guests.succeeds(guest, "pgrep -f [m]itogen:"), "Mitogen has ended", 20
-        )
+        await_the_end_of_mitogen(guest)
 
 
 def test_drift_and_discover_read_the_hosts():
@@ -57,29 +76,34 @@ def test_drift_and_discover_read_the_hosts():
     play("discover", None).passed()
 
 
-def test_a_change_outlasts_its_connection():
-    model = {**MODEL, "fabric_udev": {"umad_group": "rdma"}}
+def test_a_change_outlasts_its_connection(login):
+    group = {"root": "rdma", "admin": "adm"}[login["ansible_user"]]
+    model = {**MODEL, "fabric_udev": {"umad_group": group}, "hosts": {"node2": login}}
     put("node2", "/usr/local/sbin/udevadm", SLOW_UDEVADM, "755")
     playbooks.set_model(model)
     process = playbooks.start("site", "--limit", "node2")
     guests.eventually(lambda: guests.succeeds("node2", "test -e /run/begun"), "the change has begun")
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
-    sh("node2", "rm /usr/local/sbin/udevadm")
-    guests.eventually(lambda: not guests.succeeds("node2", "pgrep -f [m]itogen:"), "Mitogen has ended", 60)
+    sh("node2", "rm /usr/local/sbin/udevadm /run/begun")
+    await_the_end_of_mitogen("node2", 60)
     play("drift", model, "--limit", "node2").passed()  # It would name the step that was cut off.
 
 
-def test_a_change_of_the_interface_that_carries_ansible_is_confirmed():
-    assert storage_of_node2(addresses=["10.21.0.2/16", "10.21.0.98/16"]).passed().changed == {"node2"}
-    guests.eventually(lambda: not guests.succeeds("node2", "pgrep -f [m]itogen:"), "nothing waits to undo it", 20)
-    guests.reaches("node1", "10.21.0.98")
+def test_a_change_of_the_interface_that_carries_ansible_is_confirmed(login):
+    added = {"root": "10.21.0.97", "admin": "10.21.0.98"}[login["ansible_user"]]
+    assert change_storage_through_it(login, "10.21.0.2/16", f"{added}/16").passed().changed == {"node2"}
+    await_the_end_of_mitogen("node2")  # And with it what would undo the change.
+    guests.reaches("node1", added)
 
 
-def test_a_host_that_locks_ansible_out_restores_itself():
-    storage_of_node2(addresses=["10.21.0.99/16"]).refused()
-    guests.reaches("node1", "10.21.0.2", 4092)
-    guests.eventually(lambda: not guests.succeeds("node2", "grep -r 10.21.0.99 /etc/network"), "the files are back")
+def test_a_change_after_which_nobody_can_log_in_is_undone(login, tmp_path):
+    proxy = f'sh -c "mkdir {tmp_path}/used && exec ssh -F {places.SSH_CONFIG} -W %h:%p node1"'
+    only_once = {**login, "ansible_ssh_common_args": f"-o 'ProxyCommand={proxy}'"}
+    change_storage_through_it(only_once, "10.21.0.2/16", "10.21.0.99/16").refused("could not connect again")
+    await_the_end_of_mitogen("node2", 90)
+    assert "10.21.0.99/16" not in guests.addresses("node2")
+    assert not guests.succeeds("node2", "grep -r 10.21.0.99 /etc/network")
 
 
 def test_a_dead_host_is_reported_and_the_other_goes_on():
