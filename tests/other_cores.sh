@@ -20,7 +20,7 @@ try_core() {
         return
     fi
     "$python" -m venv "$venv"
-    "$venv/bin/pip" install --quiet --upgrade "$requirement" netaddr pytest pytest-xdist hypothesis
+    "$venv/bin/pip" install --quiet --upgrade "$requirement" ansible-runner netaddr pytest pytest-xdist hypothesis
     PATH=$venv/bin:$PATH tests/sanity.sh | tee "$venv/sanity.log"
     PATH=$venv/bin:$PATH pytest --quiet --numprocesses=2 --ignore=tests/controller/test_packaging.py
     summary+=("$name ansible-core: passed on $("$venv/bin/ansible" --version | sed -n 1p), $("$venv/bin/python" --version)")

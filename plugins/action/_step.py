@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, cast
 
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -60,6 +60,8 @@ class ActionModule(ActionBase):
                     return old_python.with_a_newer_one(self.run_shell, partial(attempt, module, options))
             except AnsibleConnectionFailure as error:
                 return {"unreachable": True, "msg": str(error)}
+            except AnsibleError as error:  # Before 2.19 it would end a loop without saying at which item.
+                return {"failed": True, "msg": str(error)}
             return result
 
         def read_inventory(overrides: Mapping[str, object]) -> Inventory:
