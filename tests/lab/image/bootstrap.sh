@@ -17,7 +17,7 @@ offered=(
 )
 build_tools=(linux-headers-amd64 gcc make dkms apt-utils cpio busybox-static)
 if [ "$release" = bookworm ]; then
-    offered+=(slurmctld slurm-client prometheus-node-exporter ucx-utils bind9-utils)
+    offered+=(slurmctld slurm-client prometheus-node-exporter ucx-utils bind9-utils sudo)
     build_tools+=(dnf zypper rpm createrepo-c gnupg dpkg-dev genisoimage ibsim-utils prometheus)
 fi
 
