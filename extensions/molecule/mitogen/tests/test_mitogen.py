@@ -27,10 +27,9 @@ def strategy(monkeypatch):
 
 @pytest.fixture(scope="module")
 def admin():
-    sh(
-        "node2",
-        "apt-get update -qq; apt-get install -qq -y sudo; useradd -m admin; cp -r .ssh ~admin; chown -R admin ~admin",
-    )
+    sh("node2", "apt-get update -qq; apt-get install -qq -y sudo")
+    # sshd turns away an account whose password is locked.
+    sh("node2", "useradd -m -p '*' admin; cp -r .ssh ~admin; chown -R admin ~admin")
     put("node2", "/etc/sudoers.d/admin", "admin ALL=(ALL) NOPASSWD: ALL\n", "440")
 
 
