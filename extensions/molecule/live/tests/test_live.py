@@ -104,9 +104,9 @@ def test_a_master_that_missed_a_change_does_not_take_over_with_its_old_partition
     with guests.no_packet_lost("node3", "10.22.0.2"):
         ask = f"sminfo -C {guests.DEVICE} -P 1 $(cat {guests.SYSFS_PORT}/lid) | grep SMINFO_STANDBY"
         guests.eventually(lambda: guests.succeeds("node1", ask), "node1 is standby")
-        assert play("verify", MODEL, verify_level="quick").passed().findings("warning") == {
-            ("subnet_manager_stale", None)
-        }
+        run = play("verify", MODEL, verify_level="quick").refused()
+        assert {code for code, _host in run.findings()} == {"pkey_unexpected"}  # The new partition has stayed.
+        assert run.findings("warning") == {("subnet_manager_stale", None)}
         assert guests.is_master("node2")
         assert converge(wider).findings("warning") == set()
     assert guests.is_master("node1")
