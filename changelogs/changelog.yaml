@@ -242,6 +242,7 @@ releases:
         take ``thresholds``, and groups ``fabric_thresholds``.
       - A network's ``zone`` puts its interfaces into a firewalld zone, on every back
         end.
+      - The playbooks work under Mitogen's strategy.
       - A plane may name a ``ufm``, which then gets its partitions over REST.
       - A run has fewer tasks and costs the controller less. ``verify`` takes the
         same number of executions at any size, and needs TCP ports 18515 to 18579
