@@ -39,7 +39,7 @@ def main() -> None:
     elif arguments.command == "images":
         images.ensure({guest.release for layout in LAYOUTS.values() for guest in layout})
     elif control.is_running():
-        control.order("cable", name=arguments.name, width=arguments.width)
+        control.set_width(arguments.name, arguments.width)
     else:
         raise LabError("no lab is running. Start one with: make lab-up")
 

@@ -16,6 +16,7 @@ from .errors import LabError
 from .layouts import LAYOUTS, Guest
 
 BOOT_LIMIT_S = 400
+SWEEP_LIMIT_S = 120
 
 
 def order(verb: str, /, **arguments: object) -> dict[str, Any]:
@@ -64,6 +65,17 @@ def wait_for_boot(guest: Guest, earlier_boot: str = "") -> None:
             reported = time.monotonic()
             print(f"lab: waiting for {guest.name} ({reported - started:.0f} s)", flush=True)
         time.sleep(1)
+
+
+def set_width(cable: str, width: int) -> None:
+    """A link that changes its width goes down, and stays so until the subnet manager's next sweep."""
+    comes_back = width > 0 and cable in order("status")["active"]
+    deadline = time.monotonic() + SWEEP_LIMIT_S
+    order("cable", name=cable, width=width)
+    while comes_back and cable not in order("status")["active"]:
+        if time.monotonic() > deadline:
+            raise LabError(f"no subnet manager brought {cable} up again in {SWEEP_LIMIT_S} s. Check that opensm runs.")
+        time.sleep(0.5)
 
 
 def start_supervisor(layout: str, accelerator: str) -> subprocess.Popen[bytes]:

@@ -59,7 +59,8 @@ class Supervisor:
         try:
             self.obey(*json.loads(await reader.readline()))
             running = [name for name, machine in self.machines.items() if machine.poll() is None]
-            writer.write(json.dumps({"layout": self.layout, "running": running}).encode())
+            active = [name for name, port in self.wiring.ports.items() if port.is_active_at_its_width]
+            writer.write(json.dumps({"layout": self.layout, "running": running, "active": active}).encode())
         finally:
             writer.close()
 

@@ -56,6 +56,10 @@ class Port:
     def state(self) -> int:
         return self.info[32] & 15
 
+    @property
+    def is_active_at_its_width(self) -> bool:
+        return self.state == ACTIVE and self.link[1] == WIDTH_CODES[self.cable.width]
+
     def set_state(self, state: int) -> None:
         self.info[32:34] = bytes([0x70 | state, 0x22 if state == DOWN else 0x52])
 
