@@ -1,5 +1,7 @@
 """Everything persistent can be written with no adapter and no running systemd."""
 
+import pytest
+
 GUID = "0x0002c903003178f1"
 MODULES = {
     "kernel_modules": {"modules": ["mlx5_ib", "ib_ipoib"], "options": {"ib_ipoib": {"send_queue_size": 256}}},
@@ -15,6 +17,7 @@ MODULES = {
 }
 
 
+@pytest.mark.long
 def test_an_image_gets_every_file_and_loses_them_again(make_chroot, converge):
     image = make_chroot()
     for module, options in MODULES.items():

@@ -45,7 +45,7 @@ def calls(chroot):
     return chroot.sh("cat /var/log/stand-in").splitlines()
 
 
-@pytest.mark.parametrize("family", DISTROS)
+@pytest.mark.parametrize("family", ["el", *(pytest.param(name, marks=pytest.mark.long) for name in ("debian", "suse"))])
 def test_from_inbox_to_doca_to_mlnx_ofed_and_back(make_chroot, run_module, converge, family):
     host = make_chroot(family)
     assert run_module(host, "rdma_stack", stack="inbox")["changed"]
@@ -112,6 +112,7 @@ def test_an_archive_is_fetched_once_and_built_once_for_all_hosts(make_chroot, ru
     assert {host.sh("modinfo -k $(ls /lib/modules) -F version mlx5_core") for host in hosts} == {NEWER}
 
 
+@pytest.mark.long
 def test_after_a_kernel_update_the_next_run_rebuilds(make_chroot, converge):
     host, options = make_chroot("el"), from_archive(family="el", kernel_support="auto")
     converge(host, **options)
@@ -121,6 +122,7 @@ def test_after_a_kernel_update_the_next_run_rebuilds(make_chroot, converge):
     assert host.sh("ls /lib/modules/6.9.0/updates") == "mlx5_core.ko"
 
 
+@pytest.mark.long
 def test_docas_tool_builds_for_each_kernel(make_chroot, run_module, converge):
     host = make_chroot("el")
     converge(host, **{**DOCA, "version": "2.9.0"}, kernel_support="build")
@@ -132,6 +134,7 @@ def test_docas_tool_builds_for_each_kernel(make_chroot, run_module, converge):
     assert host.sh("ls -d /tmp/DOCA.* 2>/dev/null || true") == ""
 
 
+@pytest.mark.long
 def test_docas_offline_package_and_mlnx_ofeds_repository(make_chroot, run_module, converge):
     host = make_chroot()
     offline = {"stack": "doca", "version": "3.2.0", "source": "/mnt/doca-host.deb", "remote_src": True}
@@ -146,6 +149,7 @@ def test_docas_offline_package_and_mlnx_ofeds_repository(make_chroot, run_module
     assert core_version(host).startswith("2410mlnx")
 
 
+@pytest.mark.long
 def test_a_new_profile_installs_again_and_an_image_is_never_flashed(make_chroot, run_module, converge):
     host = make_chroot()
     assert run_module(host, "rdma_stack", check_mode=True, **from_archive())["changed"]
@@ -188,6 +192,7 @@ def test_a_package_that_needs_the_old_stack_goes_only_if_allowed(make_chroot, ru
     assert host.sh("rpm -q createrepo libfabric").startswith("createrepo-")
 
 
+@pytest.mark.long
 def test_dependent_modules_are_rebuilt_or_reported_first(make_chroot, run_module, converge):
     host = make_chroot()
     host.sh(f"{DEPENDENT.format('nvidia_peermem')}; {DEPENDENT.format('ko2iblnd')}; rm -r /var/lib/dkms/ko2iblnd")
