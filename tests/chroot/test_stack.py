@@ -45,7 +45,9 @@ def calls(chroot):
     return chroot.sh("cat /var/log/stand-in").splitlines()
 
 
-@pytest.mark.parametrize("family", ["el", *(pytest.param(name, marks=pytest.mark.long) for name in ("debian", "suse"))])
+@pytest.mark.parametrize(
+    "family", [name if name == "el" else pytest.param(name, marks=pytest.mark.long) for name in DISTROS]
+)
 def test_from_inbox_to_doca_to_mlnx_ofed_and_back(make_chroot, run_module, converge, family):
     host = make_chroot(family)
     assert run_module(host, "rdma_stack", stack="inbox")["changed"]
