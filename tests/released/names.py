@@ -5,6 +5,9 @@ import ast
 import yaml
 from lab.places import PROJECT
 
+from plugins.module_utils._checks.catalogue import KINDS
+from plugins.plugin_utils._model import network, variables
+
 
 def documented(path, name):
     texts = (node.value.value for node in ast.parse(path.read_text()).body if is_assignment_to(node, name))
@@ -30,3 +33,12 @@ def public_names():
     for path in PROJECT.glob("roles/*/meta/argument_specs.yml"):
         names += [f"role {name}" for name in yaml.safe_load(path.read_text())["argument_specs"]["main"]["options"]]
     return sorted(names)
+
+
+def all_names():
+    return {
+        *public_names(),
+        *(f"finding {code}" for code in KINDS),
+        *(f"variable {name}" for name in variables.KNOWN),
+        *(f"network {key}" for key in network.KEYS),
+    }

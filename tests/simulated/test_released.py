@@ -1,23 +1,22 @@
 """Playbooks that were written for a release keep working, and what it stored is still read.
 
 tests/released has a model for each release, with what that release made of it on the simulated cluster.
+tests/released/record.py writes them.
 """
 
 import json
 
 import pytest
 import yaml
-from fleet import catalogue
-from fleet.cluster import Cluster
 from lab.places import PROJECT
-from released.names import public_names
-
-from plugins.module_utils._checks.catalogue import KINDS
-from plugins.plugin_utils._model import network, variables
+from released.hosts import restored_cluster, run_standing_check
+from released.names import all_names
 
 pytestmark = pytest.mark.parametrize(
     "release", sorted(PROJECT.glob("tests/released/[0-9]*")), ids=lambda path: path.name
 )
+# Other programs read these while the host works.
+READ_BY_JOBS = ("/etc/hosts", "/etc/nccl.conf", "/etc/ucx/ucx.conf", "/etc/lnet.conf")
 
 
 def assert_holds(now, then, where=""):
@@ -34,38 +33,28 @@ def assert_holds(now, then, where=""):
 
 
 def test_no_name_is_gone(release):
-    names = {
-        *public_names(),
-        *(f"finding {code}" for code in KINDS),
-        *(f"variable {name}" for name in variables.KNOWN),
-        *(f"network {key}" for key in network.KEYS),
-    }
-    assert set((release / "names.txt").read_text().splitlines()) - names == set()
+    assert set((release / "names.txt").read_text().splitlines()) - all_names() == set()
 
 
-def restore(cluster, release):
-    """Give the hosts their packages and the release's files, and boot them."""
-    for name, files in json.loads((release / "hosts.json").read_text()).items():
+def what_jobs_rely_on(cluster):
+    found = {}
+    for name in cluster.names:
         host = cluster.host(name)
-        assert not host.execute("rdma_stack", {}).get("failed")
-        if "/etc/opensm/opensm.conf" in files:
-            host.run(["apt-get", "--yes", "install", "opensm"])
-        for path, entry in files.items():
-            if "link" in entry:
-                host.symlink(path, entry["link"])
-            else:
-                host.remove(path)
-                host.write(path, entry["text"], int(entry["mode"], 8))
-        cluster.reboot(name)
-    cluster.forget_events()
+        lines = [line for path in READ_BY_JOBS for line in (host.read(path) or "").splitlines()]
+        found[name] = host.addresses(), host.pkeys(1), host.pkeys(2), [line for line in lines if line[:1] != "#"]
+    return found
 
 
-def test_its_hosts_are_left_as_they_are_and_its_model_means_the_same(tmp_path, release):
-    cluster = Cluster(tmp_path, dict.fromkeys(["node1", "node2", "node3"], catalogue.TWO_PORTS))
-    restore(cluster, release)
-    model = yaml.safe_load((release / "model.yml").read_text())
+def test_its_hosts_are_not_interrupted_and_its_model_means_the_same(tmp_path, release):
+    """The first run may bring the collection's own files up to date, such as the standing check's code."""
+    cluster, model = restored_cluster(tmp_path, release), yaml.safe_load((release / "model.yml").read_text())
+    before = what_jobs_rely_on(cluster)
+    first = cluster.play("site", model).passed()
+    assert (first.report["pending"], first.findings("error", "warning")) == ([], set())
     report = cluster.play("site", model).unchanged().report
-    assert cluster.disruptions() == []
+    assert (cluster.disruptions(), what_jobs_rely_on(cluster)) == ([], before)
+    if "fabric_health_check" in model:
+        assert [run_standing_check(cluster.host(name)) for name in cluster.names] == [0] * len(cluster.names)
 
     plan = {**json.loads((release / "plan.json").read_text()), "output_dir": str(cluster.output)}
     assert_holds(json.loads((cluster.output / "plan.json").read_text()), plan)
