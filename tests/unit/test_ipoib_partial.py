@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -46,6 +47,10 @@ def node(host, monkeypatch):
     monkeypatch.setattr(entry, "Host", lambda **_keywords: host)
     monkeypatch.setattr(entry.signal, "signal", lambda *_arguments: None)
     return host
+
+
+def no_space(*_arguments, **_options):
+    raise OSError(28, "No space left on device")
 
 
 def run(networks, check_mode=False, then=None, **options):
@@ -119,6 +124,29 @@ def test_the_guard_is_armed_although_the_task_fails(node, monkeypatch):
     assert result["failed"]
     assert node.exists(result["confirm_by_deleting"])
     watchers[0]()
+    assert node.names(FILES) == []
+
+
+@pytest.mark.parametrize("is_confirmed", [False, True])
+def test_the_guard_needs_no_free_disk_and_leaves_no_original_behind(node, monkeypatch, is_confirmed):
+    run([DEFAULT])
+    watchers, path = [], f"{FILES}/fabricops-0-ib0"
+    node.write(path, node.read(path) + "# edited\n")
+    monkeypatch.setattr(guard, "detach", watchers.append)
+    monkeypatch.setattr(guard, "carrying_interface", lambda *_arguments: True)
+    result = run([DEFAULT], then=guard.Guard(node, 0).arm)
+    if is_confirmed:
+        node.remove(result["confirm_by_deleting"])
+    monkeypatch.setattr(tempfile, "mkstemp", no_space)
+    watchers[0]()
+    assert ("# edited" in node.read(path)) != is_confirmed
+    assert node.names(FILES) == ["fabricops-0-ib0"]
+
+
+def test_a_change_that_cannot_be_guarded_is_undone(node, monkeypatch):
+    monkeypatch.setattr(guard, "detach", no_space)
+    monkeypatch.setattr(guard, "carrying_interface", lambda *_arguments: True)
+    assert "is restored" in run([DEFAULT], then=guard.Guard(node, 0).arm)["msg"]
     assert node.names(FILES) == []
 
 

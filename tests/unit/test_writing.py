@@ -1,13 +1,15 @@
 """Whose a file is after it was written, edited or put back, with the real atomic_move."""
 
+import errno
 import os
 import stat
+import tempfile
 from functools import partial
 
 import pytest
 from ansible.module_utils import basic
 
-from plugins.module_utils._core import entry
+from plugins.module_utils._core import entry, originals
 from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.converge import Transaction, converge
 from plugins.module_utils._core.errors import FabricError
@@ -81,17 +83,17 @@ def test_the_mode_of_opafm_xml_is_the_sites_business(host):
     assert attributes(host, path) == (0o600, SITE_OWNER)
 
 
-@pytest.mark.parametrize(
-    "plan",
-    [
-        lambda changes: changes.file("/etc/site", None),
-        lambda changes: changes.file("/etc/site", "ours"),
-        lambda changes: changes.edit("/etc/site", "edited"),
-        lambda changes: changes.edit("/etc/link", "edited"),
-        lambda changes: changes.file("/etc/link", "ours"),
-        lambda changes: changes.symlink("mask", "/etc/site", "/dev/null"),
-    ],
-)
+ON_A_SITES_FILE = [
+    lambda changes: changes.file("/etc/site", None),
+    lambda changes: changes.file("/etc/site", "ours"),
+    lambda changes: changes.edit("/etc/site", "edited"),
+    lambda changes: changes.edit("/etc/link", "edited"),
+    lambda changes: changes.file("/etc/link", "ours"),
+    lambda changes: changes.symlink("mask", "/etc/site", "/dev/null"),
+]
+
+
+@pytest.mark.parametrize("plan", ON_A_SITES_FILE)
 def test_a_rollback_gives_the_site_its_file_back(host, plan):
     site_file(host, "/etc/site", "theirs", 0o640)
     host.symlink("/etc/link", "site")
@@ -101,7 +103,11 @@ def test_a_rollback_gives_the_site_its_file_back(host, plan):
     assert host.names("/etc") == ["link", "site"]
 
 
-def test_a_removed_file_comes_back_with_its_label(host, monkeypatch):
+def test_without_hard_links_a_removed_file_comes_back_with_its_label(host, monkeypatch):
+    def link(*_arguments, **_options):
+        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
+
+    monkeypatch.setattr(os, "link", link)
     site_file(host, "/etc/site", "theirs")
     labels = []
     monkeypatch.setattr(os, "listxattr", lambda path: ["security.selinux", "security.ima"])
@@ -162,3 +168,66 @@ def test_fail_json_in_a_move_does_not_end_the_module(host):
 
     host.atomic_move = partial(entry.atomic_move, Older())
     assert "set selinux context failed" in fail_after(host, lambda changes: changes.file("/etc/new", "new"))
+
+
+def fill_the_disk(monkeypatch):
+    """Whatever would take a block or an inode fails. Renaming and deleting do not."""
+
+    def no_space(*_arguments, **_options):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    for module, name in ((tempfile, "mkstemp"), (os, "symlink"), (os, "link"), (os, "mkdir")):
+        monkeypatch.setattr(module, name, no_space)
+
+
+@pytest.mark.parametrize("plan", ON_A_SITES_FILE)
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_a_rollback_needs_no_free_disk(host, monkeypatch, plan, from_the_start):
+    site_file(host, "/etc/site", "theirs", 0o640)
+    host.symlink("/etc/link", "site")
+
+    def plan_and_fill(changes):
+        if not from_the_start:
+            plan(changes)
+        changes.add("fill the disk", partial(fill_the_disk, monkeypatch))
+        if from_the_start:
+            plan(changes)
+
+    assert ("No space left" in fail_after(host, plan_and_fill)) == from_the_start
+    assert (host.read("/etc/site"), host.link("/etc/link")) == ("theirs\n", "site")
+    assert attributes(host, "/etc/site") == (0o640, SITE_OWNER)
+    assert host.names("/etc") == ["link", "site"]
+
+
+def test_a_file_that_two_rounds_have_changed_is_restored_on_a_full_disk(host, monkeypatch):
+    host.write("/etc/ours", "0")
+
+    def compare(host, _options):
+        changes = Changes(host)
+        if host.read("/etc/ours") == "2":
+            fill_the_disk(monkeypatch)
+        changes.file("/etc/ours", str(int(host.read("/etc/ours")) + 1))
+        return changes
+
+    with pytest.raises(FabricError, match=r"No space left.*is restored"):
+        converge(host, compare, {}, Transaction())
+    assert (host.read("/etc/ours"), host.names("/etc")) == ("0", ["ours"])
+
+
+def test_a_restored_file_is_new_to_a_daemon_that_goes_by_its_time(host):
+    host.write("/etc/ours", "old")
+    os.utime(host.root + "/etc/ours", (1, 1))
+    fail_after(host, lambda changes: changes.file("/etc/ours", "new"))
+    assert host.stat("/etc/ours").st_mtime > 1
+
+
+def test_a_change_leaves_no_original_behind_nor_that_of_a_killed_run(host):
+    host.put({"/etc/ours": "old", f"/etc/.0badf00d{originals.SUFFIX}": "older", "/etc/.theirs~": "a backup"})
+
+    def compare(host, _options):
+        changes = Changes(host)
+        changes.file("/etc/ours", "new")
+        return changes
+
+    converge(host, compare, {}, Transaction())
+    assert host.names("/etc") == [".theirs~", "ours"]

@@ -94,6 +94,17 @@ def check_progress(changes: Changes, transaction: Transaction) -> None:
         raise FabricError(f"This did not take effect: {'; '.join(step.summary for step in changes.steps)}.")
 
 
+@contextlib.contextmanager
+def undone_on_failure(host: Host, transaction: Transaction) -> Iterator[None]:
+    with host.originals.held():
+        try:
+            yield
+        except (FabricError, OSError) as error:
+            details = error.details if isinstance(error, FabricError) else {}
+            lasting = any(step.undo is None for step in transaction.started[:-1])
+            raise FabricError(f"{error}{transaction.roll_back()}", changed=lasting, **details) from error
+
+
 def converge(host: Host, compare: Compare, options: Json, transaction: Transaction) -> Changes:
     """Return the last comparison, which has no steps left."""
     changes = look_until_ready(host, compare, options)
@@ -101,14 +112,10 @@ def converge(host: Host, compare: Compare, options: Json, transaction: Transacti
         compare = changes.compare_the_rest
         changes = look(host, compare, options)
     refuse(changes.unmet)
-    try:
+    with undone_on_failure(host, transaction):
         while changes.steps:
             transaction.apply(changes)
             changes = look_until_ready(host, compare, options)
             refuse(changes.unmet)
             check_progress(changes, transaction)
-    except (FabricError, OSError) as error:
-        details = error.details if isinstance(error, FabricError) else {}
-        lasting = any(step.undo is None for step in transaction.started[:-1])
-        raise FabricError(f"{error}{transaction.roll_back()}", changed=lasting, **details) from error
     return changes

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Callable, NoReturn
 
 from . import compiling  # noqa: F401  # pylint: disable=unused-import  # It speeds up the imports that follow.
 from .changes import Change, Changes
-from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look
+from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look, undone_on_failure
 from .errors import FabricError
 from .host import Host
 from .secrets import without_logins
@@ -93,9 +93,11 @@ def change(module: AnsibleModule, host: Host, compare: Compare, options: Json, t
         to_come = [Change(summary, lambda: None) for summary in changes.preview]
         return outcome(changes.steps + to_come, changes, module._diff)
     transaction = Transaction()
-    with outlasting_the_connection(transaction), exclusive(host, options.get("install_timeout", LOCK_WAIT_S)):
+    lock = exclusive(host, options.get("install_timeout", LOCK_WAIT_S))
+    with outlasting_the_connection(transaction), lock, host.originals.held():
         last = converge(host, compare, options, transaction)
-        extra = then(host, transaction) if then else {}
+        with undone_on_failure(host, transaction):
+            extra = then(host, transaction) if then else {}
     result = {**outcome(transaction.started, last, module._diff), **extra}
     if last.left_undone:
         raise FabricError("\n".join(dict.fromkeys(last.left_undone)), **result)

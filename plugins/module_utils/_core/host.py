@@ -7,20 +7,14 @@ import glob
 import os
 import shutil
 from collections.abc import Iterator
-from typing import Callable, NamedTuple
+from functools import cached_property
+from typing import Callable
 
 from . import replacing
 from .commands import Result, run_process, search_path
 from .errors import FabricError
+from .originals import Originals, Snapshot
 from .text import decode
-
-
-class Snapshot(NamedTuple):
-    """What is at a path: a link, a file with its attributes, or nothing."""
-
-    path: str
-    link: str | None = None
-    file: tuple[str, replacing.Attributes] | None = None
 
 
 class Host:
@@ -36,6 +30,10 @@ class Host:
         self.root = root
         self.runner = runner
         self.atomic_move = atomic_move
+
+    @cached_property
+    def originals(self) -> Originals:
+        return Originals(self.root)
 
     def read(self, path: str) -> str | None:
         try:
@@ -103,9 +101,10 @@ class Host:
 
     @contextlib.contextmanager
     def successor(self, path: str, text: str, attributes: replacing.Attributes) -> Iterator[str]:
-        self.make_folder(os.path.dirname(path))
         try:
+            self.make_folder(os.path.dirname(path))
             with replacing.successor(self.root + path, text, attributes) as temporary:
+                self.keep_original(path)
                 yield temporary
         except OSError as error:
             if isinstance(error, PermissionError) and os.geteuid() != 0:
@@ -115,8 +114,12 @@ class Host:
     def write(self, path: str, text: str, mode: int = 0o644) -> None:
         """Put a file of the collection's in place atomically, so that a daemon never reads half of it."""
         place = self.root + path
+        has_wrong_attributes = replacing.would_pass_on_wrong_attributes(place, mode)
+        if not has_wrong_attributes and self.read(path) == text:
+            os.utime(place)  # The same in effect, and it works on a full disk.
+            return
         with self.successor(path, text, replacing.Attributes(mode)) as temporary:
-            if replacing.would_pass_on_wrong_attributes(place, mode):
+            if has_wrong_attributes:
                 os.replace(temporary, place)
             else:
                 with replacing.allowing_only(mode):
@@ -139,6 +142,11 @@ class Host:
         return self.resolve(path) if self.link(path) else path
 
     def snapshot(self, path: str) -> Snapshot:
+        """What is at the path now, for `restore`."""
+        self.originals.restorable.add(path)
+        return self.look_at(path)
+
+    def look_at(self, path: str) -> Snapshot:
         link = self.link(path)
         if link:
             return Snapshot(path, link=link)
@@ -147,16 +155,29 @@ class Host:
             return Snapshot(path)
         return Snapshot(path, file=(text, replacing.attributes_of(self.root + path)))
 
+    def keep_original(self, path: str) -> None:
+        if self.originals.are_wanted_for(path):
+            self.originals.keep(self.look_at(path))
+
     def restore(self, snapshot: Snapshot) -> None:
-        if snapshot.link:
+        """Needs no free disk for what this host has replaced or removed while its originals were held."""
+        place, second_name = self.root + snapshot.path, self.originals.second_names.pop(snapshot, None)
+        if not snapshot.link and not snapshot.file:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(place)
+        elif self.look_at(snapshot.path) == snapshot:
+            return
+        elif second_name and self.look_at(second_name) == snapshot._replace(path=second_name):
+            os.replace(self.root + second_name, place)
+            if snapshot.file:
+                os.utime(place)  # By its time, daemons tell what to read again.
+        elif snapshot.link:
             self.symlink(snapshot.path, snapshot.link)
         elif snapshot.file:
             text, attributes = snapshot.file
             # atomic_move would take the attributes from the file that is being undone.
             with self.successor(snapshot.path, text, attributes) as temporary:
-                os.replace(temporary, self.root + snapshot.path)
-        else:
-            self.remove(snapshot.path)
+                os.replace(temporary, place)
 
     def symlink(self, path: str, target: str) -> None:
         self.make_folder(os.path.dirname(path))
@@ -164,6 +185,7 @@ class Host:
         os.symlink(target, self.root + path)
 
     def remove(self, path: str) -> None:
+        self.keep_original(path)
         with contextlib.suppress(FileNotFoundError):
             os.unlink(self.root + path)
 

@@ -27,9 +27,13 @@ class Guard:
         host.write(path, "")
 
         def watch() -> None:
-            if not wait_until(lambda: not host.exists(path), self.revert_after):
-                os.unlink(host.root + path)
-                transaction.roll_back()
+            try:
+                if not wait_until(lambda: not host.exists(path), self.revert_after):
+                    os.unlink(host.root + path)
+                    transaction.roll_back()
+            finally:
+                host.originals.discard()
 
         detach(watch)
+        host.originals.are_handed_over = True
         return {"confirm_by_deleting": path}
