@@ -9,6 +9,7 @@ export FABRIC_LAB := /tmp/fabricops-lab-$(shell id -u)
 SCENARIOS := $(notdir $(patsubst %/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml)))
 LAYOUT ?= default
 MODEL ?= examples/lab.yml
+QUICK_TESTS := tests/unit tests/controller --ignore=tests/controller/test_packaging.py --ignore=tests/controller/test_types.py
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -16,7 +17,7 @@ IN_COPY := cd $(COPY) &&
 # The lab ends with the shell that started it, however that ends.
 OWNING_THE_LAB := export LAB_OWNER_PID=$$$$ && $(IN_COPY)
 
-.PHONY: help setup images demo check lint sanity unit chroot scenario test test-all cores manual docs bench lab-up lab-down
+.PHONY: help setup images demo quick check lint sanity unit chroot scenario test test-all cores manual docs bench lab-up lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -32,6 +33,10 @@ demo: images ## Boot three bare guests, provision their fabric, and clean up
 	@$(OWNING_THE_LAB) python3 -m lab up default --model examples/lab.yml && trap 'python3 -m lab down' EXIT && \
 		ANSIBLE_DISPLAY_SKIPPED_HOSTS=false ansible-playbook -i $(FABRIC_LAB)/inventory fabricops.rdma.site \
 		-e fabric_output_dir=$(CURDIR)/fabric-output
+
+quick: setup ## The inner loop: ruff, mypy, and the unit and controller tests
+	$(IN_COPY) ruff check . && ruff format --check . && mypy
+	$(IN_COPY) env -u PYTHONDONTWRITEBYTECODE pytest --quiet --numprocesses=2 $(QUICK_TESTS)
 
 check: setup ## Everything that needs no guest
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync --old-file=setup sanity unit lint

@@ -18,6 +18,11 @@ MITOGEN = {
 }
 
 
+def deprecations(text):
+    """Ansible's warnings. It does not say whose code they are about, so all count."""
+    return re.findall(r"\[DEPRECATION WARNING\].*", text)
+
+
 def example_model():
     return yaml.safe_load((places.PROJECT / "examples/lab.yml").read_text())
 
@@ -92,6 +97,8 @@ def play(playbook, model, *arguments, **variables):
     text = process.communicate()[0]
     with (places.RUN / "playbooks.log").open("a") as log:
         log.write(f"\n=== {playbook} {arguments} {variables}\n{text}")
+    if "ANSIBLE_STRATEGY" not in os.environ:  # Mitogen brings its own.
+        assert deprecations(text) == []
     report = OUTPUT / f"{playbook}.json"
     return Run(process.returncode, text, json.loads(report.read_text()) if report.exists() else {})
 

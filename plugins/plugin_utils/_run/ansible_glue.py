@@ -33,8 +33,12 @@ def read_inventory(manager: Any, templar: Any, overrides: Mapping[str, object], 
         return {**variables, **of_the_play}
 
     def template(variables: Untemplated, value: object) -> object:
-        with templar.set_temporary_context(available_variables=variables):
+        # copy_with_new_env would set up Jinja again for each value, and before 2.19 it drops jinja2_native.
+        of_the_task, templar.available_variables = templar.available_variables, variables
+        try:
             return templar.template(value)
+        finally:
+            templar.available_variables = of_the_task
 
     lists = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
     of_the_play = {name: templar.available_variables[name] for name in lists if name in templar.available_variables}
