@@ -115,7 +115,7 @@ def test_a_write_that_does_not_show_is_an_error(site, ufm):
 
 
 @pytest.mark.parametrize(
-    ("access", "words"), [({"token": "wr0ngT0ken"}, "HTTP 401. Check the token"), ({"ca_file": None}, "Set ca_file")]
+    ("access", "words"), [({"token": "wr0ngT0ken"}, "HTTP 401. Check the token"), ({"ca_file": None}, "Pin it")]
 )
 def test_a_refusal_names_its_remedy_and_no_secret(site, access, words):
     (failure,) = site(DATA, access=access).findings
@@ -187,3 +187,14 @@ def test_without_the_ledger_limited_runs_keep_the_mtu_of_absent_members(site, uf
     for _run in range(2):
         site({**DATA, "mtu": 2044}, seen=[1], allow_disruption=True)
     assert ufm.partitions[0x2]["qos_conf"]["mtu_limit"] == 4
+
+
+@pytest.mark.parametrize("version", ["6.17.2-1", "6.18.0-5"])
+@pytest.mark.parametrize("nth", [2, 3])
+def test_a_rerun_finishes_a_broken_off_creation_without_consent(site, ufm, version, nth):
+    ufm.version = version
+    ufm.fail(500, stand_in.WRITES, nth=nth, onwards=True)
+    assert "HTTP 500" in site(DATA).findings[0]["evidence"]
+    ufm.faults.clear()
+    assert (needs(site(DATA)), ufm.members(0x2)) == ([], AS_MODELLED)
+    assert ufm.groups[0x2] == {"mtu_limit": 4, "rate_limit": 10, "service_level": 0}

@@ -28,6 +28,7 @@ class Ufm:
     token: str | None = field(default=None, repr=False)
     ca_file: str | None = None
     timeout: int = 30
+    fingerprint: str | None = None  # SHA-256, in upper case and with colons.
 
     def publishable(self) -> dict[str, object]:
         return {
