@@ -1,5 +1,7 @@
 """A step that fails is rolled back and reported on its host, and the other hosts finish."""
 
+import pytest
+import yaml
 from fleet.models import WITH_STANDBY
 from scenario.playbooks import with_networks
 
@@ -34,3 +36,12 @@ def test_in_the_ipoib_stage(working):
     assert working.host("node3").snapshot() == before
     assert working.reaches("node2", "10.22.0.1")
     assert working.reaches("node3", "10.21.0.1", mtu=4092)
+
+
+@pytest.mark.parametrize("at", ["drift_info", "link_test"])
+def test_any_errors_fatal_in_ones_own_play_leaves_a_report_that_blames_the_host(working, at):
+    working.fail("node2", "error", at=at)
+    play = {"hosts": "all", "gather_facts": False, "any_errors_fatal": True, "roles": ["fabricops.rdma.rdma_verify"]}
+    (working.folder / "own.yml").write_text(yaml.safe_dump([play]))
+    run = working.play(working.folder / "own.yml", WITH_STANDBY).refused("Missing sudo password")
+    assert run.findings() == {("step_failed", "node2")}

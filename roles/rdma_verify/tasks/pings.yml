@@ -1,4 +1,5 @@
 - name: Send pings
+  any_errors_fatal: false
   block:
     - name: Ping with the full MTU
       fabricops.rdma._step:

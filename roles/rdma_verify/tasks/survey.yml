@@ -1,4 +1,6 @@
+# any_errors_fatal would send the sound hosts to a rescue too. Each error fails its own host after the report.
 - name: Survey the host
+  any_errors_fatal: false
   block:
     - name: Read the host's state
       fabricops.rdma._step:

@@ -3,6 +3,7 @@
 
 - name: Send RDMA traffic
   ignore_unreachable: true
+  any_errors_fatal: false
   block:
     - name: Run the TCP and RDMA tests
       fabricops.rdma._step:
@@ -14,6 +15,7 @@
 
 - name: Finish, also where the tests failed
   ignore_unreachable: true
+  any_errors_fatal: false
   block:
     - name: End the servers, and read the error counters
       fabricops.rdma._step:
