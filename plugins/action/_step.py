@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..plugin_utils._model.inventory import Inventory
@@ -24,7 +23,7 @@ NOT_DATA = ("invocation", "exception", "warnings", "deprecations")
 prepare_for_forks()
 
 
-class ActionModule(ActionBase):
+class ActionModule(ansible_glue.DiscreetAction):
     def state_for(self, arguments: Arguments, task_vars: Any) -> RunState:
         if "playbook" not in arguments:
             return ansible_glue.find_run(task_vars, self._templar)

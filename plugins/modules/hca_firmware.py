@@ -68,15 +68,14 @@ RETURN = r"""
 # Only the results that the notes describe.
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
+from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import manage
 from ..module_utils._hca_firmware.compare import compare
 from ..module_utils._hca_firmware.options import OPTIONS
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=OPTIONS, supports_check_mode=True)
     manage(module, compare)
 
 

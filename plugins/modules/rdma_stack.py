@@ -168,15 +168,15 @@ build:
 
 # Mitogen sends a file when it is imported, and in the middle of an install the connection may be gone.
 from ansible.module_utils import urls  # noqa: F401  # pylint: disable=unused-import
-from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import manage
 from ..module_utils._stack.compare import compare
 from ..module_utils._stack.options import OPTIONS
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=OPTIONS, supports_check_mode=True)
     manage(module, compare)
 
 

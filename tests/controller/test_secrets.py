@@ -1,10 +1,15 @@
 """No password, token or key reaches a plan, a refusal, a diff or what discover lists, however it is spelt."""
 
 import json
+import os
+import sys
 
 import pytest
+from ansible.module_utils.basic import AnsibleModule
+from fleet.executing import given_to_the_module
 
 from plugins.module_utils._core.changes import file_diff
+from plugins.module_utils._core.discreet import DiscreetModule
 from plugins.module_utils._opensm import settings
 from plugins.module_utils._opensm.launch import read_arguments
 from plugins.plugin_utils._model.building import ModelError
@@ -36,6 +41,41 @@ def test_a_url(plan, stack, key, url):
     options = {key: url, **({"version": "3.2.0"} if stack == "doca" else {})}
     text = outcome(plan, {"fabric_stack": stack, "fabric_stack_options": options})
     assert "EXAMPLE" not in text and key in text
+
+
+@pytest.mark.parametrize("url", URLS)
+def test_a_firmware_images_url(plan, url):
+    pin = {"psid": "MT_0000000223", "version": "20.39.1002", "image": url, "checksum": "0" * 64}
+    text = outcome(plan, {"fabric_firmware": [pin]})
+    assert "EXAMPLE" not in text and ("%2F" in text) == ("a/EXAMPLE" in url)
+
+
+@pytest.mark.parametrize("url", URLS)
+def test_a_url_in_the_hosts_journal_and_in_a_result(monkeypatch, capsys, url):
+    journal = []
+    monkeypatch.setattr(AnsibleModule, "log", lambda _module, *entry: journal.append(entry))
+    with given_to_the_module({"source": url}), pytest.raises(SystemExit):
+        DiscreetModule(argument_spec={"source": {}}).exit_json()
+    assert "source=" in str(journal) and "EXAMPLE" not in str(journal) + capsys.readouterr().out
+
+
+@pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="only Linux has files in memory")
+def test_a_module_and_its_options_are_sent_from_memory(run_program, tmp_path):
+    """In place of ssh and sftp, scripts run the module here. With these options it only reads."""
+    scripts = {
+        "ssh": 'for last; do :; done; exec sh -c "$last"',
+        "sftp": 'read -r _put source target; grep -rl S3CRET local >on-disk; cp "$source" sent; cp sent "$target"',
+    }
+    variables = {"ansible_python_interpreter": sys.executable, "ansible_remote_tmp": str(tmp_path / "remote")}
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+        variables[f"ansible_{name}_executable"] = str(tmp_path / name)
+    module = ["-m", "fabricops.rdma.rdma_stack", "-a", "stack=keep proxy=http://bob:S3CRET@proxy.invalid", "--check"]
+    env = {**os.environ, "ANSIBLE_PIPELINING": "0", "ANSIBLE_LOCAL_TEMP": str(tmp_path / "local")}
+    run_program("ansible", "all", "-i", "node1,", *module, "-e", json.dumps(variables), env=env)
+    assert "S3CRET" in (tmp_path / "sent").read_text()
+    assert (tmp_path / "on-disk").read_text() == ""
 
 
 @pytest.mark.parametrize("name", ["mkey", "M_Key", "m-key", "m_kye", "sm_keys", "smkey", "sa_ky", "m_key:0x5ec2e7"])

@@ -6,7 +6,7 @@ from .._core.options import STATE
 from .._core.types import Json
 from .._core.values import Problems, matching
 from .._stack.options import OPTIONS as OF_THE_STACK
-from .._stack.options import checksum
+from .._stack.options import checksum, with_a_plain_login
 
 PIN: Json = {
     "psid": {"type": "str", "required": True},
@@ -33,7 +33,7 @@ def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
         pin = {
             "psid": problems.read(f"{where}.psid", raw["psid"].strip().upper(), psid),
             "version": problems.read(f"{where}.version", raw["version"].strip(), version),
-            "image": raw["image"],
+            "image": problems.read(f"{where}.image", raw["image"], with_a_plain_login),
             "checksum": problems.read(f"{where}.checksum", raw["checksum"], checksum),
         }
         if raw["image"] and not raw["checksum"]:

@@ -69,11 +69,15 @@ path = matching(r"/[A-Za-z0-9._/+-]*", "an absolute path of letters, digits and 
 word = matching(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}", "one word of letters, digits and . _ + -")
 
 
-def url(raw: object) -> str:
+def with_a_plain_login(raw: object) -> str:
     """A slash ends the host, so part of such a password would be looked up, and named in the tools' errors."""
     if re.match(r"\w+://[^/:@]*:(?![0-9]+/)[^/@]*[/?].*@", str(raw)):
         raise ValueError("its password has a / or a ?. Write %2F and %3F")
-    return any_url(raw)
+    return str(raw)
+
+
+def url(raw: object) -> str:
+    return any_url(with_a_plain_login(raw))
 
 
 def version(raw: object) -> str:
@@ -127,6 +131,7 @@ def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
         "work_dir": path,
     }
     read = {**options, **{key: problems.read(prefix + key, options[key], reader) for key, reader in readers.items()}}
+    problems.read(f"{prefix}signing_key", options["signing_key"], with_a_plain_login)
     problems.read_each(f"{prefix}installer_options", options["installer_options"], installer_option)
     stack, source = options["stack"], options["source"]
     if stack not in PROFILES:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.module_utils.common.text.converters import to_bytes
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._core.types import Json
@@ -46,7 +48,22 @@ def read_inventory(manager: Any, templar: Any, overrides: Mapping[str, object], 
     return Inventory(groups, VariableReader(untemplated, template, overrides).variables_of)
 
 
-class RecordedAction(ActionBase):
+class DiscreetAction(ActionBase):
+    """Without pipelining, Ansible sends a module with its options from a file, which a kill would leave behind."""
+
+    def _transfer_data(self, remote_path: str, data: str | bytes) -> str:
+        # Only Linux has files in memory, and other connections look for the link's target by its name.
+        if self._connection.transport != "ssh" or not hasattr(os, "memfd_create"):
+            return cast("str", super()._transfer_data(remote_path, data))
+        with open(os.memfd_create("module"), "wb") as file:
+            os.fchmod(file.fileno(), 0o600)
+            file.write(to_bytes(data, errors="surrogateescape"))
+            file.flush()
+            self._transfer_file(f"/proc/{os.getpid()}/fd/{file.fileno()}", remote_path)
+        return remote_path
+
+
+class RecordedAction(DiscreetAction):
     """Of a changing module. In the collection's own playbooks, it tells the run what the module did."""
 
     def change(self, tmp: Any, task_vars: Any) -> Result:

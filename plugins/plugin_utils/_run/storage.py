@@ -13,7 +13,22 @@ from collections.abc import Callable, Iterator, MutableMapping
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
 T = TypeVar("T")
+NONCE_BYTES = 12
+# The files hold keys and passwords, and a kill leaves them behind. This key is never written: Ansible imports an action
+# before it forks the workers that run it, and so they all have it.
+CIPHER = AESGCM(AESGCM.generate_key(256))
+
+
+def sealed(content: bytes) -> bytes:
+    nonce = os.urandom(NONCE_BYTES)
+    return nonce + CIPHER.encrypt(nonce, content, None)
+
+
+def unsealed(content: bytes) -> bytes:
+    return CIPHER.decrypt(content[:NONCE_BYTES], content[NONCE_BYTES:], None)
 
 
 class Folder:
@@ -28,13 +43,13 @@ class Folder:
 
     def load(self, name: str) -> object:
         if name not in self.cache:
-            self.cache[name] = pickle.loads((self.path / name).read_bytes())
+            self.cache[name] = pickle.loads(unsealed((self.path / name).read_bytes()))
         return self.cache[name]
 
     def save(self, name: str, value: object) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         temporary = self.path / f"{name}.{os.getpid()}"
-        temporary.write_bytes(pickle.dumps(value))
+        temporary.write_bytes(sealed(pickle.dumps(value)))
         temporary.replace(self.path / name)
         self.cache[name] = value
 
