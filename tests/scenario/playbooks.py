@@ -19,7 +19,7 @@ MITOGEN = {
 
 
 def deprecations(text):
-    """Ansible's warnings. It does not say whose code they are about, so all count but one that is known to be its own."""
+    """Ansible's warnings. It does not say whose code they are about, so all count but one of its own."""
     found = re.findall(r"\[DEPRECATION WARNING\].*", text)
     return [line for line in found if "Using a mapping for `action`" not in line]  # 2.16 checks any role's options so.
 
