@@ -12,6 +12,7 @@ description:
   - It checks ports, rates, PCIe links, keys, addresses, MTUs, error counters and link flaps as C(verify) does, and
     writes metrics for node_exporter.
   - A network that the host does not have yet when it is told of it is not held against the host until it has had it.
+    One that differs from O(networks) may be as M(fabricops.rdma.ipoib) last set it up.
 options:
   run_from:
     description:

@@ -5,6 +5,7 @@ import io
 import re
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from fleet import seams
@@ -51,8 +52,8 @@ def cluster(bare):
 
 
 @pytest.fixture
-def check(cluster, slurm):
-    def run(name="node3", *arguments, uptime=None):
+def check_on(slurm):
+    def run(cluster, name="node3", *arguments, uptime=None):
         host, printed = cluster.host(name), io.StringIO()
         host.answers.update(sinfo=slurm.sinfo, scontrol=slurm.scontrol)
         with host.awake(), seams.inside(host), contextlib.redirect_stdout(printed):
@@ -60,6 +61,11 @@ def check(cluster, slurm):
             return main.run(host, list(arguments)), printed.getvalue()
 
     return run
+
+
+@pytest.fixture
+def check(cluster, check_on):
+    return partial(check_on, cluster)
 
 
 def metrics(cluster, name="node3", path=METRICS):
@@ -145,6 +151,51 @@ def test_a_change_that_waits_for_consent_drains_nobody_until_the_host_has_had_it
     assert check() == (0, "sound: 1 in use\n")
     cluster.host("node3").run(["ip", "address", "del", "10.22.0.3/16", "dev", "ib0.8002"])
     assert check()[0] == 1
+
+
+def test_a_network_whose_change_waits_is_watched_as_it_is(cluster, check, slurm):
+    cluster.play("site", with_networks(MODEL, {"name": "storage", "subnet": "10.22.0.0/16"}), "--tags", "host")
+    assert check() == (0, "sound: 1 in use\n")
+    lose_address(cluster)
+    check()
+    assert "lacks 10.21.0.3/16" in slurm.drained["node3"]
+
+
+def test_interfaces_that_a_run_changes_without_telling_the_check_drain_nobody(cluster, check, slurm):
+    check()
+    model = {**MODEL, "fabric_networks": [{"name": "default", "subnet": "10.22.0.0/16"}]}
+    cluster.play("site", model, "--tags", "ipoib", allow_disruption=True)
+    assert cluster.host("node3").addresses() == {"ib0": ["10.22.0.3/16"]}
+    assert (check()[0], check()[0], slurm.drained) == (0, 0, {})
+    cluster.host("node3").run(["ip", "address", "del", "10.22.0.3/16", "dev", "ib0"])
+    assert check()[0] == 1
+
+
+def test_a_host_is_not_drained_at_any_step_of_a_move_to_another_tenant(bare, check_on, slurm):
+    def tenants(red, blue):
+        first = {"partition_flags": {"indx0": 1}}
+        networks = [
+            {"name": "default", "pkey": "0x7fff", "subnet": "10.20.0.0/16"},
+            {"name": "red", "pkey": 0x8010, "subnet": "10.30.0.0/16", "tenant": red, **first},
+            {"name": "blue", "pkey": 0x8011, "subnet": "10.31.0.0/16", "tenant": blue, **first},
+        ]
+        return {**MODEL, "fabric_subnet_managers": ["node1"], "fabric_networks": networks}
+
+    bare.provision(tenants("node3", "node2"))
+    assert check_on(bare, "node3")[0] == 0
+    for arguments, consent in (([], False), (["--skip-tags", "ipoib,verify"], True), ([], True)):
+        bare.play("site", tenants("node2", "node3"), *arguments, allow_disruption=consent)
+        assert (check_on(bare, "node3")[0], slurm.drained) == (0, {})
+    assert check_on(bare, "node3") == (0, "sound: 1 in use\n")
+    assert bare.host("node3").addresses()["ib0"] == ["10.31.0.3/16"]
+
+
+def test_the_shared_network_is_found_on_its_child_while_index_0_goes_back_to_it(cluster, check):
+    red = {"name": "red", "pkey": 0x8010, "subnet": "10.30.0.0/16", "tenant": "node3", "partition_flags": {"indx0": 1}}
+    cluster.play("site", with_networks(MODEL, red), allow_disruption=True)
+    assert "ib0.ffff" in cluster.host("node3").addresses()
+    cluster.play("site", MODEL, "--skip-tags", "ipoib,verify", allow_disruption=True)
+    assert (cluster.host("node3").pkeys()[0], check()) == (0xFFFF, (0, "sound: 1 in use\n"))
 
 
 def test_the_master_alone_writes_the_switches_ports(cluster, check):

@@ -61,6 +61,8 @@ def test_a_rise_during_the_test_at_both_ends_is_one_finding(counters, expected):
         (3600, {"up": {"SymbolErrorCounter": 500}}, [("error_counters_rising", "error")]),
         (30 * DAY, {"up": {"SymbolErrorCounter": 500}}, [("error_counters_rising", "warning")]),
         (30 * DAY, {"up": {"SymbolErrorCounter": 3}}, []),
+        (600, {"up": {"PortRcvErrors": 900, "LinkErrorRecoveryCounter": 9}}, [("error_counters_rising", "warning")]),
+        (600, {"up": {"PortRcvErrors": 900, "SymbolErrorCounter": 500}}, [("error_counters_rising", "error")]),
         (30 * DAY, {"up": {"LocalLinkIntegrityErrors": 1}}, [("error_counters_rising", "error")]),
         (DAY, {"down": {"LinkDownedCounter": 4, "SymbolErrorCounter": 9000}}, []),
         (DAY, {"down": {"LinkDownedCounter": 4}, "host": {"LinkDownedCounter": 4}}, [("link_flapping", "error")]),

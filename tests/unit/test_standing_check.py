@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from stand_ins import sysfs
@@ -49,13 +50,27 @@ def set_port(host, device, **files):
     host.put({f"/sys/class/infiniband/{device}/ports/1/{name}": value for name, value in files.items()})
 
 
-def check(host, uptime=86400):
+def check(host, *arguments, uptime=86400):
     host.put({"/proc/uptime": f"{uptime} 0"})
-    return main.run(host, [])
+    return main.run(host, list(arguments))
 
 
-def drain_others(reasons, code):
-    reasons.update(dict.fromkeys(["node7", "node8"], f"{slurm.OURS}{code} on mlx5_0:1: so it is"))
+@pytest.fixture
+def later(host, monkeypatch):
+    """Check some minutes after the last time, with these counters and files of mlx5_0's port."""
+    clock = SimpleNamespace(now=0.0, time=lambda: clock.now)
+    monkeypatch.setattr(main, "time", clock)
+
+    def run(minutes, *arguments, state="4: ACTIVE", **counters):
+        clock.now += 60 * minutes
+        set_port(host, "mlx5_0", state=state, **{f"counters/{name}": value for name, value in counters.items()})
+        return check(host, *arguments)
+
+    return run
+
+
+def drain_others(reasons, code, by=slurm.OURS):
+    reasons.update(dict.fromkeys(["node7", "node8"], f"{by}{code} on mlx5_0:1: so it is"))
 
 
 SLIPS = {
@@ -72,7 +87,7 @@ def test_a_slip_in_the_model_drains_a_tenth(host, reasons, code):
     install(host, SLIPS[code])
     drain_others(reasons, code)
     assert (check(host), reasons["node1"]) == (1, "none")
-    drain_others(reasons, "link_flapping")
+    drain_others(reasons, "link_width_degraded")
     assert (check(host), reasons["node1"].split()[1]) == (1, code)
 
 
@@ -97,9 +112,9 @@ def test_what_comes_and_goes_during_the_boot_does_not_count_afterwards(host, rea
     install(host)
     for uptime, count in ((10, 0), (70, 200)):
         set_port(host, "mlx5_0", **{"counters/symbol_error": count, "counters/link_downed": count // 50})
-        check(host, uptime)
+        check(host, uptime=uptime)
     set_port(host, "mlx5_1", state="1: DOWN")
-    assert (check(host, 310), reasons["node1"]) == (0, "none")
+    assert (check(host, uptime=310), reasons["node1"]) == (0, "none")
 
 
 def test_a_virtual_function_may_go_to_a_guest(host, reasons):
@@ -163,9 +178,169 @@ def test_teardown_resumes_a_node_that_was_drained_before_its_reboot(host, reason
     assert reasons["node1"] == "none"
 
 
-def test_nhc_can_evaluate_the_reason_in_single_quotes():
-    function = "\n".join(compare.nhc_lines(may_drain=True)).replace(program.LAUNCHER, "faulty")
-    faulty = """faulty() { echo "126 Gb/s of the port's 200"; echo more; return 1; }"""
-    script = f"""{faulty}; die() {{ eval echo "'$2'"; }}\n{function}\ncheck_fabric_rdma"""
+def run_as_nhc(program_body, variables=""):
+    function = "\n".join(compare.nhc_lines(may_drain=True)).replace(program.LAUNCHER, "program")
+    helpers = """die() { eval echo "'$2'"; }; log() { echo "$*"; }"""
+    script = f"program() {{ {program_body}; }}; {helpers}\n{variables}\n{function}\ncheck_fabric_rdma"
     result = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=False)
-    assert (result.returncode, result.stdout) == (1, "126 Gb/s of the ports 200\n")
+    return result.returncode, result.stdout
+
+
+def test_nhc_can_evaluate_the_reason_in_single_quotes():
+    assert run_as_nhc("""echo "126 Gb/s of the port's 200"; echo more; return 1""") == (
+        1,
+        "126 Gb/s of the ports 200\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("variables", "mode"),
+    [
+        ("NHC_RM=slurm MARK_OFFLINE=1 FAIL_CNT=0", "--nhc"),
+        ("NHC_RM=slurm MARK_OFFLINE=0 FAIL_CNT=0", "--no-drain"),
+        ("NHC_RM=slurm MARK_OFFLINE=1 FAIL_CNT=1", "--no-drain"),
+        ("NHC_RM= MARK_OFFLINE=1 FAIL_CNT=0", "--no-drain"),
+    ],
+)
+def test_slurm_is_touched_only_when_nhc_itself_would_drain(variables, mode):
+    assert run_as_nhc('echo "$1"', variables) == (0, f"{mode}\n")
+
+
+@pytest.fixture
+def watched(host, reasons, later):
+    add_cards(host)
+    install(host, RAILS)
+    later(0, link_downed=0, symbol_error=0, port_rcv_errors=0, link_error_recovery=0)
+    return host
+
+
+@pytest.mark.parametrize("is_seen_down", [False, True])
+def test_restarts_of_the_switches_leave_a_tenth_drained(watched, reasons, later, is_seen_down):
+    drain_others(reasons, "link_flapping")
+    if is_seen_down:
+        later(1, state="1: DOWN", link_downed=1)
+        assert "no_link" in reasons["node1"]
+    assert (later(1, link_downed=3), reasons["node1"]) == (1, "none")
+    drain_others(reasons, "no_link")
+    assert (later(1), reasons["node1"].split()[1]) == (1, "link_flapping")
+    drain_others(reasons, "link_flapping")
+    assert (later(1), reasons["node1"].split()[1]) == (1, "link_flapping")
+
+
+def test_restarts_of_the_switches_do_not_hide_a_bad_cable(watched, reasons, later):
+    drain_others(reasons, "link_flapping")
+    later(1, link_downed=3)
+    later(11)
+    later(5, symbol_error=900)
+    assert reasons["node1"].split()[1] == "error_counters_rising"
+
+
+def test_symbols_that_a_link_garbles_while_it_comes_up_drain_nobody(watched, reasons, later):
+    later(1, state="1: DOWN", link_downed=1)
+    later(15, state="1: DOWN")
+    assert (later(1, symbol_error=900), reasons["node1"]) == (0, "none")
+
+
+@pytest.mark.parametrize("rise", [{"port_rcv_errors": 9000}, {"link_error_recovery": 30}, {"symbol_error": 100}])
+def test_errors_below_what_nvidia_takes_for_a_fault_only_warn(watched, reasons, later, capsys, rise):
+    assert (later(9, **rise), reasons["node1"]) == (0, "none")
+    assert "warning: error_counters_rising" in capsys.readouterr().out
+
+
+def test_symbol_errors_drain_once_an_hour_has_had_too_many(watched, later):
+    assert [later(9, symbol_error=count) for count in (50, 100, 150)] == [0, 0, 1]
+
+
+def test_under_nhc_the_limit_holds_too(watched, reasons, later):
+    drain_others(reasons, "link_flapping", by=slurm.OF_NHC)
+    assert (later(1, "--nhc", link_downed=3), reasons["node1"]) == (0, "none")
+    with exclusive(watched):
+        assert later(1, "--nhc") == 0
+    assert later(1, "--nhc", state="1: DOWN") == 1
+    reasons["node1"] = "NHC: no_link on mlx5_0:1: the port is Down"
+    assert later(1, "--nhc") == 0
+    drain_others(reasons, "no_link", by=slurm.OF_NHC)
+    assert (later(1, "--nhc"), reasons["node1"].split()[:2]) == (1, ["NHC:", "link_flapping"])
+    with exclusive(watched):
+        assert later(1, "--nhc") == 1
+
+
+def test_under_nhc_nodes_that_all_saw_room_at_once_pass(watched, reasons, later):
+    scontrol = watched.answers["scontrol"]
+    watched.answers["scontrol"] = lambda argv: drain_others(reasons, "link_flapping", slurm.OF_NHC) or scontrol(argv)
+    assert later(1, "--nhc", link_downed=3) == 0
+
+
+def test_under_nhc_a_node_stays_as_it_is_while_slurm_does_not_answer(watched, reasons, later):
+    sinfo = watched.answers["sinfo"]
+    answers = []
+    for watched.answers["sinfo"] in (lambda argv: Result(argv, 1, ""), sinfo, lambda argv: Result(argv, 1, "")):
+        answers.append(later(1, "--nhc", link_downed=3))
+    assert answers == [0, 1, 1]
+
+
+def test_under_nhc_an_administrators_reason_stays(watched, reasons, later):
+    reasons["node1"] = "a bad fan"
+    assert (later(1, "--nhc", link_downed=3), reasons["node1"]) == (1, "a bad fan")
+
+
+OTHER = {"name": "other", "has_interface": False, "port": "mlx5_0"}
+NARROW = "100 Gb/sec (2X HDR)"
+
+
+@pytest.mark.parametrize("was_ever_wide", [True, False])
+def test_another_network_does_not_resume_a_node_with_a_narrow_link(host, reasons, was_ever_wide):
+    add_cards(host, 3)
+    rails = {**RAILS, "rails": [{"port": f"mlx5_{n}"} for n in range(1 if was_ever_wide else 3)]}
+    install(host, rails)
+    if was_ever_wide:
+        check(host)
+    set_port(host, "mlx5_0", rate=NARROW)
+    for networks in ([rails], [rails, OTHER], [rails]):
+        install(host, *networks)
+        assert (check(host), reasons["node1"].split()[1]) == (1, "link_width_degraded")
+
+
+def test_a_port_that_comes_back_into_use_may_have_another_rate(watched):
+    install(watched, {**OTHER, "port": "mlx5_1"})
+    check(watched)
+    set_port(watched, "mlx5_0", rate=NARROW)
+    install(watched, OTHER)
+    assert check(watched) == 0
+
+
+@pytest.mark.parametrize("memory_of_1_1_0", [False, True])
+def test_another_network_does_not_resume_a_node_that_has_lost_a_roce_rail(host, reasons, memory_of_1_1_0):
+    add_cards(host, 2, ethernet=True)
+    give_addresses(host, "if0", "if1")
+    install(host, ROCE)
+    check(host)
+    if memory_of_1_1_0:
+        records.save(host, records.MEMORY, {"best": records.read_memory(host)["best"], "awaited": [], "failing": None})
+    give_addresses(host, "if0")
+    install(host, ROCE, {**ROCE, "name": "second", "subnets": ["10.8.0.0/16"]})
+    assert (check(host), reasons["node1"].split()[1:4]) == (1, ["address_missing", "on", "mlx5_1:1:"])
+
+
+@pytest.mark.parametrize("change", [{"expected_rate_gbps": 100}, {"name": "renamed"}])
+def test_a_change_of_a_network_does_not_excuse_what_the_host_lacked_before(host, reasons, change):
+    add_cards(host, 1, ethernet=True)
+    give_addresses(host, "if0")
+    install(host, network := {**ROCE, "port": "mlx5_0"})
+    give_addresses(host)
+    install(host, {**network, **change})
+    assert check(host) == 1
+
+
+def test_ports_whose_names_wait_for_a_reboot_are_watched_under_the_old_ones(watched):
+    install(watched, {**RAILS, "rails": [{"port": "ibp64s0"}, {"port": "ibp65s0"}]}, {**OTHER, "port": "ibp66s0"})
+    assert check(watched) == 0
+    set_port(watched, "mlx5_0", rate=NARROW)
+    assert check(watched) == 1
+
+
+def test_a_membership_that_the_subnet_manager_has_changed_only_warns(watched, capsys):
+    install(watched, {**RAILS, "pkey": "0xffff", "membership": "full"})
+    set_port(watched, "mlx5_0", **{"pkeys/0": "0x7fff"})
+    assert check(watched) == 0
+    assert "warning: pkey_membership_wrong" in capsys.readouterr().out

@@ -83,7 +83,8 @@ class Tracer:
         keyed = [entry for entry in family if entry["pkey"] == pkey_text(network.partition_key)]
         if network.partition_key == DEFAULT_PKEY and not keyed:
             return next((entry for entry in family if entry["kind"] == "port"), None)
-        return max(keyed, key=lambda entry: len(entry["addresses"]), default=None)
+        # When another key leaves index 0, the port's own interface comes into the default partition beside its child.
+        return max(keyed, key=lambda entry: (entry["network"] == network.name, len(entry["addresses"])), default=None)
 
     def check_interface(
         self, network: Expectation, link: LiveInterface, interface: LiveInterface, wanted: list[str]

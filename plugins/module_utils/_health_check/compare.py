@@ -12,16 +12,16 @@ from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.types import Json
 from .._core.values import read_with
-from .._facts.ports import named_ports
 from . import metrics, program, records
 from .options import read_options
 from .program import LAUNCHER
-from .records import ExpectedNetwork, Settings
+from .records import Settings
 from .slurm import OURS, Slurm
 
 CHECK, SWITCHES = "fabricops-rdma-check", "fabricops-rdma-switches"
 SWITCHES_INTERVAL_S = 300
 NHC_SCRIPT, NHC_CONF = "/etc/nhc/scripts/fabricops_rdma.nhc", "/etc/nhc/nhc.conf"
+NHC_WOULD_DRAIN = "-n $NHC_RM && $MARK_OFFLINE -eq 1 && $FAIL_CNT -eq 0"
 
 
 def service_lines(description: str, option: str) -> list[str]:
@@ -75,11 +75,14 @@ def nhc_lines(may_drain: bool) -> list[str]:
     on_a_fault = ["die 1 \"${output%%$'\\n'*}\"", "return 1"] if may_drain else ['log "$output"']
     return [
         "function check_fabric_rdma() {",
-        "    local output",
-        f"    output=$({LAUNCHER} --no-drain --quiet)",
+        "    local output mode=--no-drain",
+        *([f"    [[ {NHC_WOULD_DRAIN} ]] && mode=--nhc"] if may_drain else []),
+        f"    output=$({LAUNCHER} $mode --quiet)",
         "    if [[ $? == 1 ]]; then",
         r"        output=${output//\'/}",
         *(f"        {line}" for line in on_a_fault),
+        "    elif [[ -n $output ]]; then",
+        '        log "$output"',
         "    fi",
         "    return 0",
         "}",
@@ -97,24 +100,15 @@ def keep_nhc_check(changes: Changes, is_wanted: bool, may_drain: bool) -> None:
         changes.note_pending(f"{NHC_CONF} is not there. Install NHC, and run again", "attention")
 
 
-def port_choices(networks: list[ExpectedNetwork]) -> list[object]:
-    return [(own["name"], own["type"], own["subnets"], named_ports(own)) for own in networks]
-
-
 def await_new_networks(host: Host, settings: Settings, earlier: Settings | None) -> None:
     """The check learns of a change before it is made, and must not drain the cluster for the lack of it."""
-    from .looking import read_hardware, trace
+    from .expecting import note_change
+    from .looking import read_hardware, update_choices
 
     memory = records.read_memory(host)
-    unmet = {entry.get("network") for entry in trace(settings, read_hardware(host)).findings}
-    known = earlier["networks"] if earlier else []
-    memory["awaited"] = [
-        network["name"]
-        for network in settings["networks"]
-        if network["name"] in unmet and (network not in known or network["name"] in memory["awaited"])
-    ]
-    if port_choices(known) != port_choices(settings["networks"]):
-        memory["best"] = {}  # Other ports may be in use now.
+    if earlier:
+        update_choices(earlier["networks"], memory)
+    note_change(earlier["networks"] if earlier else None, settings["networks"], read_hardware(host), memory)
     records.save(host, records.MEMORY, memory)
 
 

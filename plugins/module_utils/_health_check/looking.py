@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .._checks.catalogue import finding
-from .._checks.counters import counter_findings
-from .._checks.endpoint import Endpoint, Expectation
+from .._checks.endpoint import Endpoint
 from .._checks.host_checks import adapter_findings, root_causes
 from .._checks.rates import LinkRate, link_of, slow_link
 from .._checks.tracing import Tracer
@@ -17,30 +16,11 @@ from .._facts.devices import read_devices
 from .._facts.drivers import read_driver_health
 from .._facts.interfaces import read_interfaces
 from .._facts.ports import all_ports, label, managed_ports
-from .._topology.rises import Period
+from .expecting import expect, membership_warnings, trace
+from .recent_errors import rise_findings
 from .records import ExpectedNetwork, History, Memory, Settings
 
-DAMAGE_WINDOW_S = 600
-FLAP_WINDOW_S = 12 * 3600
-FLAPS = 3
-# A change of the model or of the subnet manager can give these to every host at once.
-OF_THE_SUBNET_MANAGER = (
-    "port_not_active",
-    "pkey_missing",
-    "pkey_membership_wrong",
-    "broadcast_group_not_joined",
-    "mtu_capped",
-)
-OF_THE_CONFIGURATION = (
-    *OF_THE_SUBNET_MANAGER,
-    "interface_missing",
-    "interface_down",
-    "address_missing",
-    "mtu_mismatch",
-    "mode_mismatch",
-)
-# So can a slip in the model's ports or rate, or a slot that is too slow in every host of a kind.
-MAY_BE_EVERYWHERE = (*OF_THE_CONFIGURATION, "port_not_found", "link_speed_degraded", "pcie_link_too_slow")
+ANY_PORT = "any"  # What a port is chosen for while the host has no networks.
 
 
 class WatchedPort(NamedTuple):
@@ -61,42 +41,38 @@ def place_of(port: Port) -> str:
     return f"{port['pci_address'] or port['device']}/{port['number']}"
 
 
-def trace(settings: Settings, hardware: Hardware) -> Tracer:
-    tracer = Tracer("", hardware, set(), set())
-    for network in settings["networks"]:
-        expectation = Expectation(
-            name=network["name"],
-            type=network["type"],
-            pkey=network["pkey"],
-            membership=network["membership"],
-            mode=network["mode"],
-            mtu=network["mtu"],
-            dhcp=network["dhcp"],
-            subnets=network["subnets"],
-            has_interface=network["has_interface"],
-        )
-        tracer.trace(expectation, network, list(range(len(network["rails"]))))
-    return tracer
+def open_choices(networks: list[ExpectedNetwork]) -> set[str]:
+    """The networks that name no ports, each as its type and subnets. They are expected on the ports that had them."""
+    if not networks:
+        return {ANY_PORT}
+    return {
+        " ".join([network["type"], *network["subnets"]])
+        for network in networks
+        if network["type"] != "ipoib" and not (network["port"] or network["rails"])
+    }
 
 
-def leaves_ports_open(settings: Settings) -> bool:
-    """Then the ports that have worked before are the expectation."""
-    return not settings["networks"] or any(
-        network["type"] != "ipoib" and not (network["port"] or network["rails"]) for network in settings["networks"]
-    )
+def update_choices(networks: list[ExpectedNetwork], memory: Memory) -> None:
+    """Forget what a port was chosen for once that is none of these networks. Release 1.1.0 kept only the ports."""
+    choices = open_choices(networks)
+    for place in memory["best"]:
+        memory["chosen_for"][place] = sorted(choices.intersection(memory["chosen_for"].get(place, choices)))
 
 
-def lost_ports(settings: Settings, hardware: Hardware, memory: Memory, watched: list[Port]) -> list[Finding]:
+def lost_ports(
+    networks: list[ExpectedNetwork], hardware: Hardware, memory: Memory, watched: list[Port]
+) -> list[Finding]:
     present = {place_of(port): port for port in all_ports(hardware)}
+    chosen = {place for place, choices in memory["chosen_for"].items() if choices}
     found = []
-    for place in sorted(memory["best"].keys() - set(map(place_of, watched))):
+    for place in sorted(chosen - set(map(place_of, watched))):
         port = present.get(place)
         if not port:
             found.append(finding("adapter_missing", None, place.partition("/")[0], "it was there before"))
         elif port["state"] != "active":
             code = "no_link" if port["state"] == "down" else "port_not_active"
             found.append(finding(code, None, label(port), f"the port is {port['state']}, and was Active before"))
-        elif settings["networks"] and port["link_layer"] == "ethernet":  # Such a port is chosen by its address.
+        elif networks and port["link_layer"] == "ethernet":  # Such a port is chosen by its address.
             found.append(finding("address_missing", None, label(port), "it had an address of the model's before"))
     return found
 
@@ -110,9 +86,11 @@ def expected_link(port: Port, networks: list[ExpectedNetwork], alike: list[Port]
     return LinkRate(given, best.width) if given else best
 
 
-def watched_ports(settings: Settings, hardware: Hardware, tracer: Tracer, memory: Memory) -> list[WatchedPort]:
+def watched_ports(
+    in_effect: list[ExpectedNetwork], hardware: Hardware, tracer: Tracer, memory: Memory
+) -> list[WatchedPort]:
     carried = list(tracer.carried.values())
-    if not settings["networks"]:
+    if not in_effect:
         ports = managed_ports(hardware) or all_ports(hardware)
         functions = {device["name"] for device in hardware["devices"] if device["virtual_function"]}
         lasting = [port for port in ports if port["device"] not in functions] or ports  # Guests take functions away.
@@ -120,11 +98,11 @@ def watched_ports(settings: Settings, hardware: Hardware, tracer: Tracer, memory
     boards = {device["name"]: device["board_id"] for device in hardware["devices"]}
     watched = []
     for port, names in carried:
-        networks = [network for network in settings["networks"] if network["name"] in names]
+        networks = [network for network in in_effect if network["name"] in names]
         alike = [
             other
             for other, own in carried
-            if names and own == names and boards[other["device"]] == boards[port["device"]]
+            if set(own) & set(names) and boards[other["device"]] == boards[port["device"]]
         ]
         watched.append(WatchedPort(port, networks, expected_link(port, networks, alike or [port], memory)))
     return watched
@@ -145,29 +123,17 @@ def remember_ports(watched: list[WatchedPort], endpoints: list[Endpoint], memory
     """Only those that work: while none has its address, a network is traced to any port, such as the management's."""
     working = {place_of(endpoint.port) for endpoint in endpoints}
     for port, networks, _expected in watched:
-        if not networks or place_of(port) in working:
-            memory["best"][place_of(port)] = max(list(link_of(port)), memory["best"].get(place_of(port), []))
+        place = place_of(port)
+        if not networks or place in working:
+            memory["best"][place] = max(list(link_of(port)), memory["best"].get(place, []))
+            memory["chosen_for"][place] = sorted(open_choices(networks).union(memory["chosen_for"].get(place, [])))
 
 
-def rise_findings(watched: list[WatchedPort], history: History, now: float) -> list[Finding]:
-    """A finding stands until its window has passed, so that a node does not go in and out of service."""
-    counters = {label(own.port): own.port["error_counters"] for own in watched}
-    earlier = [sample for sample in history["samples"] if sample["time"] <= now]
-    recent = [sample for sample in earlier if now - sample["time"] <= DAMAGE_WINDOW_S] or earlier[-1:]
-    history["samples"] = [*recent, {"time": now, "counters": counters}]
-    found = []
-    for name, after in counters.items() if recent else ():
-        minutes = (now - recent[0]["time"]) / 60
-        period = Period(f"in the last {max(minutes, 1):.0f} min", minutes / 60)
-        own = counter_findings(None, name, recent[0]["counters"].get(name, {}), after, period)
-        downed = after.get("link_downed", 0)
-        drops = [time for time in history["drops"].get(name, []) if now - time <= FLAP_WINDOW_S]
-        drops += [now] * min(downed - recent[-1]["counters"].get(name, {}).get("link_downed", downed), 100)
-        history["drops"][name] = drops
-        if len(drops) >= FLAPS:
-            own = [finding("link_flapping", None, name, f"the link has gone down {len(drops)} times in 12 hours")]
-        found += own
-    return found
+def forget_unused_ports(watched: list[WatchedPort], memory: Memory) -> None:
+    """Such a port may come back into use with another kind of cable."""
+    for place in memory["best"].keys() - {place_of(own.port) for own in watched}:
+        del memory["best"][place]
+        del memory["chosen_for"][place]
 
 
 def read_hardware(host: Host) -> Hardware:
@@ -178,19 +144,26 @@ def read_hardware(host: Host) -> Hardware:
 def look(host: Host, settings: Settings, memory: Memory, history: History, now: float) -> Look:
     """It brings the memory and the history up to date."""
     hardware = read_hardware(host)
-    drivers, tracer = read_driver_health(host, hardware), trace(settings, hardware)
+    networks, excused = expect(host, settings["networks"], hardware, memory)
+    drivers, tracer = read_driver_health(host, hardware), trace(networks, hardware)
     of_host = adapter_findings("", hardware, drivers)
     traced = root_causes(tracer.findings, of_host, hardware, drivers, needs_ipoib=False) if hardware["devices"] else []
-    watched = watched_ports(settings, hardware, tracer, memory)
-    if leaves_ports_open(settings) and hardware["devices"]:
-        traced += lost_ports(settings, hardware, memory, [own.port for own in watched])
-    # A port without a link hides whether its network has been set up.
-    memory["awaited"] = [name for name in memory["awaited"] if name in {e.get("network") for e in tracer.findings}]
+    watched = watched_ports(networks, hardware, tracer, memory)
+    ports = [own.port for own in watched]
+    update_choices(networks, memory)
+    if hardware["devices"]:
+        traced += lost_ports(networks, hardware, memory, ports)
+    if hardware["devices"] and not traced:
+        forget_unused_ports(watched, memory)
     remember_ports(watched, tracer.endpoints, memory)
+    traced += membership_warnings(networks, hardware)
     findings = []
-    for entry in [*of_host, *traced, *rate_findings(watched), *rise_findings(watched, history, now)]:
-        if entry["code"] in OF_THE_CONFIGURATION and entry.get("network") in memory["awaited"]:
-            entry["severity"], entry["evidence"] = "warning", f"{entry['evidence']}; site has not set that up yet"
+    for entry in [*of_host, *traced, *rate_findings(watched), *rise_findings(ports, history, now)]:
+        if entry["code"] in excused.get(entry.get("network") or "", ()):
+            entry["severity"], entry["evidence"] = (
+                "warning",
+                f"{entry['evidence']}; site has not finished changing that",
+            )
         if entry["code"] not in settings["ignore"]:
             findings.append(entry)
     return Look(hardware, watched, tracer.endpoints, findings)

@@ -14,7 +14,7 @@ from . import metrics, records
 from .host_metrics import host_metrics
 from .looking import look
 from .records import History, Settings
-from .slurm import Slurm
+from .slurm import ANSWER_UNDER_NHC_S, OF_NHC, NoRoom, Slurm
 from .verdict import Verdict, decide, keeping_modules_out, reason_for, why_unsettled
 
 
@@ -31,8 +31,33 @@ def tell_slurm(host: Host, settings: Settings, verdict: Verdict, history: Histor
         elif not verdict.undecided and history["drained"] is not False:
             Slurm(host, settings).resume()
             history["drained"] = False
+    except NoRoom as error:
+        history["drained"] = False
+        return str(error)
     except FabricError as error:
         return str(error)
+    return None
+
+
+def decide_for_nhc(
+    host: Host, settings: Settings, verdict: Verdict, failing: str | None, history: History
+) -> str | None:
+    """Note in the history whether NHC is to have the node drained, and give what went wrong."""
+    slurm = Slurm(host, settings, ANSWER_UNDER_NHC_S)
+    try:
+        if failing and verdict.undecided:  # The node stays as it is, and the limit may have kept it in service.
+            history["drained"] = slurm.reason().startswith(f"{OF_NHC}{failing.split()[0]} ")
+            return None
+        if verdict.fault and verdict.may_be_everywhere:
+            slurm.take_room_for_nhc(verdict.fault)
+    except NoRoom as error:
+        history["drained"] = False
+        return str(error)
+    except FabricError as error:  # The last answer stands. After a boot there is none.
+        if history["drained"] is None:
+            history["drained"] = bool(verdict.undecided)
+        return str(error)
+    history["drained"] = bool(failing)
     return None
 
 
@@ -40,7 +65,8 @@ def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
     settings = records.read_settings(host)
     memory, history, now = records.read_memory(host), records.read_history(host), time.time()
     if arguments.accept:
-        memory["best"], history["samples"], history["drops"] = {}, [], {}
+        memory["best"], memory["chosen_for"] = {}, {}
+        history["samples"], history["drops"], history["garbled"] = [], {}, {}
     unsettled = why_unsettled(host, settings, is_alone)
     # Ports, drops and errors that come and go meanwhile must not be held against the node afterwards.
     own_memory, own_history = copy.deepcopy((memory, history)) if unsettled else (memory, history)
@@ -48,8 +74,12 @@ def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
     verdict = decide(host, seen, memory["awaited"], unsettled)
     if not verdict.undecided:
         memory["failing"] = reason_for(verdict.fault) if verdict.fault else None
-    may_drain = settings["drain"] and not arguments.no_drain
-    trouble = tell_slurm(host, settings, verdict, history) if may_drain else None
+    trouble = None
+    if arguments.nhc:
+        trouble = decide_for_nhc(host, settings, verdict, memory["failing"], history)
+    elif settings["drain"] and not arguments.no_drain:
+        trouble = tell_slurm(host, settings, verdict, history)
+    fails = bool(history["drained"] if arguments.nhc else memory["failing"])
     if memory["failing"] or not arguments.quiet:
         say(memory["failing"] or ("undecided" if verdict.undecided else f"sound: {len(seen.ports)} in use"))
     for entry in seen.findings:
@@ -68,10 +98,10 @@ def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
             records.save(host, records.MEMORY, memory)
         metrics.publish(host, settings, metrics.OF_THE_HOST, published)
     except (FabricError, OSError) as error:
-        if not memory["failing"]:
+        if not fails:
             raise
         say(str(error))  # On any other exit code, NHC would resume the faulty node.
-    return 1 if memory["failing"] else 0
+    return 1 if fails else 0
 
 
 def read_switches(host: Host, settings: Settings) -> int:
@@ -87,6 +117,7 @@ def read_switches(host: Host, settings: Settings) -> int:
 def run(host: Host, argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="fabric-health-check", description="Check this host's RDMA ports.")
     parser.add_argument("--no-drain", action="store_true", help="leave Slurm alone")
+    parser.add_argument("--nhc", action="store_true", help="for NHC: exit with 1 only if the node is to be drained")
     parser.add_argument("--quiet", action="store_true", help="print nothing on a sound host")
     parser.add_argument("--accept", action="store_true", help="forget earlier ports, rates, errors and flaps")
     parser.add_argument("--switches", action="store_true", help="write the switches' metrics instead")

@@ -48,7 +48,10 @@ class Memory(TypedDict):
     """It outlasts a reboot."""
 
     best: dict[str, list[float]]  # By a port's place: the highest Gb/s that it has had, and the width.
-    awaited: list[str]  # Networks that the host did not have yet when it was told of them.
+    chosen_for: dict[str, list[str]]  # By a port's place: the networks that name no ports, and have been on it.
+    awaited: list[str]  # Networks that the host did not have yet when it was told of them, or that site has taken down.
+    former: dict[str, ExpectedNetwork | None]  # What a network was, until the host has the ports that it names now.
+    set_up: list[str]  # The networks that the ipoib module had set up at the last look.
     failing: str | None  # The last verdict's reason.
 
 
@@ -62,6 +65,7 @@ class History(TypedDict):
 
     samples: list[Sample]
     drops: dict[str, list[float]]  # By port: when its link went down.
+    garbled: dict[str, list[list[float]]]  # By port: when it had symbol errors in the last hour, and how many.
     drained: bool | None  # None until Slurm has been asked.
 
 
@@ -75,20 +79,22 @@ def read_settings(host: Host) -> Settings:
 
 
 def recall(host: Host, path: str, blank: Json) -> Json:
-    """Nothing in these is worth stopping the check for."""
+    """Nothing in these is worth stopping the check for. An earlier release wrote fewer keys."""
     with contextlib.suppress(ValueError, KeyError, TypeError):
         saved = json.loads(host.read(path) or "")
         if saved["version"] == stored.FORMAT:
+            saved = {**blank, **saved}
             return {key: saved[key] if empty is None else type(empty)(saved[key]) for key, empty in blank.items()}
     return blank
 
 
 def read_memory(host: Host) -> Memory:
-    return cast("Memory", recall(host, MEMORY, {"best": {}, "awaited": [], "failing": None}))
+    blank: Json = {"best": {}, "chosen_for": {}, "awaited": [], "former": {}, "set_up": [], "failing": None}
+    return cast("Memory", recall(host, MEMORY, blank))
 
 
 def read_history(host: Host) -> History:
-    return cast("History", recall(host, HISTORY, {"samples": [], "drops": {}, "drained": None}))
+    return cast("History", recall(host, HISTORY, {"samples": [], "drops": {}, "garbled": {}, "drained": None}))
 
 
 def save(host: Host, path: str, content: Memory | History) -> None:

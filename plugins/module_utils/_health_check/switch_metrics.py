@@ -10,7 +10,8 @@ from .._topology.counters import BITS, key_of
 from .._topology.graph import Graph, switch_name
 from .._topology.rises import DISCARDS
 from .._topology.subnet import Request, read_subnet
-from .looking import read_hardware, trace
+from .expecting import trace
+from .looking import read_hardware
 from .managers import own_managers
 from .metrics import BYTES_IN_A_GIGABIT, Metrics
 from .records import Settings
@@ -25,7 +26,7 @@ def requests_by_plane(host: Host, settings: Settings) -> dict[str, Request]:
     planes = {network["name"]: network["plane"] for network in settings["networks"]}
     return {
         planes[networks[0]]: Request(port)
-        for port, networks in trace(settings, hardware).carried.values()
+        for port, networks in trace(settings["networks"], hardware).carried.values()
         if port["state"] == "active" and port["transport"] == "infiniband"
     }
 

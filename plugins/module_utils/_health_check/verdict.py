@@ -11,7 +11,8 @@ from .._core import stored
 from .._core.host import Host
 from .._core.shapes import Finding
 from .._opensm.queries import run_tool
-from .looking import MAY_BE_EVERYWHERE, OF_THE_SUBNET_MANAGER, Look
+from .faults import MAY_BE_EVERYWHERE, OF_THE_SUBNET_MANAGER
+from .looking import Look
 from .records import Settings
 
 ANSWER_S = 5

@@ -21,6 +21,8 @@ ALLOWED_IN_AN_HOUR = {
     "LocalLinkIntegrityErrors": 0,
     "ExcessiveBufferOverrunErrors": 0,
 }
+# Outside a test these only warn, as they do in NVIDIA's NVSentinel at any pace.
+ONLY_A_HINT = ("PortRcvErrors", "LinkErrorRecoveryCounter")
 SHORTEST_PERIOD_H = 1 / 12
 FLAPS_IN_A_DAY = 2
 
@@ -69,8 +71,10 @@ def meaning(rises: Rises, period: Period, drops: int) -> Reading | None:
     if rises.get(LINK_DOWNED):  # A link that goes down garbles symbols, and drops what was queued for it.
         return None
     damage = [name for name in ALLOWED_IN_AN_HOUR if name in rises]
-    if any(period.is_too_much(name, rises[name]) for name in damage):
-        return Reading(kinds.ERROR_COUNTERS_RISING, damage)
+    too_much = [name for name in damage if period.is_too_much(name, rises[name])]
+    if too_much:
+        is_slight = period.hours is not None and all(name in ONLY_A_HINT for name in too_much)
+        return Reading(kinds.ERROR_COUNTERS_RISING, damage, is_slight)
     if any(rises[name] > ALLOWED_IN_AN_HOUR[name] for name in damage):  # It may all have come in one hour.
         return Reading(kinds.ERROR_COUNTERS_RISING, damage, is_slight=True)
     return Reading(kinds.LINK_CONGESTED, [DISCARDS]) if DISCARDS in rises and period.hours is None else None
