@@ -216,6 +216,13 @@ options:
     type: int
     default: 300
     version_added: 1.1.0
+  idle_limit:
+    description:
+      - Seconds without a sign of life from their run, after which the servers end. It needs O(token).
+      - The same call again is such a sign, and starts the servers only if they have ended. So is a client with this
+        option, each minute for as long as it runs and Ansible is connected to it.
+    type: int
+    version_added: 1.2.0
   server_time_limit:
     description: Seconds after which a server ends.
     type: int

@@ -38,7 +38,7 @@ def test_in_the_ipoib_stage(working):
     assert working.reaches("node3", "10.21.0.1", mtu=4092)
 
 
-@pytest.mark.parametrize("at", ["drift_info", "link_test"])
+@pytest.mark.parametrize("at", [1, 3], ids=["in the survey", "in its turn"])
 def test_any_errors_fatal_in_ones_own_play_leaves_a_report_that_blames_the_host(working, at):
     working.fail("node2", "error", at=at)
     play = {"hosts": "all", "gather_facts": False, "any_errors_fatal": True, "roles": ["fabricops.rdma.rdma_verify"]}

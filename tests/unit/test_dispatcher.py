@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import queue
 import socket
 import threading
 
@@ -39,8 +40,11 @@ def channels(monkeypatch, tmp_path):
     def attend():
         with listener.accept()[0] as channel:
             ends.append(channel)
-            offer = {"token": TOKEN, "tests": {"s": client("tcp")}, "turn_limit": 60}
-            dispatcher.attend(Host(str(tmp_path / "other")), offer, channel, 0)
+            other, waiting = Host(str(tmp_path / "other")), queue.Queue()
+            offer = {"token": TOKEN, "tests": {"s": client("tcp")}, "turn_limit": 60, "idle_limit": None}
+            dispatcher.take_request(other, offer, waiting, channel, channel.recv(200))
+            if not waiting.empty():
+                dispatcher.attend(other, offer, *waiting.get(), 0)
 
     (tmp_path / "other").mkdir()
     with socket.create_server(("127.0.0.1", 0)) as listener:

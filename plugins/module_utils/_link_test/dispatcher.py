@@ -9,25 +9,32 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hmac
+import itertools
 import json
 import os
-import select
+import queue
 import socket
+import threading
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import TypedDict, cast
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from .._core.detached import detach
 from .._core.host import Host
 from .._core.shapes import Verdict
 from .._core.types import Json
-from . import servers, tcp
+from . import lease, servers, tcp
+from .reception import Reception
+
+if TYPE_CHECKING:
+    Waiting = queue.Queue[tuple[socket.socket, Json]]  # Clients, each with the test that it has asked for.
 
 PORT = 18515
 SERVICE_PORTS = 64  # They follow PORT. A port is not always free again at once.
-REQUEST_S = 10
+LOOK_S = 5  # Between two looks at the lease.
 DEAD_AFTER_S = 60
+TAKEN_OVER = "another run has taken that host over"
 NOT_OURS = b"not of this run\n"
 
 
@@ -37,6 +44,7 @@ class Offer(TypedDict):
     duration: int
     server_time_limit: int
     turn_limit: int
+    idle_limit: int | None
 
 
 class Answer(Verdict):
@@ -63,6 +71,10 @@ def watch_for_death(channel: socket.socket) -> None:
     channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, DEAD_AFTER_S * 1000)
 
 
+def sign_of_life(token: str) -> bytes:
+    return f"{token}\n".encode()
+
+
 def requested_test(offer: Offer, request: bytes) -> Json | None:
     token, _space, name = request.strip().partition(b" ")
     is_ours = hmac.compare_digest(token, offer["token"].encode())
@@ -76,12 +88,7 @@ def start_server(host: Host, offer: Offer, test: Json, count: int) -> tuple[int,
     return pid, {"status": verdict["status"], "detail": verdict["detail"], "service_port": own["service_port"]}
 
 
-def attend(host: Host, offer: Offer, client: socket.socket, count: int) -> None:
-    client.settimeout(REQUEST_S)
-    test = requested_test(offer, client.recv(200))
-    if not test:
-        client.sendall(NOT_OURS)
-        return
+def attend(host: Host, offer: Offer, client: socket.socket, test: Json, count: int) -> None:
     watch_for_death(client)
     with whole_host(host):
         pid, answer = start_server(host, offer, test, count)
@@ -93,15 +100,42 @@ def attend(host: Host, offer: Offer, client: socket.socket, count: int) -> None:
             servers.stop(host, [pid])
 
 
+def attend_in_turn(host: Host, offer: Offer, waiting: Waiting) -> None:
+    for count in itertools.count(1):
+        client, test = waiting.get()
+        with contextlib.suppress(OSError), client:
+            attend(host, offer, client, test, count)
+
+
+def take_request(host: Host, offer: Offer, waiting: Waiting, client: socket.socket, request: bytes) -> None:
+    if test := requested_test(offer, request):
+        waiting.put((client, test))
+        return
+    with contextlib.suppress(OSError), client:
+        if offer["idle_limit"] and hmac.compare_digest(request, sign_of_life(offer["token"])):
+            lease.renew(host, offer["idle_limit"])
+        else:
+            client.sendall(NOT_OURS)
+
+
+def take_requests(host: Host, offer: Offer, listeners: list[socket.socket]) -> None:
+    """Until the time limit or the end of the lease."""
+    waiting: Waiting = queue.Queue()
+    threading.Thread(target=attend_in_turn, args=(host, offer, waiting), daemon=True).start()
+    deadline = time.monotonic() + offer["server_time_limit"]
+    with contextlib.closing(Reception(listeners)) as reception:
+        while (left := deadline - time.monotonic()) > 0:
+            for client, request in reception.requests(min(left, LOOK_S)):
+                take_request(host, offer, waiting, client, request)
+            if offer["idle_limit"] and lease.end_if_due(host, reception.close):
+                return
+    host.remove(lease.PATH)
+
+
 def serve(host: Host, offer: Offer, listeners: list[socket.socket]) -> None:
     os.setpgid(0, 0)
     servers.note_process(host, os.getpid())
-    deadline, count = time.monotonic() + offer["server_time_limit"], 0
-    while (left := deadline - time.monotonic()) > 0:
-        for listener in select.select(listeners, [], [], left)[0]:
-            count += 1
-            with contextlib.suppress(OSError), listener.accept()[0] as client:
-                attend(host, offer, client, count)
+    take_requests(host, offer, listeners)
 
 
 def open_for(host: Host, offer: Offer) -> dict[str, str]:
@@ -113,7 +147,7 @@ def open_for(host: Host, offer: Offer) -> dict[str, str]:
         except OSError as error:
             refused[address] = f"it cannot listen at {address} port {PORT}: {error.strerror}"
     host.make_folder(servers.FOLDER)
-    if listeners:
+    if listeners or offer["idle_limit"]:  # It also ends the servers that are not on demand.
         detach(partial(serve, host, offer, listeners), kept=[listener.fileno() for listener in listeners])
     for listener in listeners:
         listener.close()
@@ -139,7 +173,7 @@ def server_for(host: Host, test: Json, token: str, turn_limit: int) -> Iterator[
                 raise ConnectionError("it has closed the connection")
             received += data
         if received == NOT_OURS:
-            raise ConnectionError("another run has taken that host over")
+            raise ConnectionError(TAKEN_OVER)
         if test["server_first"]:
             held.enter_context(whole_host(host))
         try:

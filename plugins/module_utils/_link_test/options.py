@@ -41,5 +41,6 @@ OPTIONS: Json = {
     "time_limit": {"type": "int", "default": 30},
     "token": {"type": "str", "no_log": True},
     "turn_limit": {"type": "int", "default": 300},
+    "idle_limit": {"type": "int"},
     "server_time_limit": {"type": "int", "default": 120},
 }

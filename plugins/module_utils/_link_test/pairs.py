@@ -7,7 +7,7 @@ import time
 from .._core.host import Host
 from .._core.shapes import Verdict
 from .._core.types import Json
-from . import dispatcher, hindrances, servers, tcp, tools
+from . import dispatcher, heartbeat, hindrances, lease, servers, tcp, tools
 
 CONNECT_ATTEMPTS = 3
 REJECTIONS = ("RDMA_CM_EVENT_REJECTED", "Unexpected CM event bl blka 8")  # As rping and perftest say it.
@@ -38,18 +38,22 @@ class Pairs:
 
     def start_servers(self, tests: dict[int, Json]) -> dict[int, Verdict]:
         host, options = self.host, self.options
-        if tests and options["token"]:
+        if options["token"]:
             servers.note_run(host, options["token"])
         at_once = {index: test for index, test in tests.items() if not test["on_demand"]}
         launched = {index: servers.launch(host, test, options, str(index)) for index, test in at_once.items()}
         verdicts = {index: servers.await_start(host, tests[index], *launched[index]) for index in launched}
-        if later := {index: test for index, test in tests.items() if test["on_demand"]}:
+        later = {index: test for index, test in tests.items() if test["on_demand"]}
+        if options["idle_limit"]:
+            lease.renew(host, options["idle_limit"])
+        if later or options["idle_limit"]:
             offer = dispatcher.Offer(
                 token=options["token"],
                 tests={test["id"]: test for test in later.values()},
                 duration=options["duration"],
                 server_time_limit=options["server_time_limit"],
                 turn_limit=options["turn_limit"],
+                idle_limit=options["idle_limit"],
             )
             refused = dispatcher.open_for(host, offer)
             for index, test in later.items():
@@ -58,8 +62,21 @@ class Pairs:
         self.note_firewalls(tests, verdicts)
         return verdicts
 
+    def provide_servers(self, tests: dict[int, Json]) -> dict[int, Verdict]:
+        """Start them, unless they are on a lease that only needs renewing."""
+        host, idle_limit = self.host, self.options["idle_limit"]
+        if not idle_limit:
+            return self.start_servers(tests)
+        with lease.undisturbed(host):
+            if not lease.is_held(host):
+                return self.start_servers(tests)
+            if servers.are_of_another_run(host, self.options["token"]):
+                return {index: {"status": "failed", "detail": dispatcher.TAKEN_OVER} for index in tests}
+            lease.renew(host, idle_limit)
+            return {index: {"status": "listening", "detail": ""} for index in tests}
+
     def note_firewalls(self, tests: dict[int, Json], verdicts: dict[int, Verdict]) -> None:
-        zones = hindrances.firewall_zones(self.host) if tests else []
+        zones = hindrances.firewall_zones(self.host)
         for index, test in tests.items():
             if zones and tools.listens_on_tcp(test) and test["address"]:
                 asked = (dispatcher.PORT, dispatcher.PORT + dispatcher.SERVICE_PORTS)
@@ -105,8 +122,11 @@ class Pairs:
             if obstacle := "check mode starts no server" if check_mode else self.why_not_runnable(test):
                 verdicts[index] = {"status": "not_run", "detail": obstacle}
         runnable = {index: test for index, test in tests.items() if index not in verdicts}
-        verdicts.update(self.start_servers({i: test for i, test in runnable.items() if test["role"] == "server"}))
-        for index, test in runnable.items():  # One after another, so that they do not share the link.
-            if test["role"] == "client":
+        if to_serve := {index: test for index, test in runnable.items() if test["role"] == "server"}:
+            verdicts.update(self.provide_servers(to_serve))
+        clients = {index: test for index, test in runnable.items() if test["role"] == "client"}
+        on_lease = {test["address"] for test in clients.values() if test["server"] and self.options["idle_limit"]}
+        with heartbeat.beating(on_lease, self.options["token"]):
+            for index, test in clients.items():  # One after another, so that they do not share the link.
                 verdicts[index] = self.ask_and_run(test) if test["server"] else self.run_client(test)
         return verdicts

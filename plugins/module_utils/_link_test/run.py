@@ -121,9 +121,8 @@ def run_tests(host: Host, options: Json, check_mode: bool) -> Json:
     if not all(re.fullmatch(r"\w+", port["m_key"] or "0") for port in options["ports"]):
         problems.add("ports[].m_key", "(not shown)", "expected a number, such as 0x1")
     questions = [read_question(raw, problems, f"paths[{index}]") for index, raw in enumerate(options["paths"])]
-    if any(test["on_demand"] or test["server"] for test in tests) and not re.fullmatch(
-        r"\w{16,64}", options["token"] or ""
-    ):
+    needs_a_token = options["idle_limit"] or any(test["on_demand"] or test["server"] for test in tests)
+    if needs_a_token and not re.fullmatch(r"\w{16,64}", options["token"] or ""):
         problems.add("token", "(not shown)", "servers on demand need one of 16 to 64 letters and digits")
     problems.raise_any()
     # A run that begins takes the host over, since the last may have been cut off. One that ends spares a later one.

@@ -122,7 +122,11 @@ def stop(host: Host, pids: list[int]) -> int:
     return len(alive)
 
 
+def noted(host: Host) -> list[int]:
+    return [int(name[:-4]) for name in host.names(FOLDER) if name.endswith(".pid")]
+
+
 def stop_all(host: Host) -> int:
-    count = stop(host, [int(name[:-4]) for name in host.names(FOLDER) if name.endswith(".pid")])
+    count = stop(host, noted(host))
     host.remove_tree(FOLDER)
     return count

@@ -66,6 +66,8 @@ def note_failed_task(call: Call) -> Result:
     if call.host not in call.state.hosts:  # It is in the play, but not among fabric_hosts.
         return {}
     result, stage = call.arguments["failed_result"], call.arguments.get("stage")
+    if call.arguments["failed_action"].endswith("_step"):  # Of a loop over other hosts, the last item is its own.
+        result = (result.get("results") or [result])[-1]
     step = call.arguments["failed_action"].rpartition(".")[2]
     if step == "_step":
         step = result.get("failed_module") or stage or "link_test"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import secrets
+import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,10 +19,13 @@ from . import gate
 from .call import Call, Result, failure_text
 from .recording import note_unreachable
 from .state import HostResults, HostTests, Readiness, RunState, SubnetReadings, TestedPort, TestPlan
+from .storage import Table
 
 CLIENT_LIMIT_S = 30
 CALL_OVERHEAD_S = 20
 SUBNET_LIMIT_S = 1200  # For its topology and its counters.
+IDLE_LIMIT_S = 480  # A run that is cut off leaves its servers for so long.
+RENEW_AFTER_S = 240
 
 
 def server_time_limit(planned: Schedule, duration: int, host_count: int, forks: int) -> int:
@@ -90,6 +94,42 @@ def schedule_tests(call: Call) -> Result:
     return {}
 
 
+def renewals(state: RunState) -> Table[float]:
+    """When each host's servers were last started or renewed, by the controller's clock."""
+    return Table[float](state.path / "renewals", lambda: state.host_names)
+
+
+def needs_renewal(state: RunState, host: str) -> bool:
+    servers = state.readiness.get(host, Readiness()).servers
+    is_serving = any(server["status"] == "listening" for server in servers.values())
+    return is_serving and bool(state.hosts[host].sighting) and time.time() - renewals(state)[host] > RENEW_AFTER_S
+
+
+def stops_of_a_turn(state: RunState, host: str) -> list[str]:
+    """The partners whose servers may end before this host has used them, and then the host itself.
+
+    Only `forks` hosts have their turn at once, so in a large fleet hours can pass between a host's pings and its turn.
+    """
+    clients = state.tests[host].jobs.clients if host in state.tests and state.hosts[host].sighting else []
+    partners = dict.fromkeys(client.peer for client in clients if client.peer != host)
+    return [*(partner for partner in partners if needs_renewal(state, partner)), host]
+
+
+def renew_servers(call: Call, partner: str) -> Result:
+    """Runs on the partner. Its trouble is not the failure of the host whose turn it is."""
+    state = call.state
+    if not needs_renewal(state, partner):  # Another of its clients has just come first.
+        return {"skipped": True}
+    theirs, readiness, began = state.tests[partner], state.readiness[partner], time.time()
+    result = call.execute("link_test", {"tests": theirs.jobs.servers, **limits_of(theirs)})
+    if "tests" not in result:
+        state.readiness[partner] = replace(readiness, servers={})
+    elif failed := {outcome["id"]: outcome for outcome in result["tests"] if outcome["status"] != "listening"}:
+        state.readiness[partner] = replace(readiness, servers={**readiness.servers, **failed})
+    renewals(state)[partner] = began
+    return {}
+
+
 def startable_clients(call: Call, own: HostTests, results: HostResults) -> list[TestJob]:
     """Give the others their outcome."""
     startable, ours = [], call.state.readiness.get(call.host, Readiness())
@@ -110,7 +150,8 @@ def startable_clients(call: Call, own: HostTests, results: HostResults) -> list[
             if "closed_by" in server:
                 results.closed_by[test] = server["closed_by"]
             startable.append(job)
-    return startable
+    # Their partners may have no address at which to hear that the turn goes on.
+    return sorted(startable, key=lambda job: job["test"] != "ibping")
 
 
 def port_options(port: TestedPort, part: str, level: str, ibdiagnet: bool) -> dict[str, object]:
@@ -127,17 +168,22 @@ def port_options(port: TestedPort, part: str, level: str, ibdiagnet: bool) -> di
     }
 
 
-def link_test_options(call: Call, own: HostTests, results: HostResults) -> dict[str, object] | None:
-    """None if the host has nothing to do in this part."""
-    part, level = call.arguments["part"], call.state.run.level
-    ports = [port_options(port, part, level, own.ibdiagnet) for port in own.ports]
-    limits = {
+def limits_of(own: HostTests) -> dict[str, object]:
+    return {
         "duration": own.duration,
         "time_limit": CLIENT_LIMIT_S,
         "server_time_limit": own.server_time_limit,
         "turn_limit": own.turn_limit,
+        "idle_limit": IDLE_LIMIT_S,
         "token": own.token,
     }
+
+
+def link_test_options(call: Call, own: HostTests, results: HostResults) -> dict[str, object] | None:
+    """None if the host has nothing to do in this part."""
+    part, level = call.arguments["part"], call.state.run.level
+    ports = [port_options(port, part, level, own.ibdiagnet) for port in own.ports]
+    limits = limits_of(own)
     if part == "pings":
         tests = own.jobs.pings + own.jobs.servers
         return {"tests": tests, "paths": own.jobs.paths, "ports": ports, "stop_servers": level != "quick", **limits}
@@ -182,12 +228,14 @@ def run_tests(call: Call) -> Result:
     state, host = call.state, call.host
     if host not in state.tests:
         return {"skipped": True}
+    if call.arguments.get("witness", host) != host:
+        return renew_servers(call, call.arguments["witness"])
     if not state.hosts[host].sighting:
         if call.arguments["part"] == "finish" and state.run.level != "quick":  # Only its connection may have broken.
             call.execute("link_test", {"stop_servers": True, "token": state.tests[host].token})
         return {"skipped": True}
     own, results = state.tests[host], state.results.get(host, HostResults())
-    options = link_test_options(call, own, results)
+    options, began = link_test_options(call, own, results), time.time()
     result = call.execute("link_test", options) if options else Result(tests=[], ports=[])
     if result.get("unreachable"):
         note_unreachable(state, host, failure_text(result))
@@ -199,5 +247,7 @@ def run_tests(call: Call) -> Result:
     take_in_subnets(call, own, result)
     if call.arguments["part"] == "pings":
         state.readiness[host] = readiness_of(result["tests"])
+        if own.jobs.servers:
+            renewals(state)[host] = began
     # Ansible copies a result several times over, and the report has them all.
     return {"tests": [test for test in result["tests"] if test["status"] == "failed"]} if options else {"skipped": True}

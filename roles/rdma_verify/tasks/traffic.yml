@@ -9,6 +9,9 @@
       fabricops.rdma._step:
         step: run_tests
         part: clients
+        witness: "{{ item }}"
+      delegate_to: "{{ item }}"
+      loop: "{{ lookup('fabricops.rdma._run', 'stops_of_a_turn', inventory_hostname) }}"
   rescue:
     - name: Keep the failure for the report
       ansible.builtin.import_tasks: note_failure.yml
