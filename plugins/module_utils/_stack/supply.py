@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import shutil
 
 from .._core.errors import FabricError
@@ -11,9 +12,16 @@ from .._core.host import Host
 from .._core.types import Json
 from . import download
 from .options import file_name, is_url
+from .preflight import build_signs
 from .target import Target
 
 BUILDS = "/var/cache/fabricops-rdma"
+
+
+def certificate_digest(host: Host) -> str:
+    """Of the one that a build signs with. Hosts may have different ones under one path."""
+    with open(host.root + os.environ["MODULE_SIGN_PUB_KEY"], "rb") as certificate:
+        return hashlib.sha256(certificate.read()).hexdigest()
 
 
 class Supply:
@@ -23,6 +31,8 @@ class Supply:
         self.host, self.options = host, options
         origin = options["checksum"] or options["source"] or options["repository"]
         identity = [options["stack"], options["version"], origin, options["installer_options"], *target]
+        if builds and build_signs(host):
+            identity.append(certificate_digest(host))
         self.key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32] if builds else None
         self.build_path = f"{BUILDS}/build-{self.key}"
         self.name = file_name(options["source"] or "")

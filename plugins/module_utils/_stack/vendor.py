@@ -15,7 +15,7 @@ from .._facts.gather import read_links
 from .._facts.installed import VENDOR_STACKS
 from .._facts.interfaces import is_working
 from .._packages.choice import package_manager
-from . import dependents, driver, managers, packages, preflight, replacement, sweep
+from . import dependents, driver, managers, module_signatures, packages, preflight, replacement, sweep
 from .route import Job
 from .target import boot_kernel, has_vendor_modules, read_target
 from .wanted import RECORD, can_stay_in_place, difference, has_release, is_vendor_wanted, kernel_method, needs_modules
@@ -104,6 +104,9 @@ def compare_vendor(changes: Changes, options: Json, current: Stack, record: Json
         changes.add("put the subnet manager and the dependent modules back", partial(replacement.finish, job))
         return
     if not reason:
+        is_loaded = host.exists("/sys/module/mlx_compat") and not current["stale_modules"]
+        if is_vendor_wanted(options) and not is_loaded:
+            module_signatures.require_loadable(host, options)
         compare_upkeep(changes, job, installed, record)
         return
     to_rebuild = dependents.find(host, job.target.kernel)
