@@ -9,7 +9,6 @@ from fleet.models import MODEL
 from scenario.playbooks import with_networks
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._model.advice import model_warnings
 from plugins.plugin_utils._model.subject_options import role_options
 from plugins.plugin_utils._run.call import fit_to_show
 from plugins.plugin_utils._run.host_variables import VariableReader
@@ -58,21 +57,48 @@ def test_an_infinite_number_in_a_roles_variable_is_refused(number):
         role_options("sriov", {"count": number}, "rdma_host_sriov")
 
 
-@pytest.mark.parametrize(
-    ("pkey", "readings"), [(9001, "0xa329, not 0x9001"), ("7001", "0x9b59, not 0x7001"), (0x1001, None)]
-)
-def test_a_key_without_0x_is_named_with_both_readings(plan, pkey, readings):
-    found = model_warnings(plan(with_networks(MODEL, {"name": "storage", "pkey": pkey})))
-    assert [readings in entry["evidence"] for entry in found] == [True] * bool(readings)
+@pytest.mark.parametrize(("pkey", "readings"), [(9001, "0x2329.*0x9001"), ("7001", "0x7001.*0x1b59")])
+def test_a_key_without_0x_is_refused_with_both_readings(plan, pkey, readings):
+    with pytest.raises(FabricError, match=f"ambiguous.*{readings}"):
+        plan(with_networks(MODEL, {"name": "storage", "pkey": pkey}))
 
 
-def test_a_host_number_that_was_read_as_octal_is_named_and_kept(plan):
+def test_a_host_number_that_is_the_octal_reading_of_its_name_is_refused(plan):
     hosts = yaml.safe_load("".join(f"node{n}: {{fabric_host_number: {n}}}\n" for n in ("007", "012", "019", "020")))
-    planned = plan({**MODEL, "fabric_subnet_managers": []}, hosts)
-    (entry,) = model_warnings(planned)
-    assert entry["hosts"] == ["node012", "node020"]
-    assert "fabric_host_number 10" in entry["evidence"] and "12 was meant" in entry["evidence"]
-    assert planned.hosts["node012"].addresses["default"] == ["10.20.0.10/16"]
+    with pytest.raises(FabricError, match="2 problems") as refusal:
+        plan({**MODEL, "fabric_subnet_managers": []}, hosts)
+    assert '`fabric_host_number: 12` if that was meant, or `fabric_host_number: "10"`' in str(refusal.value)
+    hosts = {"node012": {"fabric_host_number": "10"}}
+    assert plan({**MODEL, "fabric_subnet_managers": []}, hosts).hosts["node012"].addresses["default"] == [
+        "10.20.0.10/16"
+    ]
+
+
+def test_the_code_of_the_old_warning_can_still_be_waived(plan):
+    assert plan({**MODEL, "fabric_verify": {"waivers": ["number_ambiguous"]}}).verify.waivers
+
+
+def inventory_with(tmp_path, number, *pkeys):
+    networks = "".join(f"      - {{name: n{index}, pkey: {pkey}}}\n" for index, pkey in enumerate(pkeys))
+    (tmp_path / "hosts.yml").write_text(
+        f"all:\n  hosts:\n    node10:\n      fabric_host_number: {number}\n    head:\n      fabric_host_number: 9\n"
+        "  vars:\n    fabric_subnet_managers: []\n    size: 2044\n    fabric_networks:\n"
+        f"      - {{name: main, subnet: 10.20.0.0/16, mtu: '{{{{ size }}}}'}}\n{networks}"
+    )
+    return "hosts.yml"
+
+
+def test_what_a_file_spells_without_doubt_is_taken(playbook, tmp_path):
+    code, output, plan = playbook("plan", "-i", inventory_with(tmp_path, 8, "0x1001", "0x2329", 32770))
+    assert code == 0, output
+    assert plan["hosts"]["node10"]["addresses"]["main"] == ["10.20.0.8/16"]
+
+
+def test_what_yaml_would_misread_in_a_file_is_refused(playbook, tmp_path):
+    code, output, _plan = playbook("plan", "-i", inventory_with(tmp_path, "020", "0010", 1001))
+    assert code == 2
+    for words in ("`fabric_host_number: 20` if", "`fabric_host_number: 16` to", "0x0010", "0x0008", "0x1001", "0x03e9"):
+        assert words in output, output
 
 
 def test_an_anchor_that_contains_itself_is_named(playbook, tmp_path):

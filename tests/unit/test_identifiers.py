@@ -13,6 +13,8 @@ def test_a_pkey_has_one_meaning_in_every_spelling(spelling):
     ("raw", "cause"),
     [
         (8002, "ambiguous"),
+        (9001, "ambiguous"),
+        ("1001", "ambiguous"),
         ("0010", "ambiguous"),
         (0, "range"),
         ("0x8000", "range"),

@@ -13,18 +13,24 @@ LONGEST_INTERFACE_NAME = 15
 QUOTE_IT = "YAML has turned it into a number. Quote it"
 
 
+def readings_of(digits: str) -> str:
+    """What to write in place of a key that lacks its 0x."""
+    others = f'or `pkey: "0x{int(digits):04x}"` if decimal {int(digits)} was meant'
+    if re.fullmatch("0[0-7]+", digits):
+        others += f'. Unquoted, YAML reads it as octal, which is "0x{int(digits, 8):04x}"'
+    return f'ambiguous: it looks like hexadecimal, but has no 0x. Write `pkey: "0x{digits}"`, {others}'
+
+
 def pkey(raw: object) -> int:
     """Return the key with its top bit set, as the kernel has it. The subnet manager decides membership."""
     text = str(raw).strip().lower()
     if isinstance(raw, bool) or not re.fullmatch(r"0x[0-9a-f]+|[0-9]+|[0-9a-f]{4}", text):
         raise ValueError("not a P_Key. Write it in hexadecimal, as in 0x8002")
-    if re.fullmatch(r"8[0-9]{3}|0[0-9]{2,}", text) and not re.fullmatch(r"0+[0-9]", text):
-        if isinstance(raw, int):  # YAML gives the same number for both.
-            raise ValueError(f'ambiguous. If you wrote 0x{raw:04x}, quote it. If you wrote {raw}, write "0x{raw}"')
-        raise ValueError(
-            f'ambiguous: it looks like hexadecimal but reads as decimal. Write "0x{text}", '
-            f'or "0x{int(text):04x}" if decimal was meant'
-        )
+    # A number from 1000 to 7999 is more likely what YAML has made of 0x1001 and its like.
+    if isinstance(raw, int) and 8000 <= raw <= 9999:
+        raise ValueError(f'ambiguous. If you wrote 0x{raw:04x}, quote it. If you wrote {raw}, write "0x{raw}"')
+    if not isinstance(raw, int) and re.fullmatch(r"[0-9]{4}|0[0-9]{2,}", text) and int(text) > 9:
+        raise ValueError(readings_of(text))
     value = int(text) if text.isdigit() else int(text, 16)
     if value > 0xFFFF or not value & ~FULL_MEMBER:
         raise ValueError("out of range. A P_Key is 0x0001 to 0x7fff, with or without the bit 0x8000")

@@ -40,6 +40,16 @@ def read_rule(raw: object, problems: Problems) -> Rule | int | None:
     return Rule(given.read("from", choice(*SOURCES)), given.read_or("offset", integer(-(2**32), 2**64), 0))
 
 
+def octal_spelling(host: str, number: object) -> str | None:
+    """The digits of the host's name, if the number is their octal reading. It is text where its spelling is known."""
+    if not isinstance(number, int):
+        return None
+    for digits in re.findall(r"\d+", host):
+        if re.fullmatch(r"[0-7]{1,18}", digits) and int(digits, 8) == number != int(digits):
+            return str(int(digits))
+    return None
+
+
 def as_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(text)
@@ -95,6 +105,13 @@ class HostNumbers:
         try:
             if given in (None, ""):
                 return self.place_among([name], WAYS_TO_A_NUMBER)
+            if digits := octal_spelling(host, given):
+                cause = (
+                    f"if that was written 0{digits}, YAML has read it as octal. Write `fabric_host_number: {digits}` "
+                    f'if that was meant, or `fabric_host_number: "{given}"` to keep the addresses'
+                )
+                problems.add(on_hosts("fabric_host_number"), given, cause)
+                return None
             rule = read_rule(given, problems)
             if not isinstance(rule, Rule):
                 return rule

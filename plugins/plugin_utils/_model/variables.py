@@ -102,8 +102,9 @@ def drop_unresolved(variables: dict[str, HostVariables], problems: Problems) -> 
     for host, values in variables.items():
         for name in [name for name, value in values.items() if isinstance(value, Unresolved)]:
             reason = values.pop(name)
-            if name not in reported:
-                reported.add(name)
+            cause = (name, reason) if name == "fabric_host_number" else name  # Each host has its own to correct.
+            if cause not in reported:
+                reported.add(cause)
                 problems.found.append(f"{name} (on {host}): it cannot be read: {reason}")
 
 

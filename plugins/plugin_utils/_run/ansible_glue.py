@@ -14,6 +14,7 @@ from ...module_utils._core.types import Json
 from .._model.inventory import Inventory
 from .call import Result, fit_to_show
 from .host_variables import Untemplated, VariableReader, plain
+from .literals import with_keys_as_written
 from .recording import begin_attempt, finish_attempts
 from .state import Runs, RunState, Stage
 
@@ -70,6 +71,7 @@ class RecordedAction(DiscreetAction):
         raise NotImplementedError
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
+        self._task.args = with_keys_as_written(self._task.args)
         if "_fabric_stage" not in task_vars:
             return fit_to_show(self.change(tmp, task_vars))
         stage, host = cast(Stage, plain(task_vars["_fabric_stage"])), str(plain(task_vars["inventory_hostname"]))

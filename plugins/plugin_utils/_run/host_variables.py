@@ -10,6 +10,7 @@ from ansible.errors import AnsibleError
 
 from .._model.inventory import HostVariables
 from .._model.variables import FABRIC_WIDE, KNOWN, PREFIX, SLICE_PREFIX, Unresolved
+from .literals import as_written
 
 Untemplated = Mapping[str, object]  # All variables of a host.
 
@@ -19,7 +20,7 @@ def plain(value: object) -> object:
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
+        return {plain(key): plain(as_written(key, item)) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
@@ -72,7 +73,7 @@ class VariableReader:
     def resolve(self, name: str, variables: Untemplated) -> object:
         value = variables[name]
         try:
-            return plain(self.template(variables, value) if self.words_of(value) else value)
+            return plain(self.template(variables, value) if self.words_of(value) else as_written(name, value))
         except AnsibleError as error:
             return Unresolved(error.message)
 
@@ -81,7 +82,7 @@ class VariableReader:
             return variables[name]
         if name not in KNOWN and name != "ansible_host":
             return None  # A site's own. Only its name is checked.
-        if self.words_of(variables[name]) and name not in FABRIC_WIDE:
+        if (self.words_of(variables[name]) or name == "fabric_host_number") and name not in FABRIC_WIDE:
             return self.resolve(name, variables)
         key = self.inputs(name, variables)
         if key not in self.values:
