@@ -31,6 +31,7 @@ options:
         description:
           - A port's own interface is in the partition at index 0 of its P_Key table.
           - With this, a network on the default partition gets a child such as C(ib0.ffff) while that is another one.
+          - Where that child could not be made, as under wicked, the network is refused already before the key moves.
         type: bool
         default: false
         version_added: 1.1.0

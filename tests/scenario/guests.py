@@ -112,6 +112,16 @@ def reboot(*names):
         control.wait_for_boot(control.guests()[name], boot)
 
 
+def reboot_before_the_manager(manager, *names):
+    """Its opensm starts only when they have booted, so every back end has had its one try by then."""
+    sh(manager, "systemctl disable --now opensm")
+    try:
+        reboot(*names)
+        assert not any(is_active(name) for name in names)
+    finally:
+        sh(manager, "systemctl enable --now opensm")
+
+
 def power_on(name, **boot):
     """Also cuts the power of a guest that runs."""
     control.order("power_on", name=name, **boot)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import cast
 
 from .._core import stored
 from .._core.changes import Changes
-from .._core.errors import FabricError, NotYet, refuse
+from .._core.errors import FabricError, NotYet, Unfit, refuse
 from .._core.host import Host
 from .._core.shapes import LiveInterface
 from .._core.types import Json
@@ -18,7 +18,7 @@ from .._udev import interface_names
 from . import consent, neighbours, next_boot
 from .dropping import dropped_settings
 from .interface import Interface
-from .layout import imagined_facts, wanted_interfaces
+from .layout import imagined_facts, may_become_a_child, wanted_interfaces
 from .live import Live
 from .options import read_networks
 from .preview import preview
@@ -66,6 +66,24 @@ def refuse_to_lose_names(host: Host, provider: Provider, adopted: dict[str, list
             if rival.gives_the_name and not provider.keeps_a_given_name and name not in by_rule
         ]
     )
+
+
+def children_to_come(interfaces: dict[str, Interface], networks: list[Json]) -> list[Interface]:
+    """What a new key at index 0 will call for. Once it is there, a refusal would leave the host without the network."""
+    moving = {network["name"] for network in networks if may_become_a_child(network)}
+    return [
+        entry._replace(name=f"{entry.name}.{entry.pkey:04x}", kind="child", parent=entry.name)
+        for entry in interfaces.values()
+        if entry.kind == "port" and entry.network in moving
+    ]
+
+
+def impossibilities(provider: Provider, interfaces: Iterable[Interface], changes: Changes) -> list[str]:
+    return [
+        f"Network {entry.network}: {provider.name} cannot {limit}. Change the network, or choose another provider."
+        for entry in interfaces
+        for limit in provider.check(entry, changes)
+    ]
 
 
 def unready_interfaces(unready: Sequence[Unready], situation: consent.Situation) -> list[Interface]:
@@ -162,13 +180,9 @@ def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) ->
     effective = {name: entry for name, entry in recorded.items() if entry.network and entry.network in waiting}
     effective.update({name: entry for name, entry in wanted.items() if entry.network not in waiting})
     effective = with_parents(effective, is_foreign)
-    refuse(
-        [
-            f"Network {entry.network}: {provider.name} cannot {limit}. Change the network, or choose another provider."
-            for entry in effective.values()
-            for limit in provider.check(entry, changes)
-        ]
-    )
+    # Only Unfit keeps the subnet managers from moving the key. What would be pending for those is not pending yet.
+    refuse(impossibilities(provider, children_to_come(effective, networks), Changes(host)), Unfit)
+    refuse(impossibilities(provider, effective.values(), changes))
 
     left_alone = {name for name, entry in effective.items() if name in obstacles or entry.network in waiting}
     configured = [name for name in effective if name in wanted and wanted[name].network not in unready_networks]

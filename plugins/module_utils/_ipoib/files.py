@@ -7,6 +7,7 @@ from typing import Callable
 from .._core.changes import Changes
 from .interface import SHARED_SUBNET_SETTINGS, Interface, in_order
 from .providers.base import Provider, Rival
+from .providers.default_child import READ_AT_BOOT_ONLY
 
 SYSCTL = "/etc/sysctl.d/90-fabricops-rdma.conf"
 
@@ -37,7 +38,7 @@ def write_files(
     recorded: dict[str, Interface],
     spared: set[str],
 ) -> set[str]:
-    """Return the names of the interfaces whose files change. `spared` files are the site's, whatever their names."""
+    """Return the interfaces that must follow new files, by name. `spared` files are the site's, by any name."""
     rendered = {entry.name: provider.render(entry, wanted) for entry in in_order(list(wanted.values()))}
     kept = {path for files in rendered.values() for path in files} | spared
     for entry in recorded.values():
@@ -48,7 +49,8 @@ def write_files(
     rewritten = set()
     for name, files in rendered.items():
         for path, text in files.items():
-            if path not in spared and changes.file(path, text, provider.file_mode(path)):
+            is_changed = path not in spared and changes.file(path, text, provider.file_mode(path))
+            if is_changed and not path.startswith(READ_AT_BOOT_ONLY):
                 rewritten.add(name)
             provider.mend_owner(changes, path)
     # With slashes, since a child's name has a dot. udev applies these when the interface appears.

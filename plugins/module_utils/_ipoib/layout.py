@@ -39,6 +39,11 @@ def largest_datagram(port: Port) -> int:
     return max_mtu - IPOIB_HEADER if max_mtu else LARGEST_DATAGRAM["infiniband"]
 
 
+def may_become_a_child(network: Json) -> bool:
+    """Whether it must leave the port's own interface once another key takes index 0."""
+    return bool(network["exact_pkey"]) and network["pkey"] == DEFAULT_PKEY
+
+
 def link_for(network: Json, port: Port, facts: Links) -> Interface:
     parent = port["interface"]
     if not parent:
@@ -57,7 +62,7 @@ def link_for(network: Json, port: Port, facts: Links) -> Interface:
     # Omni-Path's own interface is on a key that the fabric manager chooses, and not on 0xffff.
     parent_key = int(live.get("pkey") or "0xffff", 16)
     is_child = network["pkey"] != parent_key and (network["exact_pkey"] or network["pkey"] != DEFAULT_PKEY)
-    if is_child and len(parent) > LONGEST_PARENT_NAME:
+    if (is_child or may_become_a_child(network)) and len(parent) > LONGEST_PARENT_NAME:
         problems.append(
             f"{where}: the name {parent}.{network['pkey']:04x} is too long; the kernel allows "
             f"{LONGEST_INTERFACE_NAME} characters. Name the port in up to {LONGEST_PARENT_NAME} with `interface`."

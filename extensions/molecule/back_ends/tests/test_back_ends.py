@@ -111,6 +111,22 @@ def test_everything_returns_after_a_reboot():
     play("site", MODEL).unchanged()
 
 
+def test_beside_another_first_key_the_default_network_returns_although_the_manager_is_late():
+    first = {"name": "first", "pkey": "0x8010", "subnet": "10.30.0.0/16", "port": FIRST_PORT, "members": "all"}
+    default = {key: value for key, value in MODEL["fabric_networks"][0].items() if key != "port"}
+    networks = [{**default, "bond": BOTH}, {**first, "partition_flags": {"indx0": 1}}]
+    model = {**MODEL, "fabric_networks": networks}
+    play("site", model, allow_disruption=True).passed()
+    guests.reboot_before_the_manager("node1", *NODES)
+    for guest in NODES:
+        peer = "2" if guest == "node1" else "1"
+        for address in (f"10.20.0.{peer}", f"fd00:20::{peer}", f"10.30.0.{peer}"):
+            guests.reaches(guest, address, 2044)
+        assert "ibs4.ffff" in sh(guest, "cat /sys/class/net/ib-default/bonding/slaves")
+        assert "via 10.20.0.254" in sh(guest, "ip route get 10.99.0.1")
+    play("site", model).unchanged()
+
+
 def test_mode_and_mtu_change_together_and_networks_go():
     connected = {
         "name": "default",

@@ -22,6 +22,13 @@ WITH_TENANT = with_networks(
     {**RED, "partition_flags": {"indx0": 1}},
 )
 TENANT = ("node2", "node3")
+# When the new address is set, the files are changed and the record is still to be written.
+FILLING_IP = """#!/bin/sh
+case "$*" in *"address replace 10.31."*)
+    sync; fallocate -l 8G /filler; cat /dev/zero > /filler2; sync; cat /dev/zero > /filler3
+esac 2>/dev/null
+exec /usr/sbin/ip "$@"
+"""
 
 
 def first_keys():
@@ -52,9 +59,36 @@ def test_a_tenant_takes_index_0_only_with_consent():
     assert_every_network_works("10.30.0.2", "10.30.0.3")
 
 
-def test_the_default_network_is_back_after_a_reboot():
-    guests.reboot(*TENANT)
+def test_a_host_without_the_unit_that_retries_gets_it_with_no_interruption():
+    for guest in TENANT:
+        sh(guest, "rm /etc/systemd/system/fabricops-ibs4.ffff.service /etc/udev/rules.d/91-fabricops-ibs4.ffff.rules")
+    with guests.no_packet_lost("node2", "10.20.0.1"), guests.no_packet_lost("node3", "10.20.0.1"):
+        run = play("site", WITH_TENANT).passed()
+    assert (run.changed, run.report["pending"]) == (set(TENANT), [])
+
+
+def test_a_disk_that_fills_during_a_change_does_not_defeat_the_rollback():
+    def state():
+        return sh("node2", "grep -r . /etc/network/interfaces.d | sort"), guests.addresses("node2")
+
+    before = state()
+    renumbered = {"name": "red", "port": FIRST_PORT, "pkey": "0x8010", "addresses": ["10.31.0.2/16"]}
+    task = {"fabricops.rdma.ipoib": {"networks": [renumbered], "allow_disruption": True}}
+    guests.put("node2", "/usr/local/sbin/ip", FILLING_IP, "755")
+    try:
+        run = playbooks.run_tasks("node2", task)
+    finally:
+        sh("node2", "rm -f /usr/local/sbin/ip /filler*")
+    run.refused("No space left on device", "The previous configuration is restored")
+    assert state() == before
     assert_every_network_works("10.30.0.2", "10.30.0.3")
+
+
+def test_the_default_network_is_back_after_a_reboot_although_the_manager_is_late():
+    guests.reboot_before_the_manager("node1", *TENANT)
+    assert_every_network_works("10.30.0.2", "10.30.0.3")
+    for guest in TENANT:  # Some releases of NetworkManager would hide that it never ran.
+        assert "Started" in sh(guest, "journalctl --boot --unit fabricops-ibs4.ffff")
     play("site", WITH_TENANT).unchanged()
 
 

@@ -1,31 +1,42 @@
-"""Bringing a child on the default partition back at boot, under NetworkManager.
+"""Bringing a child on the default partition back at boot, under the back ends that make children through sysfs.
 
-NetworkManager tries once, while the parent may still be on that key, and the kernel refuses. It cannot use a child
-that netlink made, which has no mode file. So a unit keeps trying until the subnet manager has moved the parent.
+Until a subnet manager has configured the port, the parent is still on that key, and sysfs refuses a second interface
+with it. NetworkManager and ifupdown try once, ifupdown before any hook of the stanza. So a unit keeps trying, however
+late the manager comes. systemd-networkd and the hooks for ifupdown2 use netlink, which does not refuse.
 """
 
 from __future__ import annotations
 
+from typing import Sequence
+
 from ..._core import stored
 from ..._facts.interfaces import NET
-from ..._udev.interface_names import port_appears
 from ..interface import Interface
 
+READ_AT_BOOT_ONLY = ("/etc/udev/rules.d/", "/etc/systemd/system/")
 
-def default_child_files(interface: Interface) -> dict[str, str]:
-    if not interface.is_default_child or not interface.port_guid:
+
+def default_child_files(interface: Interface, after: str | None = None, start: Sequence[str] = ()) -> dict[str, str]:
+    """Give the unit and its rule. Where the back end does not notice a new child, `start` runs `after` its unit."""
+    if not interface.is_default_child:
         return {}
     name, unit = interface.name, f"fabricops-{interface.name}.service"
     rules = f"/etc/udev/rules.d/91-fabricops-{name}.rules"
     attempt = f"echo 0x{interface.pkey:04x} 2>/dev/null > {NET}/{interface.parent}/create_child"
+    # Not on "add" alone: renaming the port is another event, after which udev has forgotten what that one set.
+    rule = f'ACTION!="remove", SUBSYSTEM=="net", KERNEL=="{interface.parent}", ENV{{SYSTEMD_WANTS}}+="{unit}"'
+    if start:
+        attempt += f" && {{ {'; '.join(start)}; }}"
     return {
-        rules: stored.marked([f'{port_appears(interface.port_guid)}, ENV{{SYSTEMD_WANTS}}+="{unit}"']),
+        rules: stored.marked([rule]),
         f"/etc/systemd/system/{unit}": stored.marked(
             [
                 "[Unit]",
                 f"Description=Make {name} once its port has another key at index 0",
+                *([f"After={after}"] if after else []),
                 "[Service]",
                 f"ExecStart=/bin/sh -c 'while [ -e {rules} ] && [ ! -e {NET}/{name} ]; do {attempt}; sleep 2; done'",
+                *(["KillMode=process"] if start else []),  # Or systemd would end the DHCP client that it started.
             ]
         ),
     }

@@ -16,6 +16,7 @@ from ..addressing import version
 from ..interface import KINDS_IN_ORDER, Interface, route_arguments, rule_arguments
 from . import interfaces_file
 from .base import Provider, Rival
+from .default_child import default_child_files
 
 PREFIX = "/etc/network/interfaces.d/fabricops-"
 SOURCE_LINE = f"source {PREFIX}*\n"
@@ -49,7 +50,8 @@ def link_hooks(interface: Interface) -> list[str]:
             for member in interface.members
         ]
     elif interface.is_default_child:
-        hooks = [unless_present(name, f"ip link add {name} link {interface.parent} type ipoib pkey 0xffff")]
+        mode = " mode connected" if interface.mode == "connected" else ""  # It gets no file for that.
+        hooks = [unless_present(name, f"ip link add {name} link {interface.parent} type ipoib pkey 0xffff{mode}")]
     elif interface.parent:
         hooks = [unless_present(name, f"echo 0x{interface.pkey:04x} > /sys/class/net/{interface.parent}/create_child")]
     else:
@@ -103,9 +105,15 @@ def stanza(interface: Interface, members: Sequence[Interface] = ()) -> list[str]
     return [f"auto {name}", f"iface {name} inet {method}", *(f"    {option}" for option in options)]
 
 
-def child_as_hooks(child: Interface) -> list[str]:
-    up = f"ip link set dev {child.name} up"
-    return [*link_hooks(child), up, *address_hooks(child.name, list(child.addresses)), *routing_hooks(child)[0]]
+def as_hooks(interface: Interface) -> list[str]:
+    """The commands that set up a child or a bond without a stanza."""
+    up, addresses = f"ip link set dev {interface.name} up", address_hooks(interface.name, list(interface.addresses))
+    return [*link_hooks(interface), up, *addresses, *routing_hooks(interface)[0]]
+
+
+def late_start(child: Interface, others: dict[str, Interface]) -> list[str]:
+    """The commands that start a child after the boot. A bond takes it in, and loses its routes if it is the first."""
+    return [f"ifup {child.name}", *(as_hooks(others[child.bond]) if child.bond in others else [])]
 
 
 def with_source_line(text: str) -> str:
@@ -201,14 +209,17 @@ class Ifupdown(Provider):
 
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
         if self.rides_on_parent(interface):  # It merges stanzas of one name.
-            lines = [f"iface {interface.parent}", *(f"    post-up {hook}" for hook in child_as_hooks(interface))]
+            lines = [f"iface {interface.parent}", *(f"    post-up {hook}" for hook in as_hooks(interface))]
         else:  # ifupdown2 may come to a bond before the stanzas that make its members.
             lines = stanza(interface, [others[name] for name in interface.members if self.is_second_generation])
-        return {file_path(interface): stored.marked(lines)}
+        rendered = {file_path(interface): stored.marked(lines)}
+        if not self.is_second_generation:
+            rendered.update(default_child_files(interface, self.unit, late_start(interface, others)))
+        return rendered
 
     def activate(self, interface: Interface, timeout: int) -> None:
         if self.rides_on_parent(interface):
-            self.host.run(["sh", "-e"], stdin="\n".join(child_as_hooks(interface)))
+            self.host.run(["sh", "-e"], stdin="\n".join(as_hooks(interface)))
         elif interface.bond and self.host.exists(f"/sys/class/net/{interface.bond}"):
             self.host.run(["sh", "-e"], stdin="\n".join(link_hooks(interface)))
             self.host.run(["ip", "link", "set", "dev", interface.name, "down"])

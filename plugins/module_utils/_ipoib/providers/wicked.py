@@ -129,7 +129,7 @@ class Wicked(Provider):
             remedy = f"Add them to NETCONFIG_DNS_STATIC_SERVERS in {FOLDER}/config"
             changes.note_pending(f"wicked ignores the DNS servers of {interface.name}. {remedy}", "attention")
         if interface.is_default_child:
-            return ["make a child on the default partition"]
+            return ["make a child on the default partition, which it needs beside another key at index 0"]
         if interface.kind == "bond" and re.match(r"ib\d", interface.name) and self.release() < ANY_BOND_NAME_SINCE:
             return [f"name a bond {interface.name} before version 0.6.76, since it starts with ib and a digit"]
         if interface.parent and self.host.booted:
