@@ -1,5 +1,7 @@
 """The failure is what ansible-core 2.19 gives for a real Python 3.6."""
 
+import pytest
+
 from plugins.plugin_utils._run import old_python
 
 TOO_OLD = {
@@ -27,3 +29,19 @@ def test_with_none_the_package_is_named():
 def test_an_inventory_that_names_the_old_one_is_told_the_new_one():
     result = old_python.with_a_newer_one(lambda _script: INSTALLED, lambda _python: TOO_OLD)
     assert "ansible_python_interpreter to /usr/bin/python3.12" in result["msg"]
+
+
+def as_mitogen_fails(*_arguments):
+    raise RuntimeError("builtins.SyntaxError: future feature annotations is not defined (__init__.py, line 18)")
+
+
+def test_mitogens_exception_is_that_failure_and_no_other_is_caught():
+    assert old_python.is_the_cause(old_python.as_result(as_mitogen_fails))
+    with pytest.raises(ZeroDivisionError):
+        old_python.as_result(lambda: 1 / 0)
+
+
+def test_where_mitogen_cannot_even_search_the_variable_is_named():
+    result = old_python.with_a_newer_one(as_mitogen_fails, None)
+    assert result["failed"]
+    assert "name that one in ansible_python_interpreter" in result["msg"]

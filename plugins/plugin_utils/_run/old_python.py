@@ -19,9 +19,23 @@ def is_the_cause(result: Result) -> bool:
     return bool(result.get("failed") and SYMPTOM.search(failure_text(result)))
 
 
+def as_result(execute: Callable[[], Result]) -> Result:
+    """Give what it returns. Under Mitogen this one failure is an exception, of a class that is Mitogen's own."""
+    try:
+        return execute()
+    except Exception as error:
+        if not SYMPTOM.search(str(error)):
+            raise
+        return {"failed": True, "msg": str(error)}
+
+
 def with_a_newer_one(run_shell: Callable[[str], str], execute_with: Callable[[str], Result]) -> Result:
     """Ansible keeps the one that is found as if it had discovered it, and so an inventory's choice still wins."""
-    found = re.search(r"^/\S*python3\.\d+", run_shell(SEARCH), re.MULTILINE)
+    search = as_result(lambda: {"msg": run_shell(SEARCH)})
+    if is_the_cause(search):  # Mitogen runs even a shell from that Python.
+        remedy = f"{REMEDY} Then name that one in ansible_python_interpreter."
+        return {"failed": True, "msg": f"The Python that Mitogen starts on this host is too old. {remedy}"}
+    found = re.search(r"^/\S*python3\.\d+", search["msg"], re.MULTILINE)
     if not found:
         return {
             "failed": True,

@@ -35,8 +35,9 @@ def admin():
 
 @pytest.fixture(params=["root", "admin"])
 def login(request, admin):
-    """The lab's shared connection would hide whether a new one can be made."""
-    return {"ansible_user": request.param, "ansible_ssh_extra_args": "-o ControlPath=none"}
+    """ssh shares its connection, which could hide whether a new one can be made. No other test has it."""
+    shared = places.RUN / f"shared-{os.urandom(4).hex()}"
+    return {"ansible_user": request.param, "ansible_ssh_extra_args": f"-o ControlPath={shared} -o ControlPersist=60"}
 
 
 def change_storage_through_it(login, *addresses):
