@@ -20,13 +20,14 @@ DEFAULT = {"name": "default", "port": "ib0", "exact_pkey": True, "addresses": ["
 PROGRAMS = """
 sleep() { echo pause; pauses=$((pauses + 1)); [ $pauses != 3 ] || mkdir NET/ib0; [ $pauses != 9 ] || exit 1; }
 ifup() { echo "ifup $* after $(cat NET/ib0/create_child)"; mkdir NET/ib0.ffff; }
+nmcli() { echo "nmcli $1 $2"; mkdir NET/ib0.ffff 2>/dev/null && return 10 || return 0; }
 ip() { echo "ip $*"; }
 """
 
 
-def boot(host, interfaces):
+def boot(host, interfaces, back_end=Ifupdown):
     """Run the unit's command on the fake root, and give what it does."""
-    files = Ifupdown(host).render(CHILD._replace(bond=next(iter(interfaces), None)), interfaces)
+    files = back_end(host).render(CHILD._replace(bond=next(iter(interfaces), None)), interfaces)
     host.put(files)
     host.make_folder("/sys/class/net")
     command = files[UNIT].partition("ExecStart=/bin/sh -c '")[2].partition("'\n")[0]
@@ -39,6 +40,10 @@ def boot(host, interfaces):
 def test_ifupdown_starts_it_once_when_a_late_manager_has_moved_the_parent(host):
     assert boot(host, {}) == ["pause", "pause", "pause", "ifup ib0.ffff after 0xffff", "pause"]
     assert "After=networking.service\n" in host.read(UNIT)
+
+
+def test_networkmanager_is_asked_until_it_has_activated_it(host):
+    assert boot(host, {}, NetworkManager)[3:] == ["nmcli connection up", "pause"] * 2
 
 
 def test_a_bond_takes_in_a_late_member_and_gets_its_routes_again(host):

@@ -16,27 +16,26 @@ from ..interface import Interface
 READ_AT_BOOT_ONLY = ("/etc/udev/rules.d/", "/etc/systemd/system/")
 
 
-def default_child_files(interface: Interface, after: str | None = None, start: Sequence[str] = ()) -> dict[str, str]:
-    """Give the unit and its rule. Where the back end does not notice a new child, `start` runs `after` its unit."""
+def default_child_files(interface: Interface, back_end_unit: str, start: Sequence[str]) -> dict[str, str]:
+    """Give the unit and its rule. `start` is the shell commands that hand the new child to the back end."""
     if not interface.is_default_child:
         return {}
     name, unit = interface.name, f"fabricops-{interface.name}.service"
     rules = f"/etc/udev/rules.d/91-fabricops-{name}.rules"
-    attempt = f"echo 0x{interface.pkey:04x} 2>/dev/null > {NET}/{interface.parent}/create_child"
     # Not on "add" alone: renaming the port is another event, after which udev has forgotten what that one set.
     rule = f'ACTION!="remove", SUBSYSTEM=="net", KERNEL=="{interface.parent}", ENV{{SYSTEMD_WANTS}}+="{unit}"'
-    if start:
-        attempt += f" && {{ {'; '.join(start)}; }}"
+    make = f"echo 0x{interface.pkey:04x} 2>/dev/null > {NET}/{interface.parent}/create_child"
+    attempt = f"if {make}; then {'; '.join(start)}; fi"
     return {
         rules: stored.marked([rule]),
         f"/etc/systemd/system/{unit}": stored.marked(
             [
                 "[Unit]",
                 f"Description=Make {name} once its port has another key at index 0",
-                *([f"After={after}"] if after else []),
+                f"After={back_end_unit}",
                 "[Service]",
                 f"ExecStart=/bin/sh -c 'while [ -e {rules} ] && [ ! -e {NET}/{name} ]; do {attempt}; sleep 2; done'",
-                *(["KillMode=process"] if start else []),  # Or systemd would end the DHCP client that it started.
+                "KillMode=process",  # A DHCP client that it has started lives on.
             ]
         ),
     }

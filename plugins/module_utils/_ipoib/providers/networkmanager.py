@@ -140,7 +140,10 @@ class NetworkManager(Provider):
             text, present["connection"]["zone"] = "", interface.zone
         if not text or keyfile.meaning(present) != keyfile.meaning(wanted):
             text = keyfile.render(keyfile.merged(wanted, present))
-        return {profile_path(interface.name): text, **default_child_files(interface)}
+        path, uuid = profile_path(interface.name), present["connection"]["uuid"]
+        # It leaves alone a child that it did not make, and may not have heard of it yet.
+        start = f"until nmcli connection up uuid {uuid} || [ ! -e {path} ]; do sleep 2; done"
+        return {path: text, **default_child_files(interface, UNIT, [start])}
 
     def file_mode(self, path: str) -> int:
         return 0o600 if path.startswith(PROFILES) else 0o644
