@@ -9,8 +9,9 @@ import importlib
 from ansible.plugins.loader import module_loader
 
 MODULES = ("drift_info", "link_test", "_converge")
-# What ansible-core imports only when a module is first run. Not every release has them.
+# What ansible-core imports only when a module is first run, and the state's cipher. Not every release has all.
 LATE_IMPORTS = (
+    "cryptography.hazmat.primitives.ciphers.aead",
     "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
     "ansible.module_utils._internal._json._profiles._module_legacy_m2c",
 )

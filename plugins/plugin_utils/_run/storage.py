@@ -11,24 +11,32 @@ import os
 import pickle
 from collections.abc import Callable, Iterator, MutableMapping
 from pathlib import Path
-from typing import Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 T = TypeVar("T")
 NONCE_BYTES = 12
 # The files hold keys and passwords, and a kill leaves them behind. This key is never written: Ansible imports an action
 # before it forks the workers that run it, and so they all have it.
-CIPHER = AESGCM(AESGCM.generate_key(256))
+KEY = os.urandom(32)
+
+
+def cipher() -> AESGCM:
+    # ansible-core depends on it, but ansible-test imports each plugin without it.
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    return AESGCM(KEY)
 
 
 def sealed(content: bytes) -> bytes:
     nonce = os.urandom(NONCE_BYTES)
-    return nonce + CIPHER.encrypt(nonce, content, None)
+    return nonce + cipher().encrypt(nonce, content, None)
 
 
 def unsealed(content: bytes) -> bytes:
-    return CIPHER.decrypt(content[:NONCE_BYTES], content[NONCE_BYTES:], None)
+    return cipher().decrypt(content[:NONCE_BYTES], content[NONCE_BYTES:], None)
 
 
 class Folder:
