@@ -10,6 +10,7 @@ short_description: Tell NCCL and UCX which devices and partition the jobs use
 description:
   - Keeps a block in C(/etc/nccl.conf) and in C(ucx.conf), placed so that it counts over a site's own lines, which stay.
   - A unit names the devices again whenever one appears or is renamed.
+  - On InfiniBand a service keeps C(NCCL_IB_PKEY) at the key's index, or else at one that makes jobs fail.
   - While a port or the key cannot be found, the files stay as they are and that is returned as pending.
 options:
   network:

@@ -12,6 +12,7 @@ from plugins.module_utils._core import blocks, record_shapes
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._hosts_file.options import checksum_of
+from plugins.module_utils._job_config import key_index
 
 NCCL, UCX, LNET = "/etc/nccl.conf", "/etc/ucx/ucx.conf", "/etc/lnet.conf"
 CARDS = {"mlx5_1": "0000:18:00.0", "mlx5_2": "0000:40:00.0", "mlx5_10": "0000:81:00.0"}
@@ -93,6 +94,58 @@ def test_the_boot_script_follows_a_rename(node, tmp_path):
     subprocess.run(["sh", "-c", script], check=True)
     assert read_by_nccl(node.read(NCCL))["NCCL_IB_HCA"] == "=mlx5_1:1,xp64s0:1"
     assert "\nUCX_NET_DEVICES=mlx5_1:1,xp64s0:1\n" in node.read(UCX)
+
+
+@pytest.fixture
+def key_script(node, tmp_path):
+    """The command of the service that follows the key, on the fake root."""
+    node.write(NCCL, "NCCL_IB_PKEY=9\n")
+    node.converge("job_config", **JOBS)
+    script = re.sub(r"([ =])(/sys|/etc)/", rf"\1{tmp_path}\2/", node.read(key_index.SCRIPT))
+    return ["sh", "-c", script, "nccl-key.sh"]
+
+
+def indexes_in_nccl_conf(host):
+    return re.findall(r"(?m)^NCCL_IB_PKEY=(.*)", host.read(NCCL))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "index"),
+    [
+        ("0xffff 0x0000 0x8010", "0xffff 0x8002 0x8010", "2"),
+        ("0xffff 0x8010 0x8002", "0xffff 0x8010 0x8002", "1"),
+        ("0x0010 0x7fff 0x8002", "0x0010 0x7fff 0x8002", "0"),
+        ("0x0010 0x8010 0x8002", "0x0010 0x8010 0x8002", "1"),
+        ("0xffff 0x8010 0x8002", None, "1"),
+        ("0xffff 0x8010 0x8002", "0xffff 0x8002 0x8010", "65535"),
+        ("0xffff 0x0000 0x8011", "0xffff 0x0000 0x8011", "65535"),
+        (None, None, "65535"),
+    ],
+)
+def test_nccls_index_names_the_jobs_key_or_none(node, key_script, first, second, index):
+    for device, table in {"mlx5_1": first, "mlx5_2": second}.items():
+        set_keys(node, device, *(table or "0xffff 0x0000 0x0000").split())
+        node.put({f"/sys/class/infiniband/{device}/ports/1/state": "4: ACTIVE" if table else "2: INIT"})
+    assert subprocess.run(key_script, check=True, capture_output=True).stderr == b""
+    assert indexes_in_nccl_conf(node) == [index, "9"]
+    assert node.compare("job_config", **JOBS).steps == []
+
+
+def test_nccls_index_comes_back_once_the_subnet_manager_has_filled_the_tables(node, key_script):
+    for table, index in ((["0xffff", "0x0000", "0x0000"], "65535"), (["0xffff", "0x8010", "0x8002"], "1")):
+        for device in CARDS:
+            set_keys(node, device, *table)
+        subprocess.run(key_script, check=True)
+        assert indexes_in_nccl_conf(node)[0] == index
+
+
+def test_the_service_that_follows_the_key_runs_only_while_nccl_has_one(node):
+    node.converge("job_config", **JOBS)
+    assert f"systemctl restart {key_index.UNIT}" in node.commands
+    assert node.link(f"/etc/systemd/system/multi-user.target.wants/{key_index.UNIT}")
+    node.converge("job_config", **JOBS, libraries=["ucx"])
+    assert f"systemctl stop {key_index.UNIT}" in node.commands
+    assert node.glob("/etc/*/*nccl*", "/etc/systemd/system/*nccl*", "/etc/systemd/system/*/*nccl*") == []
 
 
 def test_roce_gets_its_traffic_class_and_no_gid_index(host):

@@ -14,7 +14,7 @@ from .._core.types import Json
 from .._core.values import read_with
 from .._facts.adapters import PCI
 from .._facts.ports import label
-from . import peermem
+from . import key_index, peermem
 from .options import OPTIONS, read_options
 from .values import Values, work_out
 
@@ -29,12 +29,12 @@ def listed_ports(host: Host, options: Json) -> list[str]:
     return ",".join(DEVICES.findall(ours)).split(",")
 
 
-def keep_settings(changes: Changes, path: str, settings: dict[str, object]) -> None:
+def keep_settings(changes: Changes, path: str, settings: dict[str, object], comments: list[str]) -> None:
     """In nccl.conf the first of two lines counts. In ucx.conf it is the last, and a section makes lines conditional."""
     theirs = blocks.split(path, changes.host.read(path)).of_the_site
     section = SECTION.search(theirs)
     place = 0 if path == NCCL_CONF else section.start() if section else len(theirs)
-    blocks.keep(changes, path, [f"{name}={value}" for name, value in settings.items()], at=place)
+    blocks.keep(changes, path, [*comments, *(f"{name}={value}" for name, value in settings.items())], at=place)
     for match in re.finditer(r"^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)\s*$", theirs, re.MULTILINE):
         if match[1] in settings and match[2] != str(settings[match[1]]):
             is_conditional = path != NCCL_CONF and match.start() > place
@@ -68,14 +68,16 @@ def keep_files(changes: Changes, options: Json, values: Values | None) -> None:
     earlier = stored.read_record(changes.host, "job-config").get("ucx_conf", USUAL_UCX_CONF)
     if earlier != path:
         blocks.keep(changes, earlier, [])
-    keep_settings(changes, NCCL_CONF, nccl)
-    keep_settings(changes, path, ucx)
+    key = values.key if values and nccl else None
+    keep_settings(changes, NCCL_CONF, nccl, [key_index.key_note(key)] if key else [])
+    keep_settings(changes, path, ucx, [])
     changes.record("job-config", {"ucx_conf": path} if ucx and path != USUAL_UCX_CONF else None)
     if nccl:
         lines[NCCL_CONF] = "NCCL_IB_HCA=="
     if ucx:
         lines[path] = "UCX_NET_DEVICES="
     reapply.persist(changes, "jobs", [renaming(values.ports, lines)] if values and lines else [])
+    key_index.keep_service(changes, bool(key))
 
 
 def compare_files(host: Host, options: Json, may_wait: bool) -> Changes:

@@ -26,6 +26,7 @@ class Values(NamedTuple):
     nccl: dict[str, object]
     ucx: dict[str, object]
     is_limited: bool = False
+    key: int | None = None  # That which NCCL's index must go on naming. None where the jobs take a port's first.
 
 
 def job_ports(facts: Links, options: Json, listed: list[str]) -> list[Port]:
@@ -83,7 +84,9 @@ def on_infiniband(chosen: list[Port], options: Json) -> Values:
         )
     level = options["service_level"] or 0
     nccl: dict[str, object] = {"NCCL_IB_PKEY": index, "NCCL_IB_SL": level}
-    return Values(chosen, nccl, {"UCX_IB_PKEY": hex(key & ~FULL_MEMBER), "UCX_IB_SL": level}, not key & FULL_MEMBER)
+    ucx: dict[str, object] = {"UCX_IB_PKEY": hex(key & ~FULL_MEMBER), "UCX_IB_SL": level}
+    wanted = options["pkey"] or DEFAULT_PKEY
+    return Values(chosen, nccl, ucx, not key & FULL_MEMBER, wanted if key | FULL_MEMBER == wanted else None)
 
 
 def has_another_network(port: Port, subnet: str) -> bool:

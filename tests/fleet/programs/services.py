@@ -12,7 +12,7 @@ def run(host, argv, unit):
         case ["/usr/lib/systemd/systemd-networkd"]:
             host.machine.start_process(Process(argv, unit))
             networkd.read_files(host)
-        case ["/usr/sbin/wickedd", *_rest]:
+        case ["/usr/sbin/wickedd", *_rest] | ["/bin/sh", *_rest, "--follow"]:  # No time passes for the script.
             host.machine.start_process(Process(argv, unit))
         case ["/usr/sbin/wicked", "--systemd", "ifup", "all"]:
             systemd.start(host, wicked.DAEMON)

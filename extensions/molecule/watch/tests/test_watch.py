@@ -108,9 +108,22 @@ def test_the_jobs_files_follow_a_device_that_a_reboot_renames():
     assert f"UCX_NET_DEVICES={new}:1" in sh("node2", "ucx_info -c").splitlines()
 
 
+def test_nccls_index_names_the_jobs_key_after_the_reboot_and_after_it_has_gone_wrong():
+    index = "$(sed -n 's/^NCCL_IB_PKEY=//p' /etc/nccl.conf)"
+
+    def names_the_key():
+        return sh("node2", f"cat /sys/class/infiniband/{guests.DEVICE}/ports/1/pkeys/{index} || true") == "0x8002"
+
+    guests.eventually(names_the_key, "the index names the storage partition")
+    sh("node2", "sed -i 's/^NCCL_IB_PKEY=.*/NCCL_IB_PKEY=0/' /etc/nccl.conf")
+    guests.eventually(names_the_key, "the index is corrected")
+
+
 def test_teardown_leaves_the_sites_own_lines_and_no_timer():
     guests.reaches("node2", "10.21.0.1")
     play("teardown", MODEL, allow_disruption=True).passed()
     assert {path: sh("node2", f"cat {path}") for path in SITE_LINES} == SITE_LINES
     assert drained() == ""
-    assert "fabric" not in sh("node2", "systemctl list-timers --all; ls /usr/local/sbin; cat /etc/hosts")
+    assert "fabric" not in sh(
+        "node2", "systemctl list-timers --all; systemctl --state=running; ls /usr/local/sbin; cat /etc/hosts"
+    )
