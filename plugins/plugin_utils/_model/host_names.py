@@ -34,13 +34,33 @@ class HostNames:
     name_servers: list[str]
     etc_hosts: bool
     addresses: list[NamedAddress] = field(default_factory=list)
+    planned: dict[str, list[str]] = field(default_factory=dict)  # Each host's addresses, by its word in the names.
+    networks: list[str] = field(default_factory=list)  # Their words in the names.
 
     def hosts_lines(self) -> list[str]:
         return [f"{address} {name}.{self.domain} {name}" for address, name, _subnet in self.addresses]
 
+    def name_formats(self) -> list[str]:
+        """Expressions that find the host in a name. The second is for a network that has left the model."""
+        formats = []
+        for network in ("|".join(map(re.escape, self.networks)), "[a-z0-9-]+?"):
+            expression = self.pattern.lower().replace("{host}", "(?P<host>.+)", 1).replace("{host}", "(?P=host)")
+            expression = expression.replace("{index}", r"\d+").replace("{rail}", r"\d*")
+            formats.append(expression.replace("{network}", f"(?:{network})"))
+        return list(dict.fromkeys(formats))
+
     @cached_property
     def checksum(self) -> str:
         return checksum_of(self.hosts_lines())
+
+
+def as_label(text: str) -> str:
+    return text.lower().replace("_", "-")
+
+
+def word_for(host: str) -> str:
+    """What stands for the host in its names."""
+    return as_label(host.partition(".")[0])
 
 
 def domain_name(raw: object) -> str:
@@ -81,6 +101,8 @@ def name_addresses(
 ) -> None:
     """`index` counts the model's interfaces, so that one network has the same on every host."""
     first_index = 0
+    names.planned.update({word_for(host): [] for host in addresses})
+    names.networks.extend(as_label(network.name) for network in networks)
     owners: dict[str, tuple[str, str, int]] = {}
     for network in networks:
         members = [host for host in addresses if addresses[host].get(network.name)]
@@ -93,8 +115,9 @@ def name_addresses(
                         "rail": rail if network.rails else "",
                         "index": first_index + rail,
                     }
-                    name = names.pattern.format(host=host.partition(".")[0], **words).lower().replace("_", "-")
+                    name = as_label(names.pattern.format(host=word_for(host), **words))
                     names.addresses.append(NamedAddress(bare(address), name, subnet))
+                    names.planned[word_for(host)].append(bare(address))
                     if not re.fullmatch(LABEL, name) or re.fullmatch(r"[\d.]+", host):
                         problems.add(
                             WHERE,

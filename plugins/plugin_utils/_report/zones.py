@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import re
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
-from .._model.host_names import HostNames, NamedAddress
+from ...module_utils._hosts_file.owners import NamedHost, Owners, parse_line
+from .._model.host_names import LABEL, HostNames, NamedAddress
 from . import files
 
 FOLDER = "names"
@@ -49,8 +52,38 @@ def write_zone(folder: Path, names: HostNames, zone: str, records: list[str]) ->
         files.write(str(folder), path.name, zone_text(names, zone, records, max(serial + 1, int(time.time()))))
 
 
-def write_names(output_dir: str, names: HostNames) -> None:
-    folder, zones = Path(output_dir, FOLDER), records_by_zone(names)
+def subnet_by_its_zone(address: str, zones: set[str]) -> str:
+    """The subnet that the narrowest of these reverse zones stands for. Without one, the address alone."""
+    parsed = ipaddress.ip_address(address)
+    labels, bits = parsed.reverse_pointer.split("."), 8 if parsed.version == 4 else 4
+    for left_out in range(1, len(labels) - 2):
+        if ".".join(labels[left_out:]) in zones:
+            return str(ipaddress.ip_network((address, parsed.max_prefixlen - left_out * bits), strict=False))
+    return address
+
+
+def names_of_absent_hosts(folder: Path, names: HostNames) -> list[NamedAddress]:
+    """Those in the last run's files that belong to no host of this inventory."""
+    path, zones = folder / "hosts", {path.stem for path in folder.glob("*.zone")}
+    text = path.read_text(errors="replace") if path.exists() else ""
+    hosts = {word: NamedHost(planned=planned, held=[], seen=False) for word, planned in names.planned.items()}
+    owners, kept = Owners(hosts, names.name_formats()), []
+    in_the_plan = {entry.name for entry in names.addresses}
+    for line in filter(None, map(parse_line, text.splitlines())):
+        name = line.names[-1]
+        if owners.of(line) or name in in_the_plan or not re.fullmatch(LABEL, name):
+            continue
+        with contextlib.suppress(ValueError):  # A line that is no address is an edit, which is undone.
+            kept.append(NamedAddress(line.address, name, subnet_by_its_zone(line.address, zones)))
+    return kept
+
+
+def write_names(output_dir: str, names: HostNames, prune: bool = False) -> None:
+    """An inventory may lack a host by mistake, so its names stay until `prune`."""
+    folder = Path(output_dir, FOLDER)
+    if not prune:
+        names = replace(names, addresses=[*names.addresses, *names_of_absent_hosts(folder, names)])
+    zones = records_by_zone(names)
     files.write(str(folder), "hosts", "".join(f"{line}\n" for line in [f"# {HEADING}", *names.hosts_lines()]))
     for zone, records in zones.items():
         write_zone(folder, names, zone, records)

@@ -34,7 +34,7 @@ EDITS = {
     "/etc/ucx/ucx.conf": "/^UCX_IB_PKEY/d",
     "/etc/lnet.conf": "s/ibs4.8002/ens9/",
     "/etc/modprobe.d/fabricops-rdma-lnet.conf": "s/o2ib/tcp/",
-    "/etc/hosts": "s/^10.21.0.1 /10.21.0.9 /",
+    "/etc/hosts": "/^10.21.0.1 /d",
     "/usr/local/sbin/fabric-health-check": "1a exit 0",
 }
 
