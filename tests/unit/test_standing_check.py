@@ -279,6 +279,17 @@ def test_under_nhc_a_node_stays_as_it_is_while_slurm_does_not_answer(watched, re
     assert answers == [0, 1, 1]
 
 
+def test_under_nhc_a_check_that_cannot_finish_neither_drains_nor_resumes(watched, later, capsys):
+    settings = watched.read(records.SETTINGS)
+    watched.remove(records.SETTINGS)
+    assert later(1, "--nhc") == 2
+    watched.write(records.SETTINGS, settings)
+    assert later(1, "--nhc", state="1: DOWN") == 1
+    watched.remove(records.SETTINGS)
+    capsys.readouterr()
+    assert (later(1, "--nhc"), capsys.readouterr().out.split()[0]) == (1, "no_link")
+
+
 def test_under_nhc_an_administrators_reason_stays(watched, reasons, later):
     reasons["node1"] = "a bad fan"
     assert (later(1, "--nhc", link_downed=3), reasons["node1"]) == (1, "a bad fan")

@@ -128,8 +128,11 @@ def run(host: Host, argv: list[str]) -> int:
         with keeping_modules_out(host) as is_alone:
             return check(host, arguments, is_alone)
     except (FabricError, OSError) as error:
+        stays_drained = arguments.nhc and records.read_history(host)["drained"]  # On any other code NHC resumes it.
+        if stays_drained and (failing := records.read_memory(host)["failing"]):
+            say(failing)
         say(f"The check could not finish: {error}")
-        return 2
+        return 1 if stays_drained else 2
 
 
 def main() -> int:
