@@ -1,4 +1,6 @@
 ---
+minor_changes:
+  - UFM - `fingerprint` pins its certificate, for one that is self-signed or made out to another name.
 bugfixes:
   - UFM - a new partition has its MTU, rate and service level before its broadcast group is made. Before, the group
     could keep UFM's 2 kB and 2.5 Gb/s until UFM restarted, and a creation that failed halfway needed consent to finish.

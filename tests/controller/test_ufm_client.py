@@ -11,7 +11,8 @@ import pytest
 from stand_ins import ufm as stand_in
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._model.ufm import Ufm
+from plugins.module_utils._core.values import Problems
+from plugins.plugin_utils._model.ufm import Ufm, read_ufm
 from plugins.plugin_utils._ufm.client import Client, Member, Qos, UfmPartition
 
 KEY = 0x8002
@@ -264,3 +265,27 @@ def test_the_proxy_settings_hold_with_and_without_a_pin(ufm, proxy, fingerprint,
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     client_of(ufm, fingerprint=fingerprint).probe()
     assert (proxy.tunnels, len(ufm.requests)) == (3, 3)
+
+
+def test_a_fingerprint_is_read_as_openssl_and_browsers_print_it(ufm, fingerprint):
+    spellings = [
+        f"sha256 Fingerprint={fingerprint}\n",
+        fingerprint.replace(":", " "),
+        fingerprint.replace(":", "").lower(),
+    ]
+    for text in (fingerprint, *spellings):
+        read = read_ufm({"url": ufm.url, "token": stand_in.TOKEN, "fingerprint": text}, problems := Problems(), "ufm")
+        assert (problems.found, Client(read).release()) == ([], (6, 18, 0))
+
+
+@pytest.mark.parametrize(
+    ("access", "words"),
+    [
+        ({"fingerprint": ":".join(["AB"] * 20)}, "64 hexadecimal digits"),
+        ({"fingerprint": int("1" * 64)}, "in quotes"),
+        ({"fingerprint": OTHER_FINGERPRINT, "ca_file": __file__}, "not both"),
+    ],
+)
+def test_a_fingerprint_that_is_none_or_stands_beside_an_authority_is_refused(access, words):
+    read_ufm({"url": "https://ufm", "token": "secret", **access}, problems := Problems(), "ufm")
+    assert [words in problem for problem in problems.found] == [True]

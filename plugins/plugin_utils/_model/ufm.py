@@ -13,7 +13,7 @@ from .network import Network
 from .reading import Fields, structured
 from .verification import existing_path
 
-KEYS = ("url", "token", "username", "password", "ca_file", "timeout")
+KEYS = ("url", "token", "username", "password", "ca_file", "fingerprint", "timeout")
 NOT_SHOWN = "(not shown)"
 URL = re.compile(r"(https://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]{1,5})?)(?:/(?:ufm\w*/?)?)?")
 HIGHEST_RATE_GBPS = 300
@@ -53,6 +53,14 @@ def ca_file(raw: object) -> str:
     return path
 
 
+def fingerprint(raw: object) -> str:
+    """A certificate's SHA-256 in openssl's spelling, from that, its whole line, or a browser's."""
+    digits = re.sub(r"^sha-?256fingerprint=|:", "", "".join(str(raw).lower().split()))
+    if not isinstance(raw, str) or not re.fullmatch(r"[0-9a-f]{64}", digits):
+        raise ValueError("expected the 64 hexadecimal digits of `openssl x509 -noout -fingerprint -sha256`, in quotes")
+    return bytes.fromhex(digits).hex(":").upper()
+
+
 def read_ufm(raw: object, problems: Problems, where: str) -> Ufm | None:
     value = structured(raw)
     if value is None:
@@ -70,6 +78,8 @@ def read_ufm(raw: object, problems: Problems, where: str) -> Ufm | None:
     present = {key for key in ("token", "username", "password") if given.raw(key) is not None}
     if present not in ({"token"}, {"username", "password"}):
         problems.found.append(f"{where}: give either `token`, or `username` and `password`.")
+    if given.raw("ca_file") is not None and given.raw("fingerprint") is not None:
+        problems.found.append(f"{where}: give `ca_file` or `fingerprint`, not both.")
     return Ufm(
         url=url[1] if url else "",
         username=given.read("username", str),
@@ -77,6 +87,7 @@ def read_ufm(raw: object, problems: Problems, where: str) -> Ufm | None:
         token=read_secret(given, "token"),
         ca_file=given.read("ca_file", ca_file),
         timeout=given.read_or("timeout", integer(1, 600), 30),
+        fingerprint=given.read("fingerprint", fingerprint),
     )
 
 
