@@ -1,6 +1,6 @@
 namespace: fabricops
 name: rdma
-version: 1.1.0
+version: 2.0.0
 readme: README.md
 authors:
   - fabricops

@@ -11,7 +11,8 @@ all:
       - {name: rails, plane: compute, pkey: 0x7fff, rails: rails, members: heads, limited_members: "gpu,cpu"}
       - {name: red, plane: compute, pkey: 0x8010, rails: rails, tenant: red, partition_flags: {indx0: 1}}
       - {name: blue, plane: compute, pkey: 0x8011, rails: rails, tenant: blue, partition_flags: {indx0: 1}}
-      - {name: lustre, plane: storage, pkey: 0x8002, subnet: 10.21.0.0/16, bond: storage}
+      - {name: lustre, plane: storage, pkey: 0x8002, subnet: 10.21.0.0/16, bond: storage,
+         members: "heads,lustre", limited_members: all}
       # The default partition, as UFM has it with default_membership = limited.
       - {name: management, plane: storage, pkey: 0x7fff, rails: storage, limited_members: all}
     fabric_ports: {rails: {rate_gbps: 400}, storage: {rate_gbps: 200}}

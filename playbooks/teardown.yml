@@ -21,7 +21,7 @@
         - name: Remove the standing check
           fabricops.rdma.health_check:
             state: absent
-          when: "'health_check' in lookup('fabricops.rdma._run', 'work', 'host', inventory_hostname).modules"
+          when: "'health_check' in lookup('fabricops.rdma._run', 'orders', 'host', inventory_hostname).modules"
       rescue:
         - name: Keep the failure for the report
           ansible.builtin.import_tasks: ../roles/rdma_verify/tasks/note_failure.yml

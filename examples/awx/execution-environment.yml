@@ -14,8 +14,8 @@ dependencies:
     - openssh-clients
   galaxy:
     collections:
-      - name: collections/fabricops-rdma-1.1.0.tar.gz
+      - name: collections/fabricops-rdma-2.0.0.tar.gz
         type: file
 additional_build_files:
-  - src: fabricops-rdma-1.1.0.tar.gz
+  - src: fabricops-rdma-2.0.0.tar.gz
     dest: collections

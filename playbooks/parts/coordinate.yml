@@ -3,6 +3,15 @@
   strategy: ansible.builtin.linear
   gather_facts: false
   tasks:
+    - name: Note that the interfaces will follow the partitions
+      fabricops.rdma._step:
+        step: note_interfaces_step
+      run_once: true # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
+      tags: [ipoib]
+
     - name: Work out the partitions, and the order of the subnet managers
       fabricops.rdma._step:
         step: coordinate
@@ -25,3 +34,19 @@
       become: false
       vars: {ansible_connection: local, ansible_become: false}
       tags: [subnet_manager]
+
+- name: Keep UFM's ledger on the hosts
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_for_ufm_ledger') }}"
+  gather_facts: false
+  become: true
+  ignore_unreachable: true
+  tags: [subnet_manager]
+  tasks:
+    - name: Keep the ledger
+      block:
+        - name: Note what on UFM is the collection's
+          fabricops.rdma._step:
+            step: keep_ufm_ledger
+      rescue:
+        - name: Keep the failure for the report
+          ansible.builtin.import_tasks: ../../roles/rdma_verify/tasks/note_failure.yml

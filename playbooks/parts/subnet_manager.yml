@@ -29,14 +29,14 @@
     - name: Give the standby the master's configuration
       vars:
         _fabric_stage: realign
-        _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', 'realign', inventory_hostname) }}"
+        _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'realign', inventory_hostname) }}"
       block:
         - name: Configure opensm
           ansible.builtin.import_role:
             name: fabricops.rdma.subnet_manager
             rolespec_validate: false
           vars:
-            subnet_manager_opensm: "{{ _fabric_work.modules.opensm | default(false) }}"
+            subnet_manager_opensm: "{{ _fabric_orders.modules.opensm | default(false) }}"
             subnet_manager_opa_fm: false
       rescue:
         - name: Keep the failure for the report

@@ -123,6 +123,7 @@ facts:
 ledgers:
   description:
     - On a subnet manager, the C(partitions) and C(hosts) that it knows, by plane. A stand-in also has C(stand_in_for).
+    - Since 2.0.0, its C(checksum) is what M(fabricops.rdma.opensm) takes as C(ledger_checksum).
     - A ledger that cannot be read is left out, and the C(error) of C(opensm) in RV(drift) says why.
   returned: success
   type: dict

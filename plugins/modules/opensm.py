@@ -12,6 +12,8 @@ description:
   - Checks every option against the installed opensm, and reloads where that suffices. It then confirms from the daemon
     and the ports' P_Key tables that the change took effect and that the fabric has a master.
   - A partition or member is removed only with O(allow_disruption), and so is the fabric's last subnet manager.
+    While the removal of a port waits, and the port is a limited member anywhere, it gains no other membership.
+  - A port joins a partition with C(indx0) only with O(allow_disruption), since its own interface follows that key.
   - A running subnet keeps its C(subnet_prefix) and C(lmc) without O(allow_disruption).
   - On an NDR or faster port, an opensm that is not NVIDIA's gets a note, since it is reported to lose large packets.
     It starts beside a working master only with O(allow_disruption), unless that master is one of O(instances[].peers)
@@ -106,6 +108,13 @@ options:
       hosts:
         description: Each host's port GUIDs, for the ledger. If unset, the ledger's stay.
         type: dict
+      ledger_checksum:
+        description:
+          - The C(checksum) of the ledger from which O(instances[].partitions) were worked out, as
+            M(fabricops.rdma.drift_info) returns it. If the host has another ledger by now, the module fails and changes
+            nothing. Otherwise it takes the partitions as they are, removals included.
+        type: str
+        version_added: 2.0.0
       retired_guids:
         description: GUIDs that may leave their partitions without O(allow_disruption), such as a replaced card's.
         type: list
@@ -169,6 +178,11 @@ instances:
   returned: when the ports are known
   type: list
   elements: dict
+answering_managers:
+  description: By each plane that is to be removed, the port GUIDs of the subnet managers that answer there.
+  returned: when a plane is to be removed
+  type: dict
+  version_added: 2.0.0
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -13,7 +13,7 @@ from plugins.plugin_utils._discovery.model import discover_model
 from plugins.plugin_utils._model.building import build_plan
 from plugins.plugin_utils._model.inventory import Inventory
 from plugins.plugin_utils._partitions.ledger import JoinedLedger
-from plugins.plugin_utils._partitions.membership import Membership
+from plugins.plugin_utils._partitions.membership import Circumstances, Membership
 
 OPEN = "Default=0x7fff, ipoib : ALL=full;"
 STORAGE = f"\nstorage=0x8002, ipoib, mtu=5 : {models.guid(1)}=full, {models.guid(2)}=full, {models.guid(3)};"
@@ -43,7 +43,7 @@ def assert_nothing_is_lost(rules):
     surveys, before = cluster(rules)
     plan = discovered(surveys)[1]
     assert plan.hosts["node3"].addresses == {"default": ["10.20.0.3/16"], "storage": ["10.21.0.3/16"]}
-    after = Membership(plan, plan.planes[0], surveys, JoinedLedger(), []).partitions
+    after = Membership(plan, plan.planes[0], surveys, JoinedLedger(), Circumstances()).partitions
     for guid in {models.guid(3), models.guid(99), *(name for entry in before for name in entry["members"])} - {"SELF"}:
         assert expected_table(after, guid) == expected_table(completed(before), guid), guid
     settings = ("pkey", "mtu", "rate_gbps", "multicast_groups", "flags")

@@ -7,9 +7,11 @@ from fleet.models import MODEL
 
 from plugins.plugin_utils._model.plan import Consent
 from plugins.plugin_utils._model.upgrading import UpgradeSettings
+from plugins.plugin_utils._partitions.port_tables import ChangeOfNetworks
 from plugins.plugin_utils._run import gate
 from plugins.plugin_utils._run.conflicts import address_conflicts
 from plugins.plugin_utils._run.state import (
+    Allotment,
     Attempt,
     Conflict,
     Failure,
@@ -73,7 +75,7 @@ class Situation:
         return gate.permit(self.state, stage, name)
 
     def held(self, knowledge=KNOWN):
-        return gate.held_planes(self.state, dict.fromkeys(self.state.run.managers, knowledge))
+        return gate.held_planes(self.state, dict.fromkeys(self.state.run.managers, knowledge), {})
 
 
 @pytest.fixture
@@ -401,9 +403,12 @@ def test_a_standby_keeps_its_change_where_taking_it_back_is_not_safe(rolled_back
     assert reason in gate.managers_left_alone(rolled_back.state)
 
 
-@pytest.mark.parametrize(("not_leaving", "admitted"), [(set(), True), ({"node3"}, False)])
-def test_an_address_is_not_taken_from_a_host_that_keeps_its_old_networks(now, plan, not_leaving, admitted):
+@pytest.mark.parametrize("is_barred", [False, True])
+def test_an_address_is_not_taken_from_a_host_that_keeps_its_old_networks(now, plan, is_barred):
     now.host("node3", addresses=(HeldAddress("10.20.0.2", "ib0", is_ours=True),))
     consenting = plan({**MODEL, "fabric_allow_disruption": True})
-    now.coordinate(conflicts=address_conflicts(consenting, list(now.state.hosts.values()), not_leaving))
-    assert ("node2" in now.hosts("ipoib")) is admitted
+    now.run(consent=consenting.consent)
+    now.coordinate(conflicts=address_conflicts(consenting, list(now.state.hosts.values())), whole_planes={"default"})
+    change = ChangeOfNetworks(["red"], {"blue": "default"})
+    now.state.allotments["node3"] = Allotment(barred={"blue"} if is_barred else set(), change_of_networks=change)
+    assert ("node2" in now.hosts("ipoib")) is not is_barred

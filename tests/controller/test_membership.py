@@ -9,7 +9,7 @@ from plugins.module_utils._opensm.partitions import new_partition, open_default
 from plugins.module_utils._sriov.guids import function_guids
 from plugins.plugin_utils._partitions.checks import ports_too_narrow
 from plugins.plugin_utils._partitions.ledger import JoinedLedger
-from plugins.plugin_utils._partitions.membership import Membership
+from plugins.plugin_utils._partitions.membership import Circumstances, Membership
 
 EVERYONE = {guid(number) for number in (1, 2, 3)}
 WITHOUT_NODE3 = with_networks(MODEL, {"name": "storage", "members": "storage"})
@@ -19,7 +19,7 @@ TWO_HOSTS = {f"node{number}": {"fabric_host_number": number} for number in (1, 2
 def membership_of(plan, surveys):
     storage = new_partition("storage", 0x8002, mtu=4096, members=dict.fromkeys(sorted(EVERYONE), "full"))
     ledger = JoinedLedger([open_default(), storage], {f"node{n}": [guid(n)] for n in (1, 2, 3)}, is_current=True)
-    return Membership(plan, plan.planes[0], surveys, ledger, absent_managers=[])
+    return Membership(plan, plan.planes[0], surveys, ledger, Circumstances())
 
 
 def members(plan, seen, **replaced):
@@ -79,7 +79,7 @@ def tenant_membership(plan, surveys, before=None, unfit=(), **variables):
     ledger = JoinedLedger(membership_of(plan(MODEL), surveys).partitions, {f"node{n}": [guid(n)] for n in (1, 2, 3)})
     if before:
         ledger.partitions.append(new_partition("red", 0x8010, flags={"indx0": 1}, members={guid(before): "full"}))
-    return Membership(made, made.planes[0], surveys, ledger, [], unfit)
+    return Membership(made, made.planes[0], surveys, ledger, Circumstances(unfit=unfit))
 
 
 def surveys_of(*numbers):

@@ -1,16 +1,19 @@
 """Partitions on the stand-in UFM."""
 
+import copy
+import json
 import socket
 from types import SimpleNamespace
 
 import pytest
 from fleet.models import guid
-from fleet.surveys import survey
+from fleet.surveys import survey, surveyed_run
+from lab.places import PROJECT
 from stand_ins import ufm as stand_in
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._run.coordinating import Coordinator
-from plugins.plugin_utils._run.state import HostState, Sighting
+from plugins.plugin_utils._run.auditing import stranger_findings
+from plugins.plugin_utils._run.coordinating import work_out
 from plugins.plugin_utils._run.ufm_step import change_ufm
 
 STRANGER = "0x0002c90300000001"
@@ -37,20 +40,37 @@ def model(ufm, tmp_path):
 
 
 @pytest.fixture
-def site(plan, model):
-    """The two steps that deal with UFM. Give what they have worked out and done."""
+def kept():
+    """What each host keeps of the ledger."""
+    return {}
 
-    def run(*networks, seen=(1, 2, 3), meanwhile=lambda: None, **variables):
-        made, surveys = plan(model(*networks, **variables)), {f"node{n}": survey(n) for n in seen}
-        hosts = {name: HostState(name, sighting=Sighting()) for name in surveys}
-        run = SimpleNamespace(playbook="site", consent=made.consent)
-        state = SimpleNamespace(plan=made, surveys=surveys, hosts=hosts, run=run, partitioning=None)
-        coordinator = Coordinator(state)
-        coordinator.compare_ufm(made.planes[0], made.planes[0].ufm)
-        state.partitioning = coordinator.outcome
+
+@pytest.fixture
+def forget(tmp_path, kept):
+    def lose_the_folder(and_the_hosts=False):
+        (tmp_path / "ufm-main.json").unlink(missing_ok=True)
+        if and_the_hosts:
+            kept.clear()
+
+    return lose_the_folder
+
+
+@pytest.fixture
+def site(plan, model, kept, tmp_path):
+    """The steps that deal with UFM. Give what they have worked out and done. `cards` has hosts' other cards."""
+
+    def run(*networks, seen=(1, 2, 3), dead=(), cards=None, meanwhile=lambda: None, playbook="site", **variables):
+        made = plan(model(*networks, **variables))
+        surveys = {f"node{n}": survey((cards or {}).get(n, n)) for n in seen if n not in dead}
+        for host, answer in surveys.items():
+            answer["health"]["ufm_records"] = kept.get(host, {})
+        state = surveyed_run(tmp_path, made, surveys, playbook, [f"node{n}" for n in dead])
+        work_out(state)
         meanwhile()
         change_ufm(SimpleNamespace(state=state, check_mode=False))
-        return state.partitioning
+        kept.update(state.ufm_records)
+        strangers = " ".join(entry["evidence"] for entry in stranger_findings(state, made.planes[0], surveys))
+        return SimpleNamespace(**vars(state.partitioning), ufm_changes=state.ufm_changes, strangers=strangers)
 
     return run
 
@@ -77,9 +97,9 @@ def test_a_member_goes_only_with_consent_in_a_run_that_reaches_it(site, ufm):
     assert guid(2) not in ufm.members(0x2)
 
 
-def test_without_the_ledger_an_absent_host_loses_nothing(site, ufm, tmp_path):
+def test_without_the_ledger_an_absent_host_loses_nothing(site, ufm, forget):
     site(DATA)
-    (tmp_path / "ufm-main.json").unlink()
+    forget(and_the_hosts=True)
     site(DATA, seen=[1], allow_disruption=True)
     assert ufm.members(0x2) == AS_MODELLED
 
@@ -156,8 +176,8 @@ def test_a_plane_with_a_bracket_missing_is_not_quoted(plan):
     assert ("Check its brackets" in str(error.value), "hunter2" in str(error.value)) == (True, False)
 
 
-def test_a_limited_run_moves_no_first_key_outside_it_on_a_ufm_without_partitions(site, ufm):
-    ports = {"name": "ports", "pkey": 0x7FFF}
+def test_a_limited_run_moves_no_first_key_outside_it(site, ufm):
+    ports = {"name": "ports", "pkey": 0x8003, "limited_members": "all"}
     site(ports)
     outcome = site(ports, {"name": "red", "pkey": 0x8010, "tenant": "node3", **FIRST}, seen=[1])
     assert ([entry["index0"] for entry in ufm.partitions[0x10]["guids"]], needs(outcome)) == ([False], ["disruption"])
@@ -173,17 +193,17 @@ def test_index_0_waits_for_consent_in_a_partition_without_ipoib(site, ufm, was_f
     assert ufm.partitions[0x2]["guids"][0]["index0"] != was_first
 
 
-def test_without_the_ledger_a_host_with_a_card_missing_keeps_its_other_ports(site, ufm, tmp_path):
+def test_without_the_ledger_a_host_with_a_card_missing_keeps_its_other_ports(site, ufm, forget):
     site(DATA)
-    (tmp_path / "ufm-main.json").unlink()
+    forget(and_the_hosts=True)
     two_cards = {"own": {"model": "ConnectX-6", "count": 2}}
     site({**DATA, "rails": "own"}, ports=two_cards, allow_disruption=True)
     assert ufm.members(0x2) == AS_MODELLED
 
 
-def test_without_the_ledger_limited_runs_keep_the_mtu_of_absent_members(site, ufm, tmp_path):
+def test_without_the_ledger_limited_runs_keep_the_mtu_of_absent_members(site, ufm, forget):
     site(DATA)
-    (tmp_path / "ufm-main.json").unlink()
+    forget(and_the_hosts=True)
     for _run in range(2):
         site({**DATA, "mtu": 2044}, seen=[1], allow_disruption=True)
     assert ufm.partitions[0x2]["qos_conf"]["mtu_limit"] == 4
@@ -198,3 +218,156 @@ def test_a_rerun_finishes_a_broken_off_creation_without_consent(site, ufm, versi
     ufm.faults.clear()
     assert (needs(site(DATA)), ufm.members(0x2)) == ([], AS_MODELLED)
     assert ufm.groups[0x2] == {"mtu_limit": 4, "rate_limit": 10, "service_level": 0}
+
+
+def tenants(red, blue, **flags):
+    """The site's own host is node1, unless a tenant has it."""
+    named = {"red": (0x8010, red), "blue": (0x8011, blue)}
+    networks = [{"name": name, "pkey": key, "tenant": hosts, **flags} for name, (key, hosts) in named.items() if hosts]
+    servers = [] if "node1" in f"{red},{blue}" else ["node1"]
+    return [{"name": "shared", "pkey": 0x8003, "members": servers, "limited_members": "all"}, *networks]
+
+
+def holders(ufm):
+    return {pkey: sorted(int(member[-5]) for member in ufm.members(pkey)) for pkey in ufm.partitions if pkey >= 0x10}
+
+
+def never_in_both(ufm):
+    assert set(holders(ufm).get(0x10, [])).isdisjoint(holders(ufm).get(0x11, [])), ufm.writes
+
+
+@pytest.mark.parametrize("flags", [{}, FIRST], ids=["", "index 0"])
+def test_two_hosts_trade_tenants_and_are_never_in_both(site, ufm, flags):
+    site(*tenants("node2", "node3", **flags), allow_disruption=True)
+    ufm.on_change = never_in_both
+    assert set(needs(site(*tenants("node3", "node2", **flags)))) == {"disruption"}
+    assert holders(ufm) == {0x10: [2], 0x11: [3]}
+    assert site(*tenants("node3", "node2", **flags), allow_disruption=True).pending == []
+    assert holders(ufm) == {0x10: [3], 0x11: [2]}
+
+
+@pytest.mark.parametrize("request_start", ["DELETE", "POST"])
+@pytest.mark.parametrize("lasts", [False, True], ids=["once", "for good"])
+def test_a_move_that_ufm_refuses_leaves_the_host_in_a_tenant(site, ufm, request_start, lasts):
+    site(*tenants("node1,node2", "node3"))
+    serve = ufm.change
+
+    def refuse_blue(method, rest, body):
+        if method == request_start and (method == "DELETE" or body["pkey"] == "0x11"):
+            ufm.change = refuse_blue if lasts else serve
+            raise stand_in.Refused(503)
+        serve(method, rest, body)
+
+    ufm.change = refuse_blue
+    outcome = site(*tenants("node1", "node2,node3"), allow_disruption=True)
+    has_moved = request_start == "POST" and not lasts
+    assert holders(ufm) == ({0x10: [1], 0x11: [2, 3]} if has_moved else {0x10: [1, 2], 0x11: [3]})
+    assert [entry["code"] for entry in outcome.findings if entry["severity"] == "error"] == ["step_failed"] * (
+        not has_moved
+    )
+
+
+def test_a_port_that_another_run_has_given_to_a_tenant_does_not_join_a_second(site, ufm):
+    site(*tenants("node2", None))
+    outcome = site(*tenants("node2", "node3"), meanwhile=lambda: ufm.add(0x10, guid(3)))
+    assert ("Let the other run end" in outcome.findings[0]["evidence"], holders(ufm)) == (True, {0x10: [2, 3]})
+
+
+@pytest.mark.parametrize("seen", [(1, 2, 3), (2, 3)], ids=["whole", "limited"])
+def test_a_new_controller_takes_the_hosts_out_of_a_tenant_that_has_ended(site, ufm, forget, seen):
+    site(*tenants("node2", "node3"))
+    forget()
+    site(*tenants(None, "node2,node3"), seen=seen, allow_disruption=True)
+    assert holders(ufm) == {0x11: [2, 3]}
+
+
+@pytest.mark.parametrize("flags", [{}, FIRST], ids=["", "index 0"])
+def test_a_new_controller_moves_a_dead_host(site, ufm, forget, flags):
+    site(*tenants("node2", "node3", **flags), allow_disruption=True)
+    forget()
+    site(*tenants("node2,node3", None, **flags), dead=[3], allow_disruption=True)
+    assert holders(ufm) == {0x10: [2, 3]}
+
+
+def test_the_word_of_a_tenants_host_takes_access_away_and_gives_none(site, ufm, forget):
+    site(*tenants("node1", "node2,node3"))
+    forget()
+    for _run in range(2):  # Nor once the controller has heard it.
+        outcome = site(*tenants("node1,node3", "node2"), dead=[3], allow_disruption=True)
+        assert holders(ufm) == {0x10: [1], 0x11: [2]}
+    assert "for a run that reaches node3" in outcome.pending[0]["what"]
+
+
+def test_a_tenants_host_learns_nothing_of_the_others(site, kept):
+    site(*tenants("node2", "node3"))
+    assert {host: list(records["main"]["hosts"]) for host, records in kept.items()} == {
+        "node1": ["node1", "node2", "node3"],
+        "node2": ["node2"],
+        "node3": ["node3"],
+    }
+
+
+def test_a_new_controller_drops_a_replaced_card_in_a_whole_run_and_names_it_until_then(site, ufm, forget):
+    site(*tenants("node2", "node3"))
+    forget()
+    assert guid(3) in site(*tenants("node2", "node3"), seen=[3], cards={3: 9}).strangers
+    assert holders(ufm)[0x11] == [3, 9]
+    forget()
+    assert site(*tenants("node2", "node3"), cards={3: 9}).strangers == ""
+    assert holders(ufm)[0x11] == [9]
+
+
+def test_a_stranger_in_a_tenant_is_named_and_goes_only_with_all_three_consents(site, ufm):
+    site(*tenants("node2", "node3"))
+    ufm.add(0x10, STRANGER)
+    consents = ("allow_disruption", "prune_members", "adopt")
+    for lacking in consents:
+        assert STRANGER in site(*tenants("node2", "node3"), **{one: one != lacking for one in consents}).strangers
+    assert site(*tenants("node2", "node3"), **dict.fromkeys(consents, True)).strangers == ""
+    assert ufm.members(0x10) == {guid(2): "full"}
+
+
+def test_a_limited_run_that_finds_no_ledger_names_the_host_to_include(site, ufm, forget):
+    site(*tenants("node2", None))
+    forget()
+    outcome = site(*tenants("node2,node3", None), seen=[3])
+    assert (holders(ufm), "include node1" in outcome.pending[0]["what"]) == ({0x10: [2]}, True)
+
+
+def test_anothers_partition_with_one_of_our_ports_needs_adopt(site, ufm):
+    ufm.add(0x10, STRANGER, guid(1))
+    theirs = copy.deepcopy(ufm.partitions[0x10])
+    assert "adopt" in needs(site(*tenants("node2", "node3"), allow_disruption=True))
+    assert (ufm.partitions[0x10], ufm.members(0x11)) == (theirs, {guid(3): "full"})
+
+
+@pytest.mark.parametrize("has_a_stranger", [False, True])
+def test_teardown_without_any_ledger_removes_the_models_partitions_or_fails(site, ufm, forget, has_a_stranger):
+    site(*tenants("node2", "node3"))
+    forget(and_the_hosts=True)
+    if has_a_stranger:
+        ufm.add(0x10, STRANGER)
+    outcome = site(*tenants("node2", "node3"), playbook="teardown", allow_disruption=True)
+    assert list(holders(ufm)) == [0x10] * has_a_stranger
+    assert [entry["code"] for entry in outcome.findings] == ["step_failed"] * has_a_stranger
+
+
+def test_teardown_leaves_no_ledger_on_the_hosts(site, kept):
+    site(*tenants("node2", "node3"))
+    site(*tenants("node2", "node3"), playbook="teardown", allow_disruption=True)
+    assert list(kept.values()) == [{}] * 3
+
+
+def test_the_ledger_of_1_1_0_moves_to_the_hosts(site, ufm, forget, tmp_path):
+    released = PROJECT / "tests/released/1.1.0/ufm"
+    stored = json.loads((released / "ufm-main.json").read_text())
+    (tmp_path / "ufm-main.json").write_text(json.dumps({**stored, "url": ufm.url}))
+    ufm.partitions.update(
+        {int(key, 0): one for key, one in json.loads((released / "partitions.json").read_text()).items()}
+    )
+    site()
+    assert ufm.writes == []
+    forget()
+    site(allow_disruption=True, prune_members=True)
+    ours = {(int(key, 16) & 0x7FFF, member) for key, members in stored["members"].items() for member in members}
+    assert ours and ours.isdisjoint((pkey, member) for pkey in ufm.partitions for member in ufm.members(pkey))

@@ -1,50 +1,141 @@
-"""verify's steps in the order of its role, in this process."""
+"""The steps of `verify` and `site` in their playbooks' order, in this process."""
 
 import json
 import tempfile
 from pathlib import Path
 
+from ansible.errors import AnsibleConnectionFailure
 from scenario.playbooks import Run
 
 from plugins.plugin_utils._model.inventory import Inventory
-from plugins.plugin_utils._run.call import Call
-from plugins.plugin_utils._run.state import RunState
+from plugins.plugin_utils._run import gate, recording
+from plugins.plugin_utils._run.call import Call, failure_text
+from plugins.plugin_utils._run.orders import orders
+from plugins.plugin_utils._run.state import Failure, RunState
 from plugins.plugin_utils._run.steps import run_step
 
 from . import models
 
+TAGS = ("subnet_manager", "ipoib", "verify")
 
-def verify(cluster, model):
-    state, names, shown = RunState(Path(tempfile.mkdtemp(dir=cluster.folder))), cluster.names, []
 
-    def variables_of(host):
-        address = models.address(1, names.index(host) + 1)
-        own = model.get("hosts", {}).get(host, {})
-        return {"fabric_output_dir": str(cluster.output), "ansible_host": address, **model, **own}
+class Steps:
+    """The model's `groups` has the hosts of each group, and `machines` the simulated host behind each name."""
 
-    def step(name, hosts, **arguments):
-        for host in hosts:
+    def __init__(self, cluster, model, limit=None):
+        self.cluster, self.model, self.shown = cluster, model, []
+        self.machines = model.get("machines", {name: name for name in cluster.names})
+        self.names = [name for name in self.machines if limit is None or name in limit]
+        self.state = RunState(Path(tempfile.mkdtemp(dir=cluster.folder)))
+
+    def variables_of(self, host):
+        address = models.address(1, self.cluster.names.index(self.machines[host]) + 1)
+        own = self.model.get("hosts", {}).get(host, {})
+        return {"fabric_output_dir": str(self.cluster.output), "ansible_host": address, **self.model, **own}
+
+    def execute(self, host, module, options):
+        try:
+            return self.cluster.host(self.machines[host]).execute(module, options)
+        except AnsibleConnectionFailure as error:
+            return {"unreachable": True, "msg": str(error)}
+
+    def step(self, name, hosts=None, **arguments):
+        """Without hosts, it is a step of the controller's."""
+        groups = {"all": list(self.machines), **self.model.get("groups", {})}
+        for host in self.names[:1] if hosts is None else hosts:
             call = Call(
-                state=state,
+                state=self.state,
                 arguments={"step": name, **arguments},
                 host=host,
-                batch=names,
-                play_hosts=names,
+                batch=self.names,
+                play_hosts=self.names,
                 check_mode=False,
                 forks=5,
-                read_inventory=lambda _overrides: Inventory({"all": names}, variables_of),
-                execute=cluster.host(host).execute,
-                show=shown.append,
+                read_inventory=lambda _overrides: Inventory(groups, self.variables_of),
+                execute=lambda module, options, host=host: self.execute(host, module, options),
+                show=self.shown.append,
             )
             result = run_step(call)
             assert not result.get("failed"), result
 
-    step("start", names[:1], playbook="verify")
-    step("survey", names)
-    step("schedule_tests", names[:1])
-    step("run_tests", names, part="pings")
-    step("run_tests", names, part="clients")
-    step("run_tests", names, part="finish")
-    step("report", names[:1])
-    report = json.loads((cluster.output / "verify.json").read_text())
-    return Run(0 if report["passed"] else 2, "\n".join(shown), report)
+    def hosts_to_change(self, stage):
+        return [host for batch in gate.decide(self.state, stage).batches for host in batch]
+
+    def run_module(self, stage, host, module):
+        options = orders(self.state, stage, host)["modules"].get(module)
+        if options is None:
+            return
+        recording.begin_attempt(self.state, stage, host, module)
+        result = self.execute(host, module, options)
+        recording.finish_attempts(self.state, stage, host, {module: result})
+        if result.get("failed"):
+            failure = Failure(stage, module, failure_text(result), "unready_networks" in result)
+            recording.note_failure(self.state, host, failure)
+
+    def set_up_hosts(self):
+        for host in self.hosts_to_change("host"):
+            self.run_module("host", host, "rdma_stack")
+            self.step("change", [host], stage="host")
+            self.step("survey", [host])
+
+    def change_partitions(self):
+        """Yields after each manager's turn."""
+        self.step("change_ufm")
+        self.step("keep_ufm_ledger", list(self.state.ufm_records))
+        for host in self.hosts_to_change("subnet_manager"):
+            self.run_module("subnet_manager", host, "opensm")
+            yield
+        for host in self.hosts_to_change("realign"):
+            self.step("survey", [host])
+            for witness in gate.witnesses(self.state, "realign", host):
+                self.check_standby(host, witness)
+            self.run_module("realign", host, "opensm")
+
+    def check_standby(self, host, witness):
+        machines = self.machines
+        self.machines = {**machines, host: machines[witness]}  # The task is delegated.
+        self.step("check_standby", [host], witness=witness)
+        self.machines = machines
+
+    def site(self, tags=TAGS):
+        """Yields wherever another run could get in between."""
+        self.step("start", playbook="site")
+        self.step("survey", self.names)
+        yield
+        self.set_up_hosts()
+        if "ipoib" in tags:
+            self.step("note_interfaces_step")
+        self.step("coordinate")
+        yield
+        if "subnet_manager" in tags:
+            yield from self.change_partitions()
+        yield
+        if "ipoib" in tags:
+            for host in self.hosts_to_change("ipoib"):
+                self.run_module("ipoib", host, "ipoib")
+        self.step("survey", self.names)
+        if "verify" in tags:
+            self.step("schedule_tests")
+            self.step("run_tests", self.names, part="pings")
+
+    def report(self):
+        self.step("report")
+        report = json.loads((Path(self.state.plan.output_dir) / f"{self.state.run.playbook}.json").read_text())
+        return Run(0 if report["passed"] else 2, "\n".join(self.shown), report)
+
+
+def verify(cluster, model):
+    steps = Steps(cluster, model)
+    steps.step("start", playbook="verify")
+    steps.step("survey", steps.names)
+    steps.step("schedule_tests")
+    for part in ("pings", "clients", "finish"):
+        steps.step("run_tests", steps.names, part=part)
+    return steps.report()
+
+
+def site(cluster, model, limit=None, tags=TAGS, **variables):
+    """Keywords become fabric_ variables."""
+    steps = Steps(cluster, {**model, **{f"fabric_{name}": value for name, value in variables.items()}}, limit)
+    list(steps.site(tags))
+    return steps.report()

@@ -1,3 +1,4 @@
+import pytest
 from fleet import models
 from fleet.models import WITH_STANDBY
 from scenario.playbooks import with_networks
@@ -55,3 +56,54 @@ def test_a_member_that_is_off_keeps_its_place(working):
 
     working.power_on("node3")
     assert working.reaches("node3", "10.21.0.1", mtu=4092)
+
+
+def tenant_partitions(red, blue, **of_blue):
+    return [
+        {"name": "Default", "pkey": "0x7fff", "members": [models.guid(1)], "limited_members": ["ALL"]},
+        {"name": "red", "pkey": "0x8010", "members": [models.guid(number) for number in red]},
+        {"name": "blue", "pkey": "0x8011", "members": [models.guid(number) for number in blue], **of_blue},
+    ]
+
+
+@pytest.fixture
+def opensm(working):
+    """The module alone, on the master. node3 is in red."""
+
+    def run(partitions, allow_disruption=False, **instance):
+        options = {"instances": [{"partitions": partitions, **instance}], "allow_disruption": allow_disruption}
+        return working.host("node1").execute("opensm", options)
+
+    assert not run(tenant_partitions([3], []), allow_disruption=True).get("failed")
+    return run
+
+
+def test_the_module_alone_moves_a_port_that_is_kept_apart_only_as_a_whole(working, opensm):
+    assert len(opensm(tenant_partitions([], [2, 3]))["pending"]) == 2
+    assert [working.host(name).pkeys() for name in ("node2", "node3")] == [[0x7FFF, 0x8011], [0x7FFF, 0x8010]]
+
+
+def test_the_module_alone_moves_a_first_key_only_with_consent(working, opensm):
+    opensm(tenant_partitions([3], [], flags={"indx0": 1}), allow_disruption=True)
+    assert "takes index 0" in opensm(tenant_partitions([3], [2], flags={"indx0": 1}))["pending"][0]["what"]
+    assert working.host("node2").pkeys() == [0x7FFF]
+
+
+def test_a_manager_takes_only_partitions_that_were_worked_out_from_its_ledger(working, opensm):
+    def checksum():
+        return working.host("node1").execute("drift_info")["ledgers"]["default"]["checksum"]
+
+    earlier = checksum()
+    opensm(tenant_partitions([2, 3], []))
+    assert "have changed here" in opensm(tenant_partitions([], [3]), True, ledger_checksum=earlier)["msg"]
+    assert working.host("node2").pkeys() == [0x7FFF, 0x8010]
+    assert opensm(tenant_partitions([2], [3]), ledger_checksum=checksum())["pending"] == []
+    assert working.host("node3").pkeys() == [0x7FFF, 0x8011]
+
+
+def test_a_port_that_was_moved_by_hand_is_not_put_in_both(working, opensm):
+    master, path = working.host("node1"), "/etc/opensm/partitions.conf"
+    master.write(path, master.read(path).replace("red=0x8010", "x=0x8011").replace("blue=0x8011", "red=0x8010"))
+    master.run(["systemctl", "reload", "opensm"])
+    opensm(None)
+    assert working.host("node3").pkeys() == [0x7FFF, 0x8011]

@@ -1,13 +1,13 @@
 - name: Change the host
   vars:
     _fabric_stage: host
-    _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', 'host', inventory_hostname) }}"
+    _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'host', inventory_hostname) }}"
   block:
     - name: Install the RDMA stack
       fabricops.rdma.rdma_stack:
       module_defaults:
-        fabricops.rdma.rdma_stack: "{{ _fabric_work.modules.rdma_stack | default({}) }}"
-      when: "'rdma_stack' in _fabric_work.modules"
+        fabricops.rdma.rdma_stack: "{{ _fabric_orders.modules.rdma_stack | default({}) }}"
+      when: "'rdma_stack' in _fabric_orders.modules"
       register: rdma_stack_result
       tags: [stack]
 

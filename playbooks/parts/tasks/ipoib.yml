@@ -1,13 +1,13 @@
 - name: Change the interfaces
   vars:
     _fabric_stage: ipoib
-    _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', 'ipoib', inventory_hostname) }}"
+    _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'ipoib', inventory_hostname) }}"
   block:
     - name: Configure the interfaces
       fabricops.rdma.ipoib:
       module_defaults:
-        fabricops.rdma.ipoib: "{{ _fabric_work.modules.ipoib | default({}) }}"
-      when: "'ipoib' in _fabric_work.modules"
+        fabricops.rdma.ipoib: "{{ _fabric_orders.modules.ipoib | default({}) }}"
+      when: "'ipoib' in _fabric_orders.modules"
       register: ipoib_result
   rescue:
     - name: Keep the failure for the report

@@ -1,15 +1,15 @@
 - name: Change the subnet manager
   vars:
     _fabric_stage: subnet_manager
-    _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', 'subnet_manager', inventory_hostname) }}"
+    _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'subnet_manager', inventory_hostname) }}"
   block:
     - name: Run the subnet manager, or none
       ansible.builtin.import_role:
         name: fabricops.rdma.subnet_manager
         rolespec_validate: false
       vars:
-        subnet_manager_opensm: "{{ _fabric_work.modules.opensm | default(false) }}"
-        subnet_manager_opa_fm: "{{ _fabric_work.modules.opa_fm | default(false) }}"
+        subnet_manager_opensm: "{{ _fabric_orders.modules.opensm | default(false) }}"
+        subnet_manager_opa_fm: "{{ _fabric_orders.modules.opa_fm | default(false) }}"
         # The play's batches see to that.
         subnet_manager_one_at_a_time: false
   rescue:

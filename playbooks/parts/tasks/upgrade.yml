@@ -32,21 +32,21 @@
 - name: Change the stack
   vars:
     _fabric_stage: upgrade
-    _fabric_work: "{{ lookup('fabricops.rdma._run', 'work', 'upgrade', inventory_hostname) }}"
+    _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'upgrade', inventory_hostname) }}"
   block:
     - name: Flash the firmware
       fabricops.rdma.hca_firmware:
       module_defaults:
-        fabricops.rdma.hca_firmware: "{{ _fabric_work.modules.hca_firmware | default({}) }}"
-      when: "'hca_firmware' in _fabric_work.modules"
+        fabricops.rdma.hca_firmware: "{{ _fabric_orders.modules.hca_firmware | default({}) }}"
+      when: "'hca_firmware' in _fabric_orders.modules"
 
     - name: Install the stack, and load it
       ansible.builtin.import_role:
         name: fabricops.rdma.rdma_stack
         rolespec_validate: false
       vars:
-        rdma_stack_options: "{{ _fabric_work.modules.rdma_stack | default(false) }}"
-        rdma_stack_allow_reboot: "{{ _fabric_work.allow_reboot }}"
+        rdma_stack_options: "{{ _fabric_orders.modules.rdma_stack | default(false) }}"
+        rdma_stack_allow_reboot: "{{ _fabric_orders.allow_reboot }}"
   rescue:
     - name: Keep the failure for the report
       ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/note_failure.yml

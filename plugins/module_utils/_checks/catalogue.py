@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _ERRORS = {
     "host_unreachable": (
         "The host is off, or Ansible cannot log in to it.",
-        "Bring it back and run again. It keeps its addresses and partitions meanwhile.",
+        "Bring it back and run again. Meanwhile it keeps the addresses and partitions that the model gives it.",
     ),
     "step_failed": (
         "A module refused a change or could not make it, or Ansible could not run it.",
@@ -128,7 +128,7 @@ _ERRORS = {
     ),
     "pkey_unexpected": (
         "The partitions were changed by hand, or the host's removal from one still waits.",
-        "Run site with fabric_allow_disruption, or add the host to the network.",
+        "Run site with fabric_allow_disruption, or add the host to the network. Remove another's key at its manager.",
     ),
     "isolation_broken": (
         "A full member forwards their packets, or the ports do not enforce partitions.",
@@ -268,6 +268,19 @@ _WARNINGS = {
     "tenant_not_isolated": (
         "A partition that others share lets them reach the tenant's hosts.",
         "Describe the default partition with a network that has pkey: 0x7fff, and keep tenants limited in shared ones.",
+    ),
+    "pkey_not_in_model": (
+        "Its removal still waits, or the partition is somebody else's.",
+        "If it is pending, run site with the consent that it needs. If it is meant to stay, describe it as a network.",
+    ),
+    "member_not_in_model": (
+        "Its removal still waits, somebody else has added it, or its host has left the inventory.",
+        "Do what is pending, or name it in extra_guids. On UFM, a GUID of no known host goes with fabric_adopt, "
+        "fabric_prune_members and fabric_allow_disruption together.",
+    ),
+    "partitions_unread": (
+        "UFM did not answer, so nobody knows who else is in the tenants' partitions.",
+        "Do what the evidence says, and run again.",
     ),
     "subnet_manager_stale": (
         "It was down or out of reach while the fabric changed, and still has the configuration from before.",

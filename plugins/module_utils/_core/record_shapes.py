@@ -28,6 +28,7 @@ PARTITION = {
 SHAPES: dict[str, dict[str, object]] = {
     "ipoib": {"provider": str, "interfaces": [INTERFACE]},
     "opensm-ledger": {"planes": {ANY_KEY: {"partitions": [PARTITION], "hosts": {ANY_KEY: [str]}}}},
+    "ufm-ledger": {"planes": {ANY_KEY: {"members": {ANY_KEY: [str]}, "hosts": {ANY_KEY: [str]}}}},
     "hca-config": {"cards": {ANY_KEY: dict}},
     "soft-rdma": {"links": [{"name": str, "type": str, "interface": str}]},
     "sriov": {"link_policies": {ANY_KEY: TEXT}},

@@ -196,6 +196,8 @@ class _HealthDetails(TypedDict, total=False):
     addresses: list[str]  # Of all interfaces that are up, the one that Ansible came by first.
     neighbour_limits: dict[str, int]  # By sysctl.
     masters: dict[str, str]  # By a port's GUID: that of the subnet manager that answered it.
+    ufm_records: dict[str, UfmRecord]  # By plane.
+    ufm_groups: dict[str, dict[str, BroadcastGroup]]  # By plane and key: those whose QoS waits for UFM's restart.
 
 
 class DriverHealth(TypedDict):
@@ -239,6 +241,24 @@ class Ledger(_StandIn):
 class SurveyedLedger(Ledger):
     recorded: bool  # The collection wrote it.
     in_use: bool  # A daemon that the collection did not start runs with it.
+    checksum: str
+
+
+class BroadcastGroup(TypedDict, total=False):
+    mtu: int
+    rate_gbps: float
+    service_level: int
+
+
+class _UfmRecordDetails(TypedDict, total=False):
+    restart_due: list[str]  # Keys whose new QoS is not known to be in force.
+
+
+class UfmRecord(_UfmRecordDetails):
+    """What on a plane's UFM is the collection's."""
+
+    members: dict[str, list[str]]  # By key, the GUIDs that it has put there.
+    hosts: dict[str, list[str]]
 
 
 # What differs
@@ -277,6 +297,7 @@ class SubjectResult(TypedDict, total=False):
     """The keys of the modules' results that the controller reads."""
 
     instances: list[ManagerInstance]  # opensm
+    answering_managers: dict[str, list[str]]  # opensm: port GUIDs, by a plane that it would remove.
     unloaded_modules: list[str]  # kernel_modules: those that it would load.
     kernel_arguments: list[str]  # boot_image
     image: str  # boot_image

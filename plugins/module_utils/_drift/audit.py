@@ -79,7 +79,12 @@ def read_ledgers(host: Host, facts: Links, wanted_planes: list[str]) -> tuple[di
             problem = problem or str(error)
             continue
         if known:
-            ledgers[plane] = {**known, "recorded": plane in recorded, "in_use": plane in in_use}
+            ledgers[plane] = {
+                **known,
+                "recorded": plane in recorded,
+                "in_use": plane in in_use,
+                "checksum": ledger.checksum(known),
+            }
     return ledgers, problem
 
 
@@ -97,6 +102,8 @@ def audit(host: Host, options: Json) -> Audit:
         known_error = drift["opensm"]["error"]
         if problem and problem != known_error:
             drift["opensm"]["error"] = f"{known_error}\n{problem}" if known_error else problem
+    elif any(port["runs_subnet_manager"] for port in managed_ports(facts)):
+        result["ledgers"], _problem = read_ledgers(host, facts, [])
     if options["diagnose"]:
         result["health"] = read_health(host, facts)
     if options["diagnose"] and options["find_masters"]:

@@ -17,6 +17,7 @@ from .gpus import read_gpudirect
 from .installed import VENDOR_STACKS, stray_packages
 from .interfaces import ip_json
 from .roce_defaults import read_roce_defaults
+from .ufm_records import groups_in_force, read_ufm_records
 
 MOST_ADDRESSES = 32
 
@@ -81,7 +82,7 @@ def read_health(host: Host, facts: Facts) -> Health:
         strays = stray_packages(host) if has_vendor_parts else {}
     except FabricError:  # An unknown distribution.
         strays = {}
-    drivers = read_driver_health(host, facts)
+    drivers, ufm_records = read_driver_health(host, facts), read_ufm_records(host)
     return {
         "loaded_modules": drivers["loaded_modules"],
         "kernel_messages": drivers["kernel_messages"],
@@ -93,6 +94,8 @@ def read_health(host: Host, facts: Facts) -> Health:
         "mixed_packages": strays,
         "stands_in_for": stands_in_for(host),
         "routing_engines": routing_engines(host),
+        "ufm_records": ufm_records,
+        "ufm_groups": groups_in_force(host, facts, ufm_records),
         "machine": host.value("/sys/class/dmi/id/product_name"),
         "addresses": own_addresses(host)[:MOST_ADDRESSES] if facts["devices"] else [],
         "neighbour_limits": neighbour_limits(host),

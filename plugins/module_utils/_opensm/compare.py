@@ -18,7 +18,7 @@ from . import fast_links, foreign, in_effect, ledger, settings
 from .instance import Instance
 from .layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
 from .options import read_instances
-from .succession import hand_over, has_successor, mastered_ports
+from .succession import answering_managers, hand_over, has_successor, mastered_ports
 
 OMNI_PATH_UNITS = ("opa-fm.service", "opafm.service")
 
@@ -129,6 +129,11 @@ def compare(host: Host, options: Json) -> Changes:
     check_instances(host, instances)
     if present:
         changes.pending += obstacles(host, instances, options)
+    kept = {instance.layout.plane for instance in instances}
+    if present and (leaving := [layout for plane, layout in installed_planes(host).items() if plane not in kept]):
+        changes.report["answering_managers"] = {
+            layout.plane: answering_managers(host, bound_guid(host, layout)) for layout in leaving
+        }
     changes.notes += [fast_links.warning(instance.port) for instance in instances if instance.is_at_risk]
     plan_around_risky_starts(changes, instances, options)
     # Only now, since an option that waits for consent has been put back to what the file has.

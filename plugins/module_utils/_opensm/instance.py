@@ -17,6 +17,7 @@ from .daemon import Daemon, changed_members
 from .layout import installed_planes, layout_of
 from .partitions import completed
 from .retention import retain
+from .withholding import is_kept_apart, kept_members, withhold, would_widen
 
 STAND_IN_PRIORITY = 15  # The highest, so that a manager with old partitions comes up as a standby.
 ADDRESSING_DEFAULTS = {"subnet_prefix": "0xfe80000000000000", "lmc": "0"}
@@ -133,22 +134,47 @@ class Instance:
             if self.settings[name] == default and name not in self.old_settings:
                 del self.settings[name]
 
-    def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
-        """Give what is wanted, and what must stay until there is consent."""
-        wanted, known = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
-        known = known or {"partitions": [], "hosts": {}}
-        if wanted["partitions"] is None:
-            recorded = ledger.recorded_planes(self.host).get(self.layout.plane, known)
-            wanted = {**wanted, "partitions": completed(recorded["partitions"])}
-            allow_disruption = False
-        retired = set(wanted["retired_guids"])
-        partitions, kept = retain(
-            known["partitions"], wanted["partitions"], lambda loss: allow_disruption or loss.member in retired
-        )
-        hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
+    def refuse_another_ledger(self, known: Ledger | None) -> None:
+        """Having the wanted one already is as good: that is how the change reads back."""
+        wanted = self.wanted
+        has_it = known and known["partitions"] == wanted["partitions"] and wanted["hosts"] in (None, known["hosts"])
+        if not has_it and ledger.checksum(known) != wanted["ledger_checksum"]:
+            raise FabricError(
+                f"The partitions of plane {self.layout.plane} have changed here since this run read them, so it leaves "
+                "them alone. Let the other run end, bring your inventory up to date with its change, and run again."
+            )
+
+    def partitions_to_hold(self, changes: Changes, known: Ledger, allow_disruption: bool) -> list[Partition]:
+        """Give what is wanted, with what must stay until there is consent, and without what must wait for that."""
+        old, wanted = known["partitions"], self.wanted["partitions"]
         owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
+        retired, stays_as_it_is = set(self.wanted["retired_guids"]), wanted is None
+        if stays_as_it_is:
+            wanted = completed(ledger.recorded_planes(self.host).get(self.layout.plane, known)["partitions"])
+            allow_disruption = False
+        partitions, kept = retain(old, wanted, lambda loss: allow_disruption or loss.member in retired)
         for loss in kept:
             changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
+        stayers = {name for name, _partition in kept_members(old, kept) if is_kept_apart(old, name)}
+        partitions, withheld = withhold(old, partitions, lambda gain: not would_widen(gain, stayers))
+        for gain in withheld:
+            changes.note_pending(f"{gain.describe(owners.get(gain.member))}, but only with those", "disruption")
+        if not allow_disruption and not self.is_new:
+            first = {partition["pkey"] for partition in partitions[1:] if "indx0" in partition["flags"]}
+            partitions, moves = withhold(old, partitions, lambda gain: gain.is_promotion or gain.pkey not in first)
+            for gain in moves:
+                changes.note_pending(f"{gain.describe(owners.get(gain.member))}, which takes index 0", "disruption")
+        return old if stays_as_it_is and old else partitions
+
+    def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
+        wanted, found = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
+        known = found or {"partitions": [], "hosts": {}}
+        if wanted["ledger_checksum"] and wanted["partitions"] is not None:
+            self.refuse_another_ledger(found)
+            partitions = wanted["partitions"]
+        else:
+            partitions = self.partitions_to_hold(changes, known, allow_disruption)
+        hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
         record: Ledger = {"partitions": completed(partitions), "hosts": hosts}
         if self.stand_in_for:
             record["stand_in_for"] = self.stand_in_for

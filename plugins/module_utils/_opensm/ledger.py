@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
+
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
@@ -10,7 +13,7 @@ from . import foreign, partitions_file
 from .launch import launch_of
 from .layout import layout_of
 from .partitions import completed
-from .retention import union
+from .retention import joined, union
 
 RECORD = "opensm-ledger"
 
@@ -59,7 +62,13 @@ def read_ledger(host: Host, plane: str) -> Ledger | None:
     if record is None and in_file is None:
         return None
     record = record or {"partitions": [], "hosts": {}}
-    known: Ledger = {"partitions": completed(union(record["partitions"], in_file or [])), "hosts": record["hosts"]}
+    partitions = joined(record["partitions"], in_file or [], in_force=in_file or [])
+    known: Ledger = {"partitions": completed(partitions), "hosts": record["hosts"]}
     if record.get("stand_in_for"):
         known["stand_in_for"] = record["stand_in_for"]
     return known
+
+
+def checksum(known: Ledger | None) -> str:
+    content = [known["partitions"], known["hosts"]] if known else None
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

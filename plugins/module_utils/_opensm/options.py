@@ -31,6 +31,7 @@ INSTANCE: Json = {
     "options": {"type": "dict", "default": {}},
     "partitions": {"type": "list", "elements": "dict", "options": PARTITION},
     "hosts": {"type": "dict"},
+    "ledger_checksum": {"type": "str"},
     "retired_guids": {"type": "list", "elements": "str", "default": []},
     "peers": {"type": "list", "elements": "str"},
     "confirm_guids": {"type": "list", "elements": "str", "default": []},

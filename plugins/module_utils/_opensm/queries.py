@@ -7,7 +7,8 @@ import re
 from .._core.commands import Result
 from .._core.host import Host
 from .._core.identifiers import guid_text
-from .._core.shapes import AnsweringManager, Port, PortPlace
+from .._core.shapes import AnsweringManager, BroadcastGroup, Port, PortPlace
+from .partitions import RATE_CODES
 
 SM_STATES = {0: "inactive", 1: "discovering", 2: "standby", 3: "master"}
 
@@ -60,10 +61,24 @@ def masters_by_port(host: Host, ports: list[Port]) -> dict[str, str]:
     return {port["guid"]: master["guid"] for port in active if (master := subnet_manager(host, port))}
 
 
-def broadcast_mtu(host: Host, port: PortPlace, pkey: int) -> int | None:
+def broadcast_group(host: Host, port: PortPlace, pkey: int) -> BroadcastGroup | None:
     text = ask(host, "saquery", port, "--mgid", f"ff12:401b:{pkey:x}::ffff:ffff", "MCMR")
-    match = re.search(r"\bmtu\.+(0x[0-9a-f]+)", text, re.IGNORECASE)
-    return 128 << (int(match[1], 16) & 0x3F) if match else None
+    # The top two bits of the MTU and the rate only say "exactly".
+    codes = {name: int(value, 16) & 0x3F for name, value in re.findall(r"\b(mtu|rate|sl)\.+(0x\w+)", text.lower())}
+    if "mtu" not in codes:
+        return None
+    group: BroadcastGroup = {"mtu": 128 << codes["mtu"]}
+    for rate, code in RATE_CODES.items():
+        if code == codes.get("rate"):
+            group["rate_gbps"] = rate
+    if "sl" in codes:
+        group["service_level"] = codes["sl"]
+    return group
+
+
+def broadcast_mtu(host: Host, port: PortPlace, pkey: int) -> int | None:
+    group = broadcast_group(host, port, pkey)
+    return group["mtu"] if group else None
 
 
 def remote_pkeys(host: Host, port: PortPlace, guid: str) -> list[str] | None:

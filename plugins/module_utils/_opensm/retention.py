@@ -6,7 +6,7 @@ from typing import Callable, NamedTuple
 
 from .._core.identifiers import DEFAULT_PKEY, pkey_text
 from .._core.shapes import Partition
-from .partitions import RANK, membership
+from .partitions import KEYWORDS, RANK, membership
 
 
 class Loss(NamedTuple):
@@ -84,3 +84,27 @@ def retain(
 def union(first: list[Partition], second: list[Partition]) -> list[Partition]:
     """Everything that either has. Where settings differ, the first one's stand."""
     return retain(second, first, lambda loss: bool(loss.setting))[0]
+
+
+def losing_ports(old: list[Partition], new: list[Partition]) -> set[str]:
+    """The GUIDs that would lose some membership."""
+    by_key = {partition["pkey"]: partition for partition in old}
+    losing: set[str] = set()
+    for loss in retain(old, new, lambda loss: bool(loss.setting))[1]:
+        losing.update([loss.member] if loss.member else by_key[loss.pkey]["members"])
+    return losing.difference(KEYWORDS)
+
+
+def joined(first: list[Partition], second: list[Partition], in_force: list[Partition]) -> list[Partition]:
+    """Their union, but a port that has moved between the two stays where `in_force` has it, and is never in both."""
+    if first == second:
+        return first
+    moved = losing_ports(first, second) & losing_ports(second, first)
+    result = [copy_of(partition) for partition in union(first, second)]
+    real = {partition["pkey"]: partition["members"] for partition in in_force}
+    for partition in result:
+        for guid in moved.intersection(partition["members"]):
+            del partition["members"][guid]
+            if level := real.get(partition["pkey"], {}).get(guid):
+                partition["members"][guid] = level
+    return result

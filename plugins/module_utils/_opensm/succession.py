@@ -27,6 +27,14 @@ def has_successor(host: Host, port: Port) -> bool:
     return any(other["state"] != "inactive" for other in others)
 
 
+def answering_managers(host: Host, guid: str | None) -> list[str]:
+    """The port GUIDs of the masters and standbys that this port of the host can hear."""
+    own = ports.managed_ports({"devices": read_devices(host), "interfaces": []})
+    port = next((port for port in own if port["guid"] == guid and port["state"] == "active"), None)
+    heard = queries.subnet_managers(host, port) if port else []
+    return [manager["guid"] for manager in heard if manager["state"] in ("master", "standby")]
+
+
 def await_successor(host: Host, port: Port, timeout: int) -> None:
     def has_master() -> bool:
         answer = queries.subnet_manager(host, port)

@@ -144,15 +144,15 @@ def build_plan(inventory: Inventory, model_required: bool = True, verify: Mappin
         return inventory.match(pattern, problems, where, lenient=is_partial)
 
     management = problems.read("fabric_management_subnet", shared.management_subnet, addressing.subnet)
-    network_reader = NetworkReader(hosts, match, problems)
+    network_reader = NetworkReader(hosts, inventory, is_partial, problems)
     networks = network_reader.read_all(shared.networks)
     planes = read_planes(shared, hosts, match, problems)
     if model_required and hosts:
         require_model(shared, networks, problems)
     place_networks(networks, planes, problems)
     network_reader.check_together(networks, management)
-    check_tenants(networks, problems)
-    limit_tenants(networks)
+    check_tenants(networks, inventory, problems)
+    limit_tenants(networks, {host for plane in planes for host in plane.subnet_managers}, inventory, problems)
     if networks and not any(network.is_ipoib for network in networks) and not planes[0].subnet_managers:
         planes = []  # Ethernet has no subnet manager.
     manager = problems.read("fabric_manager", shared.manager, choice("opensm", "opa_fm")) or "opensm"

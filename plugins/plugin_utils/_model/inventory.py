@@ -87,8 +87,20 @@ class Inventory:
             return f"it matches no host or group. Did you mean '{namesake}'?"
         return f"it matches no host or group. {suggestion(name, [*self.groups, *self.hosts])}"
 
-    def match(self, raw: object, problems: Problems, where: str, lenient: bool = False) -> list[str]:
-        """Resolve Ansible host patterns over the whole inventory."""
+    def pattern_for(self, hosts: list[str]) -> str:
+        """A short pattern for exactly these hosts: the largest groups that fit, and then names."""
+        left, terms = set(hosts), []
+        for name, members in sorted(self.groups.items(), key=lambda entry: -len(entry[1])):
+            # Whoever drops out of a group lands in these two.
+            if name not in ("all", "ungrouped") and members and left.issuperset(members):
+                terms.append(name)
+                left.difference_update(members)
+        return ",".join(terms + [host for host in hosts if host in left])
+
+    def match(
+        self, raw: object, problems: Problems, where: str, lenient: bool = False, may_be_empty: bool = False
+    ) -> list[str]:
+        """Resolve Ansible host patterns over the whole inventory. `lenient` also lets unknown names pass."""
         if any(isinstance(item, (dict, list, bool)) for item in listed(raw)):
             problems.add(where, raw, "expected a host pattern, or a list of them")
             return []
@@ -108,6 +120,6 @@ class Inventory:
                 chosen = {host: None for host in chosen if host in named}
             else:
                 chosen.update(named)
-        if not chosen and not lenient and len(problems.found) == problems_before:
+        if not chosen and not (lenient or may_be_empty) and len(problems.found) == problems_before:
             problems.add(where, raw, "it matches no host. In an AWX job slice, set fabric_partial_inventory")
         return list(chosen)

@@ -109,12 +109,17 @@ class Network:
     # From the keys members, limited_members and tenant. A level is None where there is no model to give one.
     members: dict[str, str | None] = field(default_factory=dict)
     tenant: list[str] = field(default_factory=list)
+    tenant_patterns: list[str] | None = None  # None unless it is a tenant's, which may have no host.
     everyone: bool = True
     has_interface: bool = False
 
     @property
     def is_ipoib(self) -> bool:
         return self.type == "ipoib"
+
+    @property
+    def is_a_tenants(self) -> bool:
+        return self.tenant_patterns is not None
 
     @property
     def subnets(self) -> list[str]:

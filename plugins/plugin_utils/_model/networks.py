@@ -10,7 +10,7 @@ from ...module_utils._ipoib import addressing
 from ...module_utils._ipoib.layout import IPOIB_HEADER, LONGEST_PARENT_NAME
 from ...module_utils._ipoib.options import bond_mode, check_shape
 from ...module_utils._opensm import partitions
-from .inventory import Match
+from .inventory import Inventory
 from .network import DECLARED, ETHERNET_KEYS, KEYS, MOST_PORTS, Network
 from .reading import Fields, structured
 
@@ -61,8 +61,9 @@ def check_keys(network: Network, given: Fields) -> None:
 
 
 class NetworkReader:
-    def __init__(self, hosts: list[str], match: Match, problems: Problems) -> None:
-        self.hosts, self.match, self.problems = hosts, match, problems
+    def __init__(self, hosts: list[str], inventory: Inventory, is_partial: bool, problems: Problems) -> None:
+        self.hosts, self.inventory, self.is_partial, self.problems = hosts, inventory, is_partial, problems
+        self.tenants_patterns: set[str] = set()  # These may name no host, wherever they stand.
         # A key that could not be read has been reported, and does not mean the default partition.
         self.with_unread_pkey: set[str] = set()
 
@@ -71,6 +72,9 @@ class NetworkReader:
         if len(entries) > MOST_NETWORKS:
             self.problems.add("fabric_networks", f"{len(entries)} networks", f"the limit is {MOST_NETWORKS}")
             return []
+        for entry in map(structured, entries):
+            if isinstance(entry, dict):
+                self.tenants_patterns.update(self.inventory.terms(structured(entry.get("tenant"))))
         return [self.read(entry, index) for index, entry in enumerate(entries)]
 
     def read(self, raw: object, index: int) -> Network:
@@ -100,9 +104,13 @@ class NetworkReader:
             network.everyone = False
             if given.raw(key) is None:
                 given.reject(key, "it is empty. Remove the key for everyone, or write [] for nobody")
-            named = dict.fromkeys(self.match(structured(given.raw(key)), f"{given.where}.{key}"), level)
+            raw, where = structured(given.raw(key)), f"{given.where}.{key}"
+            patterns = self.inventory.terms(raw)
+            may_be_empty = self.tenants_patterns.issuperset(patterns)
+            named = dict.fromkeys(self.inventory.match(raw, self.problems, where, self.is_partial, may_be_empty), level)
             levels.update(named)
             if key == "tenant":
+                network.tenant_patterns = sorted(patterns)
                 network.tenant = [host for host in self.hosts if host in named]
         if network.everyone:
             network.members = dict.fromkeys(self.hosts, "full")

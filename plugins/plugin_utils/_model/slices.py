@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypedDict, cast
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
@@ -16,7 +16,7 @@ from .addresses import bare
 from .host_ports import ports_called
 from .neighbours import neighbours_of
 from .network import Network, PortName
-from .plan import Consent, Plan
+from .plan import Plan
 from .planes import MASTER_PRIORITY, Plane
 from .subject_options import Options
 
@@ -46,25 +46,23 @@ class InstanceOptions(TypedDict, total=False):
     options: dict[str, str]
     partitions: list[Options]
     hosts: dict[str, list[str]]
+    ledger_checksum: str
     retired_guids: list[str]
     peers: list[str] | None
     confirm_guids: list[str]
     stand_in_for: list[str]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Slice:
-    modules: dict[str, Options] = field(default_factory=dict)
-    instances: list[InstanceOptions] | None = None  # opensm's, apart, since the run adds the partitions.
-    keys: dict[str, dict[str, str]] = field(default_factory=dict)  # opensm's, apart, since they are secret.
-    planes: set[str] = field(default_factory=set)  # Those on which the host has a network.
-    may_bring_a_device: set[str] = field(default_factory=set)  # Kernel modules that the model names.
-    has_soft_links: bool = False
+    """It holds no consent: `orders` adds that, and all that a run works out."""
 
-    def options(self, module: str) -> Options:
-        if module == "opensm" and self.instances is not None:
-            return {**self.modules[module], "instances": self.instances, "keys": self.keys}
-        return dict(self.modules[module])
+    modules: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    instances: Sequence[InstanceOptions] | None = None  # opensm's, apart, since the run adds the partitions.
+    keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # opensm's, apart, since they are secret.
+    planes: frozenset[str] = frozenset()  # Those on which the host has a network.
+    may_bring_a_device: frozenset[str] = frozenset()  # Kernel modules that the model names.
+    has_soft_links: bool = False
 
 
 def host_ports(plan: Plan, network: Network, host: str) -> PortChoice:
@@ -129,9 +127,8 @@ def without_empty(options: Mapping[str, object]) -> Options:
     return {key: value for key, value in options.items() if value}
 
 
-def consent_options(module: str, consent: Consent) -> Options:
-    given = {"allow_disruption": consent.allow_disruption, "adopt": consent.adopt}
-    return {key: value for key, value in given.items() if key in options_of(module)}
+def without_consent(module: str) -> Options:
+    return {key: False for key in ("allow_disruption", "adopt") if key in options_of(module)}
 
 
 def interface_names(plan: Plan, network: Network, host: str) -> list[Options]:
@@ -149,27 +146,27 @@ def manager_port(plan: Plan, plane: Plane, host: str) -> PortName | None:
     return next((port for network in joined for port in settings.ports_in(network).values()), None)
 
 
-def add_manager(own: Slice, plan: Plan, host: str) -> None:
-    """Without partitions, which take the whole fleet's GUIDs and are added once those are known."""
-    planes = [plane for plane in plan.planes if host in plane.subnet_managers]
-    instances = [
+def manager_instances(plan: Plan, host: str) -> list[InstanceOptions]:
+    """Without partitions, which take the whole fleet's GUIDs."""
+    return [
         InstanceOptions(
             plane=plane.name,
             port=manager_port(plan, plane, host),
             priority=MASTER_PRIORITY - plane.subnet_managers.index(host),
             options=plane.opensm_options,
         )
-        for plane in planes
+        for plane in plan.planes
+        if host in plane.subnet_managers
     ]
-    options = {**plan.settings_of(host).modules.get(plan.manager, {}), **consent_options(plan.manager, plan.consent)}
+
+
+def manager_options(plan: Plan, host: str, instances: list[InstanceOptions]) -> Options:
+    given = plan.settings_of(host).modules.get(plan.manager, {})
     if plan.manager == "opensm":
-        own.instances = instances
-        own.keys = {plane.name: plane.keys for plane in planes if plane.keys}
-    elif instances:
-        options.update(port=instances[0]["port"], priority=instances[0]["priority"])
-    else:
-        options["state"] = "absent"
-    own.modules[plan.manager] = options
+        return given
+    if instances:
+        return {**given, "port": instances[0]["port"], "priority": instances[0]["priority"]}
+    return {**given, "state": "absent"}
 
 
 def boot_options(given: Options, networks: list[NetworkOptions]) -> Options:
@@ -189,22 +186,18 @@ def boot_options(given: Options, networks: list[NetworkOptions]) -> Options:
     return {**without_empty(known), **given}
 
 
-def add_kernel_modules(own: Slice, is_on_infiniband: bool) -> None:
-    options = own.modules["kernel_modules"]
-    modules = list(cast("list[str]", options.get("modules", [])))
-    own.may_bring_a_device = {name for name in modules if not name.startswith("ib_")}
+def kernel_options(given: Options, is_on_infiniband: bool, has_soft_links: bool) -> Options:
+    modules = list(cast("list[str]", given.get("modules", [])))
     if is_on_infiniband:
         modules += FOR_INFINIBAND
-    if own.has_soft_links:
+    if has_soft_links:
         modules += FOR_ANY_DEVICE
-    if modules:
-        options["modules"] = list(dict.fromkeys(modules))
+    return {**given, "modules": list(dict.fromkeys(modules))} if modules else given
 
 
-def add_interface_names(own: Slice, names: list[Options], consent: Consent) -> None:
-    options = own.modules.setdefault("udev_rules", consent_options("udev_rules", consent))
-    given = cast("list[Options]", options.get("interfaces", []))
-    options["interfaces"] = list({entry["name"]: entry for entry in [*given, *names]}.values())
+def udev_options(given: Options, names: list[Options]) -> Options:
+    interfaces = cast("list[Options]", given.get("interfaces", []))
+    return {**given, "interfaces": list({entry["name"]: entry for entry in [*interfaces, *names]}.values())}
 
 
 def expected_network(plan: Plan, network: Network, host: str) -> Options:
@@ -233,62 +226,51 @@ def health_check_options(given: Options, plan: Plan, host: str) -> Options:
 
 
 def host_slice(plan: Plan, host: str) -> Slice:
-    settings, consent = plan.settings_of(host), plan.consent
+    settings = plan.settings_of(host)
     joined = [network for network in plan.networks if network.is_ipoib and host in network.members]
     networks = [host_network(plan, network, host) for network in joined]
-    own = Slice(planes={network.plane for network in joined if network.plane})
-    for module, options in settings.modules.items():
-        if SUBJECTS[module].stage != "subnet_manager":
-            own.modules[module] = {**options, **consent_options(module, consent)}
-    own.has_soft_links = bool(own.modules.get("soft_rdma", {}).get("links"))
-    if "kernel_modules" in own.modules:
-        add_kernel_modules(own, bool(joined) or any(host in plane.subnet_managers for plane in plan.planes))
-    if "rdma_stack" in own.modules:
-        own.modules["rdma_stack"].setdefault("restart_driver", consent.allow_disruption and not consent.allow_reboot)
-    if "boot_image" in own.modules:
-        own.modules["boot_image"] = boot_options(own.modules["boot_image"], networks)
-    if "job_config" in own.modules:
-        own.modules["job_config"] = consumers.job_options(plan, host)
-    if "lnet" in own.modules:
-        own.modules["lnet"].update(consumers.lnet_options(plan, host))
+    modules = {name: given for name, given in settings.modules.items() if SUBJECTS[name].stage != "subnet_manager"}
+    instances = manager_instances(plan, host)
+    has_soft_links = bool(modules.get("soft_rdma", {}).get("links"))
+    named_modules = cast("list[str]", modules.get("kernel_modules", {}).get("modules", []))
+    if "kernel_modules" in modules:
+        modules["kernel_modules"] = kernel_options(modules["kernel_modules"], bool(joined or instances), has_soft_links)
+    if "boot_image" in modules:
+        modules["boot_image"] = boot_options(modules["boot_image"], networks)
+    if "job_config" in modules:
+        modules["job_config"] = consumers.job_options(plan, host)
+    if "lnet" in modules:
+        modules["lnet"] = {**modules["lnet"], **consumers.lnet_options(plan, host)}
     if plan.host_names and not plan.partial_inventory:  # The lines are added only for a host that needs them.
         is_kept = plan.host_names.etc_hosts
-        own.modules["hosts_file"] = {"checksum": plan.host_names.checksum} if is_kept else consumers.ABSENT
-    if "health_check" in own.modules:
-        own.modules["health_check"] = health_check_options(own.modules["health_check"], plan, host)
+        modules["hosts_file"] = {"checksum": plan.host_names.checksum} if is_kept else consumers.ABSENT
+    if "health_check" in modules:
+        modules["health_check"] = health_check_options(modules["health_check"], plan, host)
     if names := [name for network in joined for name in interface_names(plan, network, host)]:
-        add_interface_names(own, names, consent)
+        modules["udev_rules"] = udev_options(modules.get("udev_rules", {}), names)
     if plan.planes and not plan.partial_inventory:
-        add_manager(own, plan, host)
-    own.modules["ipoib"] = {
+        modules[plan.manager] = manager_options(plan, host, instances)
+    modules["ipoib"] = {
         "networks": [options for network, options in zip(joined, networks) if network.has_interface],
         "neighbours": neighbours_of(plan, host),
         "provider": settings.provider,
-        **consent_options("ipoib", consent),
     }
-    return own
-
-
-def with_mtu(own: Slice, network: str, mtu: int) -> Slice:
-    ipoib = own.modules["ipoib"]
-    entries = cast("list[NetworkOptions]", ipoib["networks"])
-    networks = [{**entry, "mtu": mtu} if entry["name"] == network else entry for entry in entries]
-    return replace(own, modules={**own.modules, "ipoib": {**ipoib, "networks": networks}})
-
-
-def without_network(own: Slice, network: str) -> Slice:
-    ipoib = own.modules["ipoib"]
-    networks = [entry for entry in cast("list[NetworkOptions]", ipoib["networks"]) if entry["name"] != network]
-    return replace(own, modules={**own.modules, "ipoib": {**ipoib, "networks": networks}})
+    return Slice(
+        modules={name: {**options, **without_consent(name)} for name, options in modules.items()},
+        instances=instances if "opensm" in modules else None,
+        keys={plane.name: plane.keys for plane in plan.planes if plane.keys and host in plane.subnet_managers},
+        planes=frozenset(network.plane for network in joined if network.plane),
+        may_bring_a_device=frozenset(name for name in named_modules if not name.startswith("ib_")),
+        has_soft_links=has_soft_links,
+    )
 
 
 def teardown_slice(plan: Plan) -> Slice:
-    """Packages and firmware settings stay: others may rely on them by now."""
-    own = Slice()
+    """Packages and firmware settings stay: others may rely on them by now. Nothing is adopted only to be removed."""
+    modules: dict[str, Options] = {}
     for module, subject in SUBJECTS.items():
         is_managed = subject.stage != "subnet_manager" or (module == plan.manager and not plan.partial_inventory)
         if is_managed and module != "rdma_stack":
-            own.modules[module] = {"state": "absent"}
-            if "allow_disruption" in options_of(module):
-                own.modules[module]["allow_disruption"] = True
-    return own
+            modules[module] = {"state": "absent", **without_consent(module)}
+            modules[module].pop("adopt", None)
+    return Slice(modules)

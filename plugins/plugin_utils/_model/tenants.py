@@ -7,6 +7,7 @@ import itertools
 from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.values import Problems
+from .inventory import Inventory
 from .network import Network
 
 
@@ -19,22 +20,70 @@ def tenants_of(networks: list[Network]) -> dict[str, frozenset[str]]:
     return {name: hosts for hosts, name in names.items()}
 
 
-def check_tenants(networks: list[Network], problems: Problems) -> None:
-    for (first, hosts), (second, other_hosts) in itertools.combinations(tenants_of(networks).items(), 2):
-        if shared := hosts & other_hosts:
+def tenant_by_host(networks: list[Network]) -> dict[str, str]:
+    return {host: name for name, hosts in tenants_of(networks).items() for host in hosts}
+
+
+def tenant_by_key(networks: list[Network], plane: str) -> dict[int, str]:
+    """The keys of the plane's tenants, each with the name that `tenants_of` gives its tenant."""
+    names = {hosts: name for name, hosts in tenants_of(networks).items()}
+    return {
+        network.partition_key: names.get(frozenset(network.tenant), network.name)
+        for network in networks
+        if network.is_a_tenants and network.plane == plane
+    }
+
+
+def are_two_tenants(first: Network, second: Network, inventory: Inventory) -> bool:
+    """Two groups are two tenants even with the same hosts: a half-made move may leave a host alone in both."""
+    if set(first.tenant) != set(second.tenant):
+        return True
+    groups = [set(network.tenant_patterns or []) & set(inventory.groups) for network in (first, second)]
+    return first.plane == second.plane and all(groups) and groups[0] != groups[1]
+
+
+def check_tenants(networks: list[Network], inventory: Inventory, problems: Problems) -> None:
+    for first, second in itertools.combinations([network for network in networks if network.tenant], 2):
+        shared = set(first.tenant).intersection(second.tenant)
+        if shared and are_two_tenants(first, second, inventory):
             problems.found.append(
-                f"{name_a_few(sorted(shared))}: in the tenants of both {first} and {second}. A host has one tenant. "
+                f"{name_a_few(sorted(shared))}: in the tenants of both {first.name} and {second.name}. A host has one "
+                "tenant, and a tenant's networks name the same group. "
                 "For a host that serves several, use `members` beside `tenant`."
             )
 
 
-def limit_tenants(networks: list[Network]) -> None:
-    """In a partition that is for everyone they become limited members, which reach only the full ones."""
-    hosts = frozenset().union(*tenants_of(networks).values())
+def members_line(hosts: list[str], inventory: Inventory) -> str:
+    members = f'members: "{inventory.pattern_for(hosts)}", ' if hosts else ""
+    return f"`{members}limited_members: all`"
+
+
+def refuse_to_promote(network: Network, serving: list[str], strays: list[str], inventory: Inventory) -> str:
+    return (
+        f"fabric_networks[{network.name}]: it names no members, so {name_a_few(strays)}, in no tenant, would reach "
+        "every tenant. Put back a host that has dropped out of its tenant. Otherwise give the network "
+        f"{members_line(serving + strays, inventory)} for hosts that serve the tenants, "
+        f"or {members_line(serving, inventory)} to keep them apart."
+    )
+
+
+def limit_tenants(networks: list[Network], managers: set[str], inventory: Inventory, problems: Problems) -> None:
+    """Make tenants the limited members of each partition that is for everyone, and the managers' hosts its full ones.
+
+    Any other host would reach every tenant only because nobody has named it, and is refused.
+    """
+    if not any(network.is_a_tenants for network in networks):
+        return
+    tenants = tenant_by_host(networks)
     for network in networks:
-        if hosts and network.everyone and network.pkey:
-            network.everyone = False
-            network.members = {host: "limited" if host in hosts else "full" for host in network.members}
+        if not network.everyone or not network.pkey:
+            continue
+        outside = [host for host in network.members if host not in tenants]
+        if strays := [host for host in outside if host not in managers]:
+            serving = [host for host in outside if host in managers]
+            problems.found.append(refuse_to_promote(network, serving, strays, inventory))
+        network.everyone = False
+        network.members = {host: "limited" if host in tenants else "full" for host in network.members}
 
 
 def leaks(networks: list[Network], plane: str) -> list[str]:

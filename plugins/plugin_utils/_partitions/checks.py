@@ -18,7 +18,7 @@ def renamed_plane(membership: Membership) -> dict[str, str]:
         host: f"Plane {membership.plane.name} has the ports that the ledger has as {name}. Keep that name."
         for host, survey in membership.surveys.items()
         for name, ledger in survey["ledgers"].items()
-        if name not in names and any(map(membership.guids_in_use.intersection, ledger["hosts"].values()))
+        if name not in names and any(map(membership.ownership.in_use.intersection, ledger["hosts"].values()))
     }
 
 
@@ -31,7 +31,7 @@ def ports_too_slow(membership: Membership) -> dict[str, str]:
             continue
         for host, survey in membership.surveys.items():
             for port in managed_ports(survey["facts"]):
-                is_member = port["guid"] in membership.guids.get((host, network.name), [])
+                is_member = port["guid"] in membership.ownership.guids.get((host, network.name), [])
                 if is_member and 0 < (port["rate_gbps"] or 0) < network.rate_gbps:
                     refusals[host] = (
                         f"Network {network.name}: rate_gbps {network.rate_gbps:g} is above the "
@@ -49,7 +49,7 @@ def ports_too_narrow(membership: Membership) -> dict[str, str]:
             continue
         networks = [network.name for network in membership.networks if network.partition_key == pkey]
         for host, port in membership.ports_in_use:
-            is_member = any(port["guid"] in membership.guids.get((host, name), []) for name in networks)
+            is_member = any(port["guid"] in membership.ownership.guids.get((host, name), []) for name in networks)
             if is_member and 0 < (port.get("max_mtu") or 0) < partition["mtu"]:
                 refusals[host] = (
                     f"Partition {partition['name']}: its MTU {partition['mtu']} is above the {port['max_mtu']} of port "
@@ -65,14 +65,14 @@ def warnings(membership: Membership) -> list[Finding]:
         evidence = f"virtual functions on {name_a_few(hosts)}, and plane {plane.name} does not set virt_enabled: 2"
         found.append(finding("virtual_functions_unserved", None, None, evidence, hosts=hosts))
     if not plan.consent.prune_members:
-        for host in membership.not_in_inventory:
+        for host in membership.ownership.not_in_inventory:
             evidence = f"the ledger has {host} ({', '.join(membership.hosts.get(host, []))}); it keeps its partitions"
             found.append(finding("member_not_in_inventory", None, None, evidence, hosts=[host]))
     return found
 
 
 def gaps(membership: Membership) -> list[Pending]:
-    if not membership.unknown:
+    if not membership.ownership.unknown:
         return membership.pending
-    what = f"no GUID is known yet for {name_a_few(sorted(membership.unknown))}, so no partition holds one"
+    what = f"no GUID is known yet for {name_a_few(sorted(membership.ownership.unknown))}, so no partition holds one"
     return [*membership.pending, {"what": what, "needs": "attention"}]

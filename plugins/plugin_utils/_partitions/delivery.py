@@ -44,7 +44,7 @@ def for_opensm(membership: Membership) -> InstanceOptions:
     return InstanceOptions(
         partitions=as_options(membership.partitions),
         hosts=membership.hosts,
-        retired_guids=sorted(membership.retired),
+        retired_guids=sorted(membership.ownership.retired),
         peers=familiar_masters(membership),
         confirm_guids=ports_with_wrong_keys(membership),
     )
@@ -54,7 +54,7 @@ def export(membership: Membership) -> str:
     """Write the files for a manager that is not ours, and give a note that says so."""
     folder, name = membership.plan.output_dir, f"partitions-{membership.plane.name}"
     path = files.write(folder, f"{name}.conf", partitions_file.render(membership.partitions, membership.hosts))
-    unknown = sorted(membership.unknown)
+    unknown = sorted(membership.ownership.unknown)
     content = {
         "version": EXPORT_FORMAT,
         "partitions": as_options(membership.partitions),

@@ -8,10 +8,14 @@ from ...module_utils._opensm.partitions import membership
 from ...module_utils._opensm.retention import Loss
 
 
+def has_addresses(port: Port, facts: Facts) -> bool:
+    interfaces = [entry for entry in facts["interfaces"] if entry.get("port_guid") == port["guid"]]
+    return any(entry["addresses"] or entry["bond"] for entry in interfaces)
+
+
 def is_in_use(port: Port, facts: Facts) -> bool:
     """Verbs programs take the first key too, so any Active port counts."""
-    own = [entry for entry in facts["interfaces"] if entry.get("port_guid") == port["guid"]]
-    return port["state"] == "active" or any(entry["addresses"] or entry["bond"] for entry in own)
+    return port["state"] == "active" or has_addresses(port, facts)
 
 
 def first_key_of(port: Port) -> int:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._core.shapes import Partition, Survey
-from ...module_utils._opensm.retention import union
+from ...module_utils._core.shapes import Partition, Survey, SurveyedLedger
+from ...module_utils._facts.ports import is_master, managed_ports
+from ...module_utils._opensm.retention import joined
 from .._model.planes import Plane
 
 
@@ -16,6 +17,25 @@ class JoinedLedger:
     hosts: dict[str, list[str]] = field(default_factory=dict)
     # A file that no daemon uses may be a stock or stale one: it adds to what is known, but vouches for nothing.
     is_current: bool = False
+    hearsay: frozenset[str] = frozenset()  # Hosts whose GUIDs are known only from a source that may not give access.
+
+
+def is_master_of(plane: str, survey: Survey) -> bool:
+    opensm = survey["drift"].get("opensm")
+    instances = opensm["result"].get("instances", []) if opensm else []
+    elsewhere = {instance["guid"] for instance in instances if instance["plane"] != plane}
+    return any(
+        port["runs_subnet_manager"] and port["state"] == "active" and is_master(port) and port["guid"] not in elsewhere
+        for port in managed_ports(survey["facts"])
+    )
+
+
+def ledger_in_force(plane: Plane, surveys: Mapping[str, Survey], recorded: list[str]) -> SurveyedLedger | None:
+    """A stand-in's, or else the master's. Another may be older, and would bring back access that was taken away."""
+    standing_in = [host for host in recorded if surveys[host]["ledgers"][plane.name].get("stand_in_for")]
+    masters = [host for host in recorded if is_master_of(plane.name, surveys[host])]
+    leading = [host for host in standing_in if host in masters] or standing_in or masters
+    return surveys[leading[0]]["ledgers"][plane.name] if leading else None
 
 
 def joined_ledger(plane: Plane, surveys: Mapping[str, Survey]) -> JoinedLedger:
@@ -23,17 +43,20 @@ def joined_ledger(plane: Plane, surveys: Mapping[str, Survey]) -> JoinedLedger:
     by_host = {
         host: survey["ledgers"][plane.name] for host, survey in surveys.items() if plane.name in survey["ledgers"]
     }
-    of_named = [by_host[host] for host in plane.subnet_managers if host in by_host]
-    sources = [ledger for ledger in of_named if ledger["recorded"]]
+    named = [host for host in plane.subnet_managers if host in by_host]
+    recorded = [host for host in {**dict.fromkeys(named), **by_host} if by_host[host]["recorded"]]
+    sources = [by_host[host] for host in named if host in recorded]
+    in_force = ledger_in_force(plane, surveys, recorded)
     if not sources:
-        sources = [ledger for ledger in by_host.values() if ledger["recorded"]]
+        sources = [by_host[host] for host in recorded]
         sources += [ledger for survey in surveys.values() for ledger in survey["ledgers"].values() if ledger["in_use"]]
-        sources += of_named
-    joined = JoinedLedger()
-    for ledger in sources:
-        joined.partitions = union(joined.partitions, ledger["partitions"])
+        sources += [by_host[host] for host in named]
+    result = JoinedLedger(is_current=any(ledger["recorded"] or ledger["in_use"] for ledger in sources))
+    for ledger in [in_force] if in_force else sources:
+        result.partitions = joined(result.partitions, ledger["partitions"], in_force=result.partitions)
+    for ledger in filter(None, [in_force, *sources]):
+        owned = {guid for guids in result.hosts.values() for guid in guids}
         for host, guids in ledger["hosts"].items():
-            joined.hosts[host] = sorted({*joined.hosts.get(host, []), *guids})
-        if ledger["recorded"] or ledger["in_use"]:
-            joined.is_current = True
-    return joined
+            if host not in result.hosts and owned.isdisjoint(guids):
+                result.hosts[host] = sorted(guids)
+    return result

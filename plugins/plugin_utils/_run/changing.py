@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from ...module_utils._drift.subjects import SUBJECTS
 from .call import Call, Result, failure_text
-from .questions import work
+from .orders import orders
 from .recording import begin_attempt, finish_attempts
 
 
 def change(call: Call) -> Result:
     state, host, stage = call.state, call.host, call.arguments["stage"]
-    own = work(state, stage, host)
-    modules = {name: options for name, options in own["modules"].items() if not SUBJECTS[name].has_its_own_task}
-    may_reboot = own["allow_reboot"] and call.arguments.get("may_reboot", False)
+    told = orders(state, stage, host)
+    modules = {name: options for name, options in told["modules"].items() if not SUBJECTS[name].has_its_own_task}
+    may_reboot = told["allow_reboot"] and call.arguments.get("may_reboot", False)
     reboot_due = call.arguments.get("reboot_due", False)
     if not modules:
         return {"skipped": True, "reboots": may_reboot and reboot_due}

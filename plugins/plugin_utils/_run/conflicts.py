@@ -10,8 +10,7 @@ from .._model.plan import Plan
 from .state import Conflict, HeldAddress, HostState
 
 
-def address_conflicts(plan: Plan, hosts: list[HostState], not_leaving: set[str]) -> dict[str, list[Conflict]]:
-    """`not_leaving` hosts keep their addresses in this run, even with consent."""
+def address_conflicts(plan: Plan, hosts: list[HostState]) -> dict[str, list[Conflict]]:
     holders: dict[str, dict[str, HeldAddress]] = defaultdict(dict)
     for host in hosts:
         for held in host.addresses:
@@ -26,6 +25,6 @@ def address_conflicts(plan: Plan, hosts: list[HostState], not_leaving: set[str])
                     f"{address} would be a duplicate: {holder} has it on {held.interface}. "
                     f"Remove it there, or give {host.name} another number."
                 )
-                is_to_go = held.is_ours and plan.consent.allow_disruption and holder not in not_leaving
+                is_to_go = held.is_ours and plan.consent.allow_disruption
                 conflicts[host.name].append(Conflict(holder, is_to_go, message))
     return dict(conflicts)

@@ -152,7 +152,7 @@ def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[str, ..
 def fabric_changes(state: RunState) -> int:
     """How many subnet managers' turns may have changed what the ports hold."""
     turns = state.partitioning.turns if state.partitioning else []
-    on_ufm = bool(state.partitioning and state.partitioning.ufm_changes)
+    on_ufm = bool(state.ufm_changes)
     return on_ufm + sum(
         attempt.stage == "subnet_manager" and (bool(attempt.changes) or not attempt.succeeded)
         for name in turns
@@ -241,7 +241,7 @@ def its_address_is_taken(state: RunState, stage: Stage, host: HostState) -> str 
         chain, holders = [conflict], {host.name}
         while chain:
             link = chain.pop()
-            if not link.is_to_go or not is_fit(state, stage, link.holder):
+            if not link.is_to_go or not is_fit(state, stage, link.holder) or keeps_its_old_networks(state, link.holder):
                 return conflict.message
             if link.holder not in holders:
                 holders.add(link.holder)
@@ -362,6 +362,31 @@ def could_not_rejoin(state: RunState, stage: Stage, host: HostState) -> str | No
 SPARING: tuple[Rule, ...] = (is_the_last_working_manager, could_not_rejoin)
 
 
+def has_its_partitions(state: RunState, plane: str) -> bool:
+    """Whether the plane's managers now hold what was worked out for them."""
+    partitioning = state.partitioning
+    if not partitioning:
+        return False
+    if plane in partitioning.ufm_planes:
+        return not partitioning.ufm_planes[plane] or plane in state.ufm_outcomes
+    outdated = [state.hosts[name] for name in state.run.managers.get(plane, []) if name in partitioning.outdated]
+    return plane in partitioning.whole_planes and all(has_finished(host, "subnet_manager") for host in outdated)
+
+
+def keeps_its_old_networks(state: RunState, name: str) -> str | None:
+    """Say why, if it does. A host that moves to a partition which it cannot join yet would be left with neither."""
+    allotment = state.allotments.get(name)
+    if not allotment or not allotment.change_of_networks or not state.run.consent.allow_disruption:
+        return None
+    for network, plane in allotment.change_of_networks.awaited.items():
+        if network in allotment.barred or not has_its_partitions(state, plane):
+            return (
+                f"{name} keeps its interface on {name_a_few(allotment.change_of_networks.old)} until it can join "
+                f"{network}, and none of its others is interrupted either. Run site with it and every subnet manager"
+            )
+    return None
+
+
 # Which planes' subnet managers change, and in which order
 
 
@@ -385,7 +410,8 @@ def planes_of(state: RunState, host: HostState) -> set[str]:
 
 
 def managing_hosts(state: RunState, plane: str) -> list[str]:
-    return [host.name for host in state.hosts.values() if host.sighting and plane in planes_of(state, host)]
+    hosts = [host for host in state.hosts.values() if host.sighting]
+    return [host.name for host in hosts if plane in planes_of(state, host) or plane in seen(host).recorded_planes]
 
 
 def planes_with_a_manager(state: RunState) -> set[str]:
@@ -417,12 +443,13 @@ def why_held(state: RunState, plane: str, knowledge: PlaneKnowledge) -> str | No
     return None
 
 
-def held_planes(state: RunState, planes: dict[str, PlaneKnowledge]) -> dict[str, str]:
+def held_planes(state: RunState, planes: dict[str, PlaneKnowledge], held_already: dict[str, str]) -> dict[str, str]:
     """Give the reasons, by plane. A host changes all its managers in one step, so a hold spreads through it."""
     held = {plane: reason for plane, knowledge in planes.items() if (reason := why_held(state, plane, knowledge))}
+    held.update(held_already)
     hosts = {
         plane: {name for name in managing_hosts(state, plane) if is_fit(state, "subnet_manager", name)}
-        for plane in planes
+        for plane in {*planes, *held}
     }
     spreading = list(held)
     while spreading:
@@ -437,7 +464,7 @@ def held_planes(state: RunState, planes: dict[str, PlaneKnowledge]) -> dict[str,
 def ufm_planes_to_change(state: RunState) -> list[str]:
     if not state.partitioning or state.run.playbook not in ("site", "teardown") or halt(state):
         return []
-    return list(state.partitioning.ufm_work)
+    return list(state.partitioning.ufm_planes)
 
 
 class StandIn(NamedTuple):

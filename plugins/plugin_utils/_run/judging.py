@@ -24,6 +24,7 @@ from .._verify.evidence import TestResult, UsedPorts, outcome_of, plane_test
 from .._verify.gpu_checks import gpu_findings
 from .._verify.link_quality_checks import quality_findings
 from . import gate, step_findings
+from .auditing import access_findings
 from .cable_judging import CableJudge, cabling_of
 from .state import HostResults, RunState, TestPlan
 
@@ -125,8 +126,7 @@ def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey]
         *isolation_checks.leak_findings(tests),
         *performance_checks.performance_findings(tests, used),
     ]
-    if state.run.playbook == "verify":  # In site, a key that is to go is a pending change.
-        findings += isolation_checks.key_findings(plan, used)
+    if state.run.playbook == "verify":
         for host, survey in surveys.items():
             if gpudirect := survey["health"].get("gpudirect"):
                 findings += gpu_findings(host, gpudirect)
@@ -148,6 +148,7 @@ def account_for_ports(
     books = accounting.Accounting(state.plan, state.test_plan.used_ports, judgement.tests, judgement.findings)
     accounts = [account for host in hosts for account in books.of_host(host, surveys.get(host))]
     judgement.ports = [account.entry for account in accounts]
+    accounts = [account for account in accounts if not account.is_pending]  # That is not verified, but no error.
     # The first host of a new cluster has nobody to talk to. Its run is not verified, but has not failed.
     if len(state.host_names) == 1 and state.run.playbook != "verify":
         accounts = [account for account in accounts if not account.lacks_partner]
@@ -160,6 +161,7 @@ def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judge
     judgement = Judgement()
     if state.test_plan:
         judgement = judge_tests(state, state.test_plan, surveys, {host for entry in stale for host in hosts_of(entry)})
+    judgement.findings += access_findings(state, surveys)
     waivers = state.plan.verify.waivers
     faults = [entry for entry in verdict.apply_waivers(judgement.findings, waivers) if entry["code"] in PORT_FAULTS]
     with_a_port_fault = {host for entry in faults if not entry["waived"] for host in hosts_of(entry)}

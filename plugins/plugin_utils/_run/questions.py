@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Literal, TypedDict
+from typing import Literal
 
 from .._model.inventory import exact_pattern
-from .._model.subject_options import Options
-from . import gate, realigning
+from . import gate
+from .orders import orders
 from .state import RunState, Stage
 
 NOBODY = ["!all"]
 Share = Literal["all", "managers", "others"]
-PORT_WAIT_S = 120  # A link can take a minute to train.
-
-
-class Work(TypedDict):
-    modules: dict[str, Options]
-    allow_reboot: bool
 
 
 def patterns(hosts: list[str]) -> list[str]:
@@ -55,31 +49,16 @@ def hosts_to_fail(state: RunState) -> list[str]:
     return patterns(state.blamed_hosts)
 
 
-def work(state: RunState, stage: Stage, host: str) -> Work:
-    permit, own = gate.permit(state, stage, host), state.slices[host]
-    if stage == "realign" and permit.modules:
-        return Work(modules={"opensm": realigning.opensm_options(state, host)}, allow_reboot=False)
-    modules = {module: own.options(module) for module in permit.modules}
-    for options in modules.values():
-        if permit.spared and "allow_disruption" in options:
-            options["allow_disruption"] = False
-    if "ipoib" in modules and state.run.playbook != "teardown":
-        modules["ipoib"]["partial"] = True
-        if not gate.seen(state.hosts[host]).all_ports_are_active:  # Its own wait spares an execution of port_wait.
-            modules["ipoib"]["timeout"] = PORT_WAIT_S
-    if "hca_firmware" in modules and stage == "upgrade":
-        modules["hca_firmware"]["allow_flash"] = True
-    if "checksum" in modules.get("hosts_file", {}) and state.plan.host_names:
-        modules["hosts_file"] = {"lines": state.plan.host_names.hosts_lines()}
-    return Work(modules=modules, allow_reboot=state.run.consent.allow_reboot and not (permit.why_not or permit.spared))
-
-
 def may_go_ahead(state: RunState, stage: Stage, host: str) -> bool:
     return not gate.permit(state, stage, host).why_not
 
 
 def hosts_for_ufm(state: RunState) -> list[str]:
     return hosts_that_answered(state) if gate.ufm_planes_to_change(state) else NOBODY
+
+
+def hosts_for_ufm_ledger(state: RunState) -> list[str]:
+    return patterns([host for host in state.ufm_records if host in state.surveys])
 
 
 def is_blamed(state: RunState, host: str) -> bool:
@@ -99,11 +78,12 @@ FOR_HOSTS: tuple[Callable[..., object], ...] = (
     hosts_to_survey,
     hosts_that_answered,
     hosts_for_ufm,
+    hosts_for_ufm_ledger,
     hosts_to_fail,
 )
 OTHERS: tuple[Callable[..., object], ...] = (
     batch_sizes,
-    work,
+    orders,
     may_go_ahead,
     gate.witnesses,
     gate.may_begin_a_batch,

@@ -95,6 +95,8 @@ def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
     if host.spared and any(gate.will_act(state, drift) for drift in of_host_stage):
         what = f"it was not rebooted or interrupted, since {host.spared}"
         pending.append({"host": host.name, "what": what, "needs": "attention"})
+    if reason := gate.keeps_its_old_networks(state, host.name):
+        pending.append({"host": host.name, "what": reason, "needs": "attention"})
     return pending
 
 
@@ -119,8 +121,8 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
     if state.partitioning:
         pending += [{**entry, "host": None} for entry in state.partitioning.pending]
     changes = [entry for host in hosts for entry in changes_on(host)]
-    if state.partitioning and state.partitioning.ufm_changes:
-        changes.append(ChangeEntry(host=None, module="ufm", changes=state.partitioning.ufm_changes))
+    if state.ufm_changes:
+        changes.append(ChangeEntry(host=None, module="ufm", changes=state.ufm_changes))
     deferred = [Remark(host=host, what=text) for host, drift in drifts for text in drift["deferred"]]
     deferred += [Remark(host=host.name, what=e.message) for host in hosts for e in gate.outlook(state, host).deferred]
     notes = [Remark(host=host, what=text) for host, drift in drifts for text in drift["notes"]]

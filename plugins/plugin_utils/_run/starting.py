@@ -84,17 +84,10 @@ def check_request(plan: Plan, playbook: Playbook, hosts: list[str]) -> None:
         )
 
 
-def slice_for(plan: Plan, playbook: Playbook, host: str, is_whole_fabric: bool) -> Slice:
+def slice_for(plan: Plan, playbook: Playbook, host: str) -> Slice:
     if playbook in ("verify", "discover"):
         return Slice()
-    own = teardown_slice(plan) if playbook == "teardown" else host_slice(plan, host)
-    if playbook == "upgrade" and "rdma_stack" in own.modules:  # Either consent covers the install itself.
-        own.modules["rdma_stack"]["allow_disruption"] = True
-    # Without that consent the module stops a manager only once another has answered to take over.
-    is_to_stop = playbook == "teardown" or own.instances == []
-    if is_to_stop and not is_whole_fabric and plan.manager in own.modules:
-        own.modules[plan.manager]["allow_disruption"] = False
-    return own
+    return teardown_slice(plan) if playbook == "teardown" else host_slice(plan, host)
 
 
 def start(call: Call) -> Result:
@@ -113,8 +106,8 @@ def start(call: Call) -> Result:
             return {"files": [path]}
     state.plan = plan
     for host in hosts:
-        state.slices[host] = own = slice_for(plan, playbook, host, len(hosts) == len(plan.hosts))
-        state.hosts[host] = HostState(host, frozenset(own.planes))
+        state.slices[host] = slice_for(plan, playbook, host)
+        state.hosts[host] = HostState(host, state.slices[host].planes)
     run = Run(
         playbook=playbook,
         level=plan.verify.level if playbook == "verify" else "quick",
@@ -125,6 +118,7 @@ def start(call: Call) -> Result:
         partial_inventory=plan.partial_inventory,
         upgrade=plan.upgrade,
         infers=playbook in SEND_TRAFFIC and not plan.networks,
+        is_whole=len(hosts) == len(plan.hosts),
     )
     state.begin(run, hosts)
     return {"run": state.id}

@@ -20,12 +20,16 @@ from ...module_utils._core.shapes import (
     SubjectDrift,
     SubnetReading,
     Survey,
+    UfmRecord,
     Verdict,
 )
 from .._model.plan import Consent, Plan
-from .._model.slices import Slice
+from .._model.slices import InstanceOptions, Slice
 from .._model.upgrading import UpgradeSettings
+from .._partitions.boundaries import Obstacle
+from .._partitions.port_tables import ChangeOfNetworks
 from .._ufm.comparing import UfmWork
+from .._ufm.reading import UfmReading
 from .._verify.evidence import TestResult, UsedPorts
 from .._verify.jobs import HostJobs
 from .._verify.manager_checks import Subnet
@@ -51,6 +55,7 @@ class Run:
     partial_inventory: bool
     upgrade: UpgradeSettings
     infers: bool = False  # The networks are taken from the hosts.
+    is_whole: bool = True  # No --limit leaves a host of the fabric out.
 
 
 @dataclass(frozen=True)
@@ -159,11 +164,28 @@ class Partitioning:
     conflicts: dict[str, list[Conflict]] = field(default_factory=dict)  # By the host that is to get the address.
     waiting_networks: set[str] = field(default_factory=set)
     moving: set[str] = field(default_factory=set)  # Hosts whose ports get another key at index 0.
-    ufm_work: dict[str, UfmWork] = field(default_factory=dict)  # By plane.
-    ufm_changes: list[str] = field(default_factory=list)  # Those that were made.
+    waiting_hosts: dict[str, Obstacle] = field(default_factory=dict)  # Their move cannot be made whole.
+    whole_planes: set[str] = field(default_factory=set)  # Those whose managers all take part.
+    ufm_planes: dict[str, bool] = field(default_factory=dict)  # Those whose UFM was read, and whether it is to change.
     pending: list[Pending] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Allotment:
+    """What of the partitioning concerns one host."""
+
+    instances: dict[str, InstanceOptions] = field(default_factory=dict)  # By plane: what its subnet manager gets.
+    mtus: dict[str, int] = field(default_factory=dict)  # By network: what the partition carries while a larger waits.
+    barred: set[str] = field(default_factory=set)  # Networks whose key it does not get in this run.
+    change_of_networks: ChangeOfNetworks | None = None
+
+
+@dataclass(frozen=True)
+class UfmOutcome:
+    changes: list[str]  # Those that were made.
+    error: str | None
 
 
 @dataclass(frozen=True)
@@ -249,6 +271,8 @@ class RunState(Folder):
     plan = Stored[Plan]()
     host_names = Stored[list[str]]()  # The fabric's hosts that are in this run.
     partitioning = Stored[Partitioning | None]()
+    sets_interfaces = Stored[bool]()  # No tag leaves that step out.
+    ufm_outcomes = Stored[dict[str, UfmOutcome]]()  # By plane, once its UFM has had its turn.
     upgrade = Stored[Upgrade]()
     test_plan = Stored[TestPlan | None]()
     blamed_hosts = Stored[list[str]]()
@@ -257,6 +281,11 @@ class RunState(Folder):
         super().__init__(path)
         self.hosts = Table[HostState](path / "hosts", lambda: self.host_names)
         self.slices = Table[Slice](path / "slices", lambda: self.host_names)
+        self.allotments = Table[Allotment](path / "allotments", lambda: self.host_names)
+        self.ufm_readings = Table[UfmReading](path / "ufm_readings", lambda: list(self.run.managers))
+        self.ufm_work = Table[UfmWork](path / "ufm_work", lambda: list(self.run.managers))
+        # What each host is to keep of the UFMs' ledgers, where it keeps something else.
+        self.ufm_records = Table[dict[str, UfmRecord]](path / "ufm_records", lambda: self.host_names)
         self.surveys = Table[Survey](path / "surveys", lambda: self.host_names)  # Of the hosts that have a sighting.
         self.tests = Table[HostTests](path / "tests", lambda: self.host_names)
         self.results = Table[HostResults](path / "results", lambda: self.host_names)
@@ -269,12 +298,18 @@ class RunState(Folder):
         return self.path.name
 
     @property
+    def ufm_changes(self) -> list[str]:
+        return [change for outcome in self.ufm_outcomes.values() for change in outcome.changes]
+
+    @property
     def has_begun(self) -> bool:
         return self.has("run")
 
     def begin(self, run: Run, host_names: list[str]) -> None:
         self.host_names = host_names
         self.partitioning = None
+        self.sets_interfaces = run.playbook != "site"
+        self.ufm_outcomes = {}
         self.upgrade = Upgrade()
         self.test_plan = None
         self.blamed_hosts = []

@@ -11,6 +11,7 @@ from .._model.addresses import bare
 from .._model.slices import Slice
 from . import gate
 from .call import Call, Result, failure_text
+from .orders import orders
 from .recording import note_unreachable
 from .state import HeldAddress, ManagerPort, RunState, Sighting, StandbyCheck
 
@@ -74,11 +75,10 @@ def take_in(state: RunState, name: str, survey: Survey) -> None:
 
 
 def drift_info_options(state: RunState, name: str) -> dict[str, object]:
-    own = state.slices[name]
-    options: dict[str, object] = {module: own.options(module) for module in own.modules}
-    if "opensm" in options:  # Only an option of its own is kept out of the logs.
-        options["opensm"] = {key: value for key, value in own.options("opensm").items() if key != "keys"}
-        options["opensm_keys"] = own.keys
+    modules = orders(state, "survey", name)["modules"]
+    options: dict[str, object] = dict(modules)
+    if "opensm" in modules:  # Only an option of its own is kept out of the logs.
+        options["opensm_keys"] = modules["opensm"].pop("keys", {})
     is_discovery = state.run.playbook == "discover"
     return {**options, "diagnose": True, "find_masters": is_discovery or state.run.infers, "describe": is_discovery}
 

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.names import name_a_few
-from ...module_utils._core.shapes import Partition, Pending, Survey
+from ...module_utils._core.shapes import BroadcastGroup, Partition, Pending, Survey
 from ...module_utils._facts.ports import managed_ports
 from ...module_utils._opensm.partitions import new_partition
+from ...module_utils._sriov.guids import is_function_guid
 from .._model.plan import Plan
 from .._model.planes import Plane
+from .._model.tenants import tenant_by_key
+from .._partitions.functions import joining_guids
 from .._partitions.ledger import JoinedLedger
-from .._partitions.membership import Membership
-from .client import Member, Qos, UfmPartition
+from .._partitions.membership import Circumstances, Membership
+from .._partitions.ownership import by_present_names, present_guids
+from .client import Member, Qos, UfmPartition, waits_for_restart
+from .copies import keepers
 from .ledger import UfmLedger
+from .reading import UfmReading, model_keys
 
 Key = TypeVar("Key")
 
@@ -25,36 +31,37 @@ class Write(NamedTuple):
     pkey: int
     before: UfmPartition | None
     after: UfmPartition | None
-    summary: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class UfmWork:
     ledger: UfmLedger  # While the writes are under way: it has the old and the new.
     final_ledger: UfmLedger
-    writes: list[Write] = field(default_factory=list)
+    writes: list[Write]
+    found: dict[int, UfmPartition]  # What they were worked out from.
+
+    def summary(self, write: Write) -> str:
+        pkey, before, after = write
+        if not after:
+            return f"remove partition {pkey_text(pkey)}"
+        owners = {guid: host for host, guids in self.ledger.hosts.items() for guid in guids}
+        old = before.members if before else {}
+        touched = {
+            "add": [guid for guid in after.members if guid not in old],
+            "change": [guid for guid, member in after.members.items() if old.get(guid, member) != member],
+            "drop": [guid for guid in old if guid not in after.members],
+        }
+        parts = [
+            f"{verb} {name_a_few(owners.get(guid, guid) for guid in guids)}" for verb, guids in touched.items() if guids
+        ]
+        if not before or (before.qos, before.ipoib) != (after.qos, after.ipoib):
+            parts.append(f"IPoIB with MTU {after.qos.mtu}, {after.qos.rate_gbps:g} Gb/s, SL {after.qos.service_level}")
+        return f"{'change' if before else 'create'} partition {pkey_text(pkey)}: {'; '.join(parts)}"
 
 
-def model_keys(plan: Plan, plane: Plane) -> dict[int, str]:
-    networks = plan.networks_on(plane)
-    return {network.pkey: network.name for network in networks if network.pkey and network.pkey != DEFAULT_PKEY}
-
-
-def summary(pkey: int, before: UfmPartition | None, after: UfmPartition | None, owners: Mapping[str, str]) -> str:
-    if not after:
-        return f"remove partition {pkey_text(pkey)}"
-    old = before.members if before else {}
-    touched = {
-        "add": [guid for guid in after.members if guid not in old],
-        "change": [guid for guid, member in after.members.items() if old.get(guid, member) != member],
-        "drop": [guid for guid in old if guid not in after.members],
-    }
-    parts = [
-        f"{verb} {name_a_few(owners.get(guid, guid) for guid in guids)}" for verb, guids in touched.items() if guids
-    ]
-    if not before or (before.qos, before.ipoib) != (after.qos, after.ipoib):
-        parts.append(f"IPoIB with MTU {after.qos.mtu}, {after.qos.rate_gbps:g} Gb/s, SL {after.qos.service_level}")
-    return f"{'change' if before else 'create'} partition {pkey_text(pkey)}: {'; '.join(parts)}"
+def has_qos(group: BroadcastGroup, qos: Qos) -> bool:
+    wanted = {"mtu": qos.mtu, "rate_gbps": qos.rate_gbps, "service_level": qos.service_level}
+    return all(wanted[key] == value for key, value in group.items())
 
 
 class Comparison:
@@ -63,28 +70,56 @@ class Comparison:
         plan: Plan,
         plane: Plane,
         surveys: Mapping[str, Survey],
-        unfit: Collection[str],
-        ledger: UfmLedger,
-        found: Mapping[int, UfmPartition],
+        reading: UfmReading,
+        now: Circumstances,
+        is_teardown: bool = False,
     ) -> None:
-        self.ledger, self.found, self.names = ledger, found, model_keys(plan, plane)
+        self.plan, self.plane, self.surveys, self.names = plan, plane, surveys, model_keys(plan, plane)
+        self.ledger, self.all_found = reading.ledger, reading.found
+        self.found = {pkey: one for pkey, one in reading.found.items() if pkey in {*self.names, *self.ledger.members}}
         self.pending: list[Pending] = []
-        self.known = {port["guid"] for survey in surveys.values() for port in managed_ports(survey["facts"])}
-        self.known.update(*ledger.hosts.values(), *(network.extra_guids for network in plan.networks_on(plane)))
-        self.foreign = [
-            pkey
-            for pkey in found
-            if pkey not in ledger.members and found[pkey].members and not self.ours_in(pkey) and not plan.consent.adopt
-        ]
-        held = [self.as_partition(pkey) for pkey in found if pkey not in self.foreign]
-        self.membership = Membership(plan, plane, surveys, JoinedLedger(held, ledger.hosts, is_current=True), [], unfit)
+        self.mtus_in_force: dict[int, int] = {}  # By key, where UFM shows another.
+        is_whole = all(host in surveys or host in now.silent for host in plan.hosts)
+        self.set_aside = {} if is_whole else self.cards_that_are_gone()
+        aside = {guid for guids in self.set_aside.values() for guid in guids}
+        hosts = {host: [guid for guid in guids if guid not in aside] for host, guids in self.ledger.hosts.items()}
+        self.known = self.guids_of_the_model()
+        self.foreign = [pkey for pkey in self.found if self.is_foreign(pkey)]
+        self.ours = {pkey: self.ours_in(pkey, aside) for pkey in self.found}
+        held = JoinedLedger([self.as_partition(pkey) for pkey in self.found], hosts, True, self.ledger.hearsay)
+        wanted = replace(plan, networks=[]) if is_teardown else plan
+        self.membership = Membership(wanted, plane, surveys, held, replace(now, foreign_keys=self.foreign))
 
-    def ours_in(self, pkey: int) -> dict[str, Member]:
-        members, recorded = self.found[pkey].members, set(self.ledger.members.get(pkey, []))
-        return {guid: member for guid, member in members.items() if guid in self.known or guid in recorded}
+    def cards_that_are_gone(self) -> dict[str, list[str]]:
+        """By host. A copy may not know that one is now in a host outside this run, so a limited run leaves them be."""
+        gone = {}
+        for host, guids in by_present_names(self.ledger.hosts, self.surveys).items():
+            if host in self.surveys:
+                absent = set(guids) - present_guids(self.surveys[host])
+                gone[host] = sorted(guid for guid in absent if not is_function_guid(guid))
+        return gone
+
+    def guids_of_the_model(self) -> set[str]:
+        known = {guid for guids in self.ledger.hosts.values() for guid in guids}
+        for host, survey in self.surveys.items():
+            known.update(present_guids(survey), joining_guids(self.plan, host, managed_ports(survey["facts"])))
+        return known.union(*(network.extra_guids for network in self.plan.networks_on(self.plane)))
+
+    def is_foreign(self, pkey: int) -> bool:
+        has_a_stranger = not self.known.issuperset(self.found[pkey].members)
+        return has_a_stranger and pkey not in self.ledger.members and not self.plan.consent.adopt
+
+    def ours_in(self, pkey: int, set_aside: set[str]) -> dict[str, Member]:
+        members, consent = self.found[pkey].members, self.plan.consent
+        takes_all = consent.adopt and consent.prune_members and consent.allow_disruption
+        if takes_all and pkey in tenant_by_key(self.plan.networks, self.plane.name):
+            return {guid: member for guid, member in members.items() if guid not in set_aside}
+        recorded = set(self.ledger.members.get(pkey, []))
+        traced = [guid for guid in members if guid in self.known or guid in recorded]
+        return {guid: members[guid] for guid in traced if guid not in set_aside}
 
     def as_partition(self, pkey: int) -> Partition:
-        found, ours = self.found[pkey], self.ours_in(pkey)
+        found, ours = self.found[pkey], self.ours[pkey]
         return new_partition(
             self.names.get(pkey, f"p{pkey:04x}"),
             pkey,
@@ -98,37 +133,63 @@ class Comparison:
 
     def to_hold(self, pkey: int, wanted: Partition | None) -> UfmPartition | None:
         """None also for one with no member, which UFM would delete."""
-        before = self.found.get(pkey)
-        ours = self.ours_in(pkey) if before else {}
+        before, ours = self.found.get(pkey), self.ours.get(pkey, {})
         members = {guid: member for guid, member in before.members.items() if guid not in ours} if before else {}
         if not wanted:
             return UfmPartition(members, before.qos, before.ipoib) if before and members else None
-        members.update({guid: Member(level, "indx0" in wanted["flags"]) for guid, level in wanted["members"].items()})
+        is_first = "indx0" in wanted["flags"]
+        keeps_its_index = is_first == any(member.is_first for member in ours.values())
+        for guid, level in wanted["members"].items():
+            # Where only some have the key at index 0, moving the others' first key needs consent too.
+            stays = keeps_its_index and guid in ours and not self.plan.consent.allow_disruption
+            members[guid] = Member(level, ours[guid].is_first if stays else is_first)
         qos = Qos(wanted["mtu"], wanted["rate_gbps"], wanted["service_level"])
         return UfmPartition(members, qos, wanted["ipoib"]) if members else None
 
+    def awaits_restart(self, pkey: int, before: UfmPartition | None, after: UfmPartition | None) -> bool:
+        """A running UFM shows a new QoS at once, and keeps the broadcast group as it was. Only the fabric tells."""
+        if not before or not after or not (waits_for_restart(before, after) or pkey in self.ledger.restart_due):
+            return False
+        seen = [survey["health"].get("ufm_groups", {}).get(self.plane.name, {}) for survey in self.surveys.values()]
+        group = next((groups[pkey_text(pkey)] for groups in seen if pkey_text(pkey) in groups), None)
+        if group and has_qos(group, after.qos):
+            return False
+        self.mtus_in_force[pkey] = group["mtu"] if group else before.qos.mtu
+        what = f"the new MTU, rate or service level of partition {pkey_text(pkey)} is not in force until UFM restarts"
+        self.pending.append({"what": what, "needs": "attention"})
+        return True
+
+    def note_foreign(self, pkey: int) -> None:
+        strangers = name_a_few(sorted(self.found[pkey].members.keys() - self.known), most=2)
+        what = f"UFM's partition {pkey_text(pkey)} is left alone, since it has ports of no known host: {strangers}"
+        if any(host in self.surveys for host in keepers(self.plan)):
+            self.pending.append({"what": what, "needs": "adopt"})
+        else:
+            what += f". To have the ledger say whose it is, include {name_a_few(keepers(self.plan))} in the run"
+            self.pending.append({"what": what, "needs": "attention"})
+
     def work(self) -> UfmWork:
         wanted = {entry["pkey"]: entry for entry in self.membership.partitions if entry["pkey"] != DEFAULT_PKEY}
-        hosts, writes = self.membership.hosts, []
-        owners = {guid: host for host, guids in (*self.ledger.hosts.items(), *hosts.items()) for guid in guids}
-        final = {pkey: sorted(entry["members"]) for pkey, entry in wanted.items() if pkey not in self.foreign}
+        writes, restart_due = [], set()
         for pkey in sorted({*wanted, *self.found}):
-            before, after = self.found.get(pkey), self.to_hold(pkey, wanted.get(pkey))
-            where = f"UFM's partition {pkey_text(pkey)}"
             if pkey in self.foreign:
-                self.pending.append({"what": f"{where} has only others' ports, and is left alone", "needs": "adopt"})
-            elif before == after or (before and not before.members and not after):
+                self.note_foreign(pkey)
                 continue
-            elif any(len({member.is_first for member in one.members.values()}) > 1 for one in (before, after) if one):
-                what = (
-                    f"{where} would be at index 0 on only some members, which one request cannot say. Align them in UFM"
-                )
-                self.pending.append({"what": what, "needs": "attention"})
-                final[pkey] = self.ledger.members.get(pkey, [])
-            else:
-                writes.append(Write(pkey, before, after, summary(pkey, before, after, owners)))
-        both = UfmLedger(joined(self.ledger.members, final), joined(self.ledger.hosts, hosts))
-        return UfmWork(both, UfmLedger(final, hosts), writes)
+            before, after = self.found.get(pkey), self.to_hold(pkey, wanted.get(pkey))
+            if self.awaits_restart(pkey, before, after):
+                restart_due.add(pkey)
+            is_left_empty = before and not before.members and not after
+            if before != after and not is_left_empty:
+                writes.append(Write(pkey, before, after))
+        aside = {guid for guids in self.set_aside.values() for guid in guids}
+        members = joined(
+            {pkey: list(entry["members"]) for pkey, entry in wanted.items() if pkey not in self.foreign},
+            {pkey: sorted(aside.intersection(guids)) for pkey, guids in self.ledger.members.items()},
+        )
+        hosts = joined(self.membership.hosts, self.set_aside)
+        final = UfmLedger(members, hosts, frozenset(restart_due), self.ledger.hearsay)
+        both = replace(final, members=joined(self.ledger.members, members), hosts=joined(self.ledger.hosts, hosts))
+        return UfmWork(both, final, writes, self.all_found)
 
 
 def joined(first: Mapping[Key, list[str]], second: Mapping[Key, list[str]]) -> dict[Key, list[str]]:

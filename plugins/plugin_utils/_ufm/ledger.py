@@ -1,13 +1,15 @@
-"""What on a UFM is the collection's. UFM has no place for that, so it is a file on the controller."""
+"""What on a UFM is the collection's, and the copy of that on the controller."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._core.shapes import UfmRecord
 from .._report import files
 
 FORMAT = 1
@@ -17,6 +19,35 @@ FORMAT = 1
 class UfmLedger:
     members: dict[int, list[str]] = field(default_factory=dict)  # By key.
     hosts: dict[str, list[str]] = field(default_factory=dict)
+    restart_due: frozenset[int] = frozenset()  # Keys whose new QoS is not known to be in force.
+    hearsay: frozenset[str] = frozenset()  # Hosts whose GUIDs only a tenant's host gave, or the copies dispute.
+
+    def part_of(self, hosts: Collection[str]) -> UfmLedger:
+        guids = {guid for host in hosts for guid in self.hosts.get(host, [])}
+        members = {pkey: sorted(guids.intersection(listed)) for pkey, listed in self.members.items()}
+        return UfmLedger(members, {host: self.hosts[host] for host in hosts if host in self.hosts}, self.restart_due)
+
+    def without_hearsay(self) -> UfmLedger:
+        """For a copy that will be trusted."""
+        return replace(self, hosts={host: guids for host, guids in self.hosts.items() if host not in self.hearsay})
+
+
+def as_record(ledger: UfmLedger) -> UfmRecord:
+    members = {pkey: guids for pkey, guids in ledger.members.items() if guids}
+    in_partitions = {guid for guids in members.values() for guid in guids}
+    hosts = {host: sorted(in_partitions.intersection(guids)) for host, guids in ledger.hosts.items()}
+    record = UfmRecord(
+        members={pkey_text(pkey): guids for pkey, guids in members.items()},
+        hosts={host: guids for host, guids in hosts.items() if guids},
+    )
+    if due := ledger.restart_due.intersection(members):
+        record["restart_due"] = sorted(map(pkey_text, due))
+    return record
+
+
+def from_record(record: UfmRecord) -> UfmLedger:
+    members = {int(key, 16): list(guids) for key, guids in record["members"].items()}
+    return UfmLedger(members, dict(record["hosts"]), frozenset(int(key, 16) for key in record.get("restart_due", [])))
 
 
 def file_name(plane: str) -> str:
@@ -35,13 +66,11 @@ def load(folder: str, plane: str, url: str) -> UfmLedger:
             raise FabricError(
                 f"{path} is the ledger of {stored['url']}. Correct its url, or use another output folder."
             )
-        return UfmLedger({int(key, 16): guids for key, guids in stored["members"].items()}, dict(stored["hosts"]))
+        return from_record(stored)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise FabricError(f"Cannot read the ledger {path}: {error}. Restore it, or remove it.") from error
 
 
 def save(folder: str, plane: str, url: str, ledger: UfmLedger) -> None:
-    members = {pkey_text(pkey): guids for pkey, guids in ledger.members.items()}
-    files.write_json(
-        folder, file_name(plane), {"version": FORMAT, "url": url, "members": members, "hosts": ledger.hosts}
-    )
+    record = as_record(ledger.without_hearsay())
+    files.write_json(folder, file_name(plane), {"version": FORMAT, "url": url, **record})

@@ -35,6 +35,7 @@ class PortAccount(TypedDict):
 class Account(NamedTuple):
     entry: PortAccount
     lacks_partner: bool = False
+    is_pending: bool = False
 
 
 def names_of(port: Port, facts: Facts) -> set[str | None]:
@@ -122,6 +123,11 @@ class Accounting:
             known.update(names_of(used.port, survey["facts"]))
             if fault := self.fault_of(host, name, survey["facts"]):
                 accounts.append(Account(PortAccount(host=host, port=name, status="failed", reason=fault["code"])))
+            elif used.awaited:
+                reason = f"it waits to join {', '.join(used.awaited)}"
+                accounts.append(
+                    Account(PortAccount(host=host, port=name, status="untested", reason=reason), is_pending=True)
+                )
             else:
                 accounts.append(by_tests((host, name), self.tests[host, name]))
         accounts += [
@@ -141,7 +147,7 @@ def untested_findings(accounts: list[Account], errors: list[Finding]) -> list[Fi
     blamed = {host for entry in errors for host in hosts_of(entry)}
     return [
         finding("port_untested", entry["host"], entry["port"], entry["reason"])
-        for entry, lacks_partner in accounts
+        for entry, lacks_partner, _is_pending in accounts
         if entry["status"] == "untested" and entry["port"] and entry["host"] not in blamed
         if not (lacks_partner and errors)
     ]

@@ -11,12 +11,13 @@ from ...module_utils._checks.endpoint import Endpoint
 from ...module_utils._checks.host_checks import host_findings, root_causes
 from ...module_utils._checks.tracing import Tracer
 from ...module_utils._core.shapes import Finding, Port, Survey
-from ...module_utils._facts.ports import all_ports, label, managed_ports
+from ...module_utils._facts.ports import all_ports, holds_key, label, managed_ports
 from .._model.addresses import bare
 from .._model.baselines import accepted_rates
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.slices import host_ports
+from .._partitions.port_tables import active_ports
 from . import fleet_checks
 from .evidence import UsedPort, UsedPorts
 from .inference import Use, Uses, add_unnamed_ports, infer_networks
@@ -113,6 +114,14 @@ def used_port(plan: Plan, host: str, survey: Survey, port: Port, carried: list[N
     return UsedPort(carried[-1].plane, port, plan.thresholds_for(host, carried), names, driver not in SOFT_DRIVERS)
 
 
+def note_ports_outside(used: dict[str, UsedPort], plan: Plan, host: str, survey: Survey, network: Network) -> None:
+    """Whatever else it carries, a port that waits for this network's key is not fit for its jobs."""
+    for port in active_ports(plan, network, host, survey):
+        if not holds_key(port, network.partition_key):
+            entry = used.get(label(port)) or used_port(plan, host, survey, port, [network])
+            used[label(port)] = entry._replace(awaited=(*entry.awaited, network.name))
+
+
 def ports_outside_the_model(host: str, survey: Survey, used: Mapping[str, UsedPort]) -> list[Finding]:
     managed = set(map(label, managed_ports(survey["facts"])))
     idle = [port for port in physical_ports(survey) if label(port) in managed - set(used) and port["state"] == "active"]
@@ -147,6 +156,9 @@ def assess(
             name: used_port(plan, host, survey, port, [network for network in joined if network.name in carried])
             for name, (port, carried) in tracer.carried.items()
         }
+        for network in joined:
+            if network.is_ipoib and network.name in waiting_partitions:
+                note_ports_outside(used, plan, host, survey, network)
         assessment.used_ports[host] = used
         if plan.networks and not tracer.findings:
             assessment.findings += ports_outside_the_model(host, survey, used)

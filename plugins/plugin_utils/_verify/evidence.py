@@ -17,6 +17,7 @@ class UsedPort(NamedTuple):
     thresholds: Thresholds
     networks: tuple[str, ...] = ()
     is_hardware: bool = True
+    awaited: tuple[str, ...] = ()  # Networks whose partition it still waits to join.
 
 
 UsedPorts = dict[str, dict[str, UsedPort]]  # By host, and then by the port's label.

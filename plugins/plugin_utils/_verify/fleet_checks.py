@@ -53,7 +53,7 @@ def link_rate_findings(used: UsedPorts, surveys: Mapping[str, Survey], accepted:
     alike = defaultdict(list)
     for host, entries in used.items():
         facts = surveys[host]["facts"]
-        for plane, port, thresholds, _networks, _is_hardware in entries.values():
+        for plane, port, thresholds, *_rest in entries.values():
             if port["rate_gbps"] and port["width"] and port["pci_address"]:
                 model = card_model(facts, device_named(facts, port["device"]))
                 alike[plane, port["transport"], model, thresholds.expected_rate_gbps].append(Place(host, port))

@@ -65,7 +65,8 @@ def members_of(lines):
         for name, level in pairs(line):
             if name == "mgid":  # It takes the rest of its line.
                 break
-            yield name, level
+            if name != "NONE":
+                yield name, level
 
 
 def read_head(rules, head):
