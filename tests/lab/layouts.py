@@ -59,6 +59,12 @@ LAYOUTS: dict[str, tuple[Guest, ...]] = {
         Guest(1, "bookworm", "networkmanager", TWO_SWITCHES),
         Guest(2, "bookworm", "ifupdown", TWO_SWITCHES),
     ),
+    "four": (
+        Guest(1, "bookworm", "networkmanager"),
+        Guest(2, "bookworm", "ifupdown"),
+        Guest(3, "bookworm", "networkmanager"),
+        Guest(4, "bookworm", "ifupdown"),
+    ),
     "pair": (Guest(1, "bookworm", "networkmanager"), Guest(2, "bookworm", "ifupdown")),
     "bench": (Guest(1, "bookworm", "networkmanager"), Guest(2, "bookworm", "networkmanager")),
 }

@@ -51,6 +51,31 @@ def test_add_a_tenant(working):
     assert working.reaches("node3", "10.30.0.4") and not working.reaches("node3", "10.20.0.4")
 
 
+def with_tenants(red, blue):
+    shared, *tenants = yaml.safe_load(blocks(PAGE, "Take back a dead host")[0][1])["fabric_networks"]
+    return {**MODEL, "fabric_networks": [shared, {**tenants[0], "tenant": red}, {**tenants[1], "tenant": blue}]}
+
+
+def test_move_a_host_to_another_tenant(tmp_path):
+    cluster = Cluster(tmp_path, 4).provision(with_tenants("node3,node4", []))
+    reader = Reader(cluster, "Move a host to another tenant")
+    reader.edit_model()
+    reader.run().unchanged()
+    assert cluster.host("node4").pkeys() == [0x7FFF, 0x8010]
+    reader.run().passed()
+    assert cluster.host("node4").pkeys() == [0x7FFF, 0x8011]
+
+
+def test_take_back_a_dead_host(tmp_path):
+    cluster = Cluster(tmp_path, 4).provision(with_tenants("node3", "node4"))
+    cluster.power_off("node4")
+    reader = Reader(cluster, "Take back a dead host")
+    reader.edit_model()
+    assert reader.run().findings() == {("host_unreachable", "node4")}
+    cluster.power_on("node4")
+    assert cluster.host("node4").pkeys() == [0x7FFF]
+
+
 def test_swap_a_card(working):
     working.swap_card("node3", 1)
     assert not working.reaches("node3", "10.21.0.4")
