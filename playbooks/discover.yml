@@ -11,6 +11,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  any_errors_fatal: false
   tasks:
     - name: Write the model
       fabricops.rdma._step:

@@ -3,6 +3,7 @@
   hosts: "{{ 'all' if groups.all else 'localhost' }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  any_errors_fatal: false
   tags: [always]
   tasks:
     - name: Write the reports

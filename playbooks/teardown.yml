@@ -10,6 +10,7 @@
 - name: Remove the standing check, which would otherwise drain every host
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tags: [ipoib, subnet_manager, host]

@@ -11,6 +11,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  any_errors_fatal: false
   tags: [always]
   tasks:
     - name: Choose the batches
@@ -26,6 +27,7 @@
   serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'upgrade') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   vars:

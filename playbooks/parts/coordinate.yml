@@ -2,6 +2,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_that_answered') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  any_errors_fatal: false
   tasks:
     - name: Note that the interfaces will follow the partitions
       fabricops.rdma._step:
@@ -25,6 +26,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_for_ufm') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  any_errors_fatal: false
   tasks:
     - name: Give UFM its partitions
       fabricops.rdma._step:

@@ -2,6 +2,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host', 'managers') }}"
   serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'host', 'managers') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tasks:
@@ -23,6 +24,7 @@
 - name: Set up the drivers
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host', 'others') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tasks:

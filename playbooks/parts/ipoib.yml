@@ -2,6 +2,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'ipoib') }}"
   serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'ipoib') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tags: [ipoib]
@@ -12,6 +13,7 @@
 - name: Hand the fabric to the jobs
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'consumers') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tags: [ipoib, jobs]

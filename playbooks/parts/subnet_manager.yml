@@ -2,6 +2,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'subnet_manager') }}"
   serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'subnet_manager') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tags: [subnet_manager]
@@ -14,6 +15,7 @@
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'realign') }}"
   serial: 1
   gather_facts: false
+  any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tags: [subnet_manager]

@@ -1,6 +1,7 @@
 - name: "{{ _fabric_title | default('Survey the hosts') }}"
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_survey') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   tasks:
     - name: Survey the host

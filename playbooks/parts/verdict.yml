@@ -2,6 +2,7 @@
 - name: Fail the hosts that have errors
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_fail') }}"
   gather_facts: false
+  any_errors_fatal: false
   tags: [always]
   tasks:
     - name: Name the host's errors

@@ -3,6 +3,7 @@
   # Both ends of a test must be at the same task. Mitogen has a linear strategy of its own.
   strategy: "{{ query('ansible.builtin.config', 'DEFAULT_STRATEGY') | select('search', 'linear$') | first | default('linear') }}"
   gather_facts: false
+  any_errors_fatal: false
   become: true
   tasks:
     - name: Schedule the tests
