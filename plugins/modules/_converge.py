@@ -31,14 +31,13 @@ EXAMPLES = r"""
     modules: {udev_rules: {}, memlock: {}}
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
+from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import answer
 from ..module_utils._drift.together import OPTIONS, change_each
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=OPTIONS, supports_check_mode=True)
     answer(module, lambda host, options: change_each(module, host, options))
 
 

@@ -139,14 +139,13 @@ configuration:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
+from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import answer
 from ..module_utils._drift.audit import OPTIONS, audit
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=OPTIONS, supports_check_mode=True)
     answer(module, audit)
 
 
