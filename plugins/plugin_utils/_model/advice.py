@@ -27,6 +27,6 @@ def unread_options(plan: Plan) -> list[Finding]:
 
 def model_warnings(plan: Plan) -> list[Finding]:
     if plan.partial_inventory:  # A slice does not know the managers, or all of a tenant.
-        return plan.slips
+        return []
     evidence = [leak for plane in plan.planes for leak in leaks(plan.networks, plane.name)]
-    return plan.slips + unread_options(plan) + [finding("tenant_not_isolated", None, None, leak) for leak in evidence]
+    return unread_options(plan) + [finding("tenant_not_isolated", None, None, leak) for leak in evidence]

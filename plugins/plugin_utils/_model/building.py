@@ -22,8 +22,8 @@ from .network import Network
 from .networks import NetworkReader
 from .plan import Consent, HostPlan, Plan
 from .planes import Plane, check_datagram_sizes, place_networks, read_planes
+from .port_slips import check_port_names
 from .reading import path_text
-from .slips import decimal_keys, octal_host_numbers
 from .tenants import check_tenants, limit_tenants
 from .upgrading import read_upgrade
 from .variables import FabricVariables, check_names, drop_unresolved, shared_value, shared_variables
@@ -118,6 +118,7 @@ def plan_hosts(
         check_host(settings, [network for network in networks if host in network.members], own)
         check_consumers(settings, networks, own)
         causes.take(host, own)
+    check_port_names(networks, planes, reader.distinct, problems)
     problems.found += causes.messages() + planner.stride_problems()
     return hosts, reader.distinct
 
@@ -180,7 +181,6 @@ def build_plan(inventory: Inventory, model_required: bool = True, verify: Mappin
         output_dir=read_output_dir(shared.output_dir, problems),
         management_subnet=management,
         host_names=plan_names(shared.host_names, networks, host_plans, settings, problems),
-        slips=decimal_keys(shared.networks, networks) + octal_host_numbers(variables),
         baselines=read_baselines(verification.topology_baseline, with_networks, problems),
     )
     fail_on(problems)

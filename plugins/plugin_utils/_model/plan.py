@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.secrets import without_secrets
-from ...module_utils._core.shapes import Finding
 from . import host_names
 from .baselines import Baselines
 from .host_names import HostNames
@@ -55,7 +54,6 @@ class Plan:
     output_dir: str
     management_subnet: str | None
     host_names: HostNames | None
-    slips: list[Finding]
     baselines: Baselines
 
     def settings_of(self, host: str) -> HostSettings:
@@ -86,7 +84,7 @@ def publishable(plan: Plan) -> dict[str, object]:
     """The plan as plan.json shows it: without keys, and without passwords and tokens in URLs."""
     return {
         "version": FORMAT,
-        **{name: value for name, value in vars(plan).items() if name not in ("slips", "baselines")},
+        **{name: value for name, value in vars(plan).items() if name != "baselines"},
         "hosts": {host: vars(entry) for host, entry in plan.hosts.items()},
         "settings": [hidden(vars(entry)) for entry in plan.settings],
         "networks": [{**vars(entry), "pkey": pkey_text(entry.pkey) if entry.pkey else None} for entry in plan.networks],

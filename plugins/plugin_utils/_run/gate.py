@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import ManagerInstance, SubjectDrift
 from ...module_utils._drift.subjects import SUBJECTS
+from .misnamed_ports import Misnamed, misnamed
 from .state import Conflict, HostState, ManagerPort, RunState, Sighting, Stage, Upgrade
 
 Rule = Callable[[RunState, Stage, HostState], str | None]  # It gives the reason why not, or None.
@@ -169,6 +170,10 @@ def needs_a_survey(state: RunState, host: HostState) -> bool:
 # What stops all hosts
 
 
+def misnamed_ports(state: RunState) -> list[Misnamed]:
+    return misnamed(state, lambda host: [refusal.module for refusal in outlook(state, host).refusals])
+
+
 def halt(state: RunState) -> str | None:
     """A model that one host cannot follow is wrong, and no host changes any further for it."""
     unfit = [
@@ -178,6 +183,7 @@ def halt(state: RunState) -> str | None:
     ]
     if state.partitioning:
         unfit += state.partitioning.refusals
+    unfit = list(dict.fromkeys([*unfit, *(host for port in misnamed_ports(state) for host in port.hosts)]))
     return f"{name_a_few(unfit)} cannot do what the model asks" if unfit else None
 
 

@@ -113,6 +113,7 @@ def notes_of_the_run(state: RunState) -> list[str]:
 def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> Report:
     run, hosts = state.run, [state.hosts[name] for name in names]
     of_the_run = step_findings.partition_findings(state) + step_findings.upgrade_findings(state)
+    of_the_run += step_findings.misnamed_port_findings(state)
     judgement = judge(state, names, of_the_run)
     errors = list(filter(is_error, judgement.findings))
     blamed = {host for entry in errors for host in hosts_of(entry)}

@@ -83,6 +83,15 @@ def host_findings(state: RunState, host: HostState, has_a_port_fault: bool) -> l
     return [finding("not_converged", name, None, "; ".join(left[:5]))] if left else []
 
 
+def misnamed_port_findings(state: RunState) -> list[Finding]:
+    """For the hosts that do not fail for it in a step of their own."""
+    found = []
+    for port in gate.misnamed_ports(state):
+        if hosts := [name for name in port.hosts if not gate.outlook(state, state.hosts[name]).refusals]:
+            found.append(finding("port_not_found", None, None, port.message, hosts=hosts))
+    return found
+
+
 def upgrade_findings(state: RunState) -> list[Finding]:
     upgrade = state.upgrade
     if upgrade.refusal:
