@@ -42,6 +42,7 @@
   gather_facts: false
   become: true
   ignore_unreachable: true
+  any_errors_fatal: false
   tags: [subnet_manager]
   tasks:
     - name: Keep the ledger

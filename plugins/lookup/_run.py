@@ -38,7 +38,7 @@ from ansible.vars.manager import VariableManager
 
 from ..module_utils._core.values import Problems
 from ..plugin_utils._model.building import fabric_variables
-from ..plugin_utils._run import ansible_glue, partial_starts, testing
+from ..plugin_utils._run import ansible_glue, partial_starts
 from ..plugin_utils._run.host_variables import plain
 from ..plugin_utils._run.questions import answer
 from ..plugin_utils._run.state import Runs
@@ -66,6 +66,4 @@ class LookupModule(LookupBase):
         state = ansible_glue.find_run(variables, self._templar)
         if not state.has_begun:
             self.refuse_a_partial_start()
-        if question == "stops_of_a_turn":
-            return [testing.stops_of_a_turn(state, *subjects)]
         return [answer(state, question, subjects, self.hosts_to_list)]

@@ -222,7 +222,7 @@ options:
       - The same call again is such a sign, and starts the servers only if they have ended. So is a client with this
         option, each minute for as long as it runs and Ansible is connected to it.
     type: int
-    version_added: 1.2.0
+    version_added: 2.0.0
   server_time_limit:
     description: Seconds after which a server ends.
     type: int

@@ -258,8 +258,8 @@ _WARNINGS = {
         "Run NVIDIA's opensm with virt_enabled: 2 in the opensm options, or use the switch's.",
     ),
     "number_ambiguous": (
-        "YAML reads a number with a leading zero as octal, and a P_Key without 0x is decimal.",
-        "Write it as the evidence says.",
+        "Only reports before 2.0.0 have it: plan now refuses an octal number, and a P_Key of four digits without 0x.",
+        "Write the number as plan says, and drop its waiver.",
     ),
     "opensm_options_unused": (
         "The plane's subnet manager is not an opensm that the collection runs.",

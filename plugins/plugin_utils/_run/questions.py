@@ -9,6 +9,7 @@ from .._model.inventory import exact_pattern
 from . import gate
 from .orders import orders
 from .state import RunState, Stage
+from .testing import stops_of_a_turn
 
 NOBODY = ["!all"]
 Share = Literal["all", "managers", "others"]
@@ -88,6 +89,7 @@ OTHERS: tuple[Callable[..., object], ...] = (
     gate.witnesses,
     gate.may_begin_a_batch,
     gate.may_resume,
+    stops_of_a_turn,
     is_blamed,
     drain_tasks,
     resume_tasks,
