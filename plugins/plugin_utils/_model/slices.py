@@ -243,7 +243,7 @@ def host_slice(plan: Plan, host: str) -> Slice:
         modules["lnet"] = {**modules["lnet"], **consumers.lnet_options(plan, host)}
     if plan.host_names and not plan.partial_inventory:  # The lines are added only for a host that needs them.
         is_kept = plan.host_names.etc_hosts
-        modules["hosts_file"] = {"checksum": plan.host_names.checksum} if is_kept else consumers.ABSENT
+        modules["hosts_file"] = {"checksum": plan.host_names.checksum, "prune": False} if is_kept else consumers.ABSENT
     if "health_check" in modules:
         modules["health_check"] = health_check_options(modules["health_check"], plan, host)
     if names := [name for network in joined for name in interface_names(plan, network, host)]:

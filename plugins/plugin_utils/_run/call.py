@@ -18,6 +18,7 @@ from ...module_utils._core.shapes import (
 )
 from ...module_utils._core.text import printable
 from .._model.inventory import Inventory
+from .naming import SetUpInterface
 from .state import Playbook, RunState, Stage
 
 
@@ -46,6 +47,7 @@ class Result(TypedDict, total=False):
     changes: list[str]
     daemon_actions: list[str]
     unready_networks: list[str]
+    interfaces: list[SetUpInterface]
     modules: dict[str, Result]
     reboots: bool
     failed_module: str

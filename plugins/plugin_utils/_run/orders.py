@@ -48,6 +48,8 @@ def give_consent(state: RunState, stage: Occasion, host: str, module: str, optio
         options["allow_disruption"] = may_disrupt(state, stage, host, module, is_spared)
     if "adopt" in options:
         options["adopt"] = consent.adopt
+    if module == "hosts_file" and "prune" in options:
+        options["prune"] = consent.prune_members
     if module == "rdma_stack":
         options.setdefault("restart_driver", consent.allow_disruption and not consent.allow_reboot)
     if module == "hca_firmware" and stage == "upgrade":
@@ -87,8 +89,8 @@ def options_for(state: RunState, stage: Occasion, host: str, module: str) -> Opt
             options["partial"] = True
             if not gate.seen(state.hosts[host]).all_ports_are_active:  # Its own wait spares an execution of port_wait.
                 options["timeout"] = PORT_WAIT_S
-    if module == "hosts_file" and stage != "survey" and "checksum" in options and state.plan.host_names:
-        options = {"lines": state.plan.host_names.hosts_lines()}
+    if module == "hosts_file" and stage != "survey" and "checksum" in options:
+        options.update(state.naming or {})
     return options
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from . import gate
 from .call import Call, Result, failure_text
+from .naming import addresses_after_ipoib
 from .state import Attempt, Failure, RunState, Stage
 
 
@@ -54,6 +55,9 @@ def finish_attempts(state: RunState, stage: Stage, name: str, results: dict[str,
         for module, result in results.items()
     ]
     begun = state.hosts[name]
+    if "interfaces" in results.get("ipoib", {}):
+        begun = replace(begun, addresses=addresses_after_ipoib(begun, results["ipoib"]["interfaces"]))
+        state.naming = None
     state.hosts[name] = replace(begun, attempts=(*begun.attempts[:-1], *attempts))
     for module, result in results.items():
         if result.get("unreachable"):

@@ -100,7 +100,7 @@ def start(call: Call) -> Result:
     if playbook in PUBLISH_THE_PLAN:
         path = files.write_json(plan.output_dir, "plan.json", publishable(plan))
         if plan.host_names and not plan.partial_inventory:
-            write_names(plan.output_dir, plan.host_names)
+            write_names(plan.output_dir, plan.host_names, plan.consent.prune_members)
         if playbook == "plan":
             call.show(plan_summary(plan, path))
             return {"files": [path]}

@@ -25,6 +25,7 @@ from ...module_utils._core.shapes import (
 )
 from .._model.plan import Consent, Plan
 from .._model.slices import InstanceOptions, Slice
+from .._model.subject_options import Options
 from .._model.upgrading import UpgradeSettings
 from .._partitions.boundaries import Obstacle
 from .._partitions.port_tables import ChangeOfNetworks
@@ -275,6 +276,7 @@ class RunState(Folder):
     ufm_outcomes = Stored[dict[str, UfmOutcome]]()  # By plane, once its UFM has had its turn.
     upgrade = Stored[Upgrade]()
     test_plan = Stored[TestPlan | None]()
+    naming = Stored[Options | None]()  # For hosts_file. None until a host needs it, since it takes reading them all.
     blamed_hosts = Stored[list[str]]()
 
     def __init__(self, path: Path) -> None:
@@ -312,6 +314,7 @@ class RunState(Folder):
         self.ufm_outcomes = {}
         self.upgrade = Upgrade()
         self.test_plan = None
+        self.naming = None
         self.blamed_hosts = []
         self.run = run
 
