@@ -100,7 +100,7 @@ def test_a_member_goes_only_with_consent_in_a_run_that_reaches_it(site, ufm):
 def test_without_the_ledger_an_absent_host_loses_nothing(site, ufm, forget):
     site(DATA)
     forget(and_the_hosts=True)
-    site(DATA, seen=[1], allow_disruption=True)
+    assert "No host of this run has the ledger" in site(DATA, seen=[1], allow_disruption=True).notes[0]
     assert ufm.members(0x2) == AS_MODELLED
 
 

@@ -169,6 +169,11 @@ class Coordinator:
         self.outcome.ufm_planes[name] = bool(work.writes)
         self.outcome.pending += comparison.pending
         self.take_in(comparison.membership, comparison.mtus_in_force)
+        if not comparison.ledger.members and any(comparison.ours.values()):
+            self.outcome.notes.append(
+                f"No host of this run has the ledger of plane {name}, though its UFM has the model's partitions. "
+                "One that the model no longer has is taken for somebody else's, and stays."
+            )
         if playbook == "drift":
             differences = [f"UFM of plane {name}: {work.summary(write)}" for write in work.writes]
             self.outcome.findings += [finding("drift", None, None, text) for text in differences]

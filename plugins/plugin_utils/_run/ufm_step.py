@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import pkey_text
 from .._model.planes import Plane
@@ -14,7 +16,7 @@ from . import gate
 from .call import Call, Diff, Result, failure_text
 from .coordinating import work_out
 from .recording import note_unreachable
-from .state import UfmOutcome
+from .state import Attempt, UfmOutcome
 
 
 def as_text(partition: UfmPartition | None) -> str:
@@ -73,4 +75,6 @@ def keep_ufm_ledger(call: Call) -> Result:
         return {"unreachable": True, "msg": failure_text(result)}
     if result.get("failed"):
         return {"failed": True, "failed_module": "UFM's ledger", "msg": failure_text(result)}
+    written = Attempt("host", "ufm_ledger", succeeded=True, changes=tuple(result["changes"]))
+    state.hosts[host] = replace(state.hosts[host], attempts=(*state.hosts[host].attempts, written))
     return {"changed": result["changed"]}

@@ -88,6 +88,7 @@ def records_to_keep(
 ) -> dict[str, dict[str, UfmRecord]]:
     """By host and plane, for the hosts that keep something else now. `ledgers` lacks a UFM that could not be read."""
     chosen, trusted, outdated = keepers(plan), trusted_hosts(plan), {}
+    parts = {plane: ledger.parts() for plane, ledger in ledgers.items()}
     has_a_keeper = any(host in surveys for host in chosen)
     for host, survey in surveys.items():
         records = dict(records_of(survey))
@@ -95,7 +96,7 @@ def records_to_keep(
             # One that was a keeper stays one until another has taken its copy.
             was_a_keeper = len(records.get(plane, {"hosts": {}})["hosts"]) > 1
             if host not in chosen and (has_a_keeper or not was_a_keeper):
-                record = as_record(ledger.part_of([host]))
+                record = as_record(parts[plane].get(host, UfmLedger()))
             elif host in trusted:
                 record = as_record(ledger.without_hearsay())
             else:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,10 +21,15 @@ class UfmLedger:
     restart_due: frozenset[int] = frozenset()  # Keys whose new QoS is not known to be in force.
     hearsay: frozenset[str] = frozenset()  # Hosts whose GUIDs only a tenant's host gave, or the copies dispute.
 
-    def part_of(self, hosts: Collection[str]) -> UfmLedger:
-        guids = {guid for host in hosts for guid in self.hosts.get(host, [])}
-        members = {pkey: sorted(guids.intersection(listed)) for pkey, listed in self.members.items()}
-        return UfmLedger(members, {host: self.hosts[host] for host in hosts if host in self.hosts}, self.restart_due)
+    def parts(self) -> dict[str, UfmLedger]:
+        """By host, what concerns only its own ports."""
+        parts = {host: UfmLedger({}, {host: guids}, self.restart_due) for host, guids in self.hosts.items()}
+        owners = {guid: host for host, guids in self.hosts.items() for guid in guids}
+        for pkey, guids in self.members.items():
+            for guid in guids:
+                if guid in owners:
+                    parts[owners[guid]].members.setdefault(pkey, []).append(guid)
+        return parts
 
     def without_hearsay(self) -> UfmLedger:
         """For a copy that will be trusted."""
