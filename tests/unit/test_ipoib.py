@@ -46,6 +46,14 @@ def test_another_spelling_changes_nothing_and_removal_leaves_nothing(host, provi
     } == before
 
 
+@pytest.mark.parametrize(("provider", "line"), [("networkd", "IPv6AcceptRA=no"), ("netplan", '"accept-ra": false')])
+def test_a_bond_gets_no_dhcpv6_client_which_would_fail_it_at_boot(host, provider, line):
+    use(host, provider)
+    host.converge("ipoib", networks=[{"name": "io", "bond": ["ib0", "ib1"], "addresses": ["10.21.0.7/16"]}])
+    (path,) = [path for path in host.glob("/etc/netplan/*", "/etc/systemd/network/*") if line in host.read(path)]
+    assert "ib-io" in path
+
+
 def test_a_profile_that_networkmanager_saved_again_is_unchanged(host):
     use(host, "networkmanager")
     host.converge("ipoib", networks=[STORAGE])

@@ -10,6 +10,7 @@ from plugins.module_utils._core.errors import Unfit
 from plugins.module_utils._ipoib.files import write_files
 from plugins.module_utils._ipoib.interface import Interface
 from plugins.module_utils._ipoib.providers.ifupdown import Ifupdown, as_hooks
+from plugins.module_utils._ipoib.providers.netplan import Netplan
 from plugins.module_utils._ipoib.providers.networkmanager import NetworkManager
 
 CHILD = Interface("ib0.ffff", "child", "default", "0x0002c90300300001", "ib0", mode="datagram", mtu=2044)
@@ -71,6 +72,13 @@ def test_ifupdown2_makes_it_by_netlink_in_its_mode_and_needs_no_unit(host):
     host.symlink("/sbin/ifup", "ifupdown2")
     assert UNIT not in Ifupdown(host).render(CHILD, {})
     assert as_hooks(CHILD._replace(mode="connected"))[0].endswith("type ipoib pkey 0xffff mode connected")
+
+
+def test_under_netplan_a_port_joins_a_bond_whose_other_member_has_become_a_child(host):
+    bond = Interface("ib-default", "bond", members=["ib0.ffff", "ib1"])
+    port = Interface("ib1", "port", bond=bond.name)
+    files = Netplan(host).render(port, {entry.name: entry for entry in (bond, port, CHILD)})
+    assert "Bond=ib-default\n" in files["/etc/systemd/network/10-netplan-ib1.network.d/fabricops-ib-default.conf"]
 
 
 def test_wicked_refuses_it_before_the_key_moves(host):

@@ -14,7 +14,7 @@ from ..addressing import version
 from ..interface import RULE_PRIORITY, Interface
 from . import netplan_entries, netplan_rivals
 from .base import Rival
-from .networkd import FOLDER, Networkd
+from .networkd import FOLDER, Networkd, must_ignore_advertisements, section
 
 PREFIX = "/etc/netplan/70-fabricops-"
 GENERATED = ("/run/systemd/network/10-netplan-*.network", "/run/systemd/network/10-netplan-*.netdev")
@@ -57,7 +57,10 @@ def definition(interface: Interface) -> Json:
         "interfaces": interface.members,
         "parameters": {"mode": "active-backup", "mii-monitor-interval": 100} if interface.members else None,
     }
-    return {key: value for key, value in entry.items() if value}
+    kept: Json = {key: value for key, value in entry.items() if value}
+    if must_ignore_advertisements(interface):
+        kept["accept-ra"] = False
+    return kept
 
 
 def is_expressible(interface: Interface, others: dict[str, Interface]) -> bool:
@@ -136,7 +139,12 @@ class Netplan(Networkd):
         path = f"{PREFIX}{order}-{interface.name}.yaml"
         entry = {**self.naming(interface.name, path), **definition(interface)}
         document = {"network": {"version": 2, group: {interface.name: entry}}}
-        return {path: stored.marked([json.dumps(document, indent=2)])}
+        rendered = {path: stored.marked([json.dumps(document, indent=2)])}
+        # Only a bond's definition names its members, and netplan has none of a bond that holds a child too.
+        if interface.bond in others and not is_expressible(others[interface.bond], others):
+            drop_in = f"{self.own_network_file(interface)}.d/fabricops-{interface.bond}.conf"
+            rendered[drop_in] = stored.marked(section("Network", f"Bond={interface.bond}"))
+        return rendered
 
     def reload(self) -> None:
         """`netplan apply` would restart every interface."""

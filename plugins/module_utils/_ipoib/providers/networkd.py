@@ -29,6 +29,11 @@ def section(title: str, *lines: str) -> list[str]:
     return ["", f"[{title}]", *kept] if kept else []
 
 
+def must_ignore_advertisements(interface: Interface) -> bool:
+    """A bond is Ethernet until it has a member. Then the DHCPv6 client that routers may ask for fails the link."""
+    return interface.kind == "bond" and not interface.dhcp
+
+
 def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
     addressed = bool(interface.addresses or interface.dhcp)
     lines = section("Match", f"Name={interface.name}")
@@ -45,6 +50,8 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
         network.append("ConfigureWithoutCarrier=yes")
         # Nor may a reload take those that others have added, such as a failover service's.
         network.append("KeepConfiguration=static")
+    if must_ignore_advertisements(interface):
+        network.append("IPv6AcceptRA=no")
     lines += section("Network", *network)
     if interface.dhcp:
         lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
