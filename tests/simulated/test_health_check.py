@@ -8,7 +8,7 @@ import sys
 from functools import partial
 
 import pytest
-from fleet import seams
+from fleet import seams, steps
 from fleet.models import WITH_STANDBY
 from scenario.playbooks import with_networks
 
@@ -194,7 +194,9 @@ def test_the_shared_network_is_found_on_its_child_while_index_0_goes_back_to_it(
     red = {"name": "red", "pkey": 0x8010, "subnet": "10.30.0.0/16", "tenant": "node3", "partition_flags": {"indx0": 1}}
     cluster.play("site", with_networks(MODEL, red), allow_disruption=True)
     assert "ib0.ffff" in cluster.host("node3").addresses()
-    cluster.play("site", MODEL, "--skip-tags", "ipoib,verify", allow_disruption=True)
+    for _step in steps.Steps(cluster, {**MODEL, "fabric_allow_disruption": True}).site():
+        if cluster.host("node3").pkeys()[0] == 0xFFFF:
+            break  # The run is killed before the interfaces follow.
     assert (cluster.host("node3").pkeys()[0], check()) == (0xFFFF, (0, "sound: 1 in use\n"))
 
 
