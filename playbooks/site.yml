@@ -16,6 +16,9 @@
 - name: Subnet managers
   ansible.builtin.import_playbook: parts/subnet_manager.yml
 
+- name: UFM
+  ansible.builtin.import_playbook: parts/ufm.yml
+
 - name: IPoIB
   ansible.builtin.import_playbook: parts/ipoib.yml
 

@@ -36,6 +36,9 @@
 - name: Subnet managers
   ansible.builtin.import_playbook: parts/subnet_manager.yml
 
+- name: UFM
+  ansible.builtin.import_playbook: parts/ufm.yml
+
 - name: See what is left
   ansible.builtin.import_playbook: parts/survey.yml
   vars:

@@ -13,6 +13,12 @@ breaking_changes:
   - >-
     opensm - adding a port to a partition with ``indx0`` on a running subnet manager needs ``allow_disruption``, as in the
     playbooks. Add that option to a task that does so.
+  - >-
+    In a model without tenants, making all limited members of a partition full ones needs ``fabric_allow_disruption`` and
+    a run without ``--limit``, since a checkout from before the tenants looks the same. Give both for such a change.
+  - >-
+    On UFM, a run with ``--limit`` that has no earlier ``fabric-output`` adds a host to a partition only if the limit has
+    one of the ledger's keepers or a member of that partition. The summary names the hosts to add.
 security_fixes:
   - >-
     No half-made change lets one tenant reach another. A host that still holds a tenant's key gains nothing, a move is one

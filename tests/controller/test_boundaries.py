@@ -7,8 +7,10 @@ from fleet.tenancy import TENANT_KEYS
 
 from plugins.module_utils._opensm.partitions import expected_table
 from plugins.module_utils._sriov.guids import function_guids
+from plugins.plugin_utils._model.advice import model_warnings
 from plugins.plugin_utils._model.building import ModelError, build_plan
 from plugins.plugin_utils._model.inventory import Inventory
+from plugins.plugin_utils._partitions.boundaries import Obstacle
 from plugins.plugin_utils._partitions.ledger import JoinedLedger, joined_ledger
 from plugins.plugin_utils._partitions.membership import Circumstances, Membership
 
@@ -196,3 +198,104 @@ def test_an_empty_group_is_an_empty_tenant_and_an_unknown_name_is_an_error():
 def test_a_host_that_is_alone_in_two_tenants_groups_is_refused():
     with pytest.raises(ModelError, match="node2: in the tenants of both red and blue"):
         plan_of({"red": ["node2"], "blue": ["node2"]})
+
+
+def test_a_subnet_manager_inside_a_tenant_is_warned_of():
+    (warning,) = model_warnings(plan_of(BEFORE, subnet_managers=["node1", "node2"]))
+    assert "node2 of red runs a subnet manager" in warning["evidence"]
+
+
+@pytest.mark.parametrize("name", ["red", "green"])
+def test_a_key_that_changes_hands_is_vacated_first_though_a_server_stays_and_on_a_rerun(name):
+    red = {"name": "red", "pkey": "0x8010", "members": "node1"}
+    after = running({}, [SHARED, {**red, "tenant": "node2,node3"}])
+    hosts = "node5" if name == "red" else "node3,node5"
+    for _run in range(2):
+        after = worked_out(plan_of({}, [SHARED, {**red, "name": name, "tenant": hosts}]), after)
+        assert keys(after, 5) == LIMITED
+
+
+def test_a_host_that_waits_on_another_plane_gains_nothing_here_and_one_that_stays_here_says_so():
+    waiting = {"node5": Obstacle("attention", "elsewhere")}
+    after = worked_out(plan_of({**MOVED, "red": ["node2", "node5"]}), running(), waiting_hosts=waiting)
+    assert (keys(after, 5), list(after.unfinished_moves)) == (LIMITED, ["node3"])
+
+
+@pytest.mark.parametrize("circumstances", [{"unfit": ["node3"]}, {"unread": ["node3"], "silent": ["node3"]}, {}])
+def test_waiting_elsewhere_keeps_no_host_in_a_tenant_that_is_out_of_order_or_is_only_to_leave(circumstances):
+    after = MOVED if circumstances else {"red": ["node2"], "blue": ["node4"]}
+    waiting = {"waiting_hosts": {"node3": Obstacle("attention", "elsewhere")}}
+    assert keys(worked_out(plan_of(after, allow_disruption=True), running(), **waiting, **circumstances), 3) == LIMITED
+
+
+def test_a_limited_member_of_a_tenant_moves_as_a_whole_too():
+    red = {"name": "red", "pkey": "0x8010", "tenant": "node2"}
+    before = running({"blue": ["node4"]}, [SHARED, {**red, "limited_members": "node3"}])
+    assert 0x8011 not in keys(worked_out(plan_of({"blue": ["node3", "node4"]}, [SHARED, red]), before), 3)
+
+
+def test_beside_tenants_any_partition_that_is_to_go_may_have_been_one():
+    after = worked_out(plan_of({"blue": ["node3", "node4"]}, []), running(BEFORE, []))
+    assert keys(after, 3) == FULL | RED
+
+
+def test_where_nobody_is_kept_apart_a_removal_that_waits_holds_nothing_back():
+    old, new = ({"name": f"p{key:x}", "pkey": key, "members": "all"} for key in (0x8002, 0x8003))
+    assert 0x8003 in keys(worked_out(plan_of({}, [new]), running({}, [old])), 3)
+
+
+def test_a_new_card_with_functions_gets_its_hosts_place_without_consent():
+    functions = {"sriov": {"count": 1, "join_partitions": True}}
+    after = worked_out(plan_of(BEFORE, **functions), running(**functions), cards={"node3": 9})
+    assert keys(after, 9) == LIMITED | RED
+
+
+def test_a_partition_that_stays_open_to_any_port_holds_the_tenants_back():
+    before = running({}, [OPEN])
+    after = worked_out(plan_of(BEFORE, allow_disruption=True), before, unread=["node5"])
+    assert [keys(after, number) for number in (2, 4)] == [LIMITED, LIMITED]
+
+
+def test_a_dead_host_that_was_never_seen_keeps_no_partition_open_beside_tenants():
+    data = {"name": "data", "pkey": 0x8002}
+    before = running({}, [SHARED, data], names=NAMES[:4])
+    closed = plan_of(BEFORE, [SHARED, {**data, "members": "node1", "limited_members": "all"}], allow_disruption=True)
+    assert keys(worked_out(closed, before, unread=["node5"], silent=["node5"]), 5) == LIMITED
+
+
+def test_without_tenants_such_a_host_keeps_the_partition_that_it_is_to_stay_in():
+    data = {"name": "data", "pkey": 0x8002}
+    named = plan_of({}, [{**data, "members": "all"}], allow_disruption=True)
+    assert 0x8002 in keys(
+        worked_out(named, running({}, [data], names=NAMES[:4]), unread=["node5"], silent=["node5"]), 5
+    )
+
+
+def test_a_server_that_joins_a_tenant_is_not_left_full_in_a_default_partition_that_stays_closed():
+    before = running(shared=[{**SHARED, "members": "node1,node5"}])
+    after = worked_out(plan_of({**BEFORE, "blue": ["node4", "node5"]}, [], allow_disruption=True), before)
+    assert keys(after, 5) == LIMITED | BLUE
+
+
+def test_the_end_of_all_keeping_apart_waits_where_it_is_told_to():
+    before, opened = running({}), plan_of({}, [OPEN])
+    assert keys(worked_out(opened, before, opening=Obstacle("disruption")), 3) == LIMITED
+    one_more = plan_of({}, [{**SHARED, "members": "node1,node3"}])
+    assert keys(worked_out(one_more, before, opening=Obstacle("disruption")), 3) == FULL
+
+
+def test_a_machine_that_a_ledger_has_under_two_names_is_the_one_in_the_inventory():
+    before = running()
+    before.hosts["once"] = before.hosts["node3"]
+    after = worked_out(plan_of(MOVED, allow_disruption=True), before, unread=["node3"], silent=["node3"])
+    assert keys(after, 3) == LIMITED | BLUE
+
+
+def test_a_former_master_that_returns_brings_nothing_back():
+    plan, old = plan_of(MOVED, subnet_managers=["node2"]), running()
+    new = worked_out(plan_of(MOVED, allow_disruption=True), old)
+    surveys = {"node1": survey(1), "node2": survey(2)}
+    for host, held in (("node1", old), ("node2", new)):
+        ledger = {"partitions": held.partitions, "hosts": held.hosts, "recorded": True, "in_use": False}
+        surveys[host]["ledgers"] = {"default": ledger}
+    assert joined_ledger(plan.planes[0], surveys).partitions == new.partitions

@@ -6,6 +6,7 @@ import socket
 from types import SimpleNamespace
 
 import pytest
+import yaml
 from fleet.models import guid
 from fleet.surveys import survey, surveyed_run
 from lab.places import PROJECT
@@ -14,6 +15,7 @@ from stand_ins import ufm as stand_in
 from plugins.module_utils._core.errors import FabricError
 from plugins.plugin_utils._run.auditing import stranger_findings
 from plugins.plugin_utils._run.coordinating import work_out
+from plugins.plugin_utils._run.step_findings import partition_findings
 from plugins.plugin_utils._run.ufm_step import change_ufm
 
 STRANGER = "0x0002c90300000001"
@@ -70,7 +72,8 @@ def site(plan, model, kept, tmp_path):
         change_ufm(SimpleNamespace(state=state, check_mode=False))
         kept.update(state.ufm_records)
         strangers = " ".join(entry["evidence"] for entry in stranger_findings(state, made.planes[0], surveys))
-        return SimpleNamespace(**vars(state.partitioning), ufm_changes=state.ufm_changes, strangers=strangers)
+        outcome = {**vars(state.partitioning), "findings": partition_findings(state)}
+        return SimpleNamespace(**outcome, ufm_changes=state.ufm_changes, strangers=strangers)
 
     return run
 
@@ -270,7 +273,7 @@ def test_a_move_that_ufm_refuses_leaves_the_host_in_a_tenant(site, ufm, request_
 def test_a_port_that_another_run_has_given_to_a_tenant_does_not_join_a_second(site, ufm):
     site(*tenants("node2", None))
     outcome = site(*tenants("node2", "node3"), meanwhile=lambda: ufm.add(0x10, guid(3)))
-    assert ("Let the other run end" in outcome.findings[0]["evidence"], holders(ufm)) == (True, {0x10: [2, 3]})
+    assert ("Let the other run end" in outcome.findings[-1]["evidence"], holders(ufm)) == (True, {0x10: [2, 3]})
 
 
 @pytest.mark.parametrize("seen", [(1, 2, 3), (2, 3)], ids=["whole", "limited"])
@@ -365,9 +368,111 @@ def test_the_ledger_of_1_1_0_moves_to_the_hosts(site, ufm, forget, tmp_path):
     ufm.partitions.update(
         {int(key, 0): one for key, one in json.loads((released / "partitions.json").read_text()).items()}
     )
-    site()
+    networks = yaml.safe_load((released / "model.yml").read_text().replace(",node4", "").replace("node4", "[]"))
+    site(*networks["fabric_networks"])
     assert ufm.writes == []
     forget()
     site(allow_disruption=True, prune_members=True)
     ours = {(int(key, 16) & 0x7FFF, member) for key, members in stored["members"].items() for member in members}
     assert ours and ours.isdisjoint((pkey, member) for pkey in ufm.partitions for member in ufm.members(pkey))
+
+
+@pytest.mark.parametrize("nth", [1, 2], ids=["as the host leaves", "as it joins"])
+def test_a_run_that_is_overtaken_between_its_writes_stops_and_says_so(site, ufm, nth):
+    site(*tenants("node1,node2", "node3"))
+    writes_before = len(ufm.writes)
+
+    def overtake(_ufm):
+        if len(ufm.writes) == writes_before + nth:
+            ufm.add(0x12, guid(2))
+
+    ufm.on_change = overtake
+    outcome = site(*tenants("node1", "node2,node3"), allow_disruption=True)
+    assert "Let the other run end" in outcome.findings[-1]["evidence"]
+    assert holders(ufm) == {0x10: [1], 0x11: [3] if nth == 1 else [2, 3], 0x12: [2]}
+
+
+def test_a_run_that_was_overtaken_takes_nothing_away_either(site, ufm):
+    site(*tenants("node1,node2", "node3"))
+    site(*tenants("node1", "node2,node3"), allow_disruption=True, meanwhile=lambda: ufm.add(0x12, guid(2)))
+    assert holders(ufm)[0x10] == [1, 2]
+
+
+def refuse_to_add_to(ufm, key):
+    change = ufm.change
+
+    def unless_it_adds(method, rest, body):
+        if method == "POST" and body["pkey"] == key:
+            raise stand_in.Refused(503)
+        change(method, rest, body)
+
+    ufm.change = unless_it_adds
+
+
+def test_a_host_is_not_put_back_into_a_partition_that_another_has_joined(site, ufm):
+    site(*tenants("node2", "node3"))
+    refuse_to_add_to(ufm, "0x11")
+    site(*tenants("node3", "node2"), allow_disruption=True)
+    assert {key: members for key, members in holders(ufm).items() if members} == {0x10: [3]}
+
+
+def test_a_server_becomes_a_limited_member_before_it_joins_a_tenant(site, ufm):
+    def check(_ufm):
+        assert 1 not in holders(ufm)[0x10] or ufm.members(0x20)[guid(1)] == "limited"
+
+    late = {"name": "late", "pkey": 0x8020, "limited_members": "all"}
+    site(*tenants("node2", "node3"), {**late, "members": "node1"})
+    ufm.on_change = check
+    assert site(*tenants("node1,node2", "node3"), late, allow_disruption=True).pending == []
+    assert holders(ufm)[0x10] == [1, 2]
+
+
+def test_a_tenant_that_no_ledger_has_holds_its_hosts_apart_until_it_is_taken_over(site, ufm):
+    ufm.add(0x12, guid(2), guid(3))
+    outcome = site(*tenants("node2", "node3"), allow_disruption=True)
+    assert (holders(ufm), "no longer meet in UFM's partition 0x8012" in outcome.pending[0]["what"]) == (
+        {0x12: [2, 3]},
+        True,
+    )
+    site(*tenants("node2", "node3"), allow_disruption=True, adopt=True, prune_members=True)
+    assert holders(ufm) == {0x10: [2], 0x11: [3]}
+
+
+def test_a_key_with_one_of_our_interfaces_is_ours_without_any_ledger(site, ufm):
+    ufm.add(0x2, guid(1), guid(2), guid(3))  # The hosts have an interface on it.
+    assert needs(site()) == ["disruption"]
+    site(allow_disruption=True)
+    assert ufm.partitions == {}
+
+
+def test_a_host_waits_while_it_stays_in_a_partition_that_may_be_a_tenants(site, ufm):
+    site({"name": "red", "pkey": 0x8010, "members": "node2"})
+    site({"name": "blue", "pkey": 0x8011, "members": "node2,node3"})
+    assert holders(ufm) == {0x10: [2], 0x11: [3]}
+
+
+def test_our_server_in_anothers_partition_still_joins_ours(site, ufm):
+    ufm.add(0x10, STRANGER, guid(1))
+    site(*tenants("node2", "node3"))
+    assert ufm.members(0x3)[guid(1)] == "full"
+
+
+def test_a_host_does_not_leave_for_a_partition_that_is_anothers(site, ufm):
+    site(*tenants(None, "node2,node3"))
+    ufm.add(0x10, STRANGER)
+    site(*tenants("node2", "node3"), allow_disruption=True)
+    assert ufm.members(0x11).keys() == {guid(2), guid(3)}
+
+
+@pytest.mark.parametrize("consent", [False, True])
+def test_a_limited_run_of_a_model_from_before_the_tenants_promotes_nobody(site, ufm, forget, consent):
+    site(*tenants("node2", None))
+    forget()
+    site({"name": "shared", "pkey": 0x8003}, seen=[3], allow_disruption=consent)
+    assert ufm.members(0x3)[guid(3)] == "limited"
+
+
+def test_a_model_from_before_the_tenants_makes_no_tenants_host_a_keeper(site, kept):
+    site(*tenants("node2", "node3"))
+    site({"name": "shared", "pkey": 0x8003})
+    assert [len(records["main"]["hosts"]) for records in kept.values()] == [3, 1, 1]

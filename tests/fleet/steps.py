@@ -81,7 +81,6 @@ class Steps:
     def change_partitions(self):
         """Yields after each manager's turn."""
         self.step("change_ufm")
-        self.step("keep_ufm_ledger", list(self.state.ufm_records))
         for host in self.hosts_to_change("subnet_manager"):
             self.run_module("subnet_manager", host, "opensm")
             yield
@@ -90,6 +89,8 @@ class Steps:
             for witness in gate.witnesses(self.state, "realign", host):
                 self.check_standby(host, witness)
             self.run_module("realign", host, "opensm")
+        self.step("finish_ufm")
+        self.step("keep_ufm_ledger", [host for host in self.state.ufm_records if host in self.state.surveys])
 
     def check_standby(self, host, witness):
         machines = self.machines

@@ -10,13 +10,13 @@ TENANT_KEYS = {"red": 0x8010, "blue": 0x8011, "green": 0x8012}
 
 
 @contextlib.contextmanager
-def serving_ufm(cluster, after_each_write=lambda: None):
+def serving_ufm(cluster, after_each_write=lambda: None, subnet="default"):
     def sweep(ufm):
-        cluster.start_switch_manager(partitions=ufm.partitions_conf("limited"))
+        cluster.start_switch_manager(subnet, partitions=ufm.partitions_conf("limited"))
         after_each_write()
 
     with stand_in.Ufm(cluster.folder, sweep) as ufm:
-        cluster.start_switch_manager(partitions=ufm.partitions_conf("limited"))
+        cluster.start_switch_manager(subnet, partitions=ufm.partitions_conf("limited"))
         yield ufm
 
 

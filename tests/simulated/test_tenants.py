@@ -178,3 +178,12 @@ def test_a_new_mtu_on_ufm_is_pending_until_the_fabric_shows_it(four):
         ufm.restart()
         assert steps.site(four, wide).report["pending"] == []
         assert four.reaches("node2", "10.30.0.3", mtu=4092)
+
+
+def test_a_tenants_host_that_was_left_a_full_member_fails_site(four):
+    def served_by(members):
+        return with_networks(two_tenants(BEFORE), {"name": "default", "members": members, "limited_members": "all"})
+
+    steps.site(four, served_by("node1,node3"))
+    assert steps.site(four, served_by("node1")).findings() == {("pkey_membership_wrong", "node3")}
+    steps.site(four, served_by("node1"), allow_disruption=True).passed()

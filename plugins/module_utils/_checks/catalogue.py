@@ -267,7 +267,7 @@ _WARNINGS = {
     ),
     "tenant_not_isolated": (
         "A partition that others share lets them reach the tenant's hosts.",
-        "Describe the default partition with a network that has pkey: 0x7fff, and keep tenants limited in shared ones.",
+        "Give a network pkey: 0x7fff, keep tenants limited in shared ones, and keep subnet managers out of tenants.",
     ),
     "pkey_not_in_model": (
         "Its removal still waits, or the partition is somebody else's.",

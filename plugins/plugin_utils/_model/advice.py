@@ -28,5 +28,5 @@ def unread_options(plan: Plan) -> list[Finding]:
 def model_warnings(plan: Plan) -> list[Finding]:
     if plan.partial_inventory:  # A slice does not know the managers, or all of a tenant.
         return []
-    evidence = [leak for plane in plan.planes for leak in leaks(plan.networks, plane.name)]
+    evidence = [leak for plane in plan.planes for leak in leaks(plan.networks, plane.name, plane.subnet_managers)]
     return unread_options(plan) + [finding("tenant_not_isolated", None, None, leak) for leak in evidence]

@@ -31,6 +31,11 @@ class Consent:
     def to_interrupt(self) -> bool:
         return self.allow_reboot or self.allow_disruption
 
+    @property
+    def to_take_over(self) -> bool:
+        """To remove from a UFM what crosses a tenant's boundary, though no ledger says that it is ours."""
+        return self.adopt and self.prune_members and self.allow_disruption
+
 
 @dataclass(frozen=True)
 class HostPlan:

@@ -86,7 +86,7 @@ def limit_tenants(networks: list[Network], managers: set[str], inventory: Invent
         network.members = {host: "limited" if host in tenants else "full" for host in network.members}
 
 
-def leaks(networks: list[Network], plane: str) -> list[str]:
+def leaks(networks: list[Network], plane: str, managers: list[str]) -> list[str]:
     """The ways in which this plane lets others reach a tenant."""
     tenants = tenants_of(networks)
     on_plane = [network for network in networks if network.is_ipoib and network.plane == plane]
@@ -94,6 +94,9 @@ def leaks(networks: list[Network], plane: str) -> list[str]:
     found = []
     if present and not any(network.pkey == DEFAULT_PKEY for network in on_plane):
         found.append(f"the default partition of plane {plane} is open to every port, so {', '.join(present)} too")
+    for name in present if len(present) > 1 and not found else ():
+        if inside := sorted(tenants[name].intersection(managers)):
+            found.append(f"{name_a_few(inside)} of {name} runs a subnet manager, whose port reaches every tenant")
     for network in on_plane:
         levels = {name: {network.members.get(host) for host in tenants[name]} - {None} for name in present}
         inside = [name for name in present if levels[name]]

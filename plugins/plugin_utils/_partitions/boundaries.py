@@ -28,6 +28,19 @@ class Obstacle(NamedTuple):
     until: str | None = None
 
 
+def opens_up(plan: Plan, ownership: Ownership, wanted: Mapping[int, Partition]) -> bool:
+    """Whether a model without tenants ends all keeping apart in a partition, as one from before the tenants would."""
+    if any(network.is_a_tenants for network in plan.networks):
+        return False
+    guids = [guid for known in ownership.recorded.values() for guid in known]
+    for pkey in ownership.old.keys() & wanted.keys():
+        limited = [guid for guid in guids if membership(ownership.old[pkey], guid) == "limited"]
+        levels = {membership(wanted[pkey], guid) for guid in limited if ownership.owners[guid] in plan.hosts}
+        if "full" in levels and "limited" not in levels:
+            return True
+    return False
+
+
 class Boundaries:
     def __init__(
         self,
@@ -40,48 +53,43 @@ class Boundaries:
     ) -> None:
         self.plan, self.plane, self.ownership, self.wanted = plan, plane, ownership, wanted
         self.old = list(ownership.old.values())
+        self.described = {network.partition_key: network for network in ownership.networks if network.pkey}
         self.tenant_keys = tenant_by_key(plan.networks, plane.name)
         self.tenant_hosts = tenant_by_host(plan.networks)
-        self.tenant_count = len(set(self.tenant_hosts.values()))
         self.has_tenants = any(network.is_a_tenants for network in plan.networks)
         self.changing_hands = {partition["pkey"] for partition in self.old if self.changes_hands(partition)}
         self.stayers: dict[str, Obstacle] = {}  # By host, or by GUID where it has none.
         self.closed: dict[int, Obstacle] = {}  # Partitions that take no new full member.
         self.unvacated: dict[int, Obstacle] = {}  # Tenants' partitions that take no new member.
-        self.undemoted: dict[str, Obstacle] = {}  # Hosts that stay full members where they are to be limited ones.
-        self.overreaching: dict[int, dict[str, Obstacle]] = defaultdict(dict)  # By partition and tenant.
+        self.still_full: dict[int, dict[str, Obstacle]] = defaultdict(dict)  # By shared partition, and GUID or keyword.
         for loss, obstacle in kept.items():
-            if loss.member and loss.member not in KEYWORDS and loss.member not in ownership.retired:
+            if loss.member and loss.member not in ownership.retired:
                 self.take_in(loss, loss.member, obstacle.needs or "attention")
-        self.waiting = {**waiting_hosts, **self.contested_hosts(), **self.stayers}
+        # These gain nothing, on any plane.
+        self.held_hosts = {**self.exposed_hosts(), **self.contested_hosts(), **self.stayers}
+        self.waiting = {**waiting_hosts, **self.held_hosts}
 
     def holder(self, guid: str) -> str:
         return self.ownership.owners.get(guid, guid)
 
-    def take_in(self, loss: Loss, guid: str, needs: Needs) -> None:
-        partition, host = self.ownership.old[loss.pkey], self.holder(guid)
+    def take_in(self, loss: Loss, name: str, needs: Needs) -> None:
+        partition, host, network = self.ownership.old[loss.pkey], self.holder(name), self.described.get(loss.pkey)
+        if network and network.members.get(host) == "full":  # Only a port or a function of it is to go.
+            return
         title = f"partition {partition['name']} ({pkey_text(loss.pkey)})"
-        if loss.pkey not in self.tenant_keys and membership(partition, guid) != "limited":
-            until = Obstacle(needs, f"until {host} is no full member of {title}")
-            if loss.stays_limited:
-                self.undemoted[host] = until
-            for tenant in self.tenants_holding(guid):
-                self.overreaching[loss.pkey][tenant] = until
-        if loss.stays_limited or not self.may_be_a_tenants(guid, partition):
+        if loss.pkey in self.wanted and loss.pkey not in self.tenant_keys and membership(partition, name) != "limited":
+            self.still_full[loss.pkey][name] = Obstacle(needs, f"until {host} is no full member of {title}")
+        if name in KEYWORDS or loss.stays_limited or not self.may_be_a_tenants(name, partition):
             return
         until = Obstacle(needs, f"until {host} has left {title}")
         self.stayers.setdefault(host, until)
         if loss.pkey in self.changing_hands:
             self.unvacated.setdefault(loss.pkey, until)
-        # A model without tenants makes everyone a full member, and may only be older than the tenants.
+        # A model without tenants may only be older than they are.
         if not self.has_tenants and loss.pkey not in self.wanted:
             for other in self.old:
-                if membership(other, guid) == "limited":
+                if membership(other, name) == "limited":
                     self.closed.setdefault(other["pkey"], until)
-
-    def tenants_holding(self, guid: str) -> list[str]:
-        old = self.ownership.old
-        return [name for pkey, name in self.tenant_keys.items() if pkey in old and guid in old[pkey]["members"]]
 
     def may_be_a_tenants(self, guid: str, partition: Partition) -> bool:
         """Whether the port may hold this key as a tenant's. No ledger says which keys were, so this errs safely."""
@@ -96,11 +104,11 @@ class Boundaries:
         return self.has_tenants or bool(self.plane.ufm) or is_kept_apart(self.old, guid)
 
     def changes_hands(self, before: Partition) -> bool:
-        """Whether a tenant's key passes to another: it gets another name, or none of its members is to stay."""
+        """Whether a tenant's key passes to another: it gets another name, or none of the tenant's hosts has it yet."""
         if before["pkey"] not in self.tenant_keys:
             return False
-        wanted = self.wanted[before["pkey"]]
-        return before["name"] != wanted["name"] or before["members"].keys().isdisjoint(wanted["members"])
+        network = self.described[before["pkey"]]
+        return before["name"] != network.name or set(map(self.holder, before["members"])).isdisjoint(network.tenant)
 
     def contested_hosts(self) -> dict[str, Obstacle]:
         found = {}
@@ -110,30 +118,40 @@ class Boundaries:
                 found.update(dict.fromkeys(hosts, Obstacle("attention", until)))
         return found
 
-    def would_meet_another_tenant(self, gain: Gain) -> Obstacle | None:
-        """Through a full membership of a shared partition that is still to go: its own, or another tenant's port's."""
-        host = self.holder(gain.member)
-        tenant = self.tenant_hosts.get(host)
-        if not tenant:
-            return None
-        has_others = self.tenant_count > 1 or bool(self.stayers)
-        if gain.pkey in self.tenant_keys and has_others and host in self.undemoted:
-            return self.undemoted[host]
-        for pkey, by_tenant in self.overreaching.items():
-            others = [obstacle for name, obstacle in by_tenant.items() if name != tenant]
-            shared = filter(None, [self.wanted.get(pkey), self.ownership.old[pkey]])
-            if others and any(membership(partition, gain.member) for partition in shared):
-                return others[0]
-        return None
+    def is_in_its_tenant(self, guid: str) -> bool:
+        """A plane without tenants' partitions cannot tell, and takes it that it is."""
+        held = [self.ownership.old[pkey] for pkey in self.tenant_keys if pkey in self.ownership.old]
+        return not self.tenant_keys or any(guid in partition["members"] for partition in held)
 
-    def obstacle(self, gain: Gain) -> Obstacle | None:
-        if gain.member in FOR_ANY_HOST:
-            is_given_anyway = (gain.pkey, gain.level) == (DEFAULT_PKEY, "limited")
-            return None if is_given_anyway else next(iter(self.waiting.values()), None)
-        if gain.member in KEYWORDS or (gain.pkey == DEFAULT_PKEY and (self.plane.ufm or gain.level == "limited")):
+    def exposed_hosts(self) -> dict[str, Obstacle]:
+        """Tenants' hosts that would meet another tenant, through a full membership that is still to go."""
+        if len(set(self.tenant_hosts.values())) < 2 and not self.stayers:
+            return {}
+        found = {}
+        for pkey, members in self.still_full.items():
+            reaching: dict[str | None, Obstacle] = {}  # By the tenant that reaches all others there. None for any port.
+            for name, obstacle in members.items():
+                host = self.holder(name)
+                if name in FOR_ANY_HOST:
+                    reaching[None] = obstacle
+                elif host in self.tenant_hosts:
+                    found[host] = obstacle
+                    if self.is_in_its_tenant(name):
+                        reaching[self.tenant_hosts[host]] = obstacle
+            for host, tenant in self.tenant_hosts.items():
+                is_inside = pkey not in self.described or pkey == DEFAULT_PKEY or host in self.described[pkey].members
+                for other, obstacle in reaching.items():
+                    if other is None or (other != tenant and is_inside):
+                        found.setdefault(host, obstacle)
+        return found
+
+    def obstacle(self, gain: Gain, opening: Obstacle | None) -> Obstacle | None:
+        """`opening` is why a plane that `opens_up` must not yet."""
+        is_given_anyway = gain.pkey == DEFAULT_PKEY and (bool(self.plane.ufm) or gain.level == "limited")
+        if is_given_anyway or (gain.member in KEYWORDS and gain.member not in FOR_ANY_HOST):
             return None
+        if gain.member in FOR_ANY_HOST:
+            return next(iter(self.waiting.values()), opening)
         if obstacle := self.waiting.get(self.holder(gain.member)) or self.unvacated.get(gain.pkey):
             return obstacle
-        if gain.level != "limited" and gain.pkey in self.closed:
-            return self.closed[gain.pkey]
-        return self.would_meet_another_tenant(gain)
+        return None if gain.level == "limited" else self.closed.get(gain.pkey, opening)

@@ -44,11 +44,12 @@ def joined_ledger(plane: Plane, surveys: Mapping[str, Survey]) -> JoinedLedger:
         host: survey["ledgers"][plane.name] for host, survey in surveys.items() if plane.name in survey["ledgers"]
     }
     named = [host for host in plane.subnet_managers if host in by_host]
-    recorded = [host for host in {**dict.fromkeys(named), **by_host} if by_host[host]["recorded"]]
-    sources = [by_host[host] for host in named if host in recorded]
-    in_force = ledger_in_force(plane, surveys, recorded)
-    if not sources:
-        sources = [by_host[host] for host in recorded]
+    recorded = [host for host in named if by_host[host]["recorded"]]
+    is_replaced = not recorded  # Otherwise one that the model no longer names may have missed any change.
+    if is_replaced:
+        recorded = [host for host in by_host if by_host[host]["recorded"]]
+    sources, in_force = [by_host[host] for host in recorded], ledger_in_force(plane, surveys, recorded)
+    if is_replaced:
         sources += [ledger for survey in surveys.values() for ledger in survey["ledgers"].values() if ledger["in_use"]]
         sources += [by_host[host] for host in named]
     result = JoinedLedger(is_current=any(ledger["recorded"] or ledger["in_use"] for ledger in sources))

@@ -11,13 +11,13 @@ from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Partition, Pending, Port, Survey
 from ...module_utils._facts import ports
 from ...module_utils._opensm.partitions import KEYWORDS, completed, first_key, membership, new_partition, open_default
-from ...module_utils._opensm.retention import Loss, copy_of, retain
-from ...module_utils._opensm.withholding import Gain, withhold
+from ...module_utils._opensm.retention import Loss, copy_of, losing_ports, retain
+from ...module_utils._opensm.withholding import Gain, is_kept_apart, withhold
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.tenants import tenant_by_host, tenant_by_key
-from .boundaries import Boundaries, Obstacle
+from .boundaries import Boundaries, Obstacle, opens_up
 from .first_keys import Move, first_key_of, has_addresses, is_first, is_in_use, moves_first_key, moves_into, take_back
 from .ledger import JoinedLedger
 from .ownership import Ownership
@@ -34,6 +34,7 @@ class Circumstances:
     unfit: Collection[str] = ()  # Their interfaces will not change in this run, and so could not follow a first key.
     sets_interfaces: bool = True  # No tag leaves that step out.
     waiting_hosts: Mapping[str, Obstacle] = field(default_factory=dict)  # Their move cannot be made whole.
+    opening: Obstacle | None = None  # Why a plane must not stop keeping its hosts apart.
     foreign_keys: Collection[int] = ()  # These partitions are somebody else's.
 
 
@@ -45,7 +46,7 @@ class Membership:
         self.networks = plan.networks_on(plane)
         self.described = {network.pkey: network for network in self.networks if network.pkey}
         self.ownership = ownership = Ownership(plan, plane, surveys, ledger)
-        self.old = ownership.old
+        self.old, self.tenant_hosts = ownership.old, tenant_by_host(plan.networks)
         unseen = [host for host in plan.hosts if host not in surveys]
         self.may_be_absent = dict.fromkeys(unseen + ([] if plan.consent.prune_members else ownership.not_in_inventory))
         self.connections = {
@@ -59,6 +60,7 @@ class Membership:
         self.unfinished_moves: dict[str, Obstacle] = {}  # By host. On every plane the move must then wait as a whole.
 
         self.wanted = {partition["pkey"]: partition for partition in completed(self.partitions_of_model())}
+        self.opens_up = opens_up(plan, ownership, self.wanted)
         kept = self.keep_what_must_stay()
         if plane.ufm or (plane.subnet_managers and plan.manager == "opensm"):
             self.hold_back_moves()
@@ -91,7 +93,7 @@ class Membership:
     @cached_property
     def undescribed_members(self) -> dict[str, str]:
         """Of a default partition that no network describes: everyone, unless it keeps tenants apart already."""
-        before, tenants = self.old.get(DEFAULT_PKEY), tenant_by_host(self.plan.networks)
+        before, tenants = self.old.get(DEFAULT_PKEY), self.tenant_hosts
         if DEFAULT_PKEY in self.described or not tenants or not before or before["members"].get("ALL") != "limited":
             return dict(OPEN)
         what = (
@@ -150,6 +152,10 @@ class Membership:
             return self.ports_of(self.touched_by(loss))
         return []
 
+    def leaving_hosts(self) -> set[str]:
+        """Those that lose a membership in this run."""
+        return set(map(self.holder, losing_ports(self.ledger.partitions, self.partitions)))
+
     def moving_hosts(self) -> set[str]:
         """Those whose interfaces must follow a first key, once the managers have changed it."""
         return {
@@ -178,9 +184,11 @@ class Membership:
             if (path := self.connections.get(host)) and port["guid"] in path["guids"]
             if int(path["pkey"], 16) | FULL_MEMBER in (DEFAULT_PKEY, loss.pkey, first_key_of(port))
         ]
+        owner = self.ownership.owners.get(loss.member or "")
         return on_a_moving_interface or [
             host
-            for host, path in self.connections.items()
+            for host in ([owner] if owner else self.connections)
+            if (path := self.connections.get(host))
             if not loss.setting and int(path["pkey"], 16) | FULL_MEMBER == loss.pkey
             if loss.member is None or loss.member in path["guids"] or self.is_left_out(loss, path["guids"])
         ]
@@ -231,6 +239,8 @@ class Membership:
         absent = self.absent_losers(loss)
         if not self.takes_access(loss):
             return absent
+        if loss.member in KEYWORDS and self.tenant_hosts:  # It would let in any port at all.
+            return [host for host in absent if host not in self.now.silent]
         return [host for host in absent if host not in self.now.silent or self.could_not_be_named(host, loss.pkey)]
 
     def obstacle(self, loss: Loss) -> Obstacle | None:
@@ -330,8 +340,17 @@ class Membership:
                     take_back(move, partition)
                     self.note_unjoined(move, self.note_kept(move))
 
+    def serves_others(self, loss: Loss) -> bool:
+        """Whether it is one of the site's own hosts in somebody else's partition."""
+        if loss.pkey not in self.now.foreign_keys or not loss.member:
+            return False
+        return self.holder(loss.member) not in self.tenant_hosts and not is_kept_apart(
+            self.ledger.partitions, loss.member
+        )
+
     def hold_back_gains(self, kept: Mapping[Loss, Obstacle]) -> None:
-        boundaries = Boundaries(self.plan, self.plane, self.ownership, self.wanted, kept, self.now.waiting_hosts)
+        ours = {loss: obstacle for loss, obstacle in kept.items() if not self.serves_others(loss)}
+        boundaries = Boundaries(self.plan, self.plane, self.ownership, self.wanted, ours, self.now.waiting_hosts)
 
         def obstacle_to(gain: Gain) -> Obstacle | None:
             host = self.holder(gain.member)
@@ -339,11 +358,14 @@ class Membership:
                 return Obstacle(None)
             if host in self.ledger.hearsay and host not in self.surveys and gain.pkey != DEFAULT_PKEY:
                 return Obstacle("attention", f"for a run that reaches {host}")
-            return boundaries.obstacle(gain)
+            return boundaries.obstacle(gain, self.now.opening if self.opens_up else None)
 
         partitions, withheld = withhold(self.ledger.partitions, self.partitions, lambda gain: not obstacle_to(gain))
         self.partitions = completed(partitions)
-        self.unfinished_moves.update(boundaries.stayers)
+        self.unfinished_moves.update(boundaries.held_hosts)
+        for partition in self.partitions:
+            if partition["pkey"] in boundaries.unvacated:  # By its name the next run tells that it changes hands.
+                partition["name"] = self.old[partition["pkey"]]["name"]
         for gain in withheld:
             obstacle = obstacle_to(gain) or Obstacle(None)
             self.waiting_networks.update(entry.name for entry in self.networks if entry.partition_key == gain.pkey)

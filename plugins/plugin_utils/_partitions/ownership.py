@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ...module_utils._core.errors import FabricError
+from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.shapes import Partition, Survey
 from ...module_utils._facts import ports
 from ...module_utils._sriov.guids import is_function_guid
@@ -38,11 +39,17 @@ def by_present_names(recorded: Mapping[str, list[str]], surveys: Mapping[str, Su
     return {name: sorted(guids) for name, guids in hosts.items()}
 
 
+def without_former_names(recorded: dict[str, list[str]], plan: Plan) -> dict[str, list[str]]:
+    """A ledger of 1.1.0 may have a renamed machine under both names."""
+    current = {guid for host, guids in recorded.items() if host in plan.hosts for guid in guids}
+    return {host: guids for host, guids in recorded.items() if host in plan.hosts or not current.issuperset(guids)}
+
+
 class Ownership:
     def __init__(self, plan: Plan, plane: Plane, surveys: Mapping[str, Survey], ledger: JoinedLedger) -> None:
         self.plan, self.surveys, self.networks = plan, surveys, plan.networks_on(plane)
         self.old = {partition["pkey"]: partition for partition in ledger.partitions}
-        self.recorded = by_present_names(ledger.hosts, surveys)
+        self.recorded = without_former_names(by_present_names(ledger.hosts, surveys), plan)
         self.not_in_inventory = sorted(set(self.recorded) - set(plan.hosts))
         self.hosts: dict[str, list[str]] = {}  # The new ledger's.
         self.guids: dict[tuple[str, str], list[str]] = {}  # By host and network, of the hosts that answered.
@@ -91,7 +98,14 @@ class Ownership:
         known, before = self.hosts[host], self.old.get(network.partition_key)
         if not known:
             self.unknown.add(host)
-        return [guid for guid in known if before and guid in before["members"]] or known
+        has_it = [guid for guid in known if before and guid in before["members"]]
+        return has_it or self.ports_that_move(host, known) or known
+
+    def ports_that_move(self, host: str, known: list[str]) -> list[str]:
+        """Of a host that did not answer: those in the partitions that it is to leave."""
+        joined = {DEFAULT_PKEY, *(network.partition_key for network in self.networks if host in network.members)}
+        left = [partition for pkey, partition in self.old.items() if pkey not in joined]
+        return [guid for guid in known if any(guid in partition["members"] for partition in left)]
 
     def users(self) -> dict[str, set[str]]:
         """By GUID, the hosts that answered and have it in a network. One machine may be in the inventory twice."""

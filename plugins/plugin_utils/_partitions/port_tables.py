@@ -10,11 +10,12 @@ from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.shapes import Partition, Port, Survey
 from ...module_utils._facts.ports import holds_key, network_ports
-from ...module_utils._opensm.partitions import membership, new_partition
+from ...module_utils._opensm.partitions import actual_table, membership, new_partition
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.slices import host_ports
+from .._model.tenants import tenant_by_host
 from .boundaries import Obstacle
 
 
@@ -59,6 +60,21 @@ def hosts_left_in_a_tenant(
                 if pkey not in removable or port["guid"] not in removable[pkey]["members"]:
                     until = f"until the port of {host} has lost {pkey_text(pkey)} of {network.name}"
                     found[host] = Obstacle("attention", until)
+    return found
+
+
+def tenants_left_full(plan: Plan, plane: Plane, surveys: Mapping[str, Survey]) -> list[tuple[str, Port, Network]]:
+    """Where a tenant's port is a full member of a partition in which it is to be kept from the other tenants."""
+    tenants, found = tenant_by_host(plan.networks), []
+    if len(set(tenants.values())) < 2:
+        return []
+    for network in plan.networks_on(plane):
+        for host in tenants.keys() & surveys.keys():
+            if not network.pkey or network.members.get(host) != "limited":
+                continue
+            for port in active_ports(plan, network, host, surveys[host]):
+                if actual_table(port["pkeys"]).get(network.pkey) and not port["runs_subnet_manager"]:
+                    found.append((host, port, network))
     return found
 
 

@@ -11,7 +11,7 @@ from ...module_utils._opensm.partitions import new_partition
 from .._model.planes import Plane
 from .._partitions.ledger import JoinedLedger, joined_ledger
 from .._ufm.reading import read_ufm
-from .._verify.key_checks import KeyCheck, member_findings
+from .._verify.key_checks import key_findings, member_findings
 from .state import RunState
 
 AUDITED = ("site", "drift", "verify")
@@ -46,8 +46,7 @@ def access_findings(state: RunState, surveys: Mapping[str, Survey]) -> list[Find
     """In site and drift, a key that is to go is a pending change too."""
     if state.run.playbook not in AUDITED:
         return []
-    found = []
+    found = key_findings(state.plan, surveys, is_strict=state.run.playbook == "verify")
     for plane in state.plan.planes:
-        found += KeyCheck(state.plan, plane, surveys, is_strict=state.run.playbook == "verify").findings()
         found += stranger_findings(state, plane, surveys)
     return found

@@ -24,6 +24,18 @@ from . import gate, stopping
 from .call import Call, Result
 from .conflicts import address_conflicts
 from .state import Allotment, Partitioning, RunState
+from .step_findings import ufm_failure
+
+WHILE_UNSEEN = Obstacle(
+    "attention", "for a run without --limit in which every plane changes, so that no tenant is left"
+)
+
+
+def why_not_opened(state: RunState) -> Obstacle | None:
+    """Making every limited member a full one cannot be told from a model that is older than the tenants."""
+    if not state.run.consent.allow_disruption:
+        return Obstacle("disruption", "since nobody would be kept apart any more")
+    return None if state.run.is_whole else WHILE_UNSEEN
 
 
 class Coordinator:
@@ -38,6 +50,7 @@ class Coordinator:
             unfit={host for host in self.surveys if not gate.is_fit(state, "host", host)},
             sets_interfaces=state.sets_interfaces,
             waiting_hosts=self.waiting_hosts,
+            opening=why_not_opened(state),
         )
         self.readings: dict[str, UfmReading] = {}
         self.memberships: dict[str, Membership] = {}  # By plane, of those that this run may change.
@@ -47,19 +60,16 @@ class Coordinator:
         self.outcome.pending.append({"what": what, "needs": "attention"})
 
     def note_ufm_failure(self, plane: Plane, error: object) -> None:
-        evidence = f"the partitions of plane {plane.name}: {error}"
-        self.outcome.findings.append(finding("step_failed", None, None, evidence))
+        self.outcome.findings.append(ufm_failure(plane.name, error))
 
     # Which planes may change
 
     def read_ufms(self) -> None:
         for plane in self.plan.planes:
             earlier = self.state.ufm_outcomes.get(plane.name)
-            if earlier and earlier.error:
-                self.note_ufm_failure(plane, earlier.error)
-            elif earlier:
+            if earlier and not earlier.error:
                 self.readings[plane.name] = self.state.ufm_readings[plane.name]
-            elif plane.ufm:
+            elif plane.ufm and not earlier:
                 try:
                     self.state.ufm_readings[plane.name] = read_ufm(self.plan, plane, plane.ufm, self.surveys)
                     self.readings[plane.name] = self.state.ufm_readings[plane.name]
@@ -104,13 +114,21 @@ class Coordinator:
             if name in unstoppable or any(host in self.surveys for host in self.state.run.managers[name]):
                 self.note_pending(f"the subnet managers of plane {name} stay as they are, since {reason}")
 
+    def is_ours(self, plane: Plane) -> bool:
+        return bool(plane.ufm or (plane.subnet_managers and self.plan.manager == "opensm"))
+
     def hosts_held_by(self, plane: Plane) -> dict[str, Obstacle]:
         """Those that may be in another tenant on this plane, without the run being able to take them out."""
         if plane.name in self.memberships:  # Our opensm replaces whole tables. A UFM may not have shown all.
             removable = self.memberships[plane.name].old
-            return port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, removable) if plane.ufm else {}
+            if not plane.ufm:
+                return {}
+            unshown = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, removable)
+            return {**unshown, **self.comparisons[plane.name].bridged}
         held = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, {})
-        if plane.ufm or (plane.subnet_managers and self.plan.manager == "opensm"):
+        for host, _port, network in port_tables.tenants_left_full(self.plan, plane, self.surveys):
+            held[host] = Obstacle("attention", f"until {host} is no full member of {network.name}")
+        if self.is_ours(plane):
             unread = [host for one in self.plan.networks_on(plane) for host in one.tenant if host not in self.surveys]
             held.update(dict.fromkeys(unread, Obstacle("attention", f"for a run that can change plane {plane.name}")))
         return held
@@ -119,17 +137,31 @@ class Coordinator:
         """A move that cannot be made on one plane, or in one of its halves, waits everywhere."""
         for plane in self.plan.planes:
             self.waiting_hosts.update(self.hosts_held_by(plane))
-        known: set[str] = set()
+        is_blind = any(self.is_ours(plane) and plane.name not in self.memberships for plane in self.plan.planes)
+        taken_into_account = (0, self.circumstances.opening)
         while True:
             for membership in self.memberships.values():
                 for host, obstacle in membership.unfinished_moves.items():
                     self.waiting_hosts.setdefault(host, obstacle)
-            if known == set(self.waiting_hosts):
+            opens_up = any(membership.opens_up for membership in self.memberships.values())
+            if opens_up and (is_blind or self.waiting_hosts) and not self.circumstances.opening:
+                self.circumstances = replace(self.circumstances, opening=WHILE_UNSEEN)
+            if taken_into_account == (len(self.waiting_hosts), self.circumstances.opening):
+                self.outcome.keeps_closed = opens_up and bool(self.circumstances.opening)
                 return
-            known = set(self.waiting_hosts)
+            taken_into_account = (len(self.waiting_hosts), self.circumstances.opening)
             for name, membership in self.memberships.items():
                 if name not in self.state.ufm_outcomes or not self.state.ufm_outcomes[name].changes:
                     self.memberships[name] = self.membership_of(membership.plane)
+
+    def planes_of_wide_moves(self) -> set[str]:
+        """Those on which a host loses a membership while it joins a tenant on a UFM that is not the same plane."""
+        leaving = {name: membership.leaving_hosts() for name, membership in self.memberships.items()}
+        planes: set[str] = set()
+        for ufm_plane in self.comparisons:
+            joining = self.memberships[ufm_plane].joining_hosts
+            planes.update(name for name, hosts in leaving.items() if name != ufm_plane and hosts & joining)
+        return planes
 
     # What follows for a plane
 
@@ -236,6 +268,8 @@ class Coordinator:
                 self.memberships[plane.name] = self.membership_of(plane)
         if self.state.run.playbook != "teardown":
             self.make_moves_whole()
+        if self.comparisons and len(self.memberships) > 1:
+            self.outcome.to_leave_first = self.planes_of_wide_moves()
         for name, membership in self.memberships.items():
             if name in self.comparisons:
                 self.change_ufm(self.comparisons[name])

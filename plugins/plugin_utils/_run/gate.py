@@ -374,9 +374,19 @@ def has_its_partitions(state: RunState, plane: str) -> bool:
     if not partitioning:
         return False
     if plane in partitioning.ufm_planes:
-        return not partitioning.ufm_planes[plane] or plane in state.ufm_outcomes
+        outcome = state.ufm_outcomes.get(plane)
+        return not partitioning.ufm_planes[plane] or bool(outcome and not outcome.is_halfway and not outcome.error)
     outdated = [state.hosts[name] for name in state.run.managers.get(plane, []) if name in partitioning.outdated]
     return plane in partitioning.whole_planes and all(has_finished(host, "subnet_manager") for host in outdated)
+
+
+def planes_not_yet_left(state: RunState) -> list[str]:
+    """Those on which a host that is to join a tenant on a UFM may still be in its old one."""
+    failed = [plane for plane, outcome in state.ufm_outcomes.items() if outcome.error]
+    to_leave = state.partitioning.to_leave_first if state.partitioning else set()
+    return failed + [
+        plane for plane in sorted(to_leave - set(state.ufm_outcomes)) if not has_its_partitions(state, plane)
+    ]
 
 
 def keeps_its_old_networks(state: RunState, name: str) -> str | None:

@@ -155,13 +155,18 @@ def account_for_ports(
     return accounting.untested_findings(accounts, list(filter(verdict.is_error, judgement.findings)))
 
 
+def place_of(entry: Finding) -> tuple[str | None, ...]:
+    return entry["code"], entry["host"], entry["port"], entry.get("network")
+
+
 def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judgement:
     surveys = {host: state.surveys[host] for host in hosts if host in state.surveys}
     stale = manager_checks.stale_managers(state.plan, surveys)
     judgement = Judgement()
     if state.test_plan:
         judgement = judge_tests(state, state.test_plan, surveys, {host for entry in stale for host in hosts_of(entry)})
-    judgement.findings += access_findings(state, surveys)
+    traced = {place_of(entry) for entry in judgement.findings if entry["code"] == "pkey_membership_wrong"}
+    judgement.findings += [entry for entry in access_findings(state, surveys) if place_of(entry) not in traced]
     waivers = state.plan.verify.waivers
     faults = [entry for entry in verdict.apply_waivers(judgement.findings, waivers) if entry["code"] in PORT_FAULTS]
     with_a_port_fault = {host for entry in faults if not entry["waived"] for host in hosts_of(entry)}

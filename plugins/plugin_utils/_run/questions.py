@@ -58,6 +58,11 @@ def hosts_for_ufm(state: RunState) -> list[str]:
     return hosts_that_answered(state) if gate.ufm_planes_to_change(state) else NOBODY
 
 
+def hosts_to_finish_ufm(state: RunState) -> list[str]:
+    is_halfway = any(outcome.is_halfway for outcome in state.ufm_outcomes.values())
+    return hosts_that_answered(state) if is_halfway else NOBODY
+
+
 def hosts_for_ufm_ledger(state: RunState) -> list[str]:
     return patterns([host for host in state.ufm_records if host in state.surveys])
 
@@ -79,6 +84,7 @@ FOR_HOSTS: tuple[Callable[..., object], ...] = (
     hosts_to_survey,
     hosts_that_answered,
     hosts_for_ufm,
+    hosts_to_finish_ufm,
     hosts_for_ufm_ledger,
     hosts_to_fail,
 )

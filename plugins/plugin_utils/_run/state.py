@@ -166,6 +166,8 @@ class Partitioning:
     waiting_networks: set[str] = field(default_factory=set)
     moving: set[str] = field(default_factory=set)  # Hosts whose ports get another key at index 0.
     waiting_hosts: dict[str, Obstacle] = field(default_factory=dict)  # Their move cannot be made whole.
+    keeps_closed: bool = False  # The model would end all keeping apart, and that waits.
+    to_leave_first: set[str] = field(default_factory=set)  # Planes that hosts must leave before they join on a UFM.
     whole_planes: set[str] = field(default_factory=set)  # Those whose managers all take part.
     ufm_planes: dict[str, bool] = field(default_factory=dict)  # Those whose UFM was read, and whether it is to change.
     pending: list[Pending] = field(default_factory=list)
@@ -187,6 +189,7 @@ class Allotment:
 class UfmOutcome:
     changes: list[str]  # Those that were made.
     error: str | None
+    is_halfway: bool = False  # Its hosts have left what they must, and wait for the other planes.
 
 
 @dataclass(frozen=True)

@@ -104,10 +104,15 @@ def upgrade_findings(state: RunState) -> list[Finding]:
     return [finding("upgrade_stopped", None, None, evidence, hosts=upgrade.batch)]
 
 
+def ufm_failure(plane: str, error: object) -> Finding:
+    return finding("step_failed", None, None, f"the partitions of plane {plane}: {error}")
+
+
 def partition_findings(state: RunState) -> list[Finding]:
     if not state.partitioning:
         return []
     if state.run.playbook != "drift":
-        return state.partitioning.findings
+        failed = [ufm_failure(plane, outcome.error) for plane, outcome in state.ufm_outcomes.items() if outcome.error]
+        return state.partitioning.findings + failed
     waiting = [finding("drift", None, None, entry["what"]) for entry in state.partitioning.pending]
     return state.partitioning.findings + waiting

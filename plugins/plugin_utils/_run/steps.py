@@ -34,6 +34,7 @@ STEPS: dict[str, Callable[[Call], Result]] = {
         coordinating.coordinate,
         coordinating.note_interfaces_step,
         ufm_step.change_ufm,
+        ufm_step.finish_ufm,
         ufm_step.keep_ufm_ledger,
         testing.schedule_tests,
         testing.run_tests,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...module_utils._core.errors import FabricError
@@ -10,13 +11,13 @@ from .._model.planes import Plane
 from .._model.ufm import Ufm
 from .._ufm import copies, ledger
 from .._ufm.client import Client, UfmPartition
-from .._ufm.comparing import UfmWork, Write
+from .._ufm.comparing import Write
 from .._ufm.writing import Writer
 from . import gate
 from .call import Call, Diff, Result, failure_text
 from .coordinating import work_out
 from .recording import note_unreachable
-from .state import Attempt, UfmOutcome
+from .state import Attempt, RunState, UfmOutcome
 
 
 def as_text(partition: UfmPartition | None) -> str:
@@ -33,36 +34,63 @@ def diff_of(plane: Plane, write: Write) -> Diff:
     return Diff(before_header=title, after_header=title, before=as_text(write.before), after=as_text(write.after))
 
 
-def carry_out(folder: str, plane: Plane, ufm: Ufm, work: UfmWork) -> tuple[list[Write], str | None]:
-    """Give what has changed, and why the rest has not."""
-    writer = Writer(Client(ufm), work)
+def write_to(call: Call, plane: Plane, ufm: Ufm, writing: Callable[[Writer], None]) -> list[Diff]:
+    """Note what has changed, and why the rest has not."""
+    state, work = call.state, call.state.ufm_work[plane.name]
+    writer, is_halfway, error = Writer(Client(ufm), work), writing is Writer.let_all_leave, None
     try:
-        ledger.save(folder, plane.name, ufm.url, work.ledger)
-        writer.carry_out()
-        ledger.save(folder, plane.name, ufm.url, work.final_ledger)
-    except FabricError as error:
-        return writer.done(), str(error)
-    return writer.done(), None
+        if not call.check_mode:
+            ledger.save(state.plan.output_dir, plane.name, ufm.url, work.ledger)
+            writing(writer)
+        if not call.check_mode and not is_halfway:
+            ledger.save(state.plan.output_dir, plane.name, ufm.url, work.final_ledger)
+    except FabricError as failure:
+        error = str(failure)
+    done = work.writes if call.check_mode else writer.done()
+    changes = [f"plane {plane.name}: {work.summary(write)}" for write in done]
+    state.ufm_outcomes = {**state.ufm_outcomes, plane.name: UfmOutcome(changes, error, is_halfway and not error)}
+    return [diff_of(plane, write) for write in done]
+
+
+def choose_records(state: RunState) -> None:
+    ledgers = {}
+    for plane, outcome in state.ufm_outcomes.items():
+        work = state.ufm_work[plane]
+        ledgers[plane] = work.ledger if outcome.error or outcome.is_halfway else work.final_ledger
+    has_tenants = any(network.is_a_tenants for network in state.plan.networks)
+    is_held_back = bool(state.partitioning and (state.partitioning.keeps_closed or state.partitioning.waiting_hosts))
+    state.ufm_records.clear()
+    state.ufm_records.update(
+        copies.records_to_keep(state.plan, dict(state.surveys), ledgers, may_be_stale=is_held_back and not has_tenants)
+    )
 
 
 def change_ufm(call: Call) -> Result:
-    state, diffs, ledgers = call.state, [], {}
+    state, diffs = call.state, []
+    is_in_halves = bool(state.partitioning and state.partitioning.to_leave_first) and not call.check_mode
     for plane in state.plan.planes:
-        if not plane.ufm or plane.name not in gate.ufm_planes_to_change(state):
+        if plane.ufm and plane.name in gate.ufm_planes_to_change(state):
+            diffs += write_to(call, plane, plane.ufm, Writer.let_all_leave if is_in_halves else Writer.carry_out)
+            if state.ufm_outcomes[plane.name].error:  # A move that has failed here must wait on the other planes too.
+                work_out(state)
+    choose_records(state)
+    return {"changed": bool(diffs), "diff": diffs}
+
+
+def finish_ufm(call: Call) -> Result:
+    """Hosts that move on several planes join on a UFM only once they have left on all."""
+    state, diffs = call.state, []
+    unready = gate.planes_not_yet_left(state)
+    for plane in state.plan.planes:
+        outcome = state.ufm_outcomes.get(plane.name)
+        if not plane.ufm or not outcome or not outcome.is_halfway:
             continue
-        work = state.ufm_work[plane.name]
-        done, error = work.writes, None
-        if not call.check_mode:
-            done, error = carry_out(state.plan.output_dir, plane, plane.ufm, work)
-        diffs += [diff_of(plane, write) for write in done]
-        ledgers[plane.name] = work.ledger if error else work.final_ledger
-        outcome = UfmOutcome([f"plane {plane.name}: {work.summary(write)}" for write in done], error)
-        state.ufm_outcomes = {**state.ufm_outcomes, plane.name: outcome}
-        if error:  # A move that has failed here must wait on the other planes too.
-            work_out(state)
-    surveys = dict(state.surveys)
-    for host, records in copies.records_to_keep(state.plan, surveys, ledgers).items():
-        state.ufm_records[host] = records
+        if unready:
+            error = f"nobody has joined a partition, since plane {unready[0]} did not change. Mend that, and run again."
+            state.ufm_outcomes = {**state.ufm_outcomes, plane.name: replace(outcome, error=error)}
+        else:
+            diffs += write_to(call, plane, plane.ufm, Writer.let_all_join)
+    choose_records(state)
     return {"changed": bool(diffs), "diff": diffs}
 
 

@@ -15,6 +15,7 @@ from ...module_utils._sriov.guids import is_function_guid
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.tenants import tenant_by_key
+from .._partitions.boundaries import Obstacle
 from .._partitions.functions import joining_guids
 from .._partitions.ledger import JoinedLedger
 from .._partitions.membership import Circumstances, Membership
@@ -23,6 +24,7 @@ from .client import Member, Qos, UfmPartition, waits_for_restart
 from .copies import keepers
 from .ledger import UfmLedger
 from .reading import UfmReading, model_keys
+from .unrecorded import joining_tenants
 
 Key = TypeVar("Key")
 
@@ -84,11 +86,30 @@ class Comparison:
         aside = {guid for guids in self.set_aside.values() for guid in guids}
         hosts = {host: [guid for guid in guids if guid not in aside] for host, guids in self.ledger.hosts.items()}
         self.known = self.guids_of_the_model()
+        self.bridged: dict[str, Obstacle] = {}  # Hosts that would reach another tenant through a partition not ours.
+        if not is_teardown:
+            self.look_at_the_others()
         self.foreign = [pkey for pkey in self.found if self.is_foreign(pkey)]
         self.ours = {pkey: self.ours_in(pkey, aside) for pkey in self.found}
         held = JoinedLedger([self.as_partition(pkey) for pkey in self.found], hosts, True, self.ledger.hearsay)
         wanted = replace(plan, networks=[]) if is_teardown else plan
         self.membership = Membership(wanted, plane, surveys, held, replace(now, foreign_keys=self.foreign))
+
+    def look_at_the_others(self) -> None:
+        """One that would join two tenants holds their hosts back. If it has only our ports, it can be taken over."""
+        owners = {guid: host for host, guids in self.ledger.hosts.items() for guid in guids}
+        owners.update({guid: host for host, survey in self.surveys.items() for guid in present_guids(survey)})
+        for pkey, partition in self.all_found.items():
+            if pkey in self.found or not (hosts := joining_tenants(self.plan, partition, owners)):
+                continue
+            is_only_ours = self.known.issuperset(partition.members)
+            if is_only_ours and self.plan.consent.to_take_over:
+                self.found[pkey] = partition
+                continue
+            until = f"until {name_a_few(hosts)} no longer meet in UFM's partition {pkey_text(pkey)}"
+            if is_only_ours:
+                until += ", which fabric_adopt, fabric_prune_members and fabric_allow_disruption together remove"
+            self.bridged.update(dict.fromkeys(hosts, Obstacle("attention", until)))
 
     def cards_that_are_gone(self) -> dict[str, list[str]]:
         """By host. A copy may not know that one is now in a host outside this run, so a limited run leaves them be."""
@@ -110,9 +131,8 @@ class Comparison:
         return has_a_stranger and pkey not in self.ledger.members and not self.plan.consent.adopt
 
     def ours_in(self, pkey: int, set_aside: set[str]) -> dict[str, Member]:
-        members, consent = self.found[pkey].members, self.plan.consent
-        takes_all = consent.adopt and consent.prune_members and consent.allow_disruption
-        if takes_all and pkey in tenant_by_key(self.plan.networks, self.plane.name):
+        members = self.found[pkey].members
+        if self.plan.consent.to_take_over and pkey in tenant_by_key(self.plan.networks, self.plane.name):
             return {guid: member for guid, member in members.items() if guid not in set_aside}
         recorded = set(self.ledger.members.get(pkey, []))
         traced = [guid for guid in members if guid in self.known or guid in recorded]

@@ -84,10 +84,13 @@ def joined(
 
 
 def records_to_keep(
-    plan: Plan, surveys: Mapping[str, Survey], ledgers: Mapping[str, UfmLedger]
+    plan: Plan, surveys: Mapping[str, Survey], ledgers: Mapping[str, UfmLedger], may_be_stale: bool
 ) -> dict[str, dict[str, UfmRecord]]:
-    """By host and plane, for the hosts that keep something else now. `ledgers` lacks a UFM that could not be read."""
-    chosen, trusted, outdated = keepers(plan), trusted_hosts(plan), {}
+    """By host and plane, for the hosts that keep something else now. `ledgers` lacks a UFM that could not be read.
+
+    A model that `may_be_stale` does not know who the tenants are, and so makes nobody a keeper.
+    """
+    chosen, trusted, outdated = [] if may_be_stale else keepers(plan), trusted_hosts(plan), {}
     parts = {plane: ledger.parts() for plane, ledger in ledgers.items()}
     has_a_keeper = any(host in surveys for host in chosen)
     for host, survey in surveys.items():

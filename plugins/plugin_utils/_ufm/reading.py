@@ -15,6 +15,7 @@ from .._model.ufm import Ufm
 from . import copies, ledger
 from .client import Client, UfmPartition
 from .ledger import UfmLedger
+from .unrecorded import by_our_interfaces
 
 
 class UfmReading(NamedTuple):
@@ -29,6 +30,7 @@ def model_keys(plan: Plan, plane: Plane) -> dict[int, str]:
 
 def read_ufm(plan: Plan, plane: Plane, ufm: Ufm, surveys: Mapping[str, Survey]) -> UfmReading:
     in_reach = copies.copies_in_reach(plan, plane.name, surveys, ledger.load(plan.output_dir, plane.name, ufm.url))
+    in_reach.append(copies.Copy(by_our_interfaces(plan, surveys, model_keys(plan, plane)), is_trusted=False))
     client = Client(ufm)
     client.probe()
     found = client.read_all()

@@ -35,6 +35,7 @@ def halfway(write: Write) -> UfmPartition | None:
 class Writer:
     def __init__(self, client: Client, work: UfmWork) -> None:
         self.client, self.writes = client, work.writes
+        self.owners = {guid: host for host, guids in work.ledger.hosts.items() for guid in guids}
         self.expected: dict[int, UfmPartition | None] = dict(work.found)
         self.joining = {guid for write in self.writes for guid in gainers(write.before, write.after)}
         self.moving = self.joining & {guid for write in self.writes for guid in gainers(write.after, write.before)}
@@ -70,33 +71,43 @@ class Writer:
             self.write(write.pkey, write.after)
 
     def put_movers_back(self) -> None:
-        """Only while nobody has joined anything: else the partition that they left may be another tenant's by now."""
+        """Not a host that has gained anything, nor into a partition that has: it may be another tenant's by now."""
         found = self.client.read_all()
         self.expected.update({write.pkey: found.get(write.pkey) for write in self.writes})
-        if any(gainers(write.before, found.get(write.pkey)) for write in self.writes):
-            return
         self.refuse_if_overtaken()
+        gained = {write.pkey: gainers(write.before, found.get(write.pkey)) for write in self.writes}
+        if any(guid in levels_in(write.before) for write in self.writes for guid in gained[write.pkey]):
+            return  # A member that was promoted would reach the tenant.
+        arrived = {self.owners.get(guid, guid) for guids in gained.values() for guid in guids}
+        stranded = {guid for guid in self.moving if self.owners.get(guid, guid) not in arrived}
         for pkey, before, _after in self.writes:
             now = found.get(pkey)
-            if before and (lost := self.moving & gainers(now, before)):
+            if before and not gained[pkey] and (lost := stranded & gainers(now, before)):
                 members = {**(now.members if now else {}), **{guid: before.members[guid] for guid in lost}}
                 self.write(pkey, replace(now or before, members=members))
 
-    def carry_out(self) -> None:
+    def let_all_leave(self) -> None:
         self.refuse_if_overtaken()
+        for write in self.writes:
+            self.write(write.pkey, halfway(write))
+
+    def let_all_join(self) -> None:
+        """Also in a later step than `let_all_leave`."""
+        self.expected.update({write.pkey: halfway(write) for write in self.writes})
+        self.refuse_if_overtaken()
+        for write in self.writes:
+            self.join(write)
+        self.refuse_if_overtaken()
+
+    def carry_out(self) -> None:
         try:
-            for write in self.writes:
-                self.write(write.pkey, halfway(write))
-            if self.moving:
-                self.refuse_if_overtaken()
-            for write in self.writes:
-                self.join(write)
+            self.let_all_leave()
+            self.let_all_join()
         except FabricError:
             if self.moving:
                 with contextlib.suppress(FabricError):  # The first error is the one to tell.
                     self.put_movers_back()
             raise
-        self.refuse_if_overtaken()
 
     def done(self) -> list[Write]:
         """What has changed, as far as is known."""

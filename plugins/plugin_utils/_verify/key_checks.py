@@ -19,7 +19,7 @@ from .._model.tenants import tenant_by_host, tenant_by_key
 from .._partitions.first_keys import first_key_of
 from .._partitions.ledger import JoinedLedger
 from .._partitions.ownership import Ownership
-from .._partitions.port_tables import ports_on
+from .._partitions.port_tables import ports_on, tenants_left_full
 
 MOST_MEMBERS_IN_A_FINDING = 16
 
@@ -53,11 +53,11 @@ class KeyCheck:
                 for pkey, is_full in actual_table(port["pkeys"]).items():
                     self.holders[pkey].append(Holder(host, port, is_full))
 
-    def holds_another_tenants_key(self, port: Port, pkey: int) -> bool:
-        tenants = {tenant for key, tenant in self.tenant_keys.items() if holds_key(port, key)}
-        return pkey in self.tenant_keys and len(tenants) > 1
+    def tenants_held(self) -> list[tuple[str, str]]:
+        """Each host with the tenants whose keys it holds here."""
+        return [(one.host, tenant) for pkey, tenant in self.tenant_keys.items() for one in self.holders.get(pkey, [])]
 
-    def of_a_network(self, holder: Holder, network: Network) -> Finding | None:
+    def of_a_network(self, holder: Holder, network: Network, in_two_tenants: set[str]) -> Finding | None:
         if network.everyone or holder.host in network.members:
             return None
         level, key = entitlement(holder, network), pkey_text(network.partition_key)
@@ -67,7 +67,7 @@ class KeyCheck:
             evidence = f"the port holds {key} of {network.name} as a full member"
         else:
             return None
-        is_error = self.is_strict or self.holds_another_tenants_key(holder.port, network.partition_key)
+        is_error = self.is_strict or (network.is_a_tenants and holder.host in in_two_tenants)
         code = "pkey_unexpected" if is_error else "pkey_not_in_model"
         return finding(code, holder.host, label(holder.port), evidence, network=network.name)
 
@@ -92,14 +92,33 @@ class KeyCheck:
             return finding(code, *ends[0], evidence)
         return finding(code, None, None, evidence, hosts=hosts, ports=ends)
 
-    def findings(self) -> list[Finding]:
-        described, found = {network.pkey: network for network in self.networks}, []
+    def findings(self, in_two_tenants: set[str]) -> list[Finding]:
+        described = {network.pkey: network for network in self.networks}
+        found: list[Finding] = []
         for pkey, holders in self.holders.items():
             if pkey in described:
-                found += [entry for holder in holders if (entry := self.of_a_network(holder, described[pkey]))]
+                found += filter(None, (self.of_a_network(one, described[pkey], in_two_tenants) for one in holders))
             elif pkey != DEFAULT_PKEY and (strays := [one for one in holders if not self.is_what_it_uses(one, pkey)]):
                 found.append(self.of_no_network(pkey, strays))
         return found
+
+
+def key_findings(plan: Plan, surveys: Mapping[str, Survey], is_strict: bool) -> list[Finding]:
+    checks, tenants = [KeyCheck(plan, plane, surveys, is_strict) for plane in plan.planes], defaultdict(set)
+    for check in checks:
+        for host, tenant in check.tenants_held():
+            tenants[host].add(tenant)
+    in_two_tenants = {host for host, held in tenants.items() if len(held) > 1}
+    found = [entry for check in checks for entry in check.findings(in_two_tenants)]
+    has_a_boundary = len(set().union(*tenants.values())) > 1
+    for plane in plan.planes if has_a_boundary else ():
+        for host, port, network in tenants_left_full(plan, plane, surveys):
+            if host in tenants:
+                evidence = (
+                    f"the port is a full member of {pkey_text(network.partition_key)}, and so reaches every tenant"
+                )
+                found.append(finding("pkey_membership_wrong", host, label(port), evidence, network=network.name))
+    return found
 
 
 def member_findings(

@@ -1,0 +1,76 @@
+"""Tenants on a fabric of two planes. node1 manages the first, and node2 or a UFM the second."""
+
+import pytest
+from fleet import catalogue, steps
+from fleet.cluster import Cluster
+from fleet.tenancy import on_ufm, serving_ufm
+from stand_ins.ufm import WRITES
+
+SERVED = {"members": "node1,node2", "limited_members": "all"}
+
+
+def model(*networks, second=None):
+    planes = [
+        {"name": "default", "port": "0000:41:00.0", "subnet_managers": ["node1"]},
+        {"name": "storage", "port": "0000:81:00.0", **(second or {"subnet_managers": ["node2"]})},
+    ]
+    return {"fabric_host_number": "name", "fabric_planes": planes, "fabric_networks": list(networks)}
+
+
+def shared(plane, **members):
+    return {"name": f"on-{plane}", "plane": plane, "pkey": "0x7fff", **members}
+
+
+def tenants(plane, red, blue):
+    hosts = {"0x8010": red, "0x8011": blue}
+    return [{"name": f"{plane}{key}", "plane": plane, "pkey": key, "tenant": hosts[key]} for key in hosts]
+
+
+def tables(cluster, name):
+    return [cluster.host(name).pkeys(port) for port in (1, 2)]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    return Cluster(tmp_path, {f"node{number}": catalogue.TWO_SUBNETS for number in range(1, 6)})
+
+
+def test_what_waits_on_one_plane_holds_the_other(cluster):
+    def tenanted(blue, servers):
+        storage = shared("storage", members=servers, limited_members="all")
+        return model(shared("default", **SERVED), storage, *tenants("default", "node3", blue))
+
+    steps.site(cluster, tenanted("node4", "node1,node2,node5")).passed()
+    steps.site(cluster, tenanted("node4,node5", "node1,node2"))
+    assert tables(cluster, "node5") == [[0x7FFF], [0xFFFF]]
+
+    from_before_the_tenants = model(shared("default"), shared("storage"))
+    steps.site(cluster, from_before_the_tenants, ["node2"], allow_disruption=True)
+    cluster.fail("node1", "unreachable")
+    steps.site(cluster, from_before_the_tenants, allow_disruption=True)
+    assert tables(cluster, "node3") == [[0x7FFF, 0x8010], [0x7FFF]]
+
+
+def test_a_host_leaves_on_every_plane_before_it_joins_on_any(cluster):
+    with serving_ufm(cluster, subnet="storage") as ufm:
+
+        def tenanted(red, blue):
+            networks = [*tenants("default", red, blue), *tenants("storage", red, blue)]
+            second = {"ufm": on_ufm(ufm)["fabric_planes"][0]["ufm"]}
+            return model(
+                shared("default", **SERVED), shared("storage", limited_members="all"), *networks, second=second
+            )
+
+        moved = tenanted("node3", "node4,node5")
+        steps.site(cluster, tenanted("node3,node4", "node5")).passed()
+        ufm.fail(503, WRITES)
+        steps.site(cluster, moved, allow_disruption=True).refused("HTTP 503")
+        assert tables(cluster, "node4") == [[0x7FFF, 0x8010]] * 2
+
+        ufm.faults.clear()
+        cluster.fail("node1", "command", command="systemctl reload", times=1)
+        steps.site(cluster, moved, allow_disruption=True).refused("since plane default did not change")
+        assert tables(cluster, "node4") == [[0x7FFF, 0x8010], [0x7FFF]]
+
+        cluster.play("site", moved, allow_disruption=True).passed()
+        assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
