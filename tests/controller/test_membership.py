@@ -42,7 +42,7 @@ def test_a_member_goes_only_with_consent_in_a_run_that_reaches_it(plan, model, s
 
 
 def test_a_host_that_left_the_inventory_goes_only_when_pruned(plan):
-    assert members(plan({**MODEL, "fabric_allow_disruption": True}, TWO_HOSTS), [1, 2])[0] == EVERYONE
+    assert members(plan({**MODEL, "fabric_allow_disruption": True}, TWO_HOSTS), [1, 2]) == (EVERYONE, [])
     assert members(plan({**MODEL, "fabric_prune_members": True}, TWO_HOSTS), [1, 2])[0] == EVERYONE - {guid(3)}
 
 

@@ -235,18 +235,21 @@ def holders(ufm):
     return {pkey: sorted(int(member[-5]) for member in ufm.members(pkey)) for pkey in ufm.partitions if pkey >= 0x10}
 
 
-def never_in_both(ufm):
-    assert set(holders(ufm).get(0x10, [])).isdisjoint(holders(ufm).get(0x11, [])), ufm.writes
+def after_each_write(ufm, look):
+    """Gives a list of what `look` has seen. An assertion would be lost in the server's thread."""
+    seen = []
+    ufm.on_change = lambda _ufm: seen.append(look())
+    return seen
 
 
 @pytest.mark.parametrize("flags", [{}, FIRST], ids=["", "index 0"])
 def test_two_hosts_trade_tenants_and_are_never_in_both(site, ufm, flags):
     site(*tenants("node2", "node3", **flags), allow_disruption=True)
-    ufm.on_change = never_in_both
+    in_both = after_each_write(ufm, lambda: set(holders(ufm).get(0x10, [])) & set(holders(ufm).get(0x11, [])))
     assert set(needs(site(*tenants("node3", "node2", **flags)))) == {"disruption"}
     assert holders(ufm) == {0x10: [2], 0x11: [3]}
     assert site(*tenants("node3", "node2", **flags), allow_disruption=True).pending == []
-    assert holders(ufm) == {0x10: [3], 0x11: [2]}
+    assert (holders(ufm), len(in_both) > 3, any(in_both)) == ({0x10: [3], 0x11: [2]}, True, False)
 
 
 @pytest.mark.parametrize("request_start", ["DELETE", "POST"])
@@ -417,14 +420,11 @@ def test_a_host_is_not_put_back_into_a_partition_that_another_has_joined(site, u
 
 
 def test_a_server_becomes_a_limited_member_before_it_joins_a_tenant(site, ufm):
-    def check(_ufm):
-        assert 1 not in holders(ufm)[0x10] or ufm.members(0x20)[guid(1)] == "limited"
-
     late = {"name": "late", "pkey": 0x8020, "limited_members": "all"}
     site(*tenants("node2", "node3"), {**late, "members": "node1"})
-    ufm.on_change = check
+    states = after_each_write(ufm, lambda: (1 in holders(ufm)[0x10], ufm.members(0x20)[guid(1)]))
     assert site(*tenants("node1,node2", "node3"), late, allow_disruption=True).pending == []
-    assert holders(ufm)[0x10] == [1, 2]
+    assert (states[-1], (True, "full") in states) == ((True, "limited"), False)
 
 
 def test_a_tenant_that_no_ledger_has_holds_its_hosts_apart_until_it_is_taken_over(site, ufm):
@@ -455,6 +455,12 @@ def test_our_server_in_anothers_partition_still_joins_ours(site, ufm):
     ufm.add(0x10, STRANGER, guid(1))
     site(*tenants("node2", "node3"))
     assert ufm.members(0x3)[guid(1)] == "full"
+
+
+def test_a_host_that_cannot_be_taken_out_of_anothers_partition_joins_no_second_tenant(site, ufm):
+    ufm.add(0x10, STRANGER, guid(3))
+    site(*tenants("node2", "node3"), allow_disruption=True)
+    assert 0x11 not in ufm.partitions
 
 
 def test_a_host_does_not_leave_for_a_partition_that_is_anothers(site, ufm):

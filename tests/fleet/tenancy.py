@@ -11,13 +11,20 @@ TENANT_KEYS = {"red": 0x8010, "blue": 0x8011, "green": 0x8012}
 
 @contextlib.contextmanager
 def serving_ufm(cluster, after_each_write=lambda: None, subnet="default"):
+    failures = []  # Of `after_each_write`, which runs in the server's thread.
+
     def sweep(ufm):
         cluster.start_switch_manager(subnet, partitions=ufm.partitions_conf("limited"))
-        after_each_write()
+        try:
+            after_each_write()
+        except AssertionError as failure:
+            failures.append(failure)
 
     with stand_in.Ufm(cluster.folder, sweep) as ufm:
         cluster.start_switch_manager(subnet, partitions=ufm.partitions_conf("limited"))
         yield ufm
+    if failures:
+        raise failures[0]
 
 
 def on_ufm(ufm):
