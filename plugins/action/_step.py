@@ -12,7 +12,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
 
 from ..plugin_utils._model.inventory import Inventory
-from ..plugin_utils._run import ansible_glue, old_python
+from ..plugin_utils._run import ansible_glue, old_python, under_mitogen
 from ..plugin_utils._run.call import Arguments, Call, Result
 from ..plugin_utils._run.forking import prepare_for_forks
 from ..plugin_utils._run.host_variables import plain
@@ -39,15 +39,19 @@ class ActionModule(ansible_glue.DiscreetAction):
         return {"failed_action": str(action), "failed_result": cast("Result", plain(result))}
 
     def run_shell(self, script: str) -> str:
+        self._connection.close()  # Mitogen's would answer with the module's failure again.
         return str(self._low_level_execute_command(script, sudoable=False)["stdout"])
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
+        under_mitogen.make_safe(task_vars, self._task.delegate_to)
 
         def attempt(module: str, options: Mapping[str, object], python: str | None = None) -> Result:
             if python:
                 task_vars["ansible_facts"] = {**task_vars["ansible_facts"], "discovered_interpreter_python": python}
-            result = self._execute_module(f"fabricops.rdma.{module}", dict(options), task_vars=task_vars)
+                self._connection.close()  # Mitogen's would go on with the Python that it has started.
+            name = f"fabricops.rdma.{module}"
+            result = old_python.as_result(lambda: self._execute_module(name, dict(options), task_vars=task_vars))
             # The quickest way to drop Ansible's wrappers from a large result.
             data = {key: value for key, value in result.items() if key not in NOT_DATA}
             return cast("Result", json.loads(json.dumps(data, default=str)))

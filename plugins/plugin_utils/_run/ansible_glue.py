@@ -17,6 +17,7 @@ from .host_variables import Untemplated, VariableReader, plain
 from .literals import with_keys_as_written
 from .recording import begin_attempt, finish_attempts
 from .state import Runs, RunState, Stage
+from .under_mitogen import make_safe
 
 
 def find_run(variables: Untemplated, templar: Any) -> RunState:
@@ -72,6 +73,7 @@ class RecordedAction(DiscreetAction):
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         self._task.args = with_keys_as_written(self._task.args)
+        make_safe(task_vars, self._task.delegate_to)
         if "_fabric_stage" not in task_vars:
             return fit_to_show(self.change(tmp, task_vars))
         stage, host = cast(Stage, plain(task_vars["_fabric_stage"])), str(plain(task_vars["inventory_hostname"]))

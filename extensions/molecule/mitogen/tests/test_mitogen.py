@@ -76,9 +76,10 @@ def test_drift_and_discover_read_the_hosts():
     play("discover", None).passed()
 
 
-def test_a_change_outlasts_its_connection(login):
+def test_a_change_outlasts_its_connection_although_mitogen_is_told_to_fork(login):
     group = {"root": "rdma", "admin": "adm"}[login["ansible_user"]]
     model = {**MODEL, "fabric_udev": {"umad_group": group}, "hosts": {"node2": login}}
+    model["mitogen_task_isolation"] = "fork"
     put("node2", "/usr/local/sbin/udevadm", SLOW_UDEVADM, "755")
     playbooks.set_model(model)
     process = playbooks.start("site", "--limit", "node2")
@@ -111,6 +112,17 @@ def test_a_dead_host_is_reported_and_the_other_goes_on():
         run = play("verify", MODEL).refused()
     assert ("host_unreachable", "node2") in run.findings()
     assert run.report["hosts"]["node1"]["ports"]
+
+
+def test_a_standby_is_asked_with_its_own_python():
+    model = {**MODEL, "fabric_subnet_managers": list(PAIR)}
+    play("site", model, allow_disruption=True).passed()
+    sh("node1", "ln -s /usr/bin/python3 /usr/local/bin/python3.13")  # Discovery prefers it, and node2 lacks it.
+    discovering = {guest: {"ansible_python_interpreter": "auto_silent"} for guest in PAIR}
+    changed = {**model, "hosts": discovering, "fabric_memlock": 4194304}
+    run = play("site", changed, allow_disruption=True).passed()
+    assert "[node1 -> node2" in run.text
+    assert run.changed == set(PAIR)
 
 
 def test_teardown_removes_what_was_made():
