@@ -31,6 +31,7 @@ EXAMPLES = r"""
     modules: {udev_rules: {}, memlock: {}}
 """
 
+# Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import answer
 from ..module_utils._drift.together import OPTIONS, change_each

@@ -139,6 +139,7 @@ configuration:
   type: dict
 """
 
+# Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import answer
 from ..module_utils._drift.audit import OPTIONS, audit

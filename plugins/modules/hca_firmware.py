@@ -68,6 +68,7 @@ RETURN = r"""
 # Only the results that the notes describe.
 """
 
+# Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import manage
 from ..module_utils._hca_firmware.compare import compare

@@ -169,6 +169,7 @@ build:
 # Mitogen sends a file when it is imported, and in the middle of an install the connection may be gone.
 from ansible.module_utils import urls  # noqa: F401  # pylint: disable=unused-import
 
+# Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import manage
 from ..module_utils._stack.compare import compare

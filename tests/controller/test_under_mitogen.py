@@ -1,11 +1,13 @@
 """What Mitogen is kept from doing. Scenario mitogen shows each on the real one."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
 from ansible.errors import AnsibleConnectionFailure
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.loader import connection_loader
+from lab.places import PROJECT
 
 from plugins.action.ipoib import ActionModule
 from plugins.plugin_utils._run.under_mitogen import make_safe
@@ -40,3 +42,10 @@ def test_a_change_is_confirmed_only_by_a_login_that_shares_no_connection(admits_
     action._low_level_execute_command = execute
     assert action.confirm("/run/unconfirmed") == admits_new_logins
     assert connection.get_option("ssh_extra_args") == "-o ControlPath=/run/shared"
+
+
+@pytest.mark.parametrize("path", sorted(PROJECT.glob("plugins/modules/*.py")), ids=lambda path: path.stem)
+def test_mitogen_takes_each_module_for_python(path):
+    """It would run any other as a script, in which the imports fail. The pattern is its NewStylePlanner's."""
+    source = path.read_text()
+    assert "def main(" not in source or re.search(r"from ansible(?:_collections|\.module_utils)\.", source)
