@@ -9,6 +9,7 @@ from fleet.surveys import survey, surveyed_run
 
 from plugins.plugin_utils._partitions.port_tables import ChangeOfNetworks
 from plugins.plugin_utils._run import gate
+from plugins.plugin_utils._run.coordinating import Coordinator
 from plugins.plugin_utils._run.orders import orders
 from plugins.plugin_utils._run.state import Allotment, Attempt, Partitioning
 
@@ -91,3 +92,11 @@ def test_a_host_gives_up_its_old_network_only_once_it_can_have_the_new(run, atte
     state.hosts["node1"] = replace(state.hosts["node1"], attempts=made)
     state.allotments["node3"] = Allotment(change_of_networks=ChangeOfNetworks(["red"], {"storage": "default"}))
     assert [consent_in(state, "ipoib", host)["ipoib"] for host in ("node2", "node3")] == [True, may_leave]
+
+
+def test_a_host_whose_interfaces_are_refused_could_not_follow_a_first_key(run):
+    state = run(CONSENTING)
+    host = state.hosts["node3"]
+    drift = {"ipoib": {**DUE, "changes": [], "error": "it cannot"}}
+    state.hosts["node3"] = replace(host, sighting=replace(host.sighting, drift=drift))
+    assert Coordinator(state).circumstances.unfit == {"node3"}
