@@ -42,3 +42,6 @@ bugfixes:
   - An empty ``fabric_subnet_managers`` stops no running subnet manager until another answers.
   - A new MTU, rate or service level on UFM is pending until the fabric shows it.
   - "``teardown`` removes the model's partitions from UFM without a ledger too, and fails if one stays."
+release_summary: >-
+  Access fails closed: no half-made change lets one tenant reach another, and UFM needs no folder on the controller.
+  Read the breaking changes before the first run; ``plan`` finds those that concern the model.
