@@ -167,17 +167,18 @@ def test_on_ufm_each_job_may_start_with_an_empty_folder(four):
         assert four.host("node2").read("/var/lib/fabricops-rdma/ufm-ledger.json") is None
 
 
-def test_a_new_mtu_on_ufm_is_pending_until_the_fabric_shows_it(four):
+@pytest.mark.parametrize("qos", [{"mtu": 4092}, {"rate_gbps": 100}], ids=["mtu", "rate"])
+def test_a_new_qos_on_ufm_is_pending_until_the_fabric_shows_it(four, qos):
     with serving_ufm(four) as ufm:
         steps.site(four, two_tenants(BEFORE, ufm)).passed()
-        wide = with_networks(two_tenants(BEFORE, ufm), {"name": "red", "mtu": 4092})
+        wide = with_networks(two_tenants(BEFORE, ufm), {"name": "red", **qos})
         for _run in range(2):
             shutil.rmtree(four.output)
             assert "until UFM restarts" in steps.site(four, wide, allow_disruption=True).pending("attention")
         assert four.reaches("node2", "10.30.0.3", mtu=2044)
         ufm.restart()
         assert steps.site(four, wide).report["pending"] == []
-        assert four.reaches("node2", "10.30.0.3", mtu=4092)
+        assert four.reaches("node2", "10.30.0.3", mtu=qos.get("mtu", 2044))
 
 
 def test_a_tenants_host_that_was_left_a_full_member_fails_site(four):

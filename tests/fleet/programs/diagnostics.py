@@ -4,7 +4,7 @@ from .. import subnet
 from ..errors import Exit, Unsimulated
 from . import counters
 from .arguments import read
-from .partitions_conf import FULL_MEMBER
+from .partitions_conf import FULL_MEMBER, GBPS_FROM_CODE_2
 
 
 def port_of_device(host, device, number="1"):
@@ -123,7 +123,9 @@ def saquery(host, arguments):
     if not group:
         return ""
     exactly, code = 0x80, group.mtu.bit_length() - 8
-    return f"MCMember Record dump:\n\t\tMGID....................{options['--mgid']}\n\t\tmtu....{exactly | code:#x}\n"
+    rate = GBPS_FROM_CODE_2.index(group.gbps) + 2
+    fields = {"MGID": options["--mgid"], "mtu": hex(exactly | code), "rate": hex(exactly | rate)}
+    return "MCMember Record dump:\n" + "".join(f"\t\t{name:.<24}{value}\n" for name, value in fields.items())
 
 
 def smpquery(host, arguments):
