@@ -242,7 +242,6 @@ releases:
         take ``thresholds``, and groups ``fabric_thresholds``.
       - A network's ``zone`` puts its interfaces into a firewalld zone, on every back
         end.
-      - The playbooks work under Mitogen's strategy.
       - A plane may name a ``ufm``, which then gets its partitions over REST.
       - A run has fewer tasks and costs the controller less. ``verify`` takes the
         same number of executions at any size, and needs TCP ports 18515 to 18579
@@ -263,6 +262,7 @@ releases:
         is missing.
       - The playbooks use a newer Python that is installed where the default one is
         too old, or name the package.
+      - The playbooks work under Mitogen's strategy.
       - The roles' variables take the model's spellings. Null leaves a module out.
       - The summary and the reports say what changed on which hosts, which subnet
         managers were restarted, and the first differing line of a drifted file.
@@ -384,3 +384,185 @@ releases:
         name: _options
         namespace: null
     release_date: '2026-12-31'
+  2.0.0:
+    changes:
+      breaking_changes:
+      - 'A ``fabric_host_number`` or ``offset`` that YAML reads as octal is refused.
+        To upgrade without renumbering, run ``plan`` and write the value that it gives
+        for keeping the addresses, as in ``fabric_host_number: 8`` for ``010``. The
+        warning ``number_ambiguous`` is no longer given, and a waiver may still name
+        it.'
+      - 'A ``pkey`` of four digits without ``0x``, or with a leading zero, is refused
+        in the model and in every module. It was read as decimal or octal. To upgrade,
+        run ``plan`` and write the line that it gives. To keep the partition that
+        you have, take the decimal reading (the octal one for an unquoted ``0010``),
+        as in ``pkey: "0x03e9"`` for ``1001``.'
+      - A change of a port's first key waits in a run that skips the tag ``ipoib``,
+        such as the first step of the workflow in slices. Make such a change with
+        an unsliced ``site``.
+      - 'Beside tenants, a host that is in no tenant and is no subnet manager no longer
+        becomes a full member of a network that has a ``pkey`` and names no members:
+        ``plan`` and every other playbook refuse the model. To upgrade, run ``plan``,
+        and add the line that it gives to each such network, such as ``members: "heads,storage",
+        limited_members: all``. With the same hosts named, no port changes.'
+      - In a model without tenants, making all limited members of a partition full
+        ones needs ``fabric_allow_disruption`` and a run without ``--limit``, since
+        a checkout from before the tenants looks the same. Give both for such a change.
+      - On UFM, a run with ``--limit`` that has no earlier ``fabric-output`` adds
+        a host to a partition only if the limit has one of the ledger's keepers or
+        a member of that partition. The summary names the hosts to add.
+      - Two networks on one plane whose ``tenant`` names different groups are two
+        tenants, even while the groups have the same hosts. To upgrade a model in
+        which they are one tenant's, name the same group in both.
+      - '``plan`` refuses a port whose name is a typing slip away from one in ``fabric_ports``.
+        If an interface really has that name, add it to ``fabric_ports``, as in ``Storage:
+        Storage``.'
+      - 'hosts_file - changing or removing a name, also by ``state: absent``, waits
+        for consent and is returned as pending. To upgrade, give your own tasks and
+        ``ipoib_hosts_file`` ``allow_disruption: true``. The playbooks take ``fabric_allow_disruption``.'
+      - opensm - adding a port to a partition with ``indx0`` on a running subnet manager
+        needs ``allow_disruption``, as in the playbooks. Add that option to a task
+        that does so.
+      bugfixes:
+      - A caller without the run's secret no longer holds up the tests at a host's
+        listener.
+      - A disk that filled in the middle of a change defeated its rollback. Each file
+        that a change replaces or removes now keeps a hidden second name until the
+        change ends, so putting it back needs no free space. A disk that was full
+        from the start no longer gives "Restoring the previous state failed too".
+      - A host that cannot have ``ib0.ffff``, as under wicked or with too long an
+        interface name, was refused only after ``indx0`` had cut it off from the default
+        partition's network. That is now refused before the key moves. The ``ipoib``
+        module refuses ``exact_pkey`` there.
+      - A host that moves keeps its old interface when UFM or a subnet manager fails,
+        when a tag skips the managers, and in a job slice.
+      - A model with a template no longer prints a deprecation warning, nor needs
+        a method that ansible-core 2.23 removes.
+      - A new MTU, rate or service level on UFM is pending until the fabric shows
+        it.
+      - A port that no host with working drivers has stops ``site`` and ``upgrade``
+        before any host changes. A host that has lost a card still fails alone.
+      - A port that waits to join its network's partition is untested, and no longer
+        proven.
+      - After a ``verify`` that was cut off, the test listener and ``ibping``'s servers
+        end within ten minutes. In a large fleet they stayed for days.
+      - An empty ``fabric_subnet_managers`` stops no running subnet manager until
+        another answers.
+      - NetworkManager's unit that makes ``ib0.ffff`` at boot never started on a port that udev
+        renames, and did not activate the child that it made.
+      - Playbooks that contact hosts fail with ``--skip-tags always``, and with ``--start-at-task``
+        at one of their later tasks. They did nothing, and passed.
+      - UFM - a new partition has its MTU, rate and service level before its broadcast
+        group is made. Before, the group could keep UFM's 2 kB and 2.5 Gb/s until
+        UFM restarted, and a creation that failed halfway needed consent to finish.
+      - UFM - members are added and removed by name, and a partition counts as missing
+        only if the listing lacks it too. Before, a wrong or partial answer, or another
+        writer, could make a run delete members that it had not seen.
+      - Under Mitogen with a ``ControlPath`` in the ssh configuration, a change of
+        the interface that carries Ansible was confirmed through the old connection,
+        and so stayed although it blocked new logins. Confirming now takes a new login.
+      - Under Mitogen, a standby subnet manager was asked with the Python that had
+        been discovered on its master, and a Python that is too old gave a traceback.
+        A newer one is now looked for, or the remedy is named.
+      - Under ifupdown2, ``ib0.ffff`` came back from a boot in datagram mode although
+        its network is connected.
+      - Under netplan, a bond on the default partition could not be set up once one
+        of its ports had another key at index 0.
+      - Under systemd-networkd and netplan, a bond could come back from a boot without
+        its addresses or routes. A bond with fixed addresses now ignores IPv6 router
+        advertisements, whose DHCPv6 client was the cause.
+      - With ``any_errors_fatal``, a failed host no longer fails the sound ones with
+        a KeyError. They finish, and the report blames that host.
+      - 'With ``mitogen_task_isolation: fork``, a dropped connection killed a change
+        halfway. The collection''s modules are no longer forked.'
+      - With another key at index 0, an ifupdown host lost the default partition's
+        network at a boot, unless the subnet manager had configured its port before
+        ``ifup`` ran. A unit now makes ``ib0.ffff`` whenever the manager comes. The
+        next ``site`` installs it, with no interruption.
+      - '``teardown`` removes the model''s partitions from UFM without a ledger too,
+        and fails if one stays.'
+      - health_check - NHC no longer resumes a faulty node because the check could
+        not finish.
+      - health_check - a burst of symbol errors drains a node only above 120 in an
+        hour.
+      - health_check - a network is judged as the ``ipoib`` module last set it up
+        where the check was told otherwise, so neither renumbering with ``--tags ipoib``
+        nor a pending change drains a sound node. A wrong membership is only a warning
+        there.
+      - health_check - adding, removing or renaming a network no longer resumes a
+        node that was drained for another fault.
+      - health_check - drops of a link that is up again count against the limit of
+        a tenth, so work on the switches no longer leaves every node drained.
+      - health_check - the limit of a tenth holds under NHC too. It needs ``sinfo``
+        on the node.
+      - health_check, verify - outside a traffic test, receive errors and link recoveries
+        are only a warning.
+      - job_config - ``NCCL_IB_PKEY`` no longer names another partition after a reboot,
+        or after the subnet manager has reordered the ports' keys. The new ``fabricops-rdma-nccl-key.service``
+        corrects it, and makes jobs fail while no index is right.
+      - rdma_stack - a cached build that is unsigned, or signed with another certificate,
+        is no longer installed where a signed one is asked for.
+      - rdma_stack - under Secure Boot, the installed modules' signatures are read
+        before a restart or reboot, and a driver that the kernel would reject fails
+        the host.
+      - site - a name in ``/etc/hosts`` no longer gets an address that its host does
+        not have, and no longer moves to another network without consent.
+      - site, plan - the names of a host that the inventory lacks stay in ``/etc/hosts``
+        and in ``fabric-output/names`` until ``fabric_prune_members``.
+      minor_changes:
+      - A port that holds two tenants' keys, or a tenant's port that is a full member beside another tenant, fails ``site``
+        too. One run with ``fabric_allow_disruption`` finishes what 1.1.0 left half made.
+      - A tenant whose group exists and is empty is a tenant with no hosts.
+      - UFM - `fingerprint` pins its certificate, for one that is self-signed or made
+        out to another name.
+      - UFM's ledger is kept on the hosts, so a job needs no ``fabric-output`` of
+        an earlier one. The first ``site`` copies ``ufm-<plane>.json`` of 1.1.0 there;
+        if you have that file, keep it until then.
+      - '``site``, ``drift`` and ``verify`` name keys and tenants'' members that the
+        model does not account for, with the warnings ``pkey_not_in_model``, ``member_not_in_model``
+        and ``partitions_unread``. ``verify`` reads UFM for that.'
+      - link_test - ``idle_limit`` ends the servers when their run gives no sign of
+        life.
+      - opensm - the new option ``instances[].ledger_checksum`` takes the ``checksum``
+        that ``drift_info`` returns with each ledger.
+      release_summary: 'Access fails closed: no half-made change lets one tenant reach
+        another, and UFM needs no folder on the controller. Read the breaking changes
+        before the first run; ``plan`` finds those that concern the model.'
+      security_fixes:
+      - A password or token in a URL of ``rdma_stack``, ``hca_firmware`` or ``drift_info``
+        no longer shows in Ansible's verbose output or in the host's journal. One
+        with a ``/`` in a firmware image's or a signing key's URL is refused, as in
+        the others.
+      - A run that is killed no longer leaves opensm's keys, UFM's token or a URL's
+        password in Ansible's temporary folder on the controller. The run's state
+        is encrypted there, under a key that is only in memory.
+      - A subnet manager takes only partitions that were worked out from the ledger
+        that it has now, so overlapping runs delete no member.
+      - An older ledger on another subnet manager no longer brings back a membership
+        that was taken away.
+      - No half-made change lets one tenant reach another. A host that still holds
+        a tenant's key gains nothing, a move is one step, a model from before the
+        tenants promotes nobody, and a closed default partition stays closed.
+      - On UFM, a partition that the ledger lacks and that has any unknown port needs
+        ``fabric_adopt``.
+      - UFM - in a partition, nobody is added or promoted until UFM shows the removals
+        and demotions.
+      - With consent a host loses a membership whether or not it answers, and a renamed
+        machine is known by its GUID.
+    fragments:
+    - ambiguous-numbers.yml
+    - boundaries.yml
+    - command-lines.yml
+    - first-key-at-boot.yml
+    - full-disk.yml
+    - host-names.yml
+    - misnamed-ports.yml
+    - mitogen.yml
+    - nccl-key-index.yml
+    - secrets.yml
+    - signed-builds.yml
+    - standing-check.yml
+    - templating.yml
+    - test-servers.yml
+    - ufm-requests.yml
+    release_date: '2027-01-02'
