@@ -37,8 +37,8 @@ def worked_out(plan, before=None, unread=(), cards=None, **circumstances):
     return Membership(plan, plan.planes[0], surveys, ledger, Circumstances(**circumstances))
 
 
-def running(tenants=BEFORE, shared=(SHARED,), **variables):
-    return worked_out(plan_of(tenants, shared, allow_disruption=True, **variables))
+def running(tenants=None, shared=(SHARED,), **variables):
+    return worked_out(plan_of(BEFORE if tenants is None else tenants, shared, allow_disruption=True, **variables))
 
 
 def keys(membership, number):
@@ -299,3 +299,10 @@ def test_a_former_master_that_returns_brings_nothing_back():
         ledger = {"partitions": held.partitions, "hosts": held.hosts, "recorded": True, "in_use": False}
         surveys[host]["ledgers"] = {"default": ledger}
     assert joined_ledger(plan.planes[0], surveys).partitions == new.partitions
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_host_whose_interfaces_are_refused_gets_no_first_key_but_may_lose_one(is_new):
+    before, after = ({}, FIRST) if is_new else (FIRST, {})
+    changed = worked_out(plan_of(BEFORE, flags=after, allow_disruption=True), running(flags=before), refusing=["node3"])
+    assert changed.partitions[1]["flags"] == {}

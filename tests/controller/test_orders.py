@@ -99,4 +99,4 @@ def test_a_host_whose_interfaces_are_refused_could_not_follow_a_first_key(run):
     host = state.hosts["node3"]
     drift = {"ipoib": {**DUE, "changes": [], "error": "it cannot"}}
     state.hosts["node3"] = replace(host, sighting=replace(host.sighting, drift=drift))
-    assert Coordinator(state).circumstances.unfit == {"node3"}
+    assert Coordinator(state).circumstances.refusing == {"node3"}

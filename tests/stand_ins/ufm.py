@@ -162,7 +162,7 @@ class Ufm(ThreadingHTTPServer):
 
     def change(self, method, rest, body):
         if method == "DELETE":
-            key, _, guids = rest.partition("/guids/")
+            key, _between, guids = rest.partition("/guids/")
             self.remove(key_of(key), guids.split(",") if guids else None)
         elif (method, rest) == ("POST", "add"):
             self.create_empty(key_of(body["pkey"]), body)

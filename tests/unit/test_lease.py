@@ -123,6 +123,6 @@ def test_silent_strangers_hold_up_no_test(host, site, tmp_path, monkeypatch):
     """The clock stands still, so none of them is dismissed for its silence."""
     monkeypatch.setattr(reception, "MOST_UNREAD", 10)
     with contextlib.ExitStack() as held:
-        strangers = [held.enter_context(socket.create_connection(("127.0.0.1", site.port))) for _ in range(30)]
+        strangers = [held.enter_context(socket.create_connection(("127.0.0.1", site.port))) for _n in range(30)]
         assert is_served(host, tmp_path)
         assert strangers[0].recv(1) == b""

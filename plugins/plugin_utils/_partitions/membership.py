@@ -32,6 +32,7 @@ class Circumstances:
     absent_managers: list[str] = field(default_factory=list)  # They would keep what the others drop.
     silent: Collection[str] = ()  # They are in the run, and could not be read.
     unfit: Collection[str] = ()  # Their interfaces will not change in this run, and so could not follow a first key.
+    refusing: Collection[str] = ()  # Nor will these hosts', unless the first key that they have now is the cause.
     sets_interfaces: bool = True  # No tag leaves that step out.
     waiting_hosts: Mapping[str, Obstacle] = field(default_factory=dict)  # Their move cannot be made whole.
     opening: Obstacle | None = None  # Why a plane must not stop keeping its hosts apart.
@@ -224,7 +225,9 @@ class Membership:
     def left_behind(self, loss: Loss) -> Obstacle | None:
         """A port's own interface must follow its first key in the same run. That never keeps access from going."""
         moving = self.moving_ports(loss)
-        if not self.takes_access(loss) and (hosts := [host for host, _port in moving if host in self.now.unfit]):
+        refusing = self.now.refusing if is_first(self.wanted.get(loss.pkey)) else ()
+        hosts = [host for host, _port in moving if host in self.now.unfit or host in refusing]
+        if hosts and not self.takes_access(loss):
             return Obstacle("attention", f"for a run in which {name_a_few(hosts)} can follow")
         if self.now.sets_interfaces:
             return None

@@ -47,7 +47,8 @@ class Coordinator:
         self.allotments: dict[str, Allotment] = defaultdict(Allotment)
         self.circumstances = Circumstances(
             silent={host for host in state.host_names if host not in self.surveys},
-            unfit={host for host in self.surveys if not gate.is_fit(state, "ipoib", host)},
+            unfit={host for host in self.surveys if not gate.is_fit(state, "host", host)},
+            refusing={host for host in self.surveys if gate.refuses_a_step(state, "ipoib", state.hosts[host])},
             sets_interfaces=state.sets_interfaces,
             waiting_hosts=self.waiting_hosts,
             opening=why_not_opened(state),

@@ -11,6 +11,6 @@ def make_safe(task_vars: MutableMapping[str, object], delegate: str | None) -> N
     # Mitogen kills a forked module when the connection drops, also in the middle of a change.
     task_vars.pop("mitogen_task_isolation", None)
     # It would start a delegate with the Python that was discovered on the task's own host.
-    delegates = cast("Mapping[str, Mapping[str, object]]", task_vars.get("ansible_delegated_vars", {}))
+    delegates = cast(Mapping[str, Mapping[str, object]], task_vars.get("ansible_delegated_vars", {}))
     if delegate and delegate in delegates:
         task_vars["ansible_facts"] = delegates[delegate].get("ansible_facts", {})
