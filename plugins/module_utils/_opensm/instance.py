@@ -155,7 +155,7 @@ class Instance:
         partitions, kept = retain(old, wanted, lambda loss: allow_disruption or loss.member in retired)
         for loss in kept:
             changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
-        stayers = {name for name, _partition in kept_members(old, kept) if is_kept_apart(old, name)}
+        stayers = {name for name in kept_members(old, kept) if is_kept_apart(old, name)}
         partitions, withheld = withhold(old, partitions, lambda gain: not would_widen(gain, stayers))
         for gain in withheld:
             changes.note_pending(f"{gain.describe(owners.get(gain.member))}, but only with those", "disruption")

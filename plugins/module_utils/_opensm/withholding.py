@@ -53,13 +53,12 @@ def withhold(
     return result, withheld
 
 
-def kept_members(old: list[Partition], kept: list[Loss]) -> list[tuple[str, Partition]]:
+def kept_members(old: list[Partition], kept: list[Loss]) -> list[str]:
     """The members that stay in a partition which they are to leave altogether."""
     by_key, found = {partition["pkey"]: partition for partition in old}, []
     for loss in kept:
         if not loss.setting and not loss.stays_limited:
-            partition = by_key[loss.pkey]
-            found += [(name, partition) for name in ([loss.member] if loss.member else partition["members"])]
+            found += [loss.member] if loss.member else list(by_key[loss.pkey]["members"])
     return found
 
 

@@ -15,7 +15,7 @@ def option_values(plane: Plane) -> set[tuple[str, str]]:
 
 def unread_options(plan: Plan) -> list[Finding]:
     """The fabric-wide options are on every plane, and it is enough that one reads them."""
-    ours = [plane for plane in plan.planes if plane.subnet_managers and plan.manager == "opensm"]
+    ours = [plane for plane in plan.planes if plan.runs_opensm_on(plane)]
     read = set().union(*map(option_values, ours))
     found = []
     for plane in plan.planes:

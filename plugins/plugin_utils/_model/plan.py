@@ -67,6 +67,16 @@ class Plan:
     def networks_on(self, plane: Plane) -> list[Network]:
         return [network for network in self.networks if network.is_ipoib and network.plane == plane.name]
 
+    @property
+    def has_tenants(self) -> bool:
+        return any(network.is_a_tenants for network in self.networks)
+
+    def runs_opensm_on(self, plane: Plane) -> bool:
+        return bool(plane.subnet_managers) and self.manager == "opensm"
+
+    def sets_partitions_on(self, plane: Plane) -> bool:
+        return bool(plane.ufm) or self.runs_opensm_on(plane)
+
     def thresholds_for(self, host: str, networks: list[Network]) -> Thresholds:
         """For the host's port that carries these networks."""
         own = self.settings_of(host).thresholds

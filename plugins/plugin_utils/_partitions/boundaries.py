@@ -30,7 +30,7 @@ class Obstacle(NamedTuple):
 
 def opens_up(plan: Plan, ownership: Ownership, wanted: Mapping[int, Partition]) -> bool:
     """Whether a model without tenants ends all keeping apart in a partition, as one from before the tenants would."""
-    if any(network.is_a_tenants for network in plan.networks):
+    if plan.has_tenants:
         return False
     guids = [guid for known in ownership.recorded.values() for guid in known]
     for pkey in ownership.old.keys() & wanted.keys():
@@ -56,7 +56,7 @@ class Boundaries:
         self.described = {network.partition_key: network for network in ownership.networks if network.pkey}
         self.tenant_keys = tenant_by_key(plan.networks, plane.name)
         self.tenant_hosts = tenant_by_host(plan.networks)
-        self.has_tenants = any(network.is_a_tenants for network in plan.networks)
+        self.has_tenants = plan.has_tenants
         self.changing_hands = {partition["pkey"] for partition in self.old if self.changes_hands(partition)}
         self.stayers: dict[str, Obstacle] = {}  # By host, or by GUID where it has none.
         self.closed: dict[int, Obstacle] = {}  # Partitions that take no new full member.

@@ -63,7 +63,7 @@ class Membership:
         self.wanted = {partition["pkey"]: partition for partition in completed(self.partitions_of_model())}
         self.opens_up = opens_up(plan, ownership, self.wanted)
         kept = self.keep_what_must_stay()
-        if plane.ufm or (plane.subnet_managers and plan.manager == "opensm"):
+        if plan.sets_partitions_on(plane):
             self.hold_back_moves()
             self.hold_back_gains(kept)
         self.hosts = ownership.to_record(self.partitions)
@@ -283,7 +283,7 @@ class Membership:
             if loss.member or loss.setting:
                 kept[loss] = obstacle
                 continue
-            if any(network.is_a_tenants for network in self.plan.networks):
+            if self.plan.has_tenants:
                 by_key[loss.pkey] = self.without_leavers(by_key[loss.pkey])
             kept.update({loss._replace(member=name): obstacle for name in by_key[loss.pkey]["members"]})
         self.partitions = completed(list(by_key.values()))

@@ -100,7 +100,7 @@ class Coordinator:
             if plane.ufm:
                 continue
             membership = self.membership_of(plane)
-            if not plane.subnet_managers or self.plan.manager != "opensm":
+            if not self.plan.runs_opensm_on(plane):
                 self.outcome.notes.append(delivery.export(membership))
             elif refusals := checks.renamed_plane(membership):
                 self.outcome.refusals.update(refusals)
@@ -115,21 +115,18 @@ class Coordinator:
             if name in unstoppable or any(host in self.surveys for host in self.state.run.managers[name]):
                 self.note_pending(f"the subnet managers of plane {name} stay as they are, since {reason}")
 
-    def is_ours(self, plane: Plane) -> bool:
-        return bool(plane.ufm or (plane.subnet_managers and self.plan.manager == "opensm"))
-
     def hosts_held_by(self, plane: Plane) -> dict[str, Obstacle]:
         """Those that may be in another tenant on this plane, without the run being able to take them out."""
         if plane.name in self.memberships:  # Our opensm replaces whole tables. A UFM may not have shown all.
-            removable = self.memberships[plane.name].old
             if not plane.ufm:
                 return {}
+            removable = self.memberships[plane.name].old
             unshown = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, removable)
             return {**unshown, **self.comparisons[plane.name].bridged}
         held = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, {})
         for host, _port, network in port_tables.tenants_left_full(self.plan, plane, self.surveys):
             held[host] = Obstacle("attention", f"until {host} is no full member of {network.name}")
-        if self.is_ours(plane):
+        if self.plan.sets_partitions_on(plane):
             unread = [host for one in self.plan.networks_on(plane) for host in one.tenant if host not in self.surveys]
             held.update(dict.fromkeys(unread, Obstacle("attention", f"for a run that can change plane {plane.name}")))
         return held
@@ -138,7 +135,9 @@ class Coordinator:
         """A move that cannot be made on one plane, or in one of its halves, waits everywhere."""
         for plane in self.plan.planes:
             self.waiting_hosts.update(self.hosts_held_by(plane))
-        is_blind = any(self.is_ours(plane) and plane.name not in self.memberships for plane in self.plan.planes)
+        is_blind = any(
+            plane.name not in self.memberships for plane in filter(self.plan.sets_partitions_on, self.plan.planes)
+        )
         taken_into_account = (0, self.circumstances.opening)
         while True:
             for membership in self.memberships.values():

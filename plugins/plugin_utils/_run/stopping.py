@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ...module_utils._core.names import name_a_few
 from ...module_utils._facts.ports import managed_ports
+from .._partitions.ownership import present_guids
 from . import gate
 from .state import HostState, RunState
 
@@ -26,7 +27,7 @@ def may_be_ours(state: RunState, hosts: list[HostState], plane: str) -> set[str]
     guids: set[str] = set()
     for host in hosts:
         survey = state.surveys[host.name]
-        guids.update(port["guid"] for port in managed_ports(survey["facts"]))
+        guids.update(present_guids(survey))
         for name, known in survey["ledgers"][plane]["hosts"].items() if plane in survey["ledgers"] else ():
             if name not in state.surveys:
                 guids.update(known)

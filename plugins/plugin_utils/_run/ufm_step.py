@@ -57,12 +57,10 @@ def choose_records(state: RunState) -> None:
     for plane, outcome in state.ufm_outcomes.items():
         work = state.ufm_work[plane]
         ledgers[plane] = work.ledger if outcome.error or outcome.is_halfway else work.final_ledger
-    has_tenants = any(network.is_a_tenants for network in state.plan.networks)
     is_held_back = bool(state.partitioning and (state.partitioning.keeps_closed or state.partitioning.waiting_hosts))
+    may_be_stale = is_held_back and not state.plan.has_tenants
     state.ufm_records.clear()
-    state.ufm_records.update(
-        copies.records_to_keep(state.plan, dict(state.surveys), ledgers, may_be_stale=is_held_back and not has_tenants)
-    )
+    state.ufm_records.update(copies.records_to_keep(state.plan, dict(state.surveys), ledgers, may_be_stale))
 
 
 def change_ufm(call: Call) -> Result:

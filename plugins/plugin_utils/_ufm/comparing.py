@@ -46,7 +46,7 @@ class UfmWork:
         pkey, before, after = write
         if not after:
             return f"remove partition {pkey_text(pkey)}"
-        owners = {guid: host for host, guids in self.ledger.hosts.items() for guid in guids}
+        owners = self.ledger.owners()
         old = before.members if before else {}
         touched = {
             "add": [guid for guid in after.members if guid not in old],
@@ -97,7 +97,7 @@ class Comparison:
 
     def look_at_the_others(self) -> None:
         """One that would join two tenants holds their hosts back. If it has only our ports, it can be taken over."""
-        owners = {guid: host for host, guids in self.ledger.hosts.items() for guid in guids}
+        owners = self.ledger.owners()
         owners.update({guid: host for host, survey in self.surveys.items() for guid in present_guids(survey)})
         for pkey, partition in self.all_found.items():
             if pkey in self.found or not (hosts := joining_tenants(self.plan, partition, owners)):
@@ -121,7 +121,7 @@ class Comparison:
         return gone
 
     def guids_of_the_model(self) -> set[str]:
-        known = {guid for guids in self.ledger.hosts.values() for guid in guids}
+        known = set(self.ledger.owners())
         for host, survey in self.surveys.items():
             known.update(present_guids(survey), joining_guids(self.plan, host, managed_ports(survey["facts"])))
         return known.union(*(network.extra_guids for network in self.plan.networks_on(self.plane)))

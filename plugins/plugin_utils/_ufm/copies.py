@@ -28,7 +28,7 @@ class Copy(NamedTuple):
 
 def trusted_hosts(plan: Plan) -> set[str]:
     """The site's own. A tenant's host may be in a customer's hands, and so may one that has just left its tenant."""
-    if not any(network.is_a_tenants for network in plan.networks):
+    if not plan.has_tenants:
         return set(plan.hosts)
     trusted = {host for plane in plan.planes for host in plane.subnet_managers}
     for network in plan.networks:

@@ -21,10 +21,13 @@ class UfmLedger:
     restart_due: frozenset[int] = frozenset()  # Keys whose new QoS is not known to be in force.
     hearsay: frozenset[str] = frozenset()  # Hosts whose GUIDs only a tenant's host gave, or the copies dispute.
 
+    def owners(self) -> dict[str, str]:
+        return {guid: host for host, guids in self.hosts.items() for guid in guids}
+
     def parts(self) -> dict[str, UfmLedger]:
         """By host, what concerns only its own ports."""
         parts = {host: UfmLedger({}, {host: guids}, self.restart_due) for host, guids in self.hosts.items()}
-        owners = {guid: host for host, guids in self.hosts.items() for guid in guids}
+        owners = self.owners()
         for pkey, guids in self.members.items():
             for guid in guids:
                 if guid in owners:

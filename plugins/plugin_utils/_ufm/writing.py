@@ -35,7 +35,7 @@ def halfway(write: Write) -> UfmPartition | None:
 class Writer:
     def __init__(self, client: Client, work: UfmWork) -> None:
         self.client, self.writes = client, work.writes
-        self.owners = {guid: host for host, guids in work.ledger.hosts.items() for guid in guids}
+        self.owners = work.ledger.owners()
         self.expected: dict[int, UfmPartition | None] = dict(work.found)
         self.joining = {guid for write in self.writes for guid in gainers(write.before, write.after)}
         self.moving = self.joining & {guid for write in self.writes for guid in gainers(write.after, write.before)}

@@ -45,7 +45,7 @@ class KeyCheck:
     def __init__(self, plan: Plan, plane: Plane, surveys: Mapping[str, Survey], is_strict: bool) -> None:
         self.plan, self.plane, self.is_strict = plan, plane, is_strict
         self.networks = plan.networks_on(plane)
-        self.is_ours = bool(plane.subnet_managers) and plan.manager == "opensm"
+        self.is_ours = plan.runs_opensm_on(plane)
         self.tenant_hosts, self.tenant_keys = tenant_by_host(plan.networks), tenant_by_key(plan.networks, plane.name)
         self.holders: dict[int, list[Holder]] = defaultdict(list)
         for host, survey in surveys.items():
