@@ -35,14 +35,14 @@ demo: images ## Boot three bare guests, provision their fabric, and clean up
 		-e fabric_output_dir=$(CURDIR)/fabric-output
 
 quick: setup ## The inner loop: ruff, mypy, and the unit and controller tests
-	$(IN_COPY) ruff check . && ruff format --check . && mypy
+	$(IN_COPY) ruff check . && ruff format --check . && mypy && lint-imports --no-logo
 	$(IN_COPY) env -u PYTHONDONTWRITEBYTECODE pytest --quiet --numprocesses=2 $(QUICK_TESTS)
 
 check: setup ## Everything that needs no guest
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync --old-file=setup sanity unit lint
 
 lint: setup
-	$(IN_COPY) ruff check . && ruff format --check . && mypy && ansible-lint --offline
+	$(IN_COPY) ruff check . && ruff format --check . && mypy && lint-imports --no-logo && ansible-lint --offline
 	$(IN_COPY) antsibull-changelog lint && antsibull-docs lint-collection-docs --plugin-docs .
 
 sanity: setup

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from ansible.plugins.action import normal
 
-from ..plugin_utils._run.ansible_glue import RecordedAction
+from ..plugin_utils._ansible.actions import RecordedAction
 from ..plugin_utils._run.call import Result
 
 

@@ -11,22 +11,23 @@ from typing import Any, cast
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
 
+from ..plugin_utils._ansible import glue, old_python, under_mitogen
+from ..plugin_utils._ansible.actions import DiscreetAction
+from ..plugin_utils._ansible.forking import prepare_for_forks
+from ..plugin_utils._ansible.host_variables import plain
 from ..plugin_utils._model.inventory import Inventory
-from ..plugin_utils._run import ansible_glue, old_python, under_mitogen
 from ..plugin_utils._run.call import Arguments, Call, Result
-from ..plugin_utils._run.forking import prepare_for_forks
-from ..plugin_utils._run.host_variables import plain
 from ..plugin_utils._run.state import Runs, RunState
-from ..plugin_utils._run.steps import run_step
+from ..plugin_utils._run.steps.table import run_step
 
 NOT_DATA = ("invocation", "exception", "warnings", "deprecations")
 prepare_for_forks()
 
 
-class ActionModule(ansible_glue.DiscreetAction):
+class ActionModule(DiscreetAction):
     def state_for(self, arguments: Arguments, task_vars: Any) -> RunState:
         if "playbook" not in arguments:
-            return ansible_glue.find_run(task_vars, self._templar)
+            return glue.find_run(task_vars, self._templar)
         runs = Runs()
         state = runs.new()
         if not arguments.get("is_role"):
@@ -69,7 +70,7 @@ class ActionModule(ansible_glue.DiscreetAction):
 
         def read_inventory(overrides: Mapping[str, object]) -> Inventory:
             manager = self._task.get_variable_manager()
-            return ansible_glue.read_inventory(manager, self._templar, overrides, self._task.get_play(), self._task)
+            return glue.read_inventory(manager, self._templar, overrides, self._task.get_play(), self._task)
 
         arguments = cast("Arguments", plain(self._task.args))
         # Read here, since a template in the task would have each host's worker set up Jinja.

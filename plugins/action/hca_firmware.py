@@ -6,12 +6,12 @@ from __future__ import annotations
 from typing import cast
 
 from ..module_utils._core.errors import FabricError
+from ..module_utils._core.sources import checksum
 from ..module_utils._core.types import Json
-from ..module_utils._hca_firmware.options import OPTIONS
-from ..module_utils._stack.options import checksum
-from ..plugin_utils._run.ansible_glue import DeliveringAction
+from ..module_utils._subjects.hca_firmware.options import OPTIONS
+from ..plugin_utils._ansible.actions import DeliveringAction
+from ..plugin_utils._files.cache import Cache
 from ..plugin_utils._run.call import Result
-from ..plugin_utils._stack.cache import Cache
 
 
 class ActionModule(DeliveringAction):

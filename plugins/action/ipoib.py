@@ -11,7 +11,7 @@ from typing import Any, cast
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import normal
 
-from ..plugin_utils._run.ansible_glue import RecordedAction
+from ..plugin_utils._ansible.actions import RecordedAction
 from ..plugin_utils._run.call import Result
 
 SSH_ARGUMENTS = "ssh_extra_args"

@@ -6,9 +6,9 @@ from __future__ import annotations
 from typing import cast
 
 from ..module_utils._core.types import Json
-from ..plugin_utils._run.ansible_glue import DeliveringAction
+from ..plugin_utils._ansible.actions import DeliveringAction
+from ..plugin_utils._files.stack_delivery import Delivery
 from ..plugin_utils._run.call import Result
-from ..plugin_utils._stack.delivery import Delivery
 
 
 class ActionModule(DeliveringAction):

@@ -38,7 +38,8 @@ from collections.abc import Callable
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._core.errors import FabricError
-from ..plugin_utils._model.subject_options import Options, role_options
+from ..plugin_utils._model.subject_options import Options
+from ..plugin_utils._roles.variables import role_options
 
 
 def options(raw: object, module: str) -> Options | bool:

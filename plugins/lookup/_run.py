@@ -37,9 +37,10 @@ from ansible.plugins.lookup import LookupBase
 from ansible.vars.manager import VariableManager
 
 from ..module_utils._core.values import Problems
+from ..plugin_utils._ansible import glue
+from ..plugin_utils._ansible.host_variables import plain
 from ..plugin_utils._model.building import fabric_variables
-from ..plugin_utils._run import ansible_glue, partial_starts
-from ..plugin_utils._run.host_variables import plain
+from ..plugin_utils._run import partial_starts
 from ..plugin_utils._run.questions import answer
 from ..plugin_utils._run.state import Runs
 
@@ -50,7 +51,7 @@ class LookupModule(LookupBase):
         if not context.CLIARGS.get("listhosts"):
             return []
         hosts = InventoryManager(self._loader, sources=list(context.CLIARGS["inventory"]))
-        inventory = ansible_glue.read_inventory(VariableManager(self._loader, hosts), self._templar, {}, None, None)
+        inventory = glue.read_inventory(VariableManager(self._loader, hosts), self._templar, {}, None, None)
         return list(fabric_variables(inventory, Problems()))
 
     def refuse_a_partial_start(self) -> None:
@@ -63,7 +64,7 @@ class LookupModule(LookupBase):
 
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
         question, *subjects = (str(plain(term)) for term in terms)
-        state = ansible_glue.find_run(variables, self._templar)
+        state = glue.find_run(variables, self._templar)
         if not state.has_begun:
             self.refuse_a_partial_start()
         return [answer(state, question, subjects, self.hosts_to_list)]

@@ -34,7 +34,7 @@ EXAMPLES = r"""
 # Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import answer
-from ..module_utils._drift.together import OPTIONS, change_each
+from ..module_utils._subjects.together import OPTIONS, change_each
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ EXAMPLES = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._ufm_ledger.compare import OPTIONS, compare
+from ..module_utils._subjects.ufm_ledger.compare import OPTIONS, compare
 
 
 def main() -> None:

@@ -77,9 +77,9 @@ image:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._boot_image.compare import compare
-from ..module_utils._boot_image.options import OPTIONS
 from ..module_utils._core.entry import manage
+from ..module_utils._subjects.boot_image.compare import compare
+from ..module_utils._subjects.boot_image.options import OPTIONS
 
 
 def main() -> None:

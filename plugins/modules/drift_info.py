@@ -142,7 +142,7 @@ configuration:
 # Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import answer
-from ..module_utils._drift.audit import OPTIONS, audit
+from ..module_utils._subjects.audit import OPTIONS, audit
 
 
 def main() -> None:

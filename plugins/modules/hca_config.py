@@ -70,8 +70,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._hca_config.compare import compare
-from ..module_utils._hca_config.options import OPTIONS
+from ..module_utils._subjects.hca_config.compare import compare
+from ..module_utils._subjects.hca_config.options import OPTIONS
 
 
 def main() -> None:

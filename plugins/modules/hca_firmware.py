@@ -71,8 +71,8 @@ RETURN = r"""
 # Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import manage
-from ..module_utils._hca_firmware.compare import compare
-from ..module_utils._hca_firmware.options import OPTIONS
+from ..module_utils._subjects.hca_firmware.compare import compare
+from ..module_utils._subjects.hca_firmware.options import OPTIONS
 
 
 def main() -> None:

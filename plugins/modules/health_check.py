@@ -151,8 +151,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._health_check.compare import compare
-from ..module_utils._health_check.options import OPTIONS
+from ..module_utils._subjects.health_check.compare import compare
+from ..module_utils._subjects.health_check.options import OPTIONS
 
 
 def main() -> None:

@@ -54,8 +54,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._hosts_file.compare import compare
-from ..module_utils._hosts_file.options import OPTIONS
+from ..module_utils._subjects.hosts_file.compare import compare
+from ..module_utils._subjects.hosts_file.options import OPTIONS
 
 
 def main() -> None:

@@ -185,9 +185,9 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
 from ..module_utils._core.host import Host
-from ..module_utils._ipoib.compare import compare
-from ..module_utils._ipoib.guard import Guard
-from ..module_utils._ipoib.options import OPTIONS
+from ..module_utils._subjects.ipoib.compare import compare
+from ..module_utils._subjects.ipoib.guard import Guard
+from ..module_utils._subjects.ipoib.options import OPTIONS
 
 
 def main() -> None:

@@ -85,8 +85,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._job_config.compare import compare
-from ..module_utils._job_config.options import OPTIONS
+from ..module_utils._subjects.job_config.compare import compare
+from ..module_utils._subjects.job_config.options import OPTIONS
 
 
 def main() -> None:

@@ -58,8 +58,8 @@ unloaded_modules:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._kernel.compare import compare
-from ..module_utils._kernel.options import OPTIONS
+from ..module_utils._subjects.kernel_modules.compare import compare
+from ..module_utils._subjects.kernel_modules.options import OPTIONS
 
 
 def main() -> None:

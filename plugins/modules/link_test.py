@@ -280,8 +280,8 @@ stopped_servers:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import answer
-from ..module_utils._link_test.options import OPTIONS
-from ..module_utils._link_test.run import run_tests
+from ..module_utils._probes.traffic.options import OPTIONS
+from ..module_utils._probes.traffic.run import run_tests
 
 
 def main() -> None:

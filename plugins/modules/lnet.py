@@ -55,8 +55,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._lnet.compare import compare
-from ..module_utils._lnet.options import OPTIONS
+from ..module_utils._subjects.lnet.compare import compare
+from ..module_utils._subjects.lnet.options import OPTIONS
 
 
 def main() -> None:

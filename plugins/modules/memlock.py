@@ -38,8 +38,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._memlock.compare import compare
-from ..module_utils._memlock.options import OPTIONS
+from ..module_utils._subjects.memlock.compare import compare
+from ..module_utils._subjects.memlock.options import OPTIONS
 
 
 def main() -> None:

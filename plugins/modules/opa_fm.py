@@ -61,8 +61,8 @@ unit:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._opa_fm.compare import compare
-from ..module_utils._opa_fm.options import OPTIONS
+from ..module_utils._subjects.opa_fm.compare import compare
+from ..module_utils._subjects.opa_fm.options import OPTIONS
 
 
 def main() -> None:

@@ -188,8 +188,8 @@ answering_managers:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._opensm.compare import compare
-from ..module_utils._opensm.options import OPTIONS
+from ..module_utils._subjects.opensm.compare import compare
+from ..module_utils._subjects.opensm.options import OPTIONS
 
 
 def main() -> None:

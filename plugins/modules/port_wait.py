@@ -57,7 +57,7 @@ deferred:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import answer
-from ..module_utils._ipoib.port_wait import OPTIONS, wait_for_ports
+from ..module_utils._subjects.ipoib.port_wait import OPTIONS, wait_for_ports
 
 
 def main() -> None:

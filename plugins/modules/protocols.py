@@ -49,8 +49,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._protocols.compare import compare
-from ..module_utils._protocols.options import OPTIONS
+from ..module_utils._subjects.protocols.compare import compare
+from ..module_utils._subjects.protocols.options import OPTIONS
 
 
 def main() -> None:

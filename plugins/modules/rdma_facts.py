@@ -72,7 +72,7 @@ ansible_facts:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import answer
-from ..module_utils._facts.gather import gather
+from ..module_utils._host.facts.gather import gather
 
 
 def main() -> None:

@@ -172,8 +172,8 @@ from ansible.module_utils import urls  # noqa: F401  # pylint: disable=unused-im
 # Mitogen knows a Python module by the words "from ansible.module_utils.basic".
 from ..module_utils._core.discreet import DiscreetModule
 from ..module_utils._core.entry import manage
-from ..module_utils._stack.compare import compare
-from ..module_utils._stack.options import OPTIONS
+from ..module_utils._subjects.rdma_stack.compare import compare
+from ..module_utils._subjects.rdma_stack.options import OPTIONS
 
 
 def main() -> None:

@@ -68,8 +68,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._roce.compare import compare
-from ..module_utils._roce.options import OPTIONS
+from ..module_utils._subjects.roce.compare import compare
+from ..module_utils._subjects.roce.options import OPTIONS
 
 
 def main() -> None:

@@ -54,8 +54,8 @@ links:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._soft_rdma.compare import compare
-from ..module_utils._soft_rdma.options import OPTIONS
+from ..module_utils._subjects.soft_rdma.compare import compare
+from ..module_utils._subjects.soft_rdma.options import OPTIONS
 
 
 def main() -> None:

@@ -61,8 +61,8 @@ functions:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._sriov.compare import compare
-from ..module_utils._sriov.options import OPTIONS
+from ..module_utils._subjects.sriov.compare import compare
+from ..module_utils._subjects.sriov.options import OPTIONS
 
 
 def main() -> None:

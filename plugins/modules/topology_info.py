@@ -113,7 +113,7 @@ version:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import answer
-from ..module_utils._topology.survey import OPTIONS, survey
+from ..module_utils._probes.subnet.survey import OPTIONS, survey
 
 
 def main() -> None:

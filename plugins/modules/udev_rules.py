@@ -61,8 +61,8 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._udev.compare import compare
-from ..module_utils._udev.options import OPTIONS
+from ..module_utils._subjects.udev_rules.compare import compare
+from ..module_utils._subjects.udev_rules.options import OPTIONS
 
 
 def main() -> None:

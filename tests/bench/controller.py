@@ -92,7 +92,9 @@ def topology_rows():
         print("bench: FABRIC_SAMPLES is not set, so the large topology is not read")
         return []
     path = Path(os.environ["FABRIC_SAMPLES"], "topology/hdr_selene_compute.ibnetdiscover.gz")
-    script = f"from plugins.module_utils._topology import analysis, sources; analysis.analyse(sources.load('{path}'))"
+    script = (
+        f"from plugins.module_utils._fabric.topology import analysis, sources; analysis.analyse(sources.load('{path}'))"
+    )
     (read,) = medians(partial(cost, [sys.executable, "-c", script], PROJECT))
     return [
         Row("reading and judging a topology of 5,007 nodes", "under 3 s", f"{read.seconds:.1f} s", read.seconds < 3)

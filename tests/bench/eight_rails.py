@@ -10,7 +10,8 @@ from functools import partial
 from fleet import catalogue, models, seams
 from fleet.cluster import Cluster
 
-from plugins.module_utils._health_check import main, program
+from plugins.module_utils._probes.standing_check import main
+from plugins.module_utils._subjects.health_check import program
 
 from .measuring import Row, cost, medians
 

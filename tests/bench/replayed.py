@@ -8,8 +8,8 @@ from fleet import models, reports
 from fleet.cluster import Cluster
 from lab.places import PROJECT
 
-from plugins.module_utils._topology.counters import key_of
-from plugins.module_utils._topology.graph import Graph
+from plugins.module_utils._fabric.topology.graph import Graph
+from plugins.module_utils._fabric.topology.readings import key_of
 
 from .measuring import cost
 from .replies import RECORDED_NUMBER

@@ -12,8 +12,9 @@ READ = """
 import json, sys
 sys.path.insert(0, "/mnt")
 from module_utils._core.host import Host
-from module_utils._topology import analysis, rises, subnet
-from module_utils._topology.graph import Graph
+from module_utils._fabric.topology import analysis, rises
+from module_utils._probes.subnet import reading as subnet
+from module_utils._fabric.topology.graph import Graph
 reading = subnet.read_subnet(Host(), subnet.Request({"device": "ibsim0", "number": 1}, counters=True))
 previous = json.load(open(sys.argv[2]))["counters"] if sys.argv[2:] else None
 found = analysis.analyse(reading["topology"]) + rises.judge(Graph(reading["topology"]), previous, [reading["counters"]])

@@ -14,10 +14,10 @@ from stand_ins import sysfs
 from stand_ins.fat_tree import rail_optimized
 
 from plugins.module_utils._core.converge import Transaction, converge
-from plugins.module_utils._drift import subjects
-from plugins.module_utils._health_check import metrics
-from plugins.module_utils._topology import slurm, sources
-from plugins.module_utils._topology.graph import Graph
+from plugins.module_utils._fabric.topology import slurm, sources
+from plugins.module_utils._fabric.topology.graph import Graph
+from plugins.module_utils._probes.standing_check import metrics
+from plugins.module_utils._subjects import table
 from plugins.plugin_utils._model.building import build_plan
 from plugins.plugin_utils._model.inventory import Inventory
 from plugins.plugin_utils._report.zones import write_names
@@ -92,7 +92,7 @@ def test_ucx_takes_its_block_beside_a_sites_lines(readers, tmp_path):
     host.write("/etc/ucx/ucx.conf", "UCX_NET_DEVICES=all\nUCX_TLS=rc\n[other]\n")
     for program in ("systemctl", "udevadm"):
         host.install(program)
-    options, compare = subjects.prepare("job_config", {"libraries": ["ucx"], "pkey": "0x8010", "service_level": 3})
+    options, compare = table.prepare("job_config", {"libraries": ["ucx"], "pkey": "0x8010", "service_level": 3})
     converge(host, compare, options, Transaction())
     (readers.shared / "ucx.conf").write_text(host.read("/etc/ucx/ucx.conf"))
     shown = readers.sh("install -D /mnt/ucx.conf /etc/ucx/ucx.conf; ucx_info -c").splitlines()

@@ -5,8 +5,8 @@ from fleet.models import guid
 from fleet.surveys import survey
 from fleet.tenancy import TENANT_KEYS
 
-from plugins.module_utils._opensm.partitions import expected_table
-from plugins.module_utils._sriov.guids import function_guids
+from plugins.module_utils._fabric.function_guids import function_guids
+from plugins.module_utils._fabric.partitions import expected_table
 from plugins.plugin_utils._model.advice import model_warnings
 from plugins.plugin_utils._model.building import ModelError, build_plan
 from plugins.plugin_utils._model.inventory import Inventory

@@ -3,14 +3,14 @@
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from plugins.module_utils._stack.download import download
-from plugins.plugin_utils._stack import delivery
+from plugins.module_utils._core.download import download
+from plugins.plugin_utils._files import stack_delivery
 
 
 def test_an_install_from_a_repository_is_awaited_after_ssh_has_dropped(monkeypatch):
-    monkeypatch.setattr(delivery, "RECONNECT_PAUSE_S", 0)
+    monkeypatch.setattr(stack_delivery, "RECONNECT_PAUSE_S", 0)
     results = iter([{"failed": True, "rc": 255}, {"changed": False}])
-    run = delivery.Delivery({"stack": "doca"}, lambda _options: next(results), None, None, None)
+    run = stack_delivery.Delivery({"stack": "doca"}, lambda _options: next(results), None, None, None)
     assert run.run() == {"changed": True}
 
 

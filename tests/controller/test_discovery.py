@@ -6,8 +6,8 @@ import pytest
 from fleet import models
 from fleet.surveys import survey as survey_of
 
-from plugins.module_utils._opensm import partitions_file
-from plugins.module_utils._opensm.partitions import completed, expected_table
+from plugins.module_utils._fabric import partitions_file
+from plugins.module_utils._fabric.partitions import completed, expected_table
 from plugins.plugin_utils._discovery.groups import inventory_ranges
 from plugins.plugin_utils._discovery.model import discover_model
 from plugins.plugin_utils._model.building import build_plan

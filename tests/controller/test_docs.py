@@ -5,8 +5,8 @@ import pytest
 import yaml
 from lab.places import PROJECT
 
-from plugins.module_utils._checks.catalogue import KINDS
-from plugins.module_utils._health_check import metrics
+from plugins.module_utils._fabric.catalogue import KINDS
+from plugins.module_utils._probes.standing_check import metrics
 from plugins.plugin_utils._model import host_names, network, planes, thresholds, ufm, variables, verification
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]

@@ -5,8 +5,8 @@ from fleet.models import MODEL, guid
 from fleet.surveys import survey
 from scenario.playbooks import with_networks
 
-from plugins.module_utils._opensm.partitions import new_partition, open_default
-from plugins.module_utils._sriov.guids import function_guids
+from plugins.module_utils._fabric.function_guids import function_guids
+from plugins.module_utils._fabric.partitions import new_partition, open_default
 from plugins.plugin_utils._partitions.checks import ports_too_narrow
 from plugins.plugin_utils._partitions.ledger import JoinedLedger
 from plugins.plugin_utils._partitions.membership import Circumstances, Membership

@@ -7,7 +7,7 @@ from scenario.playbooks import with_networks
 
 from plugins.module_utils._core.converge import Transaction, converge
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._drift import subjects
+from plugins.module_utils._subjects import table
 from plugins.plugin_utils._model.addresses import bare
 from plugins.plugin_utils._report.zones import write_names
 from plugins.plugin_utils._run.naming import addresses_after_ipoib, hosts_file_options
@@ -36,7 +36,7 @@ class Resolver:
         self.host = FakeHost(root)
 
     def run(self, **options):
-        given, compare = subjects.prepare("hosts_file", options)
+        given, compare = table.prepare("hosts_file", options)
         return [entry["needs"] for entry in converge(self.host, compare, given, Transaction()).pending]
 
     def site(self, planned, hosts=None, **consent):
@@ -44,7 +44,7 @@ class Resolver:
         return self.run(**hosts_file_options(planned, hosts or as_planned(planned)), **consent)
 
     def survey(self, planned, **consent):
-        given, compare = subjects.prepare("hosts_file", {"checksum": planned.host_names.checksum, **consent})
+        given, compare = table.prepare("hosts_file", {"checksum": planned.host_names.checksum, **consent})
         changes = compare(self.host, given)
         return bool(changes.steps), bool(changes.deferred), [entry["needs"] for entry in changes.pending]
 

@@ -9,9 +9,9 @@ from fleet.models import MODEL
 from scenario.playbooks import with_networks
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._model.subject_options import role_options
+from plugins.plugin_utils._ansible.host_variables import VariableReader
+from plugins.plugin_utils._roles.variables import role_options
 from plugins.plugin_utils._run.call import fit_to_show
-from plugins.plugin_utils._run.host_variables import VariableReader
 
 RICH = {
     **with_networks(MODEL, {"name": "storage", "offset": 1, "rate_gbps": 10, "thresholds": {"max_latency_us": 9}}),

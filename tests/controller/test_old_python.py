@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.plugin_utils._run import old_python
+from plugins.plugin_utils._ansible import old_python
 
 TOO_OLD = {
     "failed": True,

@@ -9,9 +9,9 @@ from fleet.surveys import survey, surveyed_run
 
 from plugins.plugin_utils._partitions.port_tables import ChangeOfNetworks
 from plugins.plugin_utils._run import gate
-from plugins.plugin_utils._run.coordinating import Coordinator
 from plugins.plugin_utils._run.orders import orders
 from plugins.plugin_utils._run.state import Allotment, Attempt, Partitioning
+from plugins.plugin_utils._run.steps.coordinating import Coordinator
 
 DUE = {
     "changes": ["something"],

@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._model.subject_options import role_options
+from plugins.plugin_utils._roles.variables import role_options
 
 
 @pytest.mark.parametrize(

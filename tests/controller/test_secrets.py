@@ -10,8 +10,8 @@ from fleet.executing import given_to_the_module
 
 from plugins.module_utils._core.changes import file_diff
 from plugins.module_utils._core.discreet import DiscreetModule
-from plugins.module_utils._opensm import settings
-from plugins.module_utils._opensm.launch import read_arguments
+from plugins.module_utils._fabric import opensm_settings
+from plugins.module_utils._host.opensm.launch import read_arguments
 from plugins.plugin_utils._model.building import ModelError
 from plugins.plugin_utils._model.plan import publishable
 
@@ -85,9 +85,9 @@ def test_a_misspelt_keys_value(plan, name):
 
 
 def test_no_real_option_is_taken_for_a_misspelt_key(samples):
-    names = {name for path in (samples / "opensm_conf").iterdir() for name in settings.parse(path.read_text())}
+    names = {name for path in (samples / "opensm_conf").iterdir() for name in opensm_settings.parse(path.read_text())}
     assert len(names) > 100
-    assert {name for name in names if settings.secret_meant(name)} <= set(settings.SECRETS)
+    assert {name for name in names if opensm_settings.secret_meant(name)} <= set(opensm_settings.SECRETS)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_no_real_option_is_taken_for_a_misspelt_key(samples):
 )
 def test_a_line_of_a_diff(line):
     plain = "m_key_lease_period 60\nDefault=0x7fff, Q_Key=0xb1b : ALL=full;\n"
-    before = file_diff("file", settings.hide_secrets(f"{line}\n{plain}"), "")["before"]
+    before = file_diff("file", opensm_settings.hide_secrets(f"{line}\n{plain}"), "")["before"]
     assert "5ec2e7" not in before and before.endswith(plain)
 
 

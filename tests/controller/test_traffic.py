@@ -7,10 +7,11 @@ from fleet.models import MODEL
 from fleet.surveys import survey as survey_of
 from scenario.playbooks import with_networks
 
-from plugins.module_utils._facts.interfaces import prefer_connected_gids
+from plugins.module_utils._host.facts.interfaces import prefer_connected_gids
 from plugins.plugin_utils._model.thresholds import Thresholds
-from plugins.plugin_utils._run import judging, testing
+from plugins.plugin_utils._run import judging
 from plugins.plugin_utils._run.state import HostState
+from plugins.plugin_utils._run.steps import testing
 from plugins.plugin_utils._verify import manager_checks, pairing, performance_checks, traffic_checks
 from plugins.plugin_utils._verify.assessment import assess
 from plugins.plugin_utils._verify.evidence import UsedPort

@@ -8,9 +8,9 @@ from lab.places import PROJECT
 
 TYPOS = {
     "_run/gate.py": ('drift["unfit"]', 'drift["unfitt"]'),
-    "_run/reporting.py": ("state.upgrade.notes", "state.upgrade.note"),
+    "_run/steps/reporting.py": ("state.upgrade.notes", "state.upgrade.note"),
     "_verify/cable_ends.py": ('port["guid"]', 'port["giud"]'),
-    "_model/slices.py": ("network.gateway6 not in", "network.gatway6 not in"),
+    "_model/host_networks.py": ("network.gateway6 not in", "network.gatway6 not in"),
     "_partitions/membership.py": ('["connected_through"]', '["connected_thru"]'),
     "_report/terminal.py": ('port["subnet_manager"]', 'port["subnet_managers"]'),
 }

@@ -14,9 +14,9 @@ from stand_ins import ufm as stand_in
 
 from plugins.module_utils._core.errors import FabricError
 from plugins.plugin_utils._run.auditing import stranger_findings
-from plugins.plugin_utils._run.coordinating import work_out
 from plugins.plugin_utils._run.step_findings import partition_findings
-from plugins.plugin_utils._run.ufm_step import change_ufm
+from plugins.plugin_utils._run.steps.coordinating import work_out
+from plugins.plugin_utils._run.steps.ufm import change_ufm
 
 STRANGER = "0x0002c90300000001"
 DATA = {"name": "data", "pkey": 0x8002, "mtu": 4092, "members": "node3", "limited_members": "node1,node2"}

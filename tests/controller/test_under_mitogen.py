@@ -10,7 +10,7 @@ from ansible.plugins.loader import connection_loader
 from lab.places import PROJECT
 
 from plugins.action.ipoib import ActionModule
-from plugins.plugin_utils._run.under_mitogen import make_safe
+from plugins.plugin_utils._ansible.under_mitogen import make_safe
 
 MASTERS, STANDBYS = ({"discovered_interpreter_python": f"/usr/bin/python3.{minor}"} for minor in (12, 9))
 

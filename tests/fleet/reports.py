@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from plugins.module_utils._topology import analysis, ibnetdiscover
-from plugins.plugin_utils._run.reporting import host_entry
+from plugins.module_utils._fabric.topology import analysis, ibnetdiscover
+from plugins.plugin_utils._run.steps.reporting import host_entry
 from plugins.plugin_utils._verify import cable_ends, pairing, traffic_checks, verdict
 from plugins.plugin_utils._verify.path_checks import Paths
 

@@ -4,7 +4,7 @@ import errno
 import json
 import socket
 
-from plugins.module_utils._link_test import dispatcher, servers
+from plugins.module_utils._probes.traffic import dispatcher, servers
 
 from . import links, traffic
 from .errors import Unsimulated

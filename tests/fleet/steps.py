@@ -12,7 +12,7 @@ from plugins.plugin_utils._run import gate, recording
 from plugins.plugin_utils._run.call import Call, failure_text
 from plugins.plugin_utils._run.orders import orders
 from plugins.plugin_utils._run.state import Failure, RunState
-from plugins.plugin_utils._run.steps import run_step
+from plugins.plugin_utils._run.steps.table import run_step
 
 from . import models
 

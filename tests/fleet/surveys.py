@@ -5,9 +5,9 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from plugins.plugin_utils._run.starting import slice_for
 from plugins.plugin_utils._run.state import HostState, Run, RunState
-from plugins.plugin_utils._run.surveying import take_in
+from plugins.plugin_utils._run.steps.starting import slice_for
+from plugins.plugin_utils._run.steps.surveying import take_in
 
 from .cluster import Cluster
 from .models import MODEL, address, guid

@@ -5,7 +5,7 @@ import json
 from fleet import catalogue, seams
 from fleet.cluster import Cluster
 
-from plugins.module_utils._health_check import main
+from plugins.module_utils._probes.standing_check import main
 
 
 def cluster_of(folder, count):

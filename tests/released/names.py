@@ -5,7 +5,7 @@ import ast
 import yaml
 from lab.places import PROJECT
 
-from plugins.module_utils._checks.catalogue import KINDS
+from plugins.module_utils._fabric.catalogue import KINDS
 from plugins.plugin_utils._model import network, variables
 
 

@@ -14,7 +14,7 @@ import yaml
 from fleet.cluster import Cluster
 from stand_ins import ufm as stand_in
 
-from plugins.module_utils._health_check import program
+from plugins.module_utils._subjects.health_check import program
 
 from .hosts import cluster_of, run_standing_check, with_packages_alone
 from .names import all_names

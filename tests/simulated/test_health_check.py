@@ -13,7 +13,8 @@ from fleet.models import WITH_STANDBY
 from scenario.playbooks import with_networks
 
 from plugins.module_utils._core.commands import Result
-from plugins.module_utils._health_check import main, program
+from plugins.module_utils._probes.standing_check import main
+from plugins.module_utils._subjects.health_check import program
 
 METRICS = "/var/lib/node_exporter/fabric_rdma.prom"
 MODEL = {**WITH_STANDBY, "fabric_health_check": {"drain": True, "metrics_dir": "/var/lib/node_exporter"}}
@@ -214,7 +215,7 @@ def test_the_master_alone_writes_the_switches_ports(cluster, check):
 def test_drift_sees_edits_and_teardown_leaves_nothing(cluster, check):
     check("node1")
     host = cluster.host("node3")
-    host.write(host.glob(f"{program.LIBRARY}/*/*/_checks/rates.py")[0], "")
+    host.write(host.glob(f"{program.LIBRARY}/*/*/_fabric/checks/rates.py")[0], "")
     cluster.host("node2").run(["systemctl", "stop", "fabricops-rdma-check.timer"])
     assert cluster.play("drift", MODEL).refused().findings() == {("drift", "node2"), ("drift", "node3")}
     cluster.forget_events()

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._topology import analysis, ibnetdiscover, sources
+from plugins.module_utils._fabric.topology import analysis, ibnetdiscover, sources
 from plugins.plugin_utils._run.cable_judging import CableJudge
 from plugins.plugin_utils._run.state import SubnetReadings
 

@@ -1,9 +1,9 @@
 import pytest
 
-from plugins.module_utils._boot_image.loader import GRUB_DROP_IN, compare_loader
 from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.converge import Transaction
 from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._subjects.boot_image.loader import GRUB_DROP_IN, compare_loader
 
 
 def apply(host, wanted, recorded):

@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 from stand_ins.fat_tree import FatTree, rail_optimized
 
-from plugins.module_utils._topology import analysis, ibnetdiscover, sources
-from plugins.module_utils._topology.graph import Graph
-from plugins.module_utils._topology.rates import ExpectedRates
+from plugins.module_utils._fabric.topology import analysis, ibnetdiscover, sources
+from plugins.module_utils._fabric.topology.graph import Graph
+from plugins.module_utils._fabric.topology.rates import ExpectedRates
 from plugins.plugin_utils._report import topology_picture
 from plugins.plugin_utils._verify import cable_ends
 

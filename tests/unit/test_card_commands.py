@@ -7,7 +7,7 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError, Unfit
-from plugins.module_utils._sriov.functions import Functions
+from plugins.module_utils._subjects.sriov.functions import Functions
 
 # mlx4 on a card whose ports must be alike: it refuses a write that would make them differ, but remembers the wish.
 ALIKE_PORTS = """

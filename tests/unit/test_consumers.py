@@ -11,8 +11,8 @@ from stand_ins import sysfs
 from plugins.module_utils._core import blocks, record_shapes
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._hosts_file.options import checksum_of
-from plugins.module_utils._job_config import key_index
+from plugins.module_utils._subjects.hosts_file.options import checksum_of
+from plugins.module_utils._subjects.job_config import key_index
 
 NCCL, UCX, LNET = "/etc/nccl.conf", "/etc/ucx/ucx.conf", "/etc/lnet.conf"
 CARDS = {"mlx5_1": "0000:18:00.0", "mlx5_2": "0000:40:00.0", "mlx5_10": "0000:81:00.0"}

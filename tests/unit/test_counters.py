@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from plugins.module_utils._checks.counters import counter_findings
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._link_test import link_quality
-from plugins.module_utils._topology import ibnetdiscover, rises
-from plugins.module_utils._topology.counters import CounterReader
-from plugins.module_utils._topology.graph import Graph
+from plugins.module_utils._fabric.checks.counters import counter_findings
+from plugins.module_utils._fabric.topology import ibnetdiscover, rises
+from plugins.module_utils._fabric.topology.graph import Graph
+from plugins.module_utils._probes.subnet.counters import CounterReader
+from plugins.module_utils._probes.traffic import link_quality
 from plugins.plugin_utils._verify.link_quality_checks import quality_findings
 
 FABRIC = """

@@ -10,9 +10,9 @@ import pytest
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.host import Host
-from plugins.module_utils._link_test import dispatcher, run, servers, tcp
-from plugins.module_utils._link_test.options import OPTIONS, TEST
-from plugins.module_utils._link_test.pairs import Pairs
+from plugins.module_utils._probes.traffic import dispatcher, run, servers, tcp
+from plugins.module_utils._probes.traffic.options import OPTIONS, TEST
+from plugins.module_utils._probes.traffic.pairs import Pairs
 
 TOKEN, LATER_TOKEN = "a" * 32, "b" * 32
 LISTENING = {"status": "listening", "detail": "", "service_port": 1}

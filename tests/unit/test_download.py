@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from plugins.module_utils._core.download import download
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._stack.download import download
 
 ARCHIVE = gzip.compress(b"the stack")
 

@@ -9,24 +9,24 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core import stored
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._drift import subjects
-from plugins.module_utils._drift.audit import OPTIONS, audit
-from plugins.module_utils._memlock.compare import PAM_LIMITS
+from plugins.module_utils._subjects import table
+from plugins.module_utils._subjects.audit import OPTIONS, audit
+from plugins.module_utils._subjects.memlock.compare import PAM_LIMITS
 
 
 def survey(host, **options):
     return audit(host, ArgumentSpecValidator(OPTIONS).validate(options).validated_parameters)
 
 
-@pytest.mark.parametrize("subject", subjects.SUBJECTS.values(), ids=lambda subject: subject.module)
+@pytest.mark.parametrize("subject", table.SUBJECTS.values(), ids=lambda subject: subject.module)
 def test_a_subject_loads_the_parts_of_one_module(subject):
-    options, compare = subjects.options_of(subject.module), subject.import_compare()
+    options, compare = table.options_of(subject.module), subject.import_compare()
     assert compare.__module__.replace(".compare", ".options") == subject.import_options().__name__
     assert subject.shorthand in (None, *options)
-    assert subject.variable is None or callable(subjects.reader_of(subject.module))
+    assert subject.variable is None or callable(table.reader_of(subject.module))
 
 
-@pytest.mark.parametrize("ask", [subjects.subject_named, subjects.options_of, subjects.reader_of])
+@pytest.mark.parametrize("ask", [table.subject_named, table.options_of, table.reader_of])
 def test_an_unknown_subject_is_an_error(ask):
     with pytest.raises(FabricError, match="Did you mean 'memlock'"):
         ask("memlok")
@@ -34,8 +34,8 @@ def test_an_unknown_subject_is_an_error(ask):
 
 def test_reading_options_imports_no_comparison():
     script = (
-        "import sys; from plugins.module_utils._drift import subjects;"
-        "[subjects.options_of(name) for name in subjects.SUBJECTS];"
+        "import sys; from plugins.module_utils._subjects import table;"
+        "[table.options_of(name) for name in table.SUBJECTS];"
         "print([name for name in sys.modules if name.endswith('.compare')])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

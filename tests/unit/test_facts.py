@@ -5,11 +5,11 @@ import pytest
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._facts import ports
-from plugins.module_utils._facts.dependents import read_dependents
-from plugins.module_utils._facts.gather import gather
-from plugins.module_utils._facts.installed import parse_ofed_info, read_stack, stray_packages
-from plugins.module_utils._facts.verbs import parse_devinfo
+from plugins.module_utils._fabric import ports
+from plugins.module_utils._host.facts.dependents import read_dependents
+from plugins.module_utils._host.facts.gather import gather
+from plugins.module_utils._host.facts.installed import parse_ofed_info, read_stack, stray_packages
+from plugins.module_utils._host.facts.verbs import parse_devinfo
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core import firewalld
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._link_test import hindrances
+from plugins.module_utils._probes.traffic import hindrances
 
 NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}
 WANTS = "/etc/systemd/system/multi-user.target.wants"

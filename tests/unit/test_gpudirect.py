@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from stand_ins import sysfs
 
-from plugins.module_utils._facts.gpus import read_gpudirect
+from plugins.module_utils._host.facts.gpus import read_gpudirect
 from plugins.plugin_utils._verify.gpu_checks import gpu_findings
 
 SWITCH = "pci0000:15/0000:15:01.0/0000:16:00.0"

@@ -4,8 +4,8 @@ from stand_ins.mstconfig import Firmware
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._hca_config import keys, mstconfig
-from plugins.module_utils._sriov.guids import function_guids
+from plugins.module_utils._fabric.function_guids import function_guids
+from plugins.module_utils._subjects.hca_config import keys, mstconfig
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 WANTED = [{"port_types": ["ethernet"], "virtual_functions": 8, "boot_rom": "uefi", "settings": {"log_bar_size": "0x5"}}]

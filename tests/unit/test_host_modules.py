@@ -6,8 +6,8 @@ import pytest
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._ipoib.port_wait import wait_for_ports
-from plugins.module_utils._kernel import modprobe
+from plugins.module_utils._host import modprobe
+from plugins.module_utils._subjects.ipoib.port_wait import wait_for_ports
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils._core import identifiers
-from plugins.module_utils._facts.ports import selector
+from plugins.module_utils._fabric.ports import selector
 
 
 @pytest.mark.parametrize("spelling", ["0x000a", "0x800a", 10, "10", "0x800A", 32778, "800a", " 0X800A "])

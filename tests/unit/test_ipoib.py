@@ -7,10 +7,11 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._discovery.interfaces import unexpressed_options
-from plugins.module_utils._ipoib.interface import Interface
-from plugins.module_utils._ipoib.live import link_repairs
-from plugins.module_utils._ipoib.providers import interfaces_file, keyfile, networkmanager
+from plugins.module_utils._fabric.interface import Interface
+from plugins.module_utils._host.network_files import interfaces_file, keyfile
+from plugins.module_utils._probes.describing.interfaces import unexpressed_options
+from plugins.module_utils._subjects.ipoib.live import link_repairs
+from plugins.module_utils._subjects.ipoib.providers import networkmanager
 
 STORAGE = {"name": "storage", "port": "ib0", "pkey": "0x8002", "addresses": ["10.21.0.7/16", "fd00:21::7/64"]}
 MARKS = {

@@ -7,11 +7,11 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.errors import Unfit
-from plugins.module_utils._ipoib.files import write_files
-from plugins.module_utils._ipoib.interface import Interface
-from plugins.module_utils._ipoib.providers.ifupdown import Ifupdown, as_hooks
-from plugins.module_utils._ipoib.providers.netplan import Netplan
-from plugins.module_utils._ipoib.providers.networkmanager import NetworkManager
+from plugins.module_utils._fabric.interface import Interface
+from plugins.module_utils._subjects.ipoib.files import write_files
+from plugins.module_utils._subjects.ipoib.providers.ifupdown import Ifupdown, as_hooks
+from plugins.module_utils._subjects.ipoib.providers.netplan import Netplan
+from plugins.module_utils._subjects.ipoib.providers.networkmanager import NetworkManager
 
 CHILD = Interface("ib0.ffff", "child", "default", "0x0002c90300300001", "ib0", mode="datagram", mtu=2044)
 UNIT = "/etc/systemd/system/fabricops-ib0.ffff.service"

@@ -7,9 +7,9 @@ import pytest
 from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
-from plugins.module_utils._ipoib.interface import Interface
-from plugins.module_utils._ipoib.live import link_repairs
-from plugins.module_utils._ipoib.providers import networkmanager
+from plugins.module_utils._fabric.interface import Interface
+from plugins.module_utils._subjects.ipoib.live import link_repairs
+from plugins.module_utils._subjects.ipoib.providers import networkmanager
 
 UNITS = {"networkmanager": "NetworkManager", "ifupdown": "networking"}
 NETWORK = {"name": "a", "port": "ibs4", "addresses": ["10.20.0.7/16", "fd00::7/64"]}

@@ -5,7 +5,8 @@ import yaml
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._ipoib.providers import keyfile, netplan_entries, networkmanager
+from plugins.module_utils._host.network_files import keyfile
+from plugins.module_utils._subjects.ipoib.providers import netplan_entries, networkmanager
 
 NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}
 ADDRESS = "00:00:10:49:fe:80:00:00:00:00:00:00:00:02:c9:03:00:31:78:f1"

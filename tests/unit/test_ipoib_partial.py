@@ -11,11 +11,11 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core import entry, stored
 from plugins.module_utils._core.commands import Result
-from plugins.module_utils._ipoib import guard
-from plugins.module_utils._ipoib.compare import compare
-from plugins.module_utils._ipoib.interface import Interface
-from plugins.module_utils._ipoib.options import OPTIONS
-from plugins.module_utils._ipoib.providers import netplan
+from plugins.module_utils._fabric.interface import Interface
+from plugins.module_utils._subjects.ipoib import guard
+from plugins.module_utils._subjects.ipoib.compare import compare
+from plugins.module_utils._subjects.ipoib.options import OPTIONS
+from plugins.module_utils._subjects.ipoib.providers import netplan
 
 DEFAULT = {"name": "default", "port": "ib0", "addresses": ["10.20.0.7/16"]}
 STORAGE = {"name": "storage", "port": "ib0", "pkey": "0x8002", "addresses": ["10.21.0.7/16"]}

@@ -5,9 +5,9 @@ import pytest
 from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._ipoib import next_boot
-from plugins.module_utils._ipoib.interface import Interface
-from plugins.module_utils._ipoib.providers import wicked
+from plugins.module_utils._fabric.interface import Interface
+from plugins.module_utils._subjects.ipoib import next_boot
+from plugins.module_utils._subjects.ipoib.providers import wicked
 
 FOLDER = "/etc/sysconfig/network"
 NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import pytest
 from lab.places import PROJECT
 
-from plugins.module_utils._link_test import dispatcher, heartbeat, lease, reception, servers
-from plugins.module_utils._link_test.options import OPTIONS, TEST
-from plugins.module_utils._link_test.pairs import Pairs
+from plugins.module_utils._probes.traffic import dispatcher, heartbeat, lease, reception, servers
+from plugins.module_utils._probes.traffic.options import OPTIONS, TEST
+from plugins.module_utils._probes.traffic.pairs import Pairs
 
 TOKEN, IDLE_S, PATIENCE_S = "a" * 32, 480, 60
 
@@ -108,7 +108,7 @@ def test_only_the_runs_own_clients_keep_it_up(host, site, clock, monkeypatch):
 
 
 def test_a_client_knows_that_its_run_is_cut_off():
-    script = "from plugins.module_utils._link_test.heartbeat import *; print(is_connected(), flush=True)"
+    script = "from plugins.module_utils._probes.traffic.heartbeat import *; print(is_connected(), flush=True)"
     argv = [sys.executable, "-c", f"{script}; input(); print(is_connected())"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(argv, cwd=PROJECT, text=True, **pipes) as module:

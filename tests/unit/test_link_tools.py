@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils._core.commands import Result
-from plugins.module_utils._link_test import perftest, tools
+from plugins.module_utils._probes.traffic import perftest, tools
 
 
 def test_real_perftest_output(samples):

@@ -8,7 +8,7 @@ from stand_ins import sysfs
 from stand_ins.mstconfig import Firmware
 
 from plugins.module_utils._core.errors import Unfit
-from plugins.module_utils._stack import driver
+from plugins.module_utils._subjects.rdma_stack import driver
 
 FABRIC, ETHERNET = "0000:41:00.0", "0000:1b:00.0"
 WANTED = {"port_types": ["ib"], "virtual_functions": 8, "boot_rom": "none"}

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._ipoib.neighbours import SETTINGS
+from plugins.module_utils._subjects.ipoib.neighbours import SETTINGS
 
 TABLE = "/proc/sys/net/ipv4/neigh/default"
 KEY = "net.ipv4.neigh.default.gc_thresh"

@@ -7,8 +7,8 @@ import pytest
 from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
-from plugins.module_utils._opensm import in_effect
-from plugins.module_utils._opensm.layout import Layout
+from plugins.module_utils._host.opensm.layout import Layout
+from plugins.module_utils._subjects.opensm import in_effect
 
 UNITS = "/etc/systemd/system"
 LOADER = "/usr/lib/systemd/system/systemd-modules-load.service"

@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils._core.changes import Changes
-from plugins.module_utils._protocols import nfs_server
+from plugins.module_utils._subjects.protocols import nfs_server
 
 STOCK = "[nfsd]\n# rdma=n\nthreads=64\n[statd]\n"
 

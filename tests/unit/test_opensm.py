@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._discovery.managers import read_settings_file
-from plugins.module_utils._opensm import dry_run, settings
-from plugins.module_utils._opensm.launch import launch_of, read_arguments
+from plugins.module_utils._fabric import opensm_settings
+from plugins.module_utils._host.opensm import dry_run
+from plugins.module_utils._host.opensm.launch import launch_of, read_arguments
+from plugins.module_utils._probes.describing.managers import read_settings_file
 
 
 def written(changes):
@@ -70,9 +71,9 @@ def test_keys_are_hidden_in_the_diff(bare):
     )
 )
 def test_a_value_is_refused_or_reads_back_as_one_line(raw):
-    problems = settings.Problems()
-    read = settings.read_settings(raw, problems, "options")
-    assert settings.parse(settings.render(read)) == read
+    problems = opensm_settings.Problems()
+    read = opensm_settings.read_settings(raw, problems, "options")
+    assert opensm_settings.parse(opensm_settings.render(read)) == read
     assert len(read) + len(problems.found) == len(raw)
 
 
@@ -85,7 +86,7 @@ def test_a_value_is_refused_or_reads_back_as_one_line(raw):
     ],
 )
 def test_what_needs_a_restart(old, new, restart):
-    assert settings.needs_restart(old, new) == restart
+    assert opensm_settings.needs_restart(old, new) == restart
 
 
 def test_real_files_are_read_or_refused_with_their_line(samples):
@@ -164,7 +165,7 @@ def test_adoption_does_not_leave_another_subnet_without_its_manager(bare):
 def test_a_running_subnet_is_renumbered_only_with_consent(bare, options, live, kept):
     def addressing(**consent):
         changes = bare.compare("opensm", instances=[{"options": options}], **consent)
-        held = settings.parse(written(changes)["/etc/opensm/opensm.conf"])
+        held = opensm_settings.parse(written(changes)["/etc/opensm/opensm.conf"])
         return {key: held[key] for key in ("subnet_prefix", "lmc") if key in held}, len(changes.pending)
 
     port = make_master(bare)

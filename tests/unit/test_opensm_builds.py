@@ -5,9 +5,9 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError, Unfit
-from plugins.module_utils._opensm import partitions_file
-from plugins.module_utils._opensm.daemon import table_problem
-from plugins.module_utils._opensm.layout import Layout
+from plugins.module_utils._fabric import partitions_file
+from plugins.module_utils._fabric.key_tables import table_problem
+from plugins.module_utils._host.opensm.layout import Layout
 
 GUID, OTHER = "0x0002c903003178f1", "0x0002c90300a00000"
 PORT = "/sys/class/infiniband/mlx5_0/ports/1"

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._opensm import partitions_file
-from plugins.module_utils._opensm.partitions import (
+from plugins.module_utils._fabric import partitions_file
+from plugins.module_utils._fabric.partitions import (
     KEYWORDS,
     MTU_CODES,
     RANK,
@@ -13,7 +13,7 @@ from plugins.module_utils._opensm.partitions import (
     membership,
     new_partition,
 )
-from plugins.module_utils._opensm.retention import retain
+from plugins.module_utils._fabric.retention import retain
 
 GUIDS = [f"0x0002c9030000{number:04x}" for number in range(6)]
 PARTITIONS = st.lists(

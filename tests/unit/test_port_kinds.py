@@ -1,8 +1,8 @@
 import pytest
 
 from plugins.module_utils._core.errors import FabricError, NotYet
-from plugins.module_utils._facts.devices import imagined_device
-from plugins.module_utils._facts.ports import find_port, selector
+from plugins.module_utils._fabric.ports import find_port, selector
+from plugins.module_utils._host.facts.devices import imagined_device
 
 RAIL, STORAGE = "MT_0000000838", "MT_0000000892"
 

@@ -3,16 +3,16 @@
 import pytest
 from stand_ins import sysfs
 
-from plugins.module_utils._checks.endpoint import Expectation
-from plugins.module_utils._checks.tracing import Tracer
 from plugins.module_utils._core import stored
 from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.converge import Transaction, converge
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._facts.gather import read_links
-from plugins.module_utils._opensm.partitions import new_partition
-from plugins.module_utils._opensm.retention import retain
+from plugins.module_utils._fabric.checks.endpoint import Expectation
+from plugins.module_utils._fabric.checks.tracing import Tracer
+from plugins.module_utils._fabric.partitions import new_partition
+from plugins.module_utils._fabric.retention import retain
+from plugins.module_utils._host.facts.gather import read_links
 
 MANAGER_AT = {
     5: "sminfo: sm lid 5 sm guid 0x2c903003178f1, activity count 9 priority 14 state 3 SMINFO_MASTER",

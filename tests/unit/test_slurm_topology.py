@@ -6,8 +6,8 @@ import pytest
 import yaml
 from stand_ins.fat_tree import rail_optimized
 
-from plugins.module_utils._topology import ibnetdiscover, slurm
-from plugins.module_utils._topology.graph import Graph
+from plugins.module_utils._fabric.topology import ibnetdiscover, slurm
+from plugins.module_utils._fabric.topology.graph import Graph
 
 
 def tree_of(text):

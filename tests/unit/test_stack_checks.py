@@ -7,11 +7,12 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._packages.base import Repository
-from plugins.module_utils._packages.choice import package_manager
-from plugins.module_utils._stack import archive, dependents, driver, logs, packages, preflight
-from plugins.module_utils._stack.from_repository import repository_url
-from plugins.module_utils._stack.target import Target, boot_kernel, distro_name
+from plugins.module_utils._host.kernels import boot_kernel
+from plugins.module_utils._host.packages.base import Repository
+from plugins.module_utils._host.packages.choice import package_manager
+from plugins.module_utils._subjects.rdma_stack import archive, dependents, driver, logs, packages, preflight
+from plugins.module_utils._subjects.rdma_stack.from_repository import repository_url
+from plugins.module_utils._subjects.rdma_stack.target import Target, distro_name
 
 OFED = {"stack": "mlnx_ofed", "source": "/MLNX_OFED_LINUX-24.10-1.1.4.0-rhel9.4-x86_64.tgz"}
 

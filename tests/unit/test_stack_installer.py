@@ -10,10 +10,10 @@ import pytest
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.converge import Transaction
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._packages.zypper import Zypper
-from plugins.module_utils._stack import archive, preflight, sweep
-from plugins.module_utils._stack.from_repository import FromRepository
-from plugins.module_utils._stack.target import Target
+from plugins.module_utils._host.packages.zypper import Zypper
+from plugins.module_utils._subjects.rdma_stack import archive, preflight, sweep
+from plugins.module_utils._subjects.rdma_stack.from_repository import FromRepository
+from plugins.module_utils._subjects.rdma_stack.target import Target
 
 OFED = {"stack": "mlnx_ofed", "source": "/MLNX_OFED_LINUX-24.10-1.1.4.0-rhel9.4-x86_64.tgz"}
 KEYS = {"MODULE_SIGN_PRIV_KEY": "/key.priv", "MODULE_SIGN_PUB_KEY": "/key.der"}

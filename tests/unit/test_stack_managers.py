@@ -4,9 +4,9 @@ import pytest
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._opensm.layout import Layout
-from plugins.module_utils._packages.choice import package_manager
-from plugins.module_utils._stack import managers
+from plugins.module_utils._host.opensm.layout import Layout
+from plugins.module_utils._host.packages.choice import package_manager
+from plugins.module_utils._subjects.rdma_stack import managers
 
 VIRTUAL = "Default=0x7fff : ALL=full;\nguests=2 :\n  ALL_VCAS=full;\n"
 BY_SCRIPT = "/usr/sbin/opensm --daemon --pidfile /var/run/opensm.pid"

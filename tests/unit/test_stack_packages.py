@@ -5,11 +5,11 @@ import pytest
 from plugins.module_utils._core import stored
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._facts.installed import has_vendor_stack, read_stack
-from plugins.module_utils._packages.choice import package_manager
-from plugins.module_utils._packages.rpm import KEY
-from plugins.module_utils._stack import prerequisites, signing
-from plugins.module_utils._stack.wanted import can_stay_in_place, identity
+from plugins.module_utils._host.facts.installed import has_vendor_stack, read_stack
+from plugins.module_utils._host.packages.choice import package_manager
+from plugins.module_utils._host.packages.rpm import KEY
+from plugins.module_utils._subjects.rdma_stack import prerequisites, signing
+from plugins.module_utils._subjects.rdma_stack.wanted import can_stay_in_place, identity
 
 DOCA = {"stack": "doca", "version": "3.2.0"}
 STACK = {"doca-ofed": "3.2.0-125000", "rdma-core": "2510.0.11-1", "ucx": "1.18.0-1.2410068", "mft": "4.30.1-113"}

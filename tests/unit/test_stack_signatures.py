@@ -3,9 +3,9 @@
 import pytest
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._stack import preflight
-from plugins.module_utils._stack.supply import Supply
-from plugins.module_utils._stack.target import Target
+from plugins.module_utils._subjects.rdma_stack import preflight
+from plugins.module_utils._subjects.rdma_stack.supply import Supply
+from plugins.module_utils._subjects.rdma_stack.target import Target
 
 OPTIONS = {"stack": "doca", "version": "3.2.0", "checksum": None, "source": None, "repository": None}
 # As kmod 30 prints them.

@@ -6,10 +6,10 @@ from stand_ins import sysfs
 from plugins.module_utils._core import stored, waiting
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._packages.apt import Apt
-from plugins.module_utils._packages.dnf import Dnf
-from plugins.module_utils._packages.zypper import Zypper
-from plugins.module_utils._stack import dependents, driver
+from plugins.module_utils._host.packages.apt import Apt
+from plugins.module_utils._host.packages.dnf import Dnf
+from plugins.module_utils._host.packages.zypper import Zypper
+from plugins.module_utils._subjects.rdma_stack import dependents, driver
 
 KERNEL = "6.8.0-1"
 BUILT = f"/var/lib/dkms/nvidia/570.2/{KERNEL}/x86_64/module/nvidia.ko"

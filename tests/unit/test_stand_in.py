@@ -5,9 +5,10 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core import stored
 from plugins.module_utils._core.commands import Result
-from plugins.module_utils._facts.gather import gather
-from plugins.module_utils._facts.health import read_health
-from plugins.module_utils._opensm import ledger, settings
+from plugins.module_utils._fabric import opensm_settings
+from plugins.module_utils._host.facts.gather import gather
+from plugins.module_utils._host.opensm import ledger
+from plugins.module_utils._probes.health import read_health
 
 SETTINGS = "/etc/opensm/opensm.conf"
 RECORD = stored.record_path(ledger.RECORD)
@@ -34,7 +35,7 @@ def run(host, **instance):
 
 
 def priority(host):
-    return settings.parse(host.read(SETTINGS))["sm_priority"]
+    return opensm_settings.parse(host.read(SETTINGS))["sm_priority"]
 
 
 def told_to_the_daemon(host):

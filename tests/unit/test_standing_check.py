@@ -10,7 +10,8 @@ from stand_ins import sysfs
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.converge import exclusive
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._health_check import compare, main, program, records, slurm
+from plugins.module_utils._probes.standing_check import main, records, slurm
+from plugins.module_utils._subjects.health_check import compare, program
 
 RAILS = {"name": "rails", "has_interface": False, "rails": [{"port": "mlx5_0"}, {"port": "mlx5_1"}]}
 ROCE = {"name": "roce", "type": "roce", "subnets": ["10.9.0.0/16"]}

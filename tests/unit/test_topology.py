@@ -6,7 +6,8 @@ import pytest
 from stand_ins.fat_tree import rail_optimized
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._topology import analysis, ibnetdiscover, sources, subnet
+from plugins.module_utils._fabric.topology import analysis, ibnetdiscover, sources
+from plugins.module_utils._probes.subnet import reading
 
 FABRIC = """
 Switch 8 "S-00000000000000a0" # "leaf" base port 0 lid 2 lmc 0
@@ -80,10 +81,10 @@ def test_text_without_a_node_is_refused():
 
 
 def test_ibdiagnet_runs_where_it_is_installed(host):
-    request = subnet.Request({"device": "mlx5_0", "number": 1})
-    assert subnet.run_ibdiagnet(host, request)[0] == {"status": "not_run", "detail": "ibdiagnet is not installed"}
+    request = reading.Request({"device": "mlx5_0", "number": 1})
+    assert reading.run_ibdiagnet(host, request)[0] == {"status": "not_run", "detail": "ibdiagnet is not installed"}
     host.install("ibdiagnet", "--device\n-I- Discovering\n-E- Link speed check finished with errors")
-    outcome, found = subnet.run_ibdiagnet(host, request)
+    outcome, found = reading.run_ibdiagnet(host, request)
     assert (outcome["status"], [entry["evidence"] for entry in found]) == (
         "failed",
         ["Link speed check finished with errors"],

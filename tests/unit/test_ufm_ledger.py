@@ -5,7 +5,7 @@ import json
 import pytest
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._ufm_ledger.compare import compare
+from plugins.module_utils._subjects.ufm_ledger.compare import compare
 
 PATH = "/var/lib/fabricops-rdma/ufm-ledger.json"
 

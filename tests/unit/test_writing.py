@@ -13,7 +13,7 @@ from plugins.module_utils._core import entry, originals
 from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.converge import Transaction, converge
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._packages.dnf import SETTINGS, Dnf
+from plugins.module_utils._host.packages.dnf import SETTINGS, Dnf
 
 SITE_OWNER = (1234, 2345) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
 OUR_OWNER = (os.geteuid(), os.getegid())

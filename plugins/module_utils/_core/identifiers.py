@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 
+DEFAULT_PLANE = "default"
+
 FULL_MEMBER = 0x8000
 DEFAULT_PKEY = 0xFFFF
 LONGEST_INTERFACE_NAME = 15

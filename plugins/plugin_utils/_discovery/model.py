@@ -7,15 +7,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ...module_utils._core.identifiers import DEFAULT_PLANE
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import DescribedManager, Port, Survey
-from ...module_utils._facts.installed import VENDOR_STACKS
-from ...module_utils._facts.ports import is_cabled, label, managed_ports
-from ...module_utils._opensm.layout import DEFAULT_PLANE
+from ...module_utils._fabric.ports import is_cabled, label, managed_ports
+from ...module_utils._host.facts.installed import VENDOR_STACKS
 from .._model.building import ModelError, build_plan
+from .._model.host_networks import without_empty
 from .._model.host_numbers import reached_as
 from .._model.inventory import HostVariables, Inventory
-from .._model.slices import without_empty
 from .groups import Groups
 from .networks import Finder
 from .numbering import DEFAULT_STRIDE, find_numbering

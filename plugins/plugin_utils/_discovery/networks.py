@@ -11,14 +11,14 @@ from typing import TypedDict, TypeVar
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import LiveInterface, Partition, Port, Survey
-from ...module_utils._facts.port_kinds import pci_order
-from ...module_utils._facts.ports import managed_ports
-from ...module_utils._ipoib.addressing import MTU_DEFAULTS, version
-from ...module_utils._ipoib.interface import GATEWAY_METRIC
-from ...module_utils._ipoib.layout import IPOIB_HEADER
-from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS, membership
+from ...module_utils._fabric.addressing import MTU_DEFAULTS, version
+from ...module_utils._fabric.interface import GATEWAY_METRIC
+from ...module_utils._fabric.interface_layout import IPOIB_HEADER
+from ...module_utils._fabric.partitions import DEFAULT_RATE_GBPS, membership
+from ...module_utils._fabric.port_kinds import pci_order
+from ...module_utils._fabric.ports import managed_ports
 from .._model.addresses import bare
-from .._model.slices import without_empty
+from .._model.host_networks import without_empty
 from .._verify.fleet_checks import usual
 from .._verify.inference import Segment, by_address, guid_of, ipoib_segments
 from .groups import Groups

@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._core.identifiers import DEFAULT_PKEY
+from ...module_utils._core.identifiers import DEFAULT_PKEY, DEFAULT_PLANE
 from ...module_utils._core.shapes import DescribedManager, Partition, Port, Survey
-from ...module_utils._facts.port_kinds import pci_order
-from ...module_utils._facts.ports import MANAGED_TRANSPORTS, is_cabled
-from ...module_utils._opensm.layout import DEFAULT_PLANE
-from ...module_utils._opensm.partitions import actual_table, new_partition, open_default
+from ...module_utils._fabric.partitions import actual_table, new_partition, open_default
+from ...module_utils._fabric.port_kinds import pci_order
+from ...module_utils._fabric.ports import MANAGED_TRANSPORTS, is_cabled
 from .._partitions.first_keys import first_key_of
 from .._verify import like_hosts
 from .._verify.fleet_checks import usual

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from ...module_utils._core.shapes import Facts, Port
-from ...module_utils._facts.port_kinds import PortOfKind, ports_of_kind
-from ...module_utils._facts.ports import is_cabled, label, managed_ports
+from ...module_utils._fabric.port_kinds import PortOfKind, ports_of_kind
+from ...module_utils._fabric.ports import is_cabled, label, managed_ports
 from .planes import PortsByHost, free_name
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.values import suggestion
-from ...module_utils._ipoib import addressing
+from ...module_utils._fabric import addressing
 from .causes import THE_HOSTS, HostProblems, on_hosts
 from .host_numbers import HostNumbers
 from .host_settings import HostSettings

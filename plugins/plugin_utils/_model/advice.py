@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.shapes import Finding
+from ...module_utils._fabric.catalogue import finding
 from .plan import Plan
 from .planes import Plane
 from .tenants import leaks

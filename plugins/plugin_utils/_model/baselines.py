@@ -6,9 +6,9 @@ import os
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.values import Problems
-from ...module_utils._topology import sources
-from ...module_utils._topology.analysis import Baseline
-from ...module_utils._topology.cable_plan import CablePlan
+from ...module_utils._fabric.topology import sources
+from ...module_utils._fabric.topology.analysis import Baseline
+from ...module_utils._fabric.topology.cable_plan import CablePlan
 
 WHERE = "fabric_verify.topology_baseline"
 Baselines = dict[str, Baseline]  # By path.

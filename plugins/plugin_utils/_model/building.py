@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.names import counted
 from ...module_utils._core.values import Problems, boolean, choice
-from ...module_utils._ipoib import addressing
+from ...module_utils._fabric import addressing
 from .addresses import Planner
 from .baselines import read_baselines
 from .causes import Causes, HostProblems

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...module_utils._core.values import Problems, boolean, matching
-from ...module_utils._hosts_file.options import checksum_of
-from ...module_utils._ipoib.addressing import version
+from ...module_utils._fabric.addressing import version
+from ...module_utils._subjects.hosts_file.options import checksum_of
 from .addresses import bare
 from .network import Network
 from .reading import Fields, is_switched_off, is_switched_on, structured

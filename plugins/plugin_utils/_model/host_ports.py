@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ...module_utils._core.values import Problems, integer, matching, suggestion
-from ...module_utils._facts import cards
-from ...module_utils._facts.port_kinds import PortOfKind, plain_model
-from ...module_utils._facts.ports import selector
+from ...module_utils._fabric import cards
+from ...module_utils._fabric.port_kinds import PortOfKind, plain_model
+from ...module_utils._fabric.ports import selector
 from .network import MOST_PORTS, Network, PortName
 from .reading import Fields, structured
 

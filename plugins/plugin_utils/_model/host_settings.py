@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass
 
 from ...module_utils._core.values import Problems, choice
-from ...module_utils._drift.subjects import SUBJECTS, options_of
-from ...module_utils._ipoib.options import PROVIDERS
+from ...module_utils._subjects.ipoib.options import PROVIDERS
+from ...module_utils._subjects.table import SUBJECTS, options_of
 from .causes import Causes, HostProblems, on_hosts
 from .host_ports import NamedPorts, own_ports, read_ports
 from .inventory import HostVariables

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ...module_utils._ipoib.addressing import version
+from ...module_utils._fabric.addressing import version
 from .network import Network
 from .plan import Plan
 

@@ -8,15 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple, TypeVar
 
-from ...module_utils._checks.endpoint import Expectation
 from ...module_utils._core import identifiers
 from ...module_utils._core.shapes import Route
 from ...module_utils._core.values import boolean, choice, integer
-from ...module_utils._facts.ports import selector
-from ...module_utils._ipoib import addressing
-from ...module_utils._ipoib.options import read_mode, read_mtu, read_zone
-from ...module_utils._opensm import partitions
-from ...module_utils._opensm.partitions import DEFAULT_RATE_GBPS
+from ...module_utils._fabric import addressing, partitions
+from ...module_utils._fabric.checks.endpoint import Expectation
+from ...module_utils._fabric.network import read_mode, read_mtu, read_zone
+from ...module_utils._fabric.partitions import DEFAULT_RATE_GBPS
+from ...module_utils._fabric.ports import selector
 from .reading import Fields, structured, words
 from .thresholds import Limits, read_port_limits
 

@@ -6,10 +6,9 @@ import itertools
 
 from ...module_utils._core import identifiers
 from ...module_utils._core.values import Problems, listed
-from ...module_utils._ipoib import addressing
-from ...module_utils._ipoib.layout import IPOIB_HEADER, LONGEST_PARENT_NAME
-from ...module_utils._ipoib.options import bond_mode, check_shape
-from ...module_utils._opensm import partitions
+from ...module_utils._fabric import addressing, partitions
+from ...module_utils._fabric.interface_layout import IPOIB_HEADER, LONGEST_PARENT_NAME
+from ...module_utils._fabric.network import bond_mode, check_shape
 from .inventory import Inventory
 from .network import DECLARED, ETHERNET_KEYS, KEYS, MOST_PORTS, Network
 from .reading import Fields, structured

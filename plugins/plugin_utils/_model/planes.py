@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...module_utils._core import identifiers
+from ...module_utils._core.identifiers import DEFAULT_PLANE
 from ...module_utils._core.values import Problems, listed, suggestion
-from ...module_utils._facts.ports import selector
-from ...module_utils._ipoib.layout import IPOIB_HEADER, LARGEST_DATAGRAM
-from ...module_utils._ipoib.options import LARGEST_DATAGRAM_MTU
-from ...module_utils._opensm import settings
-from ...module_utils._opensm.layout import DEFAULT_PLANE
+from ...module_utils._fabric import opensm_settings
+from ...module_utils._fabric.interface_layout import IPOIB_HEADER, LARGEST_DATAGRAM
+from ...module_utils._fabric.network import LARGEST_DATAGRAM_MTU
+from ...module_utils._fabric.ports import selector
 from .inventory import Match
 from .network import Network, PortName
 from .reading import Fields, structured
@@ -56,10 +56,10 @@ def read_opensm_settings(raw: object, problems: Problems, where: str) -> OpensmS
     if not isinstance(given, dict):
         problems.add(where, "(not shown)", "expected a mapping of opensm.conf options")
         return OpensmSettings({}, {})
-    keys = {name: value for name, value in given.items() if name in settings.SECRETS}
+    keys = {name: value for name, value in given.items() if name in opensm_settings.SECRETS}
     options = {name: value for name, value in given.items() if name not in keys}
     return OpensmSettings(
-        settings.read_settings(options, problems, where), settings.read_secrets(keys, problems, where)
+        opensm_settings.read_settings(options, problems, where), opensm_settings.read_secrets(keys, problems, where)
     )
 
 

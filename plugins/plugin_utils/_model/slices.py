@@ -6,35 +6,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict, cast
 
-from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
-from ...module_utils._core.shapes import PortChoice, Rail
-from ...module_utils._drift.subjects import SUBJECTS, options_of
-from ...module_utils._ipoib.addressing import version
-from ...module_utils._kernel.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
+from ...module_utils._fabric.addressing import version
+from ...module_utils._subjects.kernel_modules.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
+from ...module_utils._subjects.table import SUBJECTS, options_of
 from . import consumers
-from .addresses import bare
+from .host_networks import (
+    NetworkOptions,
+    expected_network,
+    host_network,
+    without_empty,
+)
 from .host_ports import ports_called
 from .neighbours import neighbours_of
 from .network import Network, PortName
 from .plan import Plan
 from .planes import MASTER_PRIORITY, Plane
 from .subject_options import Options
-
-
-class NetworkOptions(PortChoice, total=False):
-    """An item of the ipoib module's list."""
-
-    mode: str
-    mtu: int
-    dhcp: bool
-    dns: list[str]
-    pkey: str
-    exact_pkey: bool
-    bond_name: str
-    gateway: str
-    gateway6: str
-    routes: list[Options]
-    zone: str
 
 
 class InstanceOptions(TypedDict, total=False):
@@ -63,68 +50,6 @@ class Slice:
     planes: frozenset[str] = frozenset()  # Those on which the host has a network.
     may_bring_a_device: frozenset[str] = frozenset()  # Kernel modules that the model names.
     has_soft_links: bool = False
-
-
-def host_ports(plan: Plan, network: Network, host: str) -> PortChoice:
-    settings, addresses = plan.settings_of(host), plan.hosts[host].addresses.get(network.name, [])
-    choice: PortChoice = {"name": network.name}
-    ports = list(settings.ports_in(network).values())
-    if network.bond and len(ports) > 1:
-        choice["bond"] = ports
-    elif ports and not network.rails:
-        choice["port"] = ports[0]
-    if network.rails:
-        by_version = [[address for address in addresses if version(address) == family] for family in (4, 6)]
-        choice["rails"] = [
-            Rail(port=port, addresses=[family[index] for family in by_version if family])
-            for index, port in enumerate(ports)
-        ]
-    elif addresses:
-        choice["addresses"] = addresses
-    return choice
-
-
-def must_leave_the_first_key(plan: Plan, network: Network, host: str) -> bool:
-    """Whether a network on the default partition cannot stay on the port's own interface, which follows indx0."""
-    return network.partition_key == DEFAULT_PKEY and any(
-        other.has_interface or not network.members.keys() <= other.members.keys()
-        for other in plan.networks
-        if other.partition_flags.get("indx0") and other.partition_key != DEFAULT_PKEY
-        if other.plane == network.plane and host in other.members
-    )
-
-
-def host_network(plan: Plan, network: Network, host: str) -> NetworkOptions:
-    own_addresses = set(map(bare, plan.hosts[host].addresses.get(network.name, [])))
-    options = cast("NetworkOptions", host_ports(plan, network, host))
-    if network.mode:
-        options["mode"] = network.mode
-    if network.mtu:
-        options["mtu"] = network.mtu
-    if network.dhcp:
-        options["dhcp"] = True
-    if network.dns:
-        options["dns"] = network.dns
-    if network.zone:
-        options["zone"] = network.zone
-    if network.pkey:
-        options["pkey"] = pkey_text(network.pkey)
-    if must_leave_the_first_key(plan, network, host):
-        options["exact_pkey"] = True
-    if "bond" in options and network.interface:
-        options["bond_name"] = network.interface[0]
-    # A router does not route through itself.
-    if network.gateway and network.gateway not in own_addresses:
-        options["gateway"] = network.gateway
-    if network.gateway6 and network.gateway6 not in own_addresses:
-        options["gateway6"] = network.gateway6
-    if routes := [without_empty(route) for route in network.routes if route["via"] not in own_addresses]:
-        options["routes"] = routes
-    return options
-
-
-def without_empty(options: Mapping[str, object]) -> Options:
-    return {key: value for key, value in options.items() if value}
 
 
 def without_consent(module: str) -> Options:
@@ -198,21 +123,6 @@ def kernel_options(given: Options, is_on_infiniband: bool, has_soft_links: bool)
 def udev_options(given: Options, names: list[Options]) -> Options:
     interfaces = cast("list[Options]", given.get("interfaces", []))
     return {**given, "interfaces": list({entry["name"]: entry for entry in [*interfaces, *names]}.values())}
-
-
-def expected_network(plan: Plan, network: Network, host: str) -> Options:
-    expectation = network.expectation_of(host)._asdict()
-    return {
-        **{key: value for key, value in expectation.items() if value is not None},
-        **host_ports(plan, network, host),
-        **without_empty(
-            {
-                "pkey": network.pkey and pkey_text(network.pkey),
-                "plane": network.plane,
-                "expected_rate_gbps": plan.thresholds_for(host, [network]).expected_rate_gbps,
-            }
-        ),
-    }
 
 
 def health_check_options(given: Options, plan: Plan, host: str) -> Options:

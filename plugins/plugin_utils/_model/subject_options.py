@@ -6,9 +6,9 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils._core.types import Json
 from ...module_utils._core.values import Problems, choice
-from ...module_utils._drift.subjects import SUBJECTS, Subject, options_of, reader_of
+from ...module_utils._subjects.table import Subject, options_of, reader_of
 from .host_ports import NamedPorts
-from .reading import Fields, is_switched_off, is_switched_on, structured, words
+from .reading import Fields, is_switched_on, structured, words
 
 Options = dict[str, object]  # A module's options. Its argument spec checks them.
 SET_FABRIC_WIDE = ("allow_disruption", "allow_flash", "adopt")
@@ -76,19 +76,3 @@ def read_options(subject: Subject, raw: object, ports: NamedPorts, problems: Pro
     if len(problems.found) == problems_before:
         reader_of(subject.module)(validated.validated_parameters, problems, f"{where}.")
     return {key: without_nulls(validated.validated_parameters.get(key)) for key in given}
-
-
-def role_options(module: str, raw: object, variable: str) -> Options | None:
-    """What a role's variable asks of a module. None leaves that module's subject alone."""
-    subject, value, problems = SUBJECTS[module], structured(raw), Problems()
-    if value in (None, "") or is_switched_off(value):
-        return None
-    if is_switched_on(value):
-        return {}
-    if is_bare(subject, value):
-        value = read_options(subject, value, {}, problems, variable)
-    if not isinstance(value, dict):
-        problems.add(variable, "(not shown)", f"expected true, false, or a mapping of the options of {module}")
-        value = {}
-    problems.raise_any()
-    return value

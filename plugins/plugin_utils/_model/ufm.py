@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.values import Problems, integer, suggestion
-from ...module_utils._opensm.partitions import KEYWORDS
+from ...module_utils._fabric.partitions import KEYWORDS
 from .network import Network
 from .reading import Fields, structured
 from .verification import existing_path

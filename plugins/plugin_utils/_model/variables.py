@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 
 from ...module_utils._core.values import Problems
-from ...module_utils._drift.subjects import SUBJECTS
+from ...module_utils._subjects.table import SUBJECTS
 from .inventory import HostVariables
 from .reading import structured
 

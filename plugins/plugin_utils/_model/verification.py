@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
-from ...module_utils._checks.catalogue import KINDS
 from ...module_utils._core.values import Problems, boolean, choice, integer
+from ...module_utils._fabric.catalogue import KINDS
 from .inventory import Match
 from .reading import Fields, path_text, structured, words
 from .thresholds import NAMES, Thresholds, read_limits

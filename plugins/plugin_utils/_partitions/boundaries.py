@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Needs, Partition
-from ...module_utils._opensm.partitions import KEYWORDS, membership
-from ...module_utils._opensm.retention import Loss
-from ...module_utils._opensm.withholding import FOR_ANY_HOST, Gain, is_kept_apart
+from ...module_utils._fabric.partitions import KEYWORDS, membership
+from ...module_utils._fabric.retention import Loss
+from ...module_utils._fabric.withholding import FOR_ANY_HOST, Gain, is_kept_apart
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.tenants import tenant_by_host, tenant_by_key

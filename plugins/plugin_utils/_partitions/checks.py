@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Finding, Pending
-from ...module_utils._facts.ports import managed_ports
-from ...module_utils._opensm.partitions import DEFAULT_MTU, DEFAULT_RATE_GBPS
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.partitions import DEFAULT_MTU, DEFAULT_RATE_GBPS
+from ...module_utils._fabric.ports import managed_ports
 from .functions import functions_on
 from .membership import Membership
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Partition
-from ...module_utils._facts.ports import is_master, managed_ports
-from ...module_utils._opensm import partitions_file
-from ...module_utils._opensm.daemon import MOST_PORTS_ASKED, table_problem
+from ...module_utils._fabric import partitions_file
+from ...module_utils._fabric.key_tables import MOST_PORTS_ASKED, table_problem
+from ...module_utils._fabric.ports import is_master, managed_ports
+from .._files import output
 from .._model.slices import InstanceOptions
 from .._model.subject_options import Options
-from .._report import files
 from .membership import Membership
 
 EXPORT_FORMAT = 1
@@ -53,7 +53,7 @@ def for_opensm(membership: Membership) -> InstanceOptions:
 def export(membership: Membership) -> str:
     """Write the files for a manager that is not ours, and give a note that says so."""
     folder, name = membership.plan.output_dir, f"partitions-{membership.plane.name}"
-    path = files.write(folder, f"{name}.conf", partitions_file.render(membership.partitions, membership.hosts))
+    path = output.write(folder, f"{name}.conf", partitions_file.render(membership.partitions, membership.hosts))
     unknown = sorted(membership.ownership.unknown)
     content = {
         "version": EXPORT_FORMAT,
@@ -61,6 +61,6 @@ def export(membership: Membership) -> str:
         "hosts": membership.hosts,
         "unknown": unknown,
     }
-    files.write_json(folder, f"{name}.json", content)
+    output.write_json(folder, f"{name}.json", content)
     note = f"The partitions and GUIDs that the fabric's manager needs are in {path}."
     return f"{note} They lack {name_a_few(unknown)}, which this run did not reach." if unknown else note

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
 from ...module_utils._core.shapes import Facts, Partition, Port
-from ...module_utils._opensm.partitions import membership
-from ...module_utils._opensm.retention import Loss
+from ...module_utils._fabric.partitions import membership
+from ...module_utils._fabric.retention import Loss
 
 
 def has_addresses(port: Port, facts: Facts) -> bool:

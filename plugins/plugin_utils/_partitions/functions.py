@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TypedDict, cast
 
 from ...module_utils._core.shapes import Port
-from ...module_utils._sriov.guids import function_guids
+from ...module_utils._fabric.function_guids import function_guids
 from .._model.plan import Plan
 
 

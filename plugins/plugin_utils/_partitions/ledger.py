@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...module_utils._core.shapes import Partition, Survey, SurveyedLedger
-from ...module_utils._facts.ports import is_master, managed_ports
-from ...module_utils._opensm.retention import joined
+from ...module_utils._fabric.ports import is_master, managed_ports
+from ...module_utils._fabric.retention import joined
 from .._model.planes import Plane
 
 

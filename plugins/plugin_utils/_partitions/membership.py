@@ -9,10 +9,10 @@ from functools import cached_property
 from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Partition, Pending, Port, Survey
-from ...module_utils._facts import ports
-from ...module_utils._opensm.partitions import KEYWORDS, completed, first_key, membership, new_partition, open_default
-from ...module_utils._opensm.retention import Loss, copy_of, losing_ports, retain
-from ...module_utils._opensm.withholding import Gain, is_kept_apart, withhold
+from ...module_utils._fabric import ports
+from ...module_utils._fabric.partitions import KEYWORDS, completed, first_key, membership, new_partition, open_default
+from ...module_utils._fabric.retention import Loss, copy_of, losing_ports, retain
+from ...module_utils._fabric.withholding import Gain, is_kept_apart, withhold
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.planes import Plane

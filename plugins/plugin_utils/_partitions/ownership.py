@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.shapes import Partition, Survey
-from ...module_utils._facts import ports
-from ...module_utils._sriov.guids import is_function_guid
+from ...module_utils._fabric import ports
+from ...module_utils._fabric.function_guids import is_function_guid
+from .._model.host_networks import host_ports
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.planes import Plane
-from .._model.slices import host_ports
 from .functions import joining_guids
 from .ledger import JoinedLedger
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.shapes import Partition, Port, Survey
-from ...module_utils._facts.ports import holds_key, network_ports
-from ...module_utils._opensm.partitions import actual_table, membership, new_partition
+from ...module_utils._fabric.partitions import actual_table, membership, new_partition
+from ...module_utils._fabric.ports import holds_key, network_ports
+from .._model.host_networks import host_ports
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.planes import Plane
-from .._model.slices import host_ports
 from .._model.tenants import tenant_by_host
 from .boundaries import Obstacle
 

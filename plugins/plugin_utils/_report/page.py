@@ -9,7 +9,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from ...module_utils._core.shapes import Finding
-from ...module_utils._topology.graph import nodes_of
+from ...module_utils._fabric.topology.graph import nodes_of
 from . import heat_map, text, topology_picture
 from .content import Report
 from .markup import safe, table, tag

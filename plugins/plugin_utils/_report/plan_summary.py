@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.names import counted, name_a_few
-from ...module_utils._facts.port_kinds import port_of_kind
+from ...module_utils._fabric.port_kinds import port_of_kind
 from .._model.addresses import bare
 from .._model.advice import model_warnings
 from .._model.network import Network, PortName

@@ -10,10 +10,10 @@ from collections import Counter
 from datetime import datetime, timedelta
 from typing import cast
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Finding
+from ...module_utils._fabric.catalogue import finding
 from .._model.variables import SLICE_PREFIX
 from .._verify.verdict import in_order
 from .content import FORMAT, PortCounts, Report

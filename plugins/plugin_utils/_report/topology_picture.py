@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from ...module_utils._core.names import counted
 from ...module_utils._core.shapes import Cabling, Node
-from ...module_utils._topology.graph import Graph, ends_of, nodes_of
+from ...module_utils._fabric.topology.graph import Graph, ends_of, nodes_of
 from .markup import safe, table, tag
 
 WIDTH = 1040

@@ -10,9 +10,9 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils._hosts_file.owners import NamedHost, Owners, parse_line
+from ...module_utils._fabric.name_owners import NamedHost, Owners, parse_line
+from .._files import output
 from .._model.host_names import LABEL, HostNames, NamedAddress
-from . import files
 
 FOLDER = "names"
 HEADING = "Written by fabricops.rdma (format 1) from the model. The next run undoes edits."
@@ -49,7 +49,7 @@ def write_zone(folder: Path, names: HostNames, zone: str, records: list[str]) ->
     before = path.read_text(errors="replace") if path.exists() else ""
     serial = int(found[1]) if (found := re.search(r" SOA \S+ \S+ (\d{1,10}) ", before)) else 0
     if before != zone_text(names, zone, records, serial):
-        files.write(str(folder), path.name, zone_text(names, zone, records, max(serial + 1, int(time.time()))))
+        output.write(str(folder), path.name, zone_text(names, zone, records, max(serial + 1, int(time.time()))))
 
 
 def subnet_by_its_zone(address: str, zones: set[str]) -> str:
@@ -84,8 +84,8 @@ def write_names(output_dir: str, names: HostNames, prune: bool = False) -> None:
     if not prune:
         names = replace(names, addresses=[*names.addresses, *names_of_absent_hosts(folder, names)])
     zones = records_by_zone(names)
-    files.write(str(folder), "hosts", "".join(f"{line}\n" for line in [f"# {HEADING}", *names.hosts_lines()]))
+    output.write(str(folder), "hosts", "".join(f"{line}\n" for line in [f"# {HEADING}", *names.hosts_lines()]))
     for zone, records in zones.items():
         write_zone(folder, names, zone, records)
     outdated = [path for path in folder.glob("*.zone") if path.stem not in zones]
-    files.discard(str(folder), [path.name for path in outdated if HEADING in path.read_text(errors="replace")])
+    output.discard(str(folder), [path.name for path in outdated if HEADING in path.read_text(errors="replace")])

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.shapes import Finding, Survey
-from ...module_utils._opensm.partitions import new_partition
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.partitions import new_partition
 from .._model.planes import Plane
 from .._partitions.ledger import JoinedLedger, joined_ledger
 from .._ufm.reading import read_ufm

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.shapes import Cabling, Finding, SubnetCounters, Topology
-from ...module_utils._topology import analysis, kinds, rises, sources
-from ...module_utils._topology.cable_plan import CablePlan
-from ...module_utils._topology.graph import Graph
-from ...module_utils._topology.rates import ExpectedRates
+from ...module_utils._fabric.topology import analysis, kinds, rises, sources
+from ...module_utils._fabric.topology.cable_plan import CablePlan
+from ...module_utils._fabric.topology.graph import Graph
+from ...module_utils._fabric.topology.rates import ExpectedRates
+from .._files import output
 from .._model.baselines import Baselines, topology_file
 from .._model.plan import Plan
 from .._model.planes import Plane
-from .._report import files
 from .._verify.evidence import TestResult, outcome_of, plane_test
 from .state import SubnetReadings
 
@@ -119,7 +119,7 @@ class CableJudge:
         folder, name = self.plan.output_dir, topology_file(plane)
         baseline = self.plan.verify.topology_baseline
         if not baseline or os.path.realpath(baseline) not in map(os.path.realpath, (f"{folder}/{name}", folder)):
-            files.write_json(folder, name, {"version": topology["version"], **cabling_of([topology])})
+            output.write_json(folder, name, {"version": topology["version"], **cabling_of([topology])})
 
     def judge_counters(self, plane: str, readings: SubnetReadings) -> None:
         counters = [own["counters"] for own in (readings.before, readings.after) if "counters" in own]
@@ -136,7 +136,7 @@ class CableJudge:
         found = rises.judge(graph, previous, counters)
         self.tests.append(plane_test("counters", plane, readings.host, outcome_of(found), detail))
         self.findings += found
-        files.write_json(self.plan.output_dir, name, counters[-1])
+        output.write_json(self.plan.output_dir, name, counters[-1])
 
     def judge(self, baselines: Baselines) -> None:
         self.compare(baselines)
@@ -148,4 +148,4 @@ class CableJudge:
                 host = readings.host if readings else None
                 self.tests.append(plane_test("topology", plane, host, "not_run", self.why_unread(plane)))
         if actions := analysis.actions_in(self.findings):
-            files.write(self.plan.output_dir, RECABLING, "".join(f"{action}\n" for action in actions))
+            output.write(self.plan.output_dir, RECABLING, "".join(f"{action}\n" for action in actions))

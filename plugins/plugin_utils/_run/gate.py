@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import ManagerInstance, SubjectDrift
-from ...module_utils._drift.subjects import SUBJECTS
+from ...module_utils._subjects.table import SUBJECTS
 from .misnamed_ports import Misnamed, misnamed
 from .state import Conflict, HostState, ManagerPort, RunState, Sighting, Stage, Upgrade
 

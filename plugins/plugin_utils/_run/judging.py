@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import cast
 
-from ...module_utils._checks.catalogue import hosts_of
-from ...module_utils._checks.counters import counter_findings
 from ...module_utils._core.shapes import Cabling, Finding, Survey
-from ...module_utils._facts.ports import label
-from ...module_utils._topology.rises import DURING_THE_TEST
+from ...module_utils._fabric.catalogue import hosts_of
+from ...module_utils._fabric.checks.counters import counter_findings
+from ...module_utils._fabric.ports import label
+from ...module_utils._fabric.topology.rises import DURING_THE_TEST
 from .._verify import (
     accounting,
     cable_ends,

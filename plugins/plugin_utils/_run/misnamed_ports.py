@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.shapes import Facts, Port, PortChoice
-from ...module_utils._facts import ports
+from ...module_utils._fabric import ports
 from .._model.network import PortName
 from .state import HostState, RunState
 

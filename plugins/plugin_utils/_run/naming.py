@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
-from ...module_utils._hosts_file.owners import NamedHost, NamedHosts
+from ...module_utils._fabric.name_owners import NamedHost, NamedHosts
 from .._model.addresses import bare
 from .._model.host_names import HostNames, word_for
 from .._model.plan import Plan

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict, cast
 
-from .._model.slices import InstanceOptions, NetworkOptions, Slice
+from .._model.host_networks import NetworkOptions
+from .._model.slices import InstanceOptions, Slice
 from .._model.subject_options import Options
 from . import gate, realigning
 from .state import Allotment, RunState, Stage

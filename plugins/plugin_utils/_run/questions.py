@@ -9,7 +9,7 @@ from .._model.inventory import exact_pattern
 from . import gate
 from .orders import orders
 from .state import RunState, Stage
-from .testing import stops_of_a_turn
+from .steps.testing import stops_of_a_turn
 
 NOBODY = ["!all"]
 Share = Literal["all", "managers", "others"]

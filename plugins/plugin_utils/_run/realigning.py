@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._opensm.ledger import checksum
+from ...module_utils._host.opensm.ledger import checksum
 from .._model.slices import InstanceOptions
 from .._partitions.delivery import as_options
 from . import gate

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Mapping
 
 from ...module_utils._core.shapes import Cabling, Survey
-from ...module_utils._facts.ports import managed_ports
-from ...module_utils._topology import slurm
-from ...module_utils._topology.graph import Graph
+from ...module_utils._fabric.ports import managed_ports
+from ...module_utils._fabric.topology import slurm
+from ...module_utils._fabric.topology.graph import Graph
+from .._files import output
 from .._model.consumers import job_networks
 from .._model.plan import Plan
-from .._report import files
 
 CONF, YAML = "topology.conf", "topology.yaml"
 
@@ -45,5 +45,5 @@ def export(plan: Plan, topologies: Mapping[str, Cabling], surveys: Mapping[str, 
         return
     plane = jobs_plane(plan, topologies)
     if tree := tree_of(plan, plane, topologies[plane], surveys):
-        files.write(plan.output_dir, CONF, slurm.as_conf(tree))
-        files.write(plan.output_dir, YAML, slurm.as_yaml(tree))
+        output.write(plan.output_dir, CONF, slurm.as_conf(tree))
+        output.write(plan.output_dir, YAML, slurm.as_yaml(tree))

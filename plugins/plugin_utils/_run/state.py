@@ -9,7 +9,6 @@ from typing import Literal
 
 from ansible import constants
 
-from ...module_utils._checks.endpoint import Endpoint
 from ...module_utils._core.shapes import (
     AnsweringManager,
     Finding,
@@ -23,6 +22,7 @@ from ...module_utils._core.shapes import (
     UfmRecord,
     Verdict,
 )
+from ...module_utils._fabric.checks.endpoint import Endpoint
 from .._model.plan import Consent, Plan
 from .._model.slices import InstanceOptions, Slice
 from .._model.subject_options import Options

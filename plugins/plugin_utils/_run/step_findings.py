@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ...module_utils._checks.catalogue import finding
-from ...module_utils._checks.host_checks import adapter_findings
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import DifferingLine, Finding, SubjectDrift
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.checks.host_checks import adapter_findings
 from . import gate
 from .state import LOOK_ONLY, Failure, HostState, RunState
 

@@ -6,7 +6,7 @@ An empty list may be a group that came back empty, so it counts as a wish only o
 from __future__ import annotations
 
 from ...module_utils._core.names import name_a_few
-from ...module_utils._facts.ports import managed_ports
+from ...module_utils._fabric.ports import managed_ports
 from .._partitions.ownership import present_guids
 from . import gate
 from .state import HostState, RunState

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import BroadcastGroup, Partition, Pending, Survey
-from ...module_utils._facts.ports import managed_ports
-from ...module_utils._opensm.partitions import new_partition
-from ...module_utils._sriov.guids import is_function_guid
+from ...module_utils._fabric.function_guids import is_function_guid
+from ...module_utils._fabric.partitions import new_partition
+from ...module_utils._fabric.ports import managed_ports
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.tenants import tenant_by_key

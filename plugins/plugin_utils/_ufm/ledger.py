@@ -9,7 +9,7 @@ from pathlib import Path
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.shapes import UfmRecord
-from .._report import files
+from .._files import output
 
 FORMAT = 1
 
@@ -80,4 +80,4 @@ def load(folder: str, plane: str, url: str) -> UfmLedger:
 
 def save(folder: str, plane: str, url: str, ledger: UfmLedger) -> None:
     record = as_record(ledger.without_hearsay())
-    files.write_json(folder, file_name(plane), {"version": FORMAT, "url": url, **record})
+    output.write_json(folder, file_name(plane), {"version": FORMAT, "url": url, **record})

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.shapes import Survey
-from ...module_utils._facts.ports import managed_ports
-from ...module_utils._opensm.partitions import actual_table
+from ...module_utils._fabric.partitions import actual_table
+from ...module_utils._fabric.ports import managed_ports
 from .._model.plan import Plan
 from .._model.planes import Plane
 from .._model.ufm import Ufm

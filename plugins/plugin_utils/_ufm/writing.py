@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._opensm.partitions import RANK
+from ...module_utils._fabric.partitions import RANK
 from .client import Client, UfmPartition
 from .comparing import UfmWork, Write
 

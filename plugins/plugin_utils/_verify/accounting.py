@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypedDict
 
-from ...module_utils._checks.catalogue import finding, hosts_of
 from ...module_utils._core.shapes import Facts, Finding, Port, Survey
-from ...module_utils._facts.ports import all_ports, is_cabled, label
+from ...module_utils._fabric.catalogue import finding, hosts_of
+from ...module_utils._fabric.ports import all_ports, is_cabled, label
 from .._model.plan import Plan
 from .evidence import PINGS, End, TestResult, UsedPorts, ends_of
 

@@ -6,17 +6,17 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._checks.catalogue import finding
-from ...module_utils._checks.endpoint import Endpoint
-from ...module_utils._checks.host_checks import host_findings, root_causes
-from ...module_utils._checks.tracing import Tracer
 from ...module_utils._core.shapes import Finding, Port, Survey
-from ...module_utils._facts.ports import all_ports, holds_key, label, managed_ports
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.checks.endpoint import Endpoint
+from ...module_utils._fabric.checks.host_checks import host_findings, root_causes
+from ...module_utils._fabric.checks.tracing import Tracer
+from ...module_utils._fabric.ports import all_ports, holds_key, label, managed_ports
 from .._model.addresses import bare
 from .._model.baselines import accepted_rates
+from .._model.host_networks import host_ports
 from .._model.network import Network
 from .._model.plan import Plan
-from .._model.slices import host_ports
 from .._partitions.port_tables import active_ports
 from . import fleet_checks
 from .evidence import UsedPort, UsedPorts

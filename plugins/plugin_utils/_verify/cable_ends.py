@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from ...module_utils._core.shapes import Cabling, Finding, Survey
-from ...module_utils._facts.ports import label, managed_ports
-from ...module_utils._topology.graph import Graph, adapter_name, ends_of, short_name
+from ...module_utils._fabric.ports import label, managed_ports
+from ...module_utils._fabric.topology.graph import Graph, adapter_name, ends_of, short_name
 
 OF_A_PORTS_CABLE = (
     "link_width_degraded",

@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ...module_utils._checks.catalogue import finding
-from ...module_utils._checks.endpoint import Endpoint
-from ...module_utils._checks.rates import link_of, slow_link
 from ...module_utils._core.shapes import Device, Facts, Finding, Health, Port, Survey
-from ...module_utils._facts.cards import VIRTUAL_FUNCTIONS
-from ...module_utils._facts.ports import label
+from ...module_utils._fabric.cards import VIRTUAL_FUNCTIONS
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.checks.endpoint import Endpoint
+from ...module_utils._fabric.checks.rates import link_of, slow_link
+from ...module_utils._fabric.ports import label
 from .._model.addresses import bare
 from .evidence import Place, UsedPorts
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.names import counted
 from ...module_utils._core.shapes import Finding, GpuDirect
-from ...module_utils._facts.gpus import DIRECT
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._host.facts.gpus import DIRECT
 
 
 def gpu_findings(host: str, gpudirect: GpuDirect) -> list[Finding]:

@@ -8,13 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...module_utils._checks.catalogue import finding
-from ...module_utils._checks.tracing import ethernet_carrier
-from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
+from ...module_utils._core.identifiers import DEFAULT_PKEY, DEFAULT_PLANE, pkey_text
 from ...module_utils._core.shapes import Facts, Finding, LiveInterface, Port, PortChoice, Rail, Survey
-from ...module_utils._facts.ports import MANAGED_TRANSPORTS, is_cabled, label, managed_ports, named_ports
-from ...module_utils._ipoib.addressing import version
-from ...module_utils._opensm.layout import DEFAULT_PLANE
+from ...module_utils._fabric.addressing import version
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.checks.tracing import ethernet_carrier
+from ...module_utils._fabric.ports import MANAGED_TRANSPORTS, is_cabled, label, managed_ports, named_ports
 from .._model.network import Network
 from .fleet_checks import usual
 from .like_hosts import LikeHosts, Slot

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.shapes import Finding
+from ...module_utils._fabric.catalogue import finding
 from .evidence import TestResult, ends_of
 
 

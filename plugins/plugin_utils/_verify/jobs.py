@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...module_utils._checks.endpoint import Endpoint
 from ...module_utils._core.shapes import PathQuestion, TestJob
-from ...module_utils._facts.ports import label
-from ...module_utils._ipoib.addressing import version
+from ...module_utils._fabric.addressing import version
+from ...module_utils._fabric.checks.endpoint import Endpoint
+from ...module_utils._fabric.ports import label
 from .._model.addresses import bare
 from .evidence import TestResult
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Finding, Port, Survey
-from ...module_utils._facts.ports import holds_key, label
-from ...module_utils._opensm.partitions import actual_table, membership, new_partition
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.partitions import actual_table, membership, new_partition
+from ...module_utils._fabric.ports import holds_key, label
 from .._model.network import Network
 from .._model.plan import Plan
 from .._model.planes import Plane

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...module_utils._core.shapes import Port, Survey
-from ...module_utils._facts.port_kinds import pci_order
-from ...module_utils._facts.ports import all_ports
+from ...module_utils._fabric.port_kinds import pci_order
+from ...module_utils._fabric.ports import all_ports
 from .fleet_checks import device_named, usual
 
 Cards = tuple[str, ...]  # The card of each of a host's ports, sorted.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.shapes import Finding, LinkQuality
+from ...module_utils._fabric.catalogue import finding
 
 LIMITS = {"Symbol BER": (5e-15, 1e-14), "Effective Physical BER": (5e-12, 1e-11)}  # For a warning, and an error.
 FULL_PERIOD_MIN = 125  # In less time, a single error is above those limits.

@@ -7,13 +7,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...module_utils._checks.catalogue import finding
-from ...module_utils._checks.endpoint import first_key
-from ...module_utils._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
+from ...module_utils._core.identifiers import DEFAULT_PKEY, DEFAULT_PLANE, FULL_MEMBER
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import AnsweringManager, Finding, PortReading, Survey
-from ...module_utils._facts.ports import is_cabled, is_master, label, managed_ports
-from ...module_utils._opensm.layout import DEFAULT_PLANE
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.checks.endpoint import first_key
+from ...module_utils._fabric.ports import is_cabled, is_master, label, managed_ports
 from .._model.plan import Plan
 from .._model.planes import MASTER_PRIORITY, Plane
 from .assessment import Assessment

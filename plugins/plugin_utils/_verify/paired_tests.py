@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ...module_utils._checks.endpoint import Endpoint
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.shapes import Device, Survey, TestJob
-from ...module_utils._facts.ports import label
-from ...module_utils._ipoib.addressing import version
-from ...module_utils._link_test import perftest
+from ...module_utils._fabric.addressing import version
+from ...module_utils._fabric.checks.endpoint import Endpoint
+from ...module_utils._fabric.ports import label
+from ...module_utils._probes.traffic import perftest
 from .._model.addresses import bare
 from .._model.network import Network
 from . import pairing

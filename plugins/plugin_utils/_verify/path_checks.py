@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._checks.catalogue import finding
-from ...module_utils._checks.endpoint import Endpoint
 from ...module_utils._core.shapes import Finding, Hindrance, PathReading, Survey
-from ...module_utils._facts.ports import label
-from ...module_utils._ipoib.addressing import version
+from ...module_utils._fabric.addressing import version
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.checks.endpoint import Endpoint
+from ...module_utils._fabric.ports import label
 from .._model.addresses import bare
 from .._model.plan import Plan
 from .evidence import End

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.shapes import Finding
+from ...module_utils._fabric.catalogue import finding
 from .._model.thresholds import Thresholds
 from .evidence import PINGS, End, TestResult, UsedPort, UsedPorts, ends_of
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...module_utils._checks.endpoint import Endpoint
 from ...module_utils._core.shapes import Survey
+from ...module_utils._fabric.checks.endpoint import Endpoint
 from .._model.plan import Plan
 from .assessment import Assessment
 from .evidence import TestResult

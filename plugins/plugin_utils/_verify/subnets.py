@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ...module_utils._core.shapes import Port, Survey
-from ...module_utils._facts.ports import is_master, managed_ports
+from ...module_utils._fabric.ports import is_master, managed_ports
 from .fleet_checks import usual
 
 

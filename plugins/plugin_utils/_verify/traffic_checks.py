@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from ...module_utils._checks.catalogue import finding
 from ...module_utils._core.shapes import Finding, Hindrance
+from ...module_utils._fabric.catalogue import finding
 from .evidence import PINGS, End, TestResult, ends_of
 from .path_checks import Paths
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ...module_utils._checks.catalogue import hosts_of
 from ...module_utils._core.shapes import Finding
+from ...module_utils._fabric.catalogue import hosts_of
 from .._model.verification import Waiver
 
 SEVERITIES = ("error", "warning", "info")

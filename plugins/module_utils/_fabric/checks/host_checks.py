@@ -1,0 +1,125 @@
+"""Findings about one host's adapters, drivers and limits."""
+
+from __future__ import annotations
+
+import re
+
+from ..._core.shapes import Adapter, DriverHealth, Facts, Finding, Hardware, Health, Survey
+from .. import ports
+from ..cards import is_passed_through
+from ..catalogue import finding
+
+# The kernel tells of a missing firmware file only in its log.
+NO_FIRMWARE = re.compile(r"firmware.*(fail|not found|-2\b)|(fail|unable|cannot).*firmware", re.IGNORECASE)
+HIDES_PORTS = ("no_adapter", "adapter_without_driver", "firmware_missing", "module_not_loaded")
+PER_PORT = ("no_link", "port_not_active", "bond_degraded")
+
+
+def idle_adapter(host: str, adapter: Adapter, health: DriverHealth) -> Finding:
+    address, messages = adapter["pci_address"], health["kernel_messages"].get(adapter["pci_address"], [])
+    card = f"{adapter['product']} [{adapter['vendor_id']}:{adapter['device_id']}]"
+    firmware = [message for message in messages if NO_FIRMWARE.search(message)]
+    unloaded = [module for module in adapter["modules"] if module not in health["loaded_modules"]]
+    if firmware:
+        return finding("firmware_missing", host, address, f"{card}; the kernel says: {firmware[-1]}")
+    if adapter["driver"] and unloaded:
+        evidence = f"{unloaded[-1]} is not loaded, so {card} has no RDMA device"
+        return finding("module_not_loaded", host, address, evidence)
+    evidence = f"{card} needs {' and '.join(adapter['modules']) or 'a driver'}"
+    if messages:
+        evidence += f"; the kernel says: {messages[-1]}"
+    return finding("adapter_without_driver", host, address, evidence)
+
+
+def slow_slot(host: str, adapter: Adapter, facts: Hardware) -> Finding | None:
+    link = adapter["pcie"]
+    width, speed, max_width, max_speed = link["width"], link["speed_gts"], link["max_width"], link["max_speed_gts"]
+    if not (width and speed and max_width and max_speed) or (width >= max_width and speed >= max_speed):
+        return None
+    evidence = f"PCIe x{width} at {speed:g} GT/s; the card can do x{max_width} at {max_speed:g} GT/s"
+    carried = width * speed * (0.8 if speed <= 5 else 128 / 130)  # Less what the line code takes.
+    own = [port for port in ports.all_ports(facts) if port["pci_address"] == adapter["pci_address"]]
+    rate = max((port["rate_gbps"] or 0 for port in own), default=0)
+    if carried < rate:
+        evidence += f". That carries {carried:.0f} Gb/s of the port's {rate:g}"
+        return finding("pcie_link_too_slow", host, adapter["pci_address"], evidence)
+    return finding("pcie_link_degraded", host, adapter["pci_address"], evidence)
+
+
+def adapter_findings(host: str, facts: Hardware, health: DriverHealth) -> list[Finding]:
+    idle = [adapter for adapter in facts["adapters"] if not adapter["devices"] and not is_passed_through(adapter)]
+    found = [idle_adapter(host, adapter, health) for adapter in idle if adapter["infiniband"] or not facts["devices"]]
+    if not facts["devices"] and not found:
+        return [finding("no_adapter", host, None, "there is no RDMA device, and no PCI device that could be one")]
+    with_ports = {port["pci_address"] for port in ports.all_ports(facts)}
+    working = [own for own in facts["adapters"] if own["pci_address"] in with_ports and not own["physical_function"]]
+    return found + [entry for adapter in working if (entry := slow_slot(host, adapter, facts))]
+
+
+def verbs_findings(host: str, facts: Facts, health: Health, needs_ipoib: bool) -> list[Finding]:
+    needed, found = ["ib_uverbs", "rdma_ucm"], []
+    if ports.managed_ports(facts):
+        needed.append("ib_umad")
+    if needs_ipoib:
+        needed.append("ib_ipoib")
+    if unloaded := [name for name in needed if name not in health["loaded_modules"]]:
+        found.append(finding("module_not_loaded", host, None, f"not loaded: {', '.join(unloaded)}"))
+    for device in facts["devices"]:
+        if device.get("nvlink"):
+            continue
+        if device["verbs_offered"] and device["verbs"] is False:
+            evidence = f"the kernel offers {device['name']}, but libibverbs cannot open it"
+            found.append(finding("no_verbs_provider", host, device["name"], evidence))
+        elif device["verbs_offered"] is False:
+            found.append(finding("verbs_not_offered", host, device["name"], "it has no uverbs device"))
+    return found
+
+
+def stack_findings(host: str, facts: Facts, health: Health) -> list[Finding]:
+    stack, found = facts["stack"], []
+    if stack["stale_modules"]:
+        loaded = stack["stale_modules"][0]
+        if stack["loaded_version"]:
+            loaded += f" (version {stack['loaded_version']})"
+        evidence = f"{stack['name']} {stack['version']} is installed, but another {loaded} is loaded"
+        found.append(finding("driver_not_current", host, None, evidence))
+    if health["mixed_packages"]:
+        listing = ", ".join(f"{name} {version}" for name, version in sorted(health["mixed_packages"].items()))
+        found.append(finding("mixed_stacks", host, None, listing))
+    for module in health["dependent_modules"]:
+        if symbols := module["mismatched_symbols"]:
+            shown = [*symbols[:3], "..."] if len(symbols) > 3 else symbols
+            evidence = f"{module['path']} disagrees with the stack about {', '.join(shown)}"
+            found.append(finding("dependent_module_mismatch", host, None, evidence))
+    return found
+
+
+def host_findings(host: str, survey: Survey, needs_ipoib: bool, min_memlock_kib: float) -> list[Finding]:
+    facts, health = survey["facts"], survey["health"]
+    found = adapter_findings(host, facts, health)
+    if not facts["devices"]:
+        return found
+    low = {who: kib for who, kib in health["memlock_kib"].items() if kib < min_memlock_kib}
+    if low:
+        found.append(finding("memlock_too_low", host, None, "; ".join(f"{who}: {kib} KiB" for who, kib in low.items())))
+    return found + verbs_findings(host, facts, health, needs_ipoib) + stack_findings(host, facts, health)
+
+
+def root_causes(
+    traced: list[Finding], of_host: list[Finding], facts: Hardware, health: DriverHealth, needs_ipoib: bool
+) -> list[Finding]:
+    """Leave out what a missing driver or a parent that is down explains, and say what is wrong with a port once."""
+    explained: set[str] = set()
+    if any(entry["code"] in HIDES_PORTS and entry["port"] for entry in of_host):
+        explained.update(("port_not_found", "adapter_missing"))
+    if needs_ipoib and "ib_ipoib" not in health["loaded_modules"]:
+        explained.add("interface_missing")
+    interfaces, reported = facts["interfaces"], {entry["port"] for entry in traced}
+    down = {entry["name"] for entry in interfaces if not entry["up"] and entry["name"] in reported}
+    orphans = {entry["name"] for entry in interfaces if entry.get("parent") in down}
+    distinct: dict[tuple[str, str | None, str | None], Finding] = {}
+    for entry in traced:
+        if entry["code"] not in explained and entry["port"] not in orphans:
+            network = None if entry["code"] in PER_PORT else entry.get("network")
+            distinct.setdefault((entry["code"], entry["port"], network), entry)
+    return list(distinct.values())

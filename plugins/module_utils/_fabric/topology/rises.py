@@ -1,0 +1,162 @@
+"""What the rise of a link's counters means. Totals mean nothing: they go back to the day that somebody cleared them."""
+
+from __future__ import annotations
+
+from typing import Dict, NamedTuple
+
+from ..._core.errors import FabricError
+from ..._core.findings import Kind
+from ..._core.shapes import Cable, Finding, SubnetCounters
+from . import kinds
+from .graph import End, Graph, a_few, ends_of
+from .readings import FORMAT, key_of
+
+Rises = Dict[str, int]
+LINK_DOWNED, DISCARDS = "LinkDownedCounter", "PortXmitDiscards"
+# What a sound link may show in an hour. InfiniBand allows one bit error in 10^12, which is usually put as 120.
+ALLOWED_IN_AN_HOUR = {
+    "SymbolErrorCounter": 120,
+    "PortRcvErrors": 120,
+    "LinkErrorRecoveryCounter": 12,
+    "LocalLinkIntegrityErrors": 0,
+    "ExcessiveBufferOverrunErrors": 0,
+}
+# Outside a test these only warn, as they do in NVIDIA's NVSentinel at any pace.
+ONLY_A_HINT = ("PortRcvErrors", "LinkErrorRecoveryCounter")
+SHORTEST_PERIOD_H = 1 / 12
+FLAPS_IN_A_DAY = 2
+
+
+class Period(NamedTuple):
+    """Between two readings."""
+
+    text: str
+    hours: float | None  # None while test traffic flows: then any rise counts.
+
+    def is_too_much(self, counter: str, rise: int) -> bool:
+        allowed = 0 if self.hours is None else ALLOWED_IN_AN_HOUR[counter] * max(self.hours, SHORTEST_PERIOD_H)
+        return rise > allowed
+
+    def is_flapping(self, drops: int) -> bool:
+        return drops >= (1 if self.hours is None else FLAPS_IN_A_DAY * max(self.hours / 24, 1))
+
+
+DURING_THE_TEST = Period("during the test", None)
+
+
+def period_between(before: SubnetCounters, after: SubnetCounters) -> Period:
+    minutes = max(after["read_at"] - before["read_at"], 0) / 60
+    span = f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:.0f} h"
+    return Period(f"in the {span} since the previous reading", minutes / 60)
+
+
+def rises_between(before: dict[str, int], after: dict[str, int]) -> Rises:
+    """A counter that fell was cleared meanwhile, and has counted from 0 since."""
+    rises = {
+        name: value - before.get(name, 0) if value >= before.get(name, 0) else value for name, value in after.items()
+    }
+    return {name: rise for name, rise in rises.items() if rise}
+
+
+class Reading(NamedTuple):
+    kind: Kind
+    counters: list[str]  # Those that show it.
+    is_slight: bool = False
+
+
+def meaning(rises: Rises, period: Period, drops: int) -> Reading | None:
+    """`drops` is how often the link went down for no known reason."""
+    if period.is_flapping(drops):
+        return Reading(kinds.LINK_FLAPPING, [LINK_DOWNED])
+    if rises.get(LINK_DOWNED):  # A link that goes down garbles symbols, and drops what was queued for it.
+        return None
+    damage = [name for name in ALLOWED_IN_AN_HOUR if name in rises]
+    too_much = [name for name in damage if period.is_too_much(name, rises[name])]
+    if too_much:
+        is_slight = period.hours is not None and all(name in ONLY_A_HINT for name in too_much)
+        return Reading(kinds.ERROR_COUNTERS_RISING, damage, is_slight)
+    if any(rises[name] > ALLOWED_IN_AN_HOUR[name] for name in damage):  # It may all have come in one hour.
+        return Reading(kinds.ERROR_COUNTERS_RISING, damage, is_slight=True)
+    return Reading(kinds.LINK_CONGESTED, [DISCARDS]) if DISCARDS in rises and period.hours is None else None
+
+
+def judge_cable(graph: Graph, link: Cable, by_end: dict[End, Rises], period: Period) -> Finding | None:
+    worst = {name: max(own.get(name, 0) for own in by_end.values()) for own in by_end.values() for name in own}
+    drops = worst.get(LINK_DOWNED, 0)
+    if graph.adapter_of(link) and period.hours is not None:  # The switch counts the host's reboots too.
+        drops = by_end.get(ends_of(link)[1], {}).get(LINK_DOWNED, 0)
+    reading = meaning(worst, period, drops)
+    if not reading:
+        return None
+    signs = [
+        f'{name} rose by {own[name]} at "{graph.nodes[end[0]]["description"]}"'
+        for end, own in by_end.items()
+        for name in reading.counters
+        if name in own
+    ]
+    entry = graph.about(reading.kind, link, f"{period.text}, {', '.join(signs)}")
+    return {**entry, "severity": "warning"} if reading.is_slight else entry
+
+
+def judge_period(graph: Graph, before: SubnetCounters, after: SubnetCounters, period: Period) -> list[Finding]:
+    found = []
+    for link in graph.links:
+        by_end = {
+            end: rises
+            for end in ends_of(link)
+            if after["ports"].get(key_of(end)) and key_of(end) in before["ports"]
+            if (rises := rises_between(before["ports"][key_of(end)], after["ports"][key_of(end)]))
+        }
+        if by_end and (entry := judge_cable(graph, link, by_end, period)):
+            found.append(entry)
+    return found
+
+
+def went_dark(graph: Graph, before: SubnetCounters, after: SubnetCounters) -> list[Finding]:
+    """A link that stays down has no counters at either end, although its switches answer for their other ports."""
+    answering = {key.rpartition("/")[0] for key in after["ports"]}
+    return [
+        graph.about(kinds.LINK_FLAPPING, link, f"{DURING_THE_TEST.text}, the link went down and stayed down")
+        for link in graph.links
+        if all(key_of(end) in before["ports"] and key_of(end) not in after["ports"] for end in ends_of(link))
+        and {guid in answering for guid, _port in ends_of(link) if not graph.is_adapter(guid)} == {True}
+    ]
+
+
+def unread(graph: Graph, readings: list[SubnetCounters], named: list[Finding]) -> list[Finding]:
+    """A cable that has a finding already is left out."""
+    known = {(end["node"], end["port"]) for entry in named for end in entry["ends"]}
+    gaps = []
+    for end, link in graph.link_at.items():
+        full = [name for name in readings[-1]["full"].get(key_of(end), []) if name != DISCARDS]
+        is_silent = any(key_of(end) not in reading["ports"] for reading in readings)
+        if (full or is_silent) and end not in known:
+            what = f"{' and '.join(full)} is full" if full else "it does not answer"
+            gaps.append((f"{graph.port_name(end)}, to {graph.port_name(graph.peer[end])}: {what}", link["ends"]))
+    if not gaps:
+        return []
+    evidence = f"{len(gaps):,} of {len(graph.link_at):,} ports: {a_few([text for text, _ends in gaps])}"
+    return [kinds.COUNTERS_UNREAD.at(None, None, evidence, {"cables": [ends for _text, ends in gaps]})]
+
+
+def judge(graph: Graph, previous: SubnetCounters | None, readings: list[SubnetCounters]) -> list[Finding]:
+    """`readings` has one from before the test traffic, and then one from after it if there was any."""
+    found = judge_period(graph, readings[0], readings[-1], DURING_THE_TEST) if len(readings) > 1 else []
+    found += went_dark(graph, readings[0], readings[-1])
+    if previous:
+        found += judge_period(graph, previous, readings[0], period_between(previous, readings[0]))
+    by_cable: dict[End, Finding] = {}
+    for entry in sorted(found, key=lambda entry: entry["severity"] != "error"):
+        by_cable.setdefault((entry["ends"][0]["node"], entry["ends"][0]["port"]), entry)
+    return [*by_cable.values(), *unread(graph, readings, list(by_cable.values()))]
+
+
+def checked_counters(saved: SubnetCounters, source: str) -> SubnetCounters:
+    """For a reading that comes from a file or from a user."""
+    try:
+        if saved["version"] != FORMAT:
+            raise FabricError(f"{source} has format {saved['version']}, which this release does not know.")
+        ports = {key: {name: int(value) for name, value in own.items()} for key, own in saved["ports"].items()}
+        return {"version": FORMAT, "read_at": float(saved["read_at"]), "ports": ports, "full": {}}
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise FabricError(f"{source} is not a reading of counters that this collection made ({error!r}).") from error

@@ -1,0 +1,122 @@
+"""Whether RDMA can reach the memory of the host's NVIDIA GPUs, and by which way. PCI settings are only read."""
+
+from __future__ import annotations
+
+import re
+
+from ..._core.host import Host
+from ..._core.shapes import Gpu, GpuDirect, Links
+from ..._core.versions import numbers
+from ..._fabric.ports import all_ports
+from .adapters import PCI, numa_node
+
+NVIDIA, DISPLAY_CLASS = "0x10de", "0x03"
+DATA_DIRECT = "v000015B3d00002100"
+PEER_MEMORY = (
+    "/sys/module/nvidia_peermem/version",
+    "/sys/kernel/mm/memory_peers/nv_mem/version",
+    "/sys/kernel/mm/memory_peers/nv_mem_nc/version",
+)
+FIRST_EXTENDED_CAPABILITY, ACS, ACS_CONTROL = 0x100, 0x000D, 6
+REDIRECTS = 0x04 | 0x08  # Requests, and completions.
+DISTANCES = ("PIX", "PXB", "PHB", "SYS")
+DIRECT = DISTANCES[:2]
+
+
+def gpu_addresses(host: Host) -> list[str]:
+    own = [address for address in host.names(PCI) if host.value(f"{PCI}/{address}/vendor") == NVIDIA]
+    displays = [address for address in own if (host.value(f"{PCI}/{address}/class") or "").startswith(DISPLAY_CLASS)]
+    return [address for address in displays if "vfio" not in (host.link_name(f"{PCI}/{address}/driver") or "")]
+
+
+def ways_in(host: Host) -> tuple[list[str], str]:
+    """Give the ways to GPU memory, and why there is none by dma-buf."""
+    ways = ["peermem"] if any(map(host.exists, PEER_MEMORY)) else []
+    taint = host.value("/sys/module/nvidia/taint")
+    if not host.exists("/sys/module/nvidia"):
+        return [], "the GPU driver is not loaded"
+    if taint is None or "P" in taint:  # The kernel's mark for a proprietary module.
+        return ways, "nvidia_peermem is not loaded, and dma-buf needs the open GPU driver"
+    if numbers(host.kernel)[:2] < (5, 12):
+        return ways, "nvidia_peermem is not loaded, and dma-buf needs Linux 5.12"
+    return ["dma-buf", *ways], ""
+
+
+def ancestry(host: Host, address: str) -> list[str]:
+    """From its host bridge down to itself."""
+    return host.resolve(f"{PCI}/{address}").partition("/devices/")[2].split("/")
+
+
+def shared_depth(one: list[str], other: list[str]) -> int:
+    return next((depth for depth, names in enumerate(zip(one, other)) if names[0] != names[1]), len(one))
+
+
+def distance(host: Host, one: list[str], other: list[str]) -> str:
+    shared = shared_depth(one, other)
+    bridges = [name for name in one[:shared] if re.fullmatch(r"[0-9a-f]+:[0-9a-f]{2}:[0-9a-f]{2}\.\d", name)]
+    if bridges:  # A switch shows as its upstream port, with a downstream port above each device.
+        return "PIX" if max(len(one), len(other)) - shared <= 2 else "PXB"
+    nodes = {numa_node(host, f"{PCI}/{own[-1]}") for own in (one, other)}
+    return "PHB" if len(nodes) == 1 else "SYS"
+
+
+def redirects(host: Host, bridge: str) -> bool | None:
+    """None if it cannot be told: all but root see only the first 64 bytes."""
+    space = (host.read(f"{PCI}/{bridge}/config") or "").encode(errors="surrogateescape")
+    offset, seen = FIRST_EXTENDED_CAPABILITY, set()
+    while offset >= FIRST_EXTENDED_CAPABILITY and offset not in seen and offset + 8 <= len(space):
+        seen.add(offset)
+        header = int.from_bytes(space[offset : offset + 4], "little")
+        if header & 0xFFFF == ACS:
+            return bool(space[offset + ACS_CONTROL] & REDIRECTS)
+        offset = header >> 20 & 0xFFC
+    return False if len(space) >= FIRST_EXTENDED_CAPABILITY else None
+
+
+def is_translated(host: Host, address: str) -> bool:
+    return (host.value(f"{PCI}/{address}/iommu_group/type") or "").startswith("DMA")
+
+
+def read_gpu(host: Host, address: str, adapters: dict[str, list[str]]) -> Gpu:
+    own = ancestry(host, address)
+    distances = {device: distance(host, own, path) for device, path in adapters.items()}
+    nearest = min(distances.values(), key=DISTANCES.index)
+    devices = [device for device, found in distances.items() if found == nearest]
+    bridges: set[str] = set()
+    for path in (adapters[device] for device in devices if nearest in DIRECT):
+        shared = shared_depth(own, path)
+        bridges.update(own[shared:-1], path[shared:-1])
+    states = {bridge: redirects(host, bridge) for bridge in sorted(bridges)}
+    ends = [address, *(adapters[device][-1] for device in devices)]
+    return {
+        "pci_address": address,
+        "nearest": devices,
+        "distance": nearest,
+        "acs_bridges": None if None in states.values() else [bridge for bridge, is_on in states.items() if is_on],
+        "iommu_translates": any(is_translated(host, end) for end in ends),
+    }
+
+
+def why_not_judged(host: Host) -> str | None:
+    if any(DATA_DIRECT in (host.value(path) or "") for path in host.glob(f"{PCI}/*/modalias")):
+        return "Data Direct needs some ACS settings on; use rdma_topo"
+    if re.search(r"^flags.*\bhypervisor\b", host.read("/proc/cpuinfo") or "", re.MULTILINE):
+        return "a virtual machine does not see the real PCIe switches"
+    return None
+
+
+def read_gpudirect(host: Host, links: Links) -> GpuDirect | None:
+    """None without a GPU, or without an adapter on the PCI bus."""
+    addresses = gpu_addresses(host)
+    cards = [port for port in all_ports(links) if port["pci_address"]] if addresses else []
+    linked = [port for port in cards if port["state"] != "down"] or cards
+    adapters = {port["device"]: ancestry(host, port["pci_address"] or "") for port in linked}
+    if not adapters:
+        return None
+    ways, obstacle = ways_in(host)
+    return {
+        "ways": ways,
+        "obstacle": None if ways else obstacle,
+        "not_judged": why_not_judged(host),
+        "gpus": [read_gpu(host, address, adapters) for address in addresses],
+    }

@@ -1,0 +1,135 @@
+"""dracut and initramfs-tools."""
+
+from __future__ import annotations
+
+import abc
+import ipaddress
+
+from ..._core import stored
+from ..._core.distribution import distribution
+from ..._core.errors import Unfit
+from ..._core.host import Host
+from ..._core.types import Json
+from ..interface_names import RULES
+
+# It reads everything from the kernel's arguments, so that one image serves every host.
+EARLY_SCRIPT = r"""
+[ "$1" != prereqs ] || exit 0
+for word in $(cat /proc/cmdline); do
+    case $word in
+    fabricops.ipoib=*) name=${word#*=} ;;
+    fabricops.address=*) address=${word#*=} ;;
+    fabricops.gateway=*) gateway=${word#*=} ;;
+    fabricops.mtu=*) mtu=${word#*=} ;;
+    fabricops.timeout=*) limit=${word#*=} ;;
+    esac
+done
+[ -n "$name" ] || exit 0
+wait_for() {
+    until grep -qs "$2" "$1" || [ $((limit -= 1)) -le 0 ]; do sleep 1; done
+}
+parent=${name%.*}
+wait_for /sys/class/net/$parent/ifindex .
+ip link set dev "$parent" up
+[ "$name" = "$parent" ] || echo "0x${name##*.}" >/sys/class/net/$parent/create_child
+ip link set dev "$name" up
+wait_for /sys/class/net/$name/carrier 1
+[ -z "$mtu" ] || ip link set dev "$name" mtu "$mtu"
+ip address add "$address" dev "$name"
+[ -z "$gateway" ] || ip route add default via "$gateway"
+# ipconfig knows only Ethernet. With this file, the scripts for a network root do not call it.
+echo "DEVICE='$name' IPV4ADDR='${address%/*}' IPV4GATEWAY='$gateway'" >/run/net-$name.conf
+"""
+
+
+def ip_argument(options: Json, name: str) -> str:
+    if options["address"] == "dhcp":
+        return f"ip={name}:dhcp"
+    address = ipaddress.IPv4Interface(options["address"])
+    return f"ip={address.ip}::{options['gateway'] or ''}:{address.netmask}::{name}:none"
+
+
+def executable(lines: list[str]) -> str:
+    return "#!/bin/sh\n" + stored.marked(lines)
+
+
+class Generator(abc.ABC):
+    name: str
+    program: str
+    lister: str
+    paths: tuple[str, ...]
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def image(self, kernel: str) -> str:
+        patterns = {"el": "initramfs-{}.img", "suse": "initrd-{}"}
+        return "/boot/" + patterns.get(distribution(self.host).family or "", "initrd.img-{}").format(kernel)
+
+    @abc.abstractmethod
+    def files(self, modules: list[str]) -> dict[str, str]:
+        """Give the generator's configuration, by path."""
+
+    @abc.abstractmethod
+    def build_command(self, path: str, kernel: str) -> list[str]:
+        """Give the command that writes a kernel's image to the path."""
+
+    @abc.abstractmethod
+    def arguments(self, options: Json, name: str) -> list[str]:
+        """Give the kernel arguments that bring the named interface up."""
+
+
+class Dracut(Generator):
+    name = program = "dracut"
+    lister = "lsinitrd"
+    paths = ("/etc/dracut.conf.d/90-fabricops-rdma.conf",)
+
+    def files(self, modules: list[str]) -> dict[str, str]:
+        lines = [f'force_drivers+=" {" ".join(modules)} "', 'add_dracutmodules+=" network "']
+        return {self.paths[0]: stored.marked([*lines, f'install_optional_items+=" {RULES} /etc/modprobe.d/*.conf "'])}
+
+    def build_command(self, path: str, kernel: str) -> list[str]:
+        return ["dracut", "--force", path, kernel]
+
+    def arguments(self, options: Json, name: str) -> list[str]:
+        if not name.startswith("ib"):
+            raise Unfit(f"In early boot NetworkManager takes {name} for Ethernet. Give it a name that starts with ib.")
+        mtu = f":{options['mtu']}" if options["mtu"] else ""
+        # The default wait for a link is too short for a port that awaits its subnet manager.
+        arguments = ["rd.neednet=1", f"rd.net.timeout.carrier={options['link_timeout']}"]
+        if "." in name:
+            arguments.append(f"ib.pkey={name}")
+        return [*arguments, ip_argument(options, name) + mtu]
+
+
+class InitramfsTools(Generator):
+    name, program, lister = "initramfs-tools", "mkinitramfs", "lsinitramfs"
+    paths = tuple(f"/etc/initramfs-tools/{folder}/fabricops-rdma" for folder in ("hooks", "scripts/init-premount"))
+
+    def files(self, modules: list[str]) -> dict[str, str]:
+        hook = ['[ "$1" != prereqs ] || exit 0', ". /usr/share/initramfs-tools/hook-functions"]
+        hook += [f"force_load {name}" for name in modules]
+        hook += ['copy_exec "$(command -v ip)"', f"[ ! -e {RULES} ] || copy_file rules {RULES}"]
+        return {self.paths[0]: executable(hook), self.paths[1]: executable(EARLY_SCRIPT.strip().splitlines())}
+
+    def build_command(self, path: str, kernel: str) -> list[str]:
+        return ["mkinitramfs", "-o", path, kernel]
+
+    def arguments(self, options: Json, name: str) -> list[str]:
+        if options["address"] == "dhcp":
+            raise Unfit("initramfs-tools has no DHCP for IPoIB. Give an address, or use dracut.")
+        values = {
+            "ipoib": name,
+            "address": options["address"],
+            "gateway": options["gateway"],
+            "mtu": options["mtu"],
+            "timeout": options["link_timeout"],
+        }
+        return [f"fabricops.{key}={value}" for key, value in values.items() if value]
+
+
+GENERATORS = (InitramfsTools, Dracut)
+
+
+def installed_generator(host: Host, wanted: str = "auto") -> Generator | None:
+    return next((kind(host) for kind in GENERATORS if wanted in ("auto", kind.name) and host.has(kind.program)), None)

@@ -1,0 +1,126 @@
+"""Fixed names for IPoIB interfaces."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from .._core.changes import Changes
+from .._core.connection import carrying_interface
+from .._core.errors import FabricError, NotYet
+from .._core.host import Host
+from .._core.identifiers import guid_bytes
+from .._core.shapes import Links, LiveInterface
+from .._core.types import Json
+from .._fabric import ports
+from .facts.interfaces import NET, is_working
+
+RULES = "/etc/udev/rules.d/71-fabricops-rdma-ipoib.rules"
+
+
+def port_appears(guid: str) -> str:
+    # Only the address's last 8 bytes are stable. DRIVERS excludes P_Key children, which share them.
+    return (
+        f'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{{type}}=="32", ATTR{{address}}=="?*{guid_bytes(guid)}"'
+    )
+
+
+def rule(guid: str, name: str) -> str:
+    return f'{port_appears(guid)}, NAME="{name}"'
+
+
+def parse_rules(text: str) -> dict[str, str]:
+    """Give the name that a rules file has for each port GUID."""
+    pattern = r'^[^#\n]*ATTR\{address\}=="[^"]*?((?:[0-9a-f]{2}:){7}[0-9a-f]{2})"[^\n]*NAME:?="([^"]+)"'
+    found = re.findall(pattern, text, re.MULTILINE | re.IGNORECASE)
+    return {"0x" + address.replace(":", "").lower(): name for address, name in found}
+
+
+def named_ports(facts: Links, wanted: list[Json], written: dict[str, str]) -> dict[str, str]:
+    guid_by_name = {name: guid for guid, name in written.items()}
+    present = {port["guid"] for port in ports.managed_ports(facts)}
+    names: dict[str, str] = {}
+    for entry in wanted:
+        name, known = entry["name"], guid_by_name.get(entry["name"])
+        if entry["port"] is None and known and known in present:
+            guid = known
+        elif entry["port"] is None:
+            bearers = [port for port in ports.managed_ports(facts) if port["interface"] == name]
+            guid = (bearers[0] if bearers else ports.only_port(facts, f"interface {name}"))["guid"]
+        else:
+            guid = ports.find_port(facts, entry["port"])["guid"]
+        if any(
+            entry["port"] == port["interface"] != name and port["guid"] == guid
+            for port in ports.all_ports(facts)
+            if entry["port"]
+        ):
+            raise FabricError(
+                f"Port {entry['port']} would stop answering to that name once it is {name}. "
+                f"Name the port by its GUID ({guid}) or its PCI address."
+            )
+        if names.setdefault(guid, name) != name or list(names.values()).count(name) > 1:
+            raise FabricError(f"Interface name {name} clashes: each port gets one name, and each name one port.")
+    return names
+
+
+def rename(host: Host, old: str, new: str) -> None:
+    was_up = (host.number(f"{NET}/{old}/flags", 16) or 0) & 1
+    host.run(["ip", "link", "set", "dev", old, "down"])
+    if new in (host.run(["ip", "-oneline", "link", "show", "dev", old]).out.partition("altname")[2]).split():
+        host.run(["ip", "link", "property", "del", "dev", old, "altname", new])
+    host.run(["ip", "link", "set", "dev", old, "name", new])
+    if was_up:
+        host.run(["ip", "link", "set", "dev", new, "up"])
+
+
+def rival_file(host: Host, guid: str, name: str) -> str | None:
+    paths = (path for path in host.glob("/etc/udev/rules.d/*.rules") if path != RULES)
+    return next((path for path in paths if parse_rules(host.read(path) or "").get(guid, name) != name), None)
+
+
+def compare_names(changes: Changes, facts: Links, options: Json) -> None:
+    host = changes.host
+    written = parse_rules(host.read(RULES) or "")
+    if not host.booted:
+        changes.config(RULES, [rule(guid_in_image(entry), entry["name"]) for entry in options["interfaces"]])
+        return
+    names = named_ports(facts, options["interfaces"], written)
+    for guid in {**written, **names}:
+        family = [entry for entry in facts["interfaces"] if entry.get("port_guid") == guid]
+        old = next((entry["name"] for entry in family if entry["kind"] == "port"), None)
+        new = names.get(guid)
+        if old is None and new:
+            raise NotYet(f"Port {guid} has no IPoIB interface to name {new}. Load ib_ipoib.")
+        if old is None or old == new:
+            continue
+        rival = rival_file(host, guid, new) if new else None
+        # A rule without the rename, or the reverse, would break the interface's configuration at the next boot.
+        if rival and not options["adopt"]:
+            changes.note_pending(f"{rival} names {old}; it does not become {new}", "adopt")
+        elif any(map(is_working, family)) and not options["allow_disruption"]:
+            changes.note_pending(f"{old} is in use and keeps its name", "disruption")
+        elif new:
+            check_renaming(host, family, old, new)
+            changes.add(f"rename {old} to {new}", partial(rename, host, old, new), partial(rename, host, new, old))
+            continue
+        elif not any(entry["network"] for entry in family):
+            continue
+        else:
+            changes.notes.append(f"{old} keeps its name, which its configuration uses. Set a name to change it.")
+        names.pop(guid, None)
+        if guid in written:
+            names[guid] = written[guid]
+    changes.config(RULES, [rule(guid, name) for guid, name in sorted(names.items())])
+
+
+def check_renaming(host: Host, family: list[LiveInterface], old: str, new: str) -> None:
+    if host.exists(f"{NET}/{new}"):
+        raise FabricError(f"{old} cannot become {new}: another interface has that name. Choose a free one.")
+    if carrying_interface(host, family):
+        raise FabricError(f"{old} cannot become {new}: Ansible is connected through it. Connect by another network.")
+
+
+def guid_in_image(entry: Json) -> str:
+    if not str(entry["port"]).startswith("0x"):
+        raise FabricError(f"Interface {entry['name']} needs its port's GUID in quotes: an image has no adapter to ask.")
+    return str(entry["port"])

@@ -1,0 +1,38 @@
+"""The kernels that a host has, and the one that it will boot."""
+
+from __future__ import annotations
+
+import re
+
+from .._core.host import Host
+from .._core.versions import newest_first
+
+
+def installed_kernels(host: Host) -> list[str]:
+    """The newest first. A removed kernel may leave its folder behind, but not its modules."""
+    return newest_first([path.split("/")[3] for path in host.glob("/lib/modules/*/kernel")])
+
+
+def first_in_menu(host: Host, kernels: list[str]) -> str | None:
+    """GRUB_TOP_LEVEL and Ubuntu's GRUB_FLAVOUR_ORDER put another kernel before the newest."""
+    menu = host.read("/boot/grub/grub.cfg") or host.read("/boot/grub2/grub.cfg") or ""
+    listed = re.findall(r"^[ \t]*linux(?:efi|16)?[ \t]+\S*/vmlinuz-(\S+)", menu, re.MULTILINE)
+    is_current = bool(kernels) and kernels[0] in listed and listed[0] in kernels
+    return listed[0] if is_current else None
+
+
+def boot_kernel(host: Host) -> str | None:
+    """The kernel that the next boot starts, where that can be told."""
+    if host.has("grubby"):
+        return host.run(["grubby", "--default-kernel"], check=False).out.strip().partition("vmlinuz-")[2] or None
+    pinned = host.value("/etc/kernel/proxmox-boot-pin")
+    defaults = "\n".join(host.read(path) or "" for path in host.glob("/etc/default/grub", "/etc/default/grub.d/*.cfg"))
+    chosen = re.findall(r"""^GRUB_DEFAULT=["']?([^"'\n]*)""", defaults, re.MULTILINE)
+    entry = chosen[-1] if chosen else "0"
+    if entry == "saved":
+        saved = re.search(r"^saved_entry=(.*)", host.read("/boot/grub/grubenv") or "", re.MULTILINE)
+        entry = saved[1] if saved else "0"
+    kernels = newest_first([path.partition("vmlinuz-")[2] for path in host.glob("/boot/vmlinuz-*")])
+    if entry == "0":
+        return pinned or first_in_menu(host, kernels) or next(iter(kernels), None)
+    return pinned or max((kernel for kernel in kernels if kernel in entry), key=len, default=None)

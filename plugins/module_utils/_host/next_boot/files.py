@@ -1,0 +1,71 @@
+"""Configuration that is spread over folders, and naming the file that stands in the way.
+
+The tools that merge such folders do not say which file a line came from, and the administrator needs to know.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Iterable, NamedTuple
+
+from ..._core.changes import Changes
+from ..._core.host import Host
+
+ROOTS = ("/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib")
+PACKAGED = ("/usr/lib/", "/lib/")
+
+
+class Assignment(NamedTuple):
+    path: str
+    section: str
+    key: str
+    value: str
+
+
+def in_reading_order(host: Host, folders: Iterable[str], suffix: str) -> list[str]:
+    """Files go by name, whatever their folder. Of two with one name, the one in the earlier folder hides the other."""
+    paths: dict[str, str] = {}
+    for folder in folders:
+        for name in host.names(folder):
+            if name.endswith(suffix) and not name.startswith("."):
+                paths.setdefault(name, f"{folder}/{name}")
+    return [paths[name] for name in sorted(paths)]
+
+
+def layered(host: Host, folder: str, suffix: str = ".conf") -> list[str]:
+    return in_reading_order(host, (f"{root}/{folder}" for root in ROOTS), suffix)
+
+
+def comes_after(path: str, other: str) -> bool:
+    return os.path.basename(path) > os.path.basename(other)
+
+
+def lines_of(text: str | None) -> list[str]:
+    """Without comments, and with continued lines joined."""
+    kept = [line for line in (text or "").splitlines() if not line.lstrip().startswith(("#", ";"))]
+    return [line.strip() for line in "\n".join(kept).replace("\\\n", " ").splitlines() if line.strip()]
+
+
+def parse_assignments(path: str, text: str | None) -> list[Assignment]:
+    found, section = [], ""
+    for line in lines_of(text):
+        key, equals, value = line.partition("=")
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif equals:
+            found.append(Assignment(path, section, key.strip(), value.strip()))
+    return found
+
+
+def assignments(host: Host, *paths: str) -> list[Assignment]:
+    return [entry for path in paths for entry in parse_assignments(path, host.read(path))]
+
+
+def last_of(entries: Iterable[Assignment], key: str) -> Assignment | None:
+    return {entry.key: entry for entry in entries}.get(key)
+
+
+def ask_attention(changes: Changes, problems: Iterable[str]) -> None:
+    """Another's file is never edited. A problem quotes it, so its bytes need not be UTF-8."""
+    for problem in dict.fromkeys(problems):
+        changes.note_pending(problem.encode(errors="replace").decode(), "attention")

@@ -1,0 +1,43 @@
+"""What would give an interface another name at the next boot."""
+
+from __future__ import annotations
+
+import re
+
+from ..._core.host import Host
+from ..._core.shapes import LiveInterface
+from . import command_line, files, matching, udev
+
+PREDICTABLE_NAME = r"ib(P\d+)?[ops]\d+\w*"
+NAMING_POLICY_FILES = ("/etc/systemd/network/99-default.link", "/etc/udev/rules.d/80-net-setup-link.rules")
+
+
+def by_link_file(host: Host, live: LiveInterface) -> files.Assignment | None:
+    """Only the first file that matches counts, and in it a policy comes before a name."""
+    for path in files.layered(host, "systemd/network", ".link"):
+        entries = matching.with_drop_ins(host, path)
+        if matching.matches(host, entries, live):
+            policy = files.last_of(entries, "NamePolicy")
+            return None if policy and policy.value else files.last_of(entries, "Name")
+    return None
+
+
+def renaming(host: Host, live: LiveInterface) -> list[str]:
+    """A rule comes before a .link file, and either before the kernel command line."""
+    name = live["name"]
+    given = udev.assigned(host, name, "NAME") or by_link_file(host, live)
+    if given:
+        if given.value == name or re.search("[%$]", given.value):
+            return []
+        return [f"{given.path} would rename {name} to {given.value} at boot. Remove that, or give the model that name"]
+    if not re.fullmatch(PREDICTABLE_NAME, name):
+        return []
+    found = [
+        f"{argument.source} has net.ifnames=0, which would rename {name} at boot. {argument.remedy}"
+        for argument in command_line.configured(host)
+        if (argument.key, argument.value) == ("net.ifnames", "0")
+    ]
+    masked = [path for path in NAMING_POLICY_FILES if host.link(path) == "/dev/null"]
+    return found + [
+        f"{path} turns predictable names off, which would rename {name} at boot. Remove it" for path in masked
+    ]

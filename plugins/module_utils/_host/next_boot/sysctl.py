@@ -1,0 +1,21 @@
+"""What systemd-sysctl would set at boot."""
+
+from __future__ import annotations
+
+import re
+
+from ..._core.host import Host
+from .files import Assignment, assignments, layered
+
+
+def with_slashes(key: str) -> str:
+    """If a dot comes first, dots and slashes have changed places."""
+    key = key.lstrip("-").strip()
+    if re.match(r"[^/]*\.", key):
+        key = key.translate(str.maketrans("./", "/."))
+    return key.lstrip("/")
+
+
+def at_boot(host: Host) -> list[Assignment]:
+    """In order: the last wins. A pattern never overrules a key that some file spells out."""
+    return [entry._replace(key=with_slashes(entry.key)) for entry in assignments(host, *layered(host, "sysctl.d"))]

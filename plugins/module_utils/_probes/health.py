@@ -1,0 +1,111 @@
+"""What a diagnosis needs beyond the facts. The costly parts are read only where there is a reason."""
+
+from __future__ import annotations
+
+import math
+
+from .._core import processes, stored
+from .._core.connection import carrying_interface, local_address
+from .._core.errors import FabricError
+from .._core.host import Host
+from .._core.shapes import ConnectionPath, Facts, Health, Links
+from .._host import memlock_limits
+from .._host.facts.dependents import read_dependents
+from .._host.facts.drivers import read_driver_health
+from .._host.facts.gpus import read_gpudirect
+from .._host.facts.installed import VENDOR_STACKS, stray_packages
+from .._host.facts.interfaces import ip_json
+from .._host.facts.roce_defaults import read_roce_defaults
+from .._host.memlock_limits import JOB_DAEMONS
+from .._host.ufm_records import groups_in_force, read_ufm_records
+
+MOST_ADDRESSES = 32
+
+
+def memlock_kib(host: Host) -> dict[str, int]:
+    """Give the limits that are not unlimited, by who has them."""
+    found = {"new systemd services": memlock_limits.of_new_services(host) if host.booted else None}
+    for process in processes.running(host, *JOB_DAEMONS):
+        found[f"{process.name} (pid {process.pid})"] = memlock_limits.of_process(host, process.pid)
+    return {who: int(limit) // 1024 for who, limit in found.items() if limit is not None and limit != math.inf}
+
+
+def connected_through(host: Host, facts: Links) -> ConnectionPath | None:
+    """The partition and ports that carry the controller's connection."""
+    interface = carrying_interface(host, facts["interfaces"])
+    if not interface or not interface["pkey"]:
+        return None
+    names = interface.get("members") or [interface["name"]]
+    guids = [entry["port_guid"] for entry in facts["interfaces"] if entry["name"] in names]
+    return {"pkey": interface["pkey"], "guids": [guid for guid in guids if guid]}
+
+
+def stands_in_for(host: Host) -> dict[str, list[str]]:
+    if not host.exists(stored.record_path("opensm-ledger")):
+        return {}
+    from .._host.opensm.ledger import (
+        stand_ins,  # Few hosts are subnet managers, and every import costs the others time.
+    )
+
+    try:
+        return stand_ins(host)
+    except FabricError:  # opensm's own comparison reports a damaged record.
+        return {}
+
+
+def routing_engines(host: Host) -> dict[str, str]:
+    if not host.exists(stored.record_path("opensm-ledger")):
+        return {}
+    from .._host.opensm import routing
+
+    return routing.routing_engines(host)
+
+
+def own_addresses(host: Host) -> list[str]:
+    """Where the test programs of two ports without addresses can meet."""
+    connection = local_address(host)
+    addresses = [
+        f"{entry['local']}/{entry['prefixlen']}"
+        for link in ip_json(host, "address", "show")
+        for entry in link.get("addr_info", [])
+        if entry.get("scope") == "global" and link.get("operstate") != "DOWN"
+    ]
+    return sorted(addresses, key=lambda address: address.partition("/")[0] != connection)
+
+
+def neighbour_limits(host: Host) -> dict[str, int]:
+    names = [f"net.ipv{version}.neigh.default.gc_thresh3" for version in (4, 6)]
+    return {name: limit for name in names if (limit := host.number(f"/proc/sys/{name.replace('.', '/')}"))}
+
+
+def read_health(host: Host, facts: Facts) -> Health:
+    has_vendor_parts = facts["stack"]["name"] in VENDOR_STACKS or host.exists("/etc/infiniband/openib.conf")
+    try:
+        strays = stray_packages(host) if has_vendor_parts else {}
+    except FabricError:  # An unknown distribution.
+        strays = {}
+    drivers, ufm_records = read_driver_health(host, facts), read_ufm_records(host)
+    return {
+        "loaded_modules": drivers["loaded_modules"],
+        "kernel_messages": drivers["kernel_messages"],
+        "gpudirect": read_gpudirect(host, facts),
+        "boot_id": host.boot_id,
+        "upgrade_unfinished": host.exists(stored.record_path("upgrading")),
+        "connected_through": connected_through(host, facts),
+        "memlock_kib": memlock_kib(host),
+        "mixed_packages": strays,
+        "stands_in_for": stands_in_for(host),
+        "routing_engines": routing_engines(host),
+        "ufm_records": ufm_records,
+        "ufm_groups": groups_in_force(host, facts, ufm_records),
+        "machine": host.value("/sys/class/dmi/id/product_name"),
+        "addresses": own_addresses(host)[:MOST_ADDRESSES] if facts["devices"] else [],
+        "neighbour_limits": neighbour_limits(host),
+        "dependent_modules": read_dependents(host, facts["kernel"]),
+        "roce_defaults": {
+            f"{device['name']}:{port['number']}": read_roce_defaults(host, device["name"], port["number"])
+            for device in facts["devices"]
+            for port in device["ports"]
+            if port["transport"] == "roce"
+        },
+    }

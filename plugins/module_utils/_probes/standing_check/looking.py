@@ -1,0 +1,169 @@
+"""One look at the host, with the checks that verify uses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..._core.host import Host
+from ..._core.shapes import Finding, Hardware, Port
+from ..._fabric.catalogue import finding
+from ..._fabric.checks.endpoint import Endpoint
+from ..._fabric.checks.host_checks import adapter_findings, root_causes
+from ..._fabric.checks.rates import LinkRate, link_of, slow_link
+from ..._fabric.checks.tracing import Tracer
+from ..._fabric.ports import all_ports, label, managed_ports
+from ..._host.facts.adapters import read_adapters
+from ..._host.facts.devices import read_devices
+from ..._host.facts.drivers import read_driver_health
+from ..._host.facts.interfaces import read_interfaces
+from .expecting import expect, membership_warnings, trace
+from .recent_errors import rise_findings
+from .records import ExpectedNetwork, History, Memory, Settings
+
+ANY_PORT = "any"  # What a port is chosen for while the host has no networks.
+
+
+class WatchedPort(NamedTuple):
+    port: Port
+    networks: list[ExpectedNetwork]
+    expected: LinkRate
+
+
+class Look(NamedTuple):
+    hardware: Hardware
+    ports: list[WatchedPort]
+    endpoints: list[Endpoint]
+    findings: list[Finding]
+
+
+def place_of(port: Port) -> str:
+    """Unlike a device's name, it is the same on every stack."""
+    return f"{port['pci_address'] or port['device']}/{port['number']}"
+
+
+def open_choices(networks: list[ExpectedNetwork]) -> set[str]:
+    """The networks that name no ports, each as its type and subnets. They are expected on the ports that had them."""
+    if not networks:
+        return {ANY_PORT}
+    return {
+        " ".join([network["type"], *network["subnets"]])
+        for network in networks
+        if network["type"] != "ipoib" and not (network["port"] or network["rails"])
+    }
+
+
+def update_choices(networks: list[ExpectedNetwork], memory: Memory) -> None:
+    """Forget what a port was chosen for once that is none of these networks. Release 1.1.0 kept only the ports."""
+    choices = open_choices(networks)
+    for place in memory["best"]:
+        memory["chosen_for"][place] = sorted(choices.intersection(memory["chosen_for"].get(place, choices)))
+
+
+def lost_ports(
+    networks: list[ExpectedNetwork], hardware: Hardware, memory: Memory, watched: list[Port]
+) -> list[Finding]:
+    present = {place_of(port): port for port in all_ports(hardware)}
+    chosen = {place for place, choices in memory["chosen_for"].items() if choices}
+    found = []
+    for place in sorted(chosen - set(map(place_of, watched))):
+        port = present.get(place)
+        if not port:
+            found.append(finding("adapter_missing", None, place.partition("/")[0], "it was there before"))
+        elif port["state"] != "active":
+            code = "no_link" if port["state"] == "down" else "port_not_active"
+            found.append(finding(code, None, label(port), f"the port is {port['state']}, and was Active before"))
+        elif networks and port["link_layer"] == "ethernet":  # Such a port is chosen by its address.
+            found.append(finding("address_missing", None, label(port), "it had an address of the model's before"))
+    return found
+
+
+def expected_link(port: Port, networks: list[ExpectedNetwork], alike: list[Port], memory: Memory) -> LinkRate:
+    """The model's, or else the best that this port has had, or that most of its network's other rails have."""
+    gbps, width = memory["best"].get(place_of(port), (0, 0))
+    rates = sorted(map(link_of, alike))
+    best = max(LinkRate(gbps, int(width)), link_of(port), rates[(len(rates) - 1) // 2])
+    given = max((network["expected_rate_gbps"] or 0 for network in networks), default=0)
+    return LinkRate(given, best.width) if given else best
+
+
+def watched_ports(
+    in_effect: list[ExpectedNetwork], hardware: Hardware, tracer: Tracer, memory: Memory
+) -> list[WatchedPort]:
+    carried = list(tracer.carried.values())
+    if not in_effect:
+        ports = managed_ports(hardware) or all_ports(hardware)
+        functions = {device["name"] for device in hardware["devices"] if device["virtual_function"]}
+        lasting = [port for port in ports if port["device"] not in functions] or ports  # Guests take functions away.
+        carried = [(port, []) for port in lasting if port["state"] == "active"]
+    boards = {device["name"]: device["board_id"] for device in hardware["devices"]}
+    watched = []
+    for port, names in carried:
+        networks = [network for network in in_effect if network["name"] in names]
+        alike = [
+            other
+            for other, own in carried
+            if set(own) & set(names) and boards[other["device"]] == boards[port["device"]]
+        ]
+        watched.append(WatchedPort(port, networks, expected_link(port, networks, alike or [port], memory)))
+    return watched
+
+
+def rate_findings(watched: list[WatchedPort]) -> list[Finding]:
+    found = []
+    for port, networks, expected in watched:
+        if not port["rate_gbps"] or not port["width"]:
+            continue
+        given = expected.gbps if any(network["expected_rate_gbps"] for network in networks) else None
+        if entry := slow_link(None, port, expected, given, "it or its fellow rails have had"):
+            found.append(entry)
+    return found
+
+
+def remember_ports(watched: list[WatchedPort], endpoints: list[Endpoint], memory: Memory) -> None:
+    """Only those that work: while none has its address, a network is traced to any port, such as the management's."""
+    working = {place_of(endpoint.port) for endpoint in endpoints}
+    for port, networks, _expected in watched:
+        place = place_of(port)
+        if not networks or place in working:
+            memory["best"][place] = max(list(link_of(port)), memory["best"].get(place, []))
+            memory["chosen_for"][place] = sorted(open_choices(networks).union(memory["chosen_for"].get(place, [])))
+
+
+def forget_unused_ports(watched: list[WatchedPort], memory: Memory) -> None:
+    """Such a port may come back into use with another kind of cable."""
+    for place in memory["best"].keys() - {place_of(own.port) for own in watched}:
+        del memory["best"][place]
+        del memory["chosen_for"][place]
+
+
+def read_hardware(host: Host) -> Hardware:
+    devices = read_devices(host)
+    return {"devices": devices, "interfaces": read_interfaces(host, devices), "adapters": read_adapters(host)}
+
+
+def look(host: Host, settings: Settings, memory: Memory, history: History, now: float) -> Look:
+    """It brings the memory and the history up to date."""
+    hardware = read_hardware(host)
+    networks, excused = expect(host, settings["networks"], hardware, memory)
+    drivers, tracer = read_driver_health(host, hardware), trace(networks, hardware)
+    of_host = adapter_findings("", hardware, drivers)
+    traced = root_causes(tracer.findings, of_host, hardware, drivers, needs_ipoib=False) if hardware["devices"] else []
+    watched = watched_ports(networks, hardware, tracer, memory)
+    ports = [own.port for own in watched]
+    update_choices(networks, memory)
+    if hardware["devices"]:
+        traced += lost_ports(networks, hardware, memory, ports)
+    if hardware["devices"] and not traced:
+        forget_unused_ports(watched, memory)
+    remember_ports(watched, tracer.endpoints, memory)
+    traced += membership_warnings(networks, hardware)
+    findings = []
+    for entry in [*of_host, *traced, *rate_findings(watched), *rise_findings(ports, history, now)]:
+        if entry["code"] in excused.get(entry.get("network") or "", ()):
+            entry["severity"], entry["evidence"] = (
+                "warning",
+                f"{entry['evidence']}; site has not finished changing that",
+            )
+        if entry["code"] not in settings["ignore"]:
+            findings.append(entry)
+    return Look(hardware, watched, tracer.endpoints, findings)

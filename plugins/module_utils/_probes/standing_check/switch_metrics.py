@@ -1,0 +1,62 @@
+"""The switches' ports with their peers. One host in a plane reads them: its master's, if the collection runs that."""
+
+from __future__ import annotations
+
+import time
+
+from ..._core.host import Host
+from ..._core.shapes import SubnetReading
+from ..._fabric.topology.graph import Graph, switch_name
+from ..._fabric.topology.readings import BITS, key_of
+from ..._fabric.topology.rises import DISCARDS
+from ..subnet.reading import Request, read_subnet
+from .expecting import trace
+from .looking import read_hardware
+from .managers import own_managers
+from .metrics import BYTES_IN_A_GIGABIT, Metrics
+from .records import Settings
+
+LONGEST_S = 120
+
+
+def requests_by_plane(host: Host, settings: Settings) -> dict[str, Request]:
+    hardware = read_hardware(host)
+    if managers := own_managers(host, hardware):
+        return {own.plane: Request(own.port, own.m_key) for own in managers if own.port and own.is_master}
+    planes = {network["name"]: network["plane"] for network in settings["networks"]}
+    return {
+        planes[networks[0]]: Request(port)
+        for port, networks in trace(settings["networks"], hardware).carried.values()
+        if port["state"] == "active" and port["transport"] == "infiniband"
+    }
+
+
+def add_subnet(metrics: Metrics, plane: str, reading: SubnetReading) -> None:
+    graph, counters = Graph(reading["topology"]), reading["counters"]
+    for end, link in graph.link_at.items():
+        if graph.is_adapter(end[0]):
+            continue
+        own, (peer, peer_port) = {"plane": plane, "guid": end[0], "port": end[1]}, graph.peer[end]
+        names = {"switch": switch_name(graph.nodes[end[0]]), "peer": switch_name(graph.nodes[peer])}
+        metrics.add("switch_port_info", 1, **own, **names, peer_port=peer_port)
+        metrics.add("switch_port_rate_bytes_per_second", (link["rate_gbps"] or 0) * BYTES_IN_A_GIGABIT, **own)
+        values, full = counters["ports"].get(key_of(end)), counters["full"].get(key_of(end), [])
+        if values is None or set(full) - {DISCARDS}:
+            metrics.add("switch_port_unread", 1, **own)
+        for name in BITS:
+            if values is not None and name not in full:
+                metrics.add("switch_port_errors_total", values.get(name, 0), **own, counter=name)
+
+
+def switch_metrics(host: Host, settings: Settings) -> tuple[Metrics, list[str]]:
+    """Also give what went wrong."""
+    metrics, errors = Metrics(), []
+    metrics.add("switches_timestamp_seconds", time.time())
+    for plane, request in requests_by_plane(host, settings).items():
+        reading = read_subnet(host, request._replace(counters=True, timeout=LONGEST_S))
+        metrics.add("switches_read", "error" not in reading, plane=plane)
+        if "error" in reading:
+            errors.append(f"plane {plane}: {reading['error']}")
+        else:
+            add_subnet(metrics, plane, reading)
+    return metrics, errors

@@ -1,0 +1,74 @@
+"""Whether the findings are a reason to take this node out of service."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._core import stored
+from ..._core.host import Host
+from ..._core.shapes import Finding
+from ..._host.opensm.queries import run_tool
+from .faults import MAY_BE_EVERYWHERE, OF_THE_SUBNET_MANAGER
+from .looking import Look
+from .records import Settings
+
+ANSWER_S = 5
+
+
+class Verdict(NamedTuple):
+    fault: Finding | None = None
+    undecided: str | None = None  # Why it cannot be told now. The last verdict then stands.
+    may_be_everywhere: bool = False
+
+
+@contextlib.contextmanager
+def keeping_modules_out(host: Host) -> Iterator[bool]:
+    """Give False if one is at work already. Otherwise they wait, lest the check save over what they tell it."""
+    host.make_folder(stored.RUN_FOLDER)
+    with open(host.root + stored.LOCK, "rb" if host.exists(stored.LOCK) else "ab") as lock:
+        is_alone = False
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            is_alone = True
+        yield is_alone
+
+
+def why_unsettled(host: Host, settings: Settings, is_alone: bool) -> str | None:
+    if float((host.value("/proc/uptime") or "inf").split()[0]) < settings["boot_grace"]:
+        return "the ports may still be coming up after the boot"
+    return None if is_alone else "a playbook is changing this host"
+
+
+def manager_answers(host: Host, look: Look, network: str | None) -> bool:
+    """On the network's plane. A port that is not Active cannot ask, so another has to."""
+    planes = {own["plane"] for watched in look.ports for own in watched.networks if own["name"] == network}
+    able = [
+        watched.port
+        for watched in look.ports
+        if watched.port["state"] == "active" and planes & {own["plane"] for own in watched.networks}
+    ]
+    return bool(able) and run_tool(host, "saquery", able[0], "-c", timeout=ANSWER_S).ok
+
+
+def decide(host: Host, look: Look, awaited: list[str], unsettled: str | None) -> Verdict:
+    errors = [entry for entry in look.findings if entry["severity"] == "error"]
+    if not errors:
+        return Verdict()
+    if unsettled:
+        return Verdict(undecided=unsettled)
+
+    def may_be_everywhere(entry: Finding) -> bool:
+        """On a network that has never worked here, the model may name a port that has no cable on any host."""
+        return entry["code"] in MAY_BE_EVERYWHERE or entry.get("network") in awaited
+
+    errors.sort(key=lambda entry: (entry["code"] in OF_THE_SUBNET_MANAGER, may_be_everywhere(entry)))
+    if errors[0]["code"] in OF_THE_SUBNET_MANAGER and not manager_answers(host, look, errors[0].get("network")):
+        return Verdict(undecided="no subnet manager is known to answer, which is not this node's fault")
+    return Verdict(fault=errors[0], may_be_everywhere=may_be_everywhere(errors[0]))
+
+
+def reason_for(fault: Finding) -> str:
+    return f"{fault['code']} on {fault['port'] or 'this host'}: {fault['evidence']}"

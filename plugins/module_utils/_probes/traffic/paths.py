@@ -1,0 +1,38 @@
+"""What the kernel says of the way from an interface to its peers."""
+
+from __future__ import annotations
+
+from ..._core.host import Host
+from ..._core.shapes import PathQuestion, PathReading
+from ..._fabric.addressing import version
+from ..._host.facts.interfaces import ip_json
+from . import hindrances, routes
+
+
+def fixed_neighbours(host: Host) -> dict[str, dict[str, str]]:
+    """By interface and address. The kernel never corrects these."""
+    fixed: dict[str, dict[str, str]] = {}
+    for entry in ip_json(host, "neighbour", "show", "nud", "permanent", "nud", "noarp"):
+        if "lladdr" in entry:
+            fixed.setdefault(entry["dev"], {})[entry["dst"]] = entry["lladdr"]
+    return fixed
+
+
+def read_paths(host: Host, questions: list[PathQuestion]) -> list[PathReading]:
+    if not questions:
+        return []
+    tables = {family: routes.read_tables(host, family) for family in {version(entry["address"]) for entry in questions}}
+    own = {entry["address"].partition("/")[0] for entry in questions}
+    neighbours = fixed_neighbours(host)
+    of_host = hindrances.packet_filters(host) + hindrances.ipsec_policies(host)
+    by_interface = {name: hindrances.of_interface(host, name) for name in {entry["interface"] for entry in questions}}
+    return [
+        {
+            "interface": entry["interface"],
+            "address": entry["address"],
+            "detours": routes.detours(host, tables[version(entry["address"])], entry, own),
+            "fixed_neighbours": neighbours.get(entry["interface"], {}),
+            "hindrances": by_interface[entry["interface"]] + of_host,
+        }
+        for entry in questions
+    ]

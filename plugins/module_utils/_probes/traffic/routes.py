@@ -1,0 +1,124 @@
+"""Where the kernel would send an application's packets. A ping that is bound to an interface does not show it."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+from typing import NamedTuple, Union
+
+from ..._core.host import Host
+from ..._core.shapes import Detour, PathQuestion
+from ..._core.types import Json
+from ..._host.facts.interfaces import NET, ip_json
+
+Prefix = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
+MOST_PREFIXES = 64
+TCP = 6  # By number, since a small system has no /etc/protocols.
+
+
+class Tables(NamedTuple):
+    routes: list[Json]
+    rules: list[Json]
+
+
+class Answer(NamedTuple):
+    route: Json
+    refusal: str | None
+
+
+def read_tables(host: Host, family: int) -> Tables:
+    return Tables(
+        ip_json(host, f"-{family}", "route", "show", "table", "all"), ip_json(host, f"-{family}", "rule", "show")
+    )
+
+
+def ask(host: Host, *words: str) -> Answer:
+    result = host.run(["ip", "-json", "route", "get", *words], check=False, timeout=30)
+    if not result.ok:
+        # Anything else is an old ip that does not know a word of the question.
+        return Answer({}, result.err.strip().partition("RTNETLINK answers: ")[2] or None)
+    return Answer(json.loads(result.out)[0] if result.out.startswith("[{") else {}, None)
+
+
+def prefix_of(address: str | None, length: int | None = None) -> Prefix | None:
+    if address in (None, "all", "default"):
+        return None
+    return ipaddress.ip_network(f"{address}/{length}" if length else str(address), strict=False)
+
+
+def selectors(rule: Json) -> tuple[str, ...]:
+    """The words that make a question match a rule for some users or protocols only."""
+    words: list[str] = []
+    if "uid_start" in rule:
+        words += ["uid", str(rule["uid_start"])]
+    port = rule.get("dport", rule.get("dport_start"))
+    if "ipproto" in rule or port:
+        words += ["ipproto", str(rule.get("ipproto", TCP)).replace("ipproto-", "")]
+    if port:
+        words += ["dport", str(port)]
+    return tuple(words)
+
+
+def singled_out(tables: Tables, question: PathQuestion, own: set[str]) -> list[Prefix]:
+    """The parts of the subnet that a route or a rule treats apart from the rest."""
+    subnet = ipaddress.ip_interface(question["address"]).network
+    named = [prefix_of(route["dst"]) for route in tables.routes if route.get("type") not in ("broadcast", "anycast")]
+    named += [prefix_of(rule.get(end), rule.get(f"{end}len")) for rule in tables.rules for end in ("dst", "src")]
+    inside = {
+        prefix
+        for prefix in named
+        if prefix and prefix.overlaps(subnet) and prefix.prefixlen > subnet.prefixlen
+        if not (prefix.num_addresses == 1 and str(prefix.network_address) in own)
+    }
+    return sorted(inside, key=str)[:MOST_PREFIXES]
+
+
+def wrong_way_out(answer: Answer, question: PathQuestion, own: set[str], is_neighbour: bool, mtu: int) -> str | None:
+    route = answer.route
+    if answer.refusal:
+        return f"says: {answer.refusal}"
+    if route.get("type") == "local":
+        return "says that the address is this host's own"
+    if route and route.get("dev") not in question["interfaces"]:
+        return f"leads to {route.get('dev')}"
+    if is_neighbour and "gateway" in route:
+        return f"leads through {route['gateway']}"
+    if "prefsrc" in route and route["prefsrc"] not in own:
+        return f"gives the source address {route['prefsrc']}"
+    lowered = [metrics["mtu"] for metrics in route.get("metrics", []) if metrics.get("mtu", mtu) < mtu]
+    return f"gives MTU {lowered[0]}" if lowered and not route.get("expires") else None
+
+
+def detour_to(host: Host, tables: Tables, question: PathQuestion, own: set[str], peer: str) -> str | None:
+    interface = ipaddress.ip_interface(question["address"])
+    source, is_neighbour = str(interface.ip), ipaddress.ip_address(peer) in interface.network
+    mtu = host.number(f"{NET}/{question['interface']}/mtu") or 0
+    # On a routed fabric, rules commonly serve only programs that choose their source address.
+    bindings = [(), ("from", source)] if is_neighbour else [("from", source)]
+    for extra in dict.fromkeys([(), *map(selectors, tables.rules)]):
+        for binding in bindings:
+            words = (peer, *binding, *extra)
+            if wrong := wrong_way_out(ask(host, *words), question, own, is_neighbour, mtu):
+                return f"`ip route get {' '.join(words)}` {wrong}"
+    return None
+
+
+def arrival_problem(host: Host, question: PathQuestion, peer: str) -> str | None:
+    words = (question["address"].partition("/")[0], "from", peer, "iif", question["interface"])
+    answer = ask(host, *words)
+    if answer.refusal or (answer.route and answer.route.get("type") != "local"):
+        return f"`ip route get {' '.join(words)}` says: {answer.refusal or 'it is not delivered here'}"
+    return None
+
+
+def detours(host: Host, tables: Tables, question: PathQuestion, own: set[str]) -> list[Detour]:
+    """`own` has the addresses of the host's interfaces in this network."""
+    found: list[Detour] = []
+    for peer in question["peers"]:
+        if wrong := detour_to(host, tables, question, own, peer) or arrival_problem(host, question, peer):
+            found.append({"to": peer, "evidence": wrong})
+    for prefix in singled_out(tables, question, own):
+        sample = next((str(address) for address in prefix.hosts() if str(address) not in own), None)
+        if sample and (wrong := detour_to(host, tables, question, own, sample)):
+            found.append({"to": str(prefix), "evidence": wrong})
+    return found

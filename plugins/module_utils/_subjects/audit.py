@@ -1,0 +1,120 @@
+"""Every module's own comparison in one call."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from .._core.changes import Changes
+from .._core.converge import look
+from .._core.errors import FabricError, Unfit
+from .._core.host import Host
+from .._core.identifiers import DEFAULT_PLANE
+from .._core.secrets import without_logins
+from .._core.shapes import Configuration, Facts, Health, Links, SubjectDrift, SurveyedLedger
+from .._core.types import Json
+from .._fabric.ports import managed_ports
+from .._host.facts.gather import gather
+from .._probes.health import read_health
+from . import table
+from .lines import differing_lines
+
+OPTIONS: Json = {
+    **{name: {"type": "dict"} for name in table.SUBJECTS},
+    "opensm_keys": {"type": "dict", "default": {}, "no_log": True},
+    "diagnose": {"type": "bool", "default": False},
+    "find_masters": {"type": "bool", "default": False},
+    "describe": {"type": "bool", "default": False},
+}
+
+
+class Audit(TypedDict, total=False):
+    """A Survey, in which the health too is there only on request."""
+
+    facts: Facts
+    drift: dict[str, SubjectDrift]
+    drifted: list[str]
+    ledgers: dict[str, SurveyedLedger]
+    health: Health
+    configuration: Configuration
+
+
+def audit_subject(host: Host, name: str, given: Json) -> SubjectDrift:
+    options, compare = table.prepare(name, given)
+    try:
+        changes = look(host, compare, options)
+        return {
+            **changes.describe(),
+            "result": changes.report,
+            "error": None,
+            "unfit": False,
+            "differing_lines": differing_lines(changes.steps),
+        }
+    except (FabricError, OSError) as error:  # One subject's trouble must not hide the others' state.
+        return {
+            **Changes(host).describe(),
+            "result": {},
+            "error": without_logins(str(error)),
+            "unfit": isinstance(error, Unfit),
+            "differing_lines": [],
+        }
+
+
+def read_ledgers(host: Host, facts: Links, wanted_planes: list[str]) -> tuple[dict[str, SurveyedLedger], str | None]:
+    """Give those that can be read, and why another cannot."""
+    from .._host.opensm import foreign, ledger
+
+    try:
+        recorded = ledger.recorded_planes(host)
+        # Someone else's subnet manager may be about to hand over to the collection's.
+        is_managing = any(port["runs_subnet_manager"] for port in managed_ports(facts))
+        in_use = [DEFAULT_PLANE] if is_managing and foreign.daemons(host) else []
+    except FabricError as error:
+        return {}, str(error)
+    ledgers: dict[str, SurveyedLedger] = {}
+    problem = None
+    for plane in sorted({*recorded, *wanted_planes, *in_use}):
+        try:
+            known = ledger.read_ledger(host, plane)
+        except FabricError as error:
+            problem = problem or str(error)
+            continue
+        if known:
+            ledgers[plane] = {
+                **known,
+                "recorded": plane in recorded,
+                "in_use": plane in in_use,
+                "checksum": ledger.checksum(known),
+            }
+    return ledgers, problem
+
+
+def audit(host: Host, options: Json) -> Audit:
+    given = {name: options[name] for name in table.SUBJECTS if options[name] is not None}
+    facts = gather(host)
+    if "opensm" in given:
+        given["opensm"] = {**given["opensm"], "keys": options["opensm_keys"]}
+    drift = {name: audit_subject(host, name, wanted) for name, wanted in given.items()}
+    result: Audit = {"facts": facts, "drift": drift, "ledgers": {}}
+    if "opensm" in given:
+        planes = [entry.get("plane", DEFAULT_PLANE) for entry in given["opensm"].get("instances") or []]
+        result["ledgers"], problem = read_ledgers(host, facts, planes)
+        # A comparison that waits for consent or for a port ends before it comes to the ledger.
+        known_error = drift["opensm"]["error"]
+        if problem and problem != known_error:
+            drift["opensm"]["error"] = f"{known_error}\n{problem}" if known_error else problem
+    elif any(port["runs_subnet_manager"] for port in managed_ports(facts)):
+        result["ledgers"], _problem = read_ledgers(host, facts, [])
+    if options["diagnose"]:
+        result["health"] = read_health(host, facts)
+    if options["diagnose"] and options["find_masters"]:
+        from .._host.opensm.queries import masters_by_port
+
+        result["health"]["masters"] = masters_by_port(host, managed_ports(facts))
+    if options["describe"]:
+        from .._probes.describing.describe import describe
+
+        result["configuration"] = describe(host, facts)
+    result["drifted"] = [
+        name for name, found in drift.items() if found["changes"] or found["pending"] or found["error"]
+    ]
+    return result

@@ -1,0 +1,87 @@
+"""An initramfs that brings IPoIB up, and the kernel arguments that go with it."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import partial
+
+from ..._core import identifiers, stored
+from ..._core.changes import Changes
+from ..._core.errors import FabricError, NotYet
+from ..._core.host import Host
+from ..._core.types import Json
+from ..._core.values import read_with
+from ..._fabric import ports
+from ..._host.facts.adapters import read_adapters
+from ..._host.facts.gather import read_links
+from ..._host.initramfs.generators import GENERATORS, Generator, installed_generator
+from ..._host.initramfs.image import BUILT, missing_modules, rebuild, stamp
+from ..._host.interface_names import RULES
+from ..._host.kernels import boot_kernel, installed_kernels
+from ..._host.modprobe import PARAMETERS
+from .loader import compare_loader
+from .options import read_options
+
+RECORD = "boot-arguments"
+
+
+def interface_and_drivers(host: Host, options: Json) -> tuple[str, list[str]]:
+    if not host.booted:
+        if not options["modules"]:
+            raise FabricError("An image has no adapter to ask. Name its driver in modules, such as mlx5_ib.")
+        return interface_in_image(options["port"]), []
+    facts = read_links(host)
+    (port,) = ports.network_ports(facts, {"name": options["network"] or "boot", "port": options["port"]})
+    if not port["interface"]:
+        raise NotYet(f"Port {ports.label(port)} has no IPoIB interface. Load ib_ipoib.")
+    drivers = {adapter["pci_address"]: adapter["modules"] for adapter in read_adapters(host)}
+    return port["interface"], drivers.get(port["pci_address"] or "", [])
+
+
+def interface_in_image(port: object) -> str:
+    try:
+        return identifiers.interface_name(port)
+    except ValueError:
+        raise FabricError("An image has no adapter to ask. Give port as its interface's name, such as ib0.") from None
+
+
+def compare_image(changes: Changes, generator: Generator, kernel: str, modules: list[str]) -> None:
+    host, image, built = changes.host, generator.image(kernel), stored.read_record(changes.host, BUILT)
+    files = generator.files(modules) if modules else {}
+    for kind in GENERATORS:
+        for path in kind.paths:
+            is_script = files.get(path, "").startswith("#!")
+            changes.file(path, files.get(path), 0o755 if is_script else 0o644)
+    contents = repr([files, host.read(RULES), host.read(PARAMETERS)])
+    inputs = hashlib.sha256(contents.encode(errors="replace")).hexdigest() if modules else None
+    # Listing an image takes seconds, so that is done only once something else has rebuilt it.
+    is_as_built = not modules or stamp(host, image) == built.get("image")
+    if inputs != built.get("inputs") or (not is_as_built and missing_modules(generator, image, modules, kernel)):
+        changes.add(f"rebuild {image}", partial(rebuild, generator, kernel, modules, inputs))
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, present = Changes(host), options["state"] == "present"
+    recorded = stored.read_record(host, RECORD).get("arguments", [])
+    if not present and not recorded and not host.exists(stored.record_path(BUILT)):
+        return changes
+    if present and not options["address"]:
+        raise FabricError("address is required: an IPv4 address with its prefix length, or dhcp.")
+    generator, arguments, modules = installed_generator(host, options["generator"]), [], []
+    if not generator:
+        raise FabricError(
+            f"generator = '{options['generator']}': it is not installed. Install dracut and its network modules."
+        )
+    kernel = options["kernel"] or boot_kernel(host) or next(iter(installed_kernels(host)), host.kernel)
+    if present:
+        parent, drivers = interface_and_drivers(host, options)
+        is_child = options["pkey"] not in (None, identifiers.DEFAULT_PKEY)
+        arguments = generator.arguments(options, f"{parent}.{options['pkey']:04x}" if is_child else parent)
+        modules = list(dict.fromkeys([*drivers, *options["modules"], "ib_ipoib"]))
+        changes.report.update({"kernel_arguments": arguments, "image": generator.image(kernel)})
+    compare_image(changes, generator, kernel, modules)
+    written = arguments if options["write_boot_loader"] else []
+    compare_loader(changes, written, recorded)
+    changes.record(RECORD, {"arguments": written} if written else None)
+    return changes

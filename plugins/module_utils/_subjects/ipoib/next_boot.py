@@ -1,0 +1,94 @@
+"""Whether the interfaces would come back at the next boot as they are now."""
+
+from __future__ import annotations
+
+from ..._core import processes
+from ..._core.host import Host
+from ..._core.shapes import LiveInterface
+from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface
+from ..._host import interface_names
+from ..._host.next_boot import command_line, files, sysctl, units
+from ..._host.next_boot.renaming import renaming
+from .files import SYSCTL
+from .providers.base import Provider
+from .providers.choice import Providers
+
+# These put addresses on an interface themselves, and do so again after a reboot.
+FAILOVER_DAEMONS = ("keepalived", "pacemakerd", "heartbeat", "ctdbd", "ucarp", "kube-vip", "vip-manager", "mmfsd")
+
+
+def sysctl_problems(host: Host, interfaces: list[Interface], provider: Provider) -> list[str]:
+    entries, found = sysctl.at_boot(host), []
+    for interface in interfaces:
+        name = interface.name
+        for key, value in SHARED_SUBNET_SETTINGS.items() if interface.table else ():
+            last = files.last_of(entries, f"net/ipv4/conf/{name}/{key}")
+            if last and last.value != value and files.comes_after(last.path, SYSCTL):
+                found.append(
+                    f"{last.path} sets {key} of {name} to {last.value}, and rails need {value}. Remove that line"
+                )
+        if interface.addresses_of(6) and not provider.enables_ipv6:
+            keys = [f"net/ipv6/conf/{which}/disable_ipv6" for which in (name, "all", "default")]
+            last = next(filter(None, (files.last_of(entries, key) for key in keys)), None)
+            if last and last.value != "0":
+                found.append(f"{last.path} disables IPv6, so {name} would not get its addresses. Remove that line")
+    if any(interface.addresses_of(6) for interface in interfaces):
+        found += [
+            f"{argument.source} disables IPv6, which the fabric uses. {argument.remedy}"
+            for argument in command_line.arguments(host)
+            if (argument.key, argument.value) == ("ipv6.disable", "1")
+        ]
+    return found
+
+
+def passing_addresses(host: Host, interface: Interface, former: Interface | None, now: LiveInterface) -> list[str]:
+    """They are never removed: something may be using one."""
+    known = [*interface.addresses, *(former.addresses if former else []), *now["leased"]]
+    extra = [address for address in now["addresses"] if address not in known]
+    if interface.dhcp:  # Not every client marks its lease.
+        extra = [address for address in extra if ":" in address]
+    if not extra or not interface.network or not former or processes.running(host, *FAILOVER_DAEMONS):
+        return []
+    return [
+        f"{interface.name} has {address}, which is not in the model, and would lose it at boot. "
+        f"If nothing needs it, run `ip address del {address} dev {interface.name}`"
+        for address in extra
+    ]
+
+
+def name_problems(host: Host, interfaces: list[Interface], live: dict[str, LiveInterface]) -> list[str]:
+    """The files go by name. Names that the collection gives are udev_rules' to watch."""
+    names = {interface.parent or interface.name for interface in interfaces if interface.kind != "bond"}
+    names -= set(interface_names.parse_rules(host.read(interface_names.RULES) or "").values())
+    return [problem for name in sorted(names & set(live)) for problem in renaming(host, live[name])]
+
+
+def waiting_rivals(host: Host, providers: Providers, interfaces: list[Interface]) -> list[str]:
+    """Of a back end that does not run now, but is enabled."""
+    idle = providers.by_name["networkd"]
+    if idle in providers.in_use or not units.is_enabled(host, idle.unit) or units.mask(host, idle.unit):
+        return []
+    return [
+        f"{rival.where} configures {interface.name} too, and {idle.unit} would start at boot. Remove that file"
+        for interface in interfaces
+        for rival in idle.rivals(interface.name, None)
+    ]
+
+
+def problems(
+    providers: Providers,
+    provider: Provider,
+    interfaces: dict[str, Interface],
+    recorded: dict[str, Interface],
+    live: dict[str, LiveInterface],
+) -> list[str]:
+    host, wanted = provider.host, list(interfaces.values())
+    found = units.problems(host, provider.unit, "bring IPoIB up", provider.must_be_enabled)
+    found += provider.obstacles_at_boot(interfaces, live)
+    found += waiting_rivals(host, providers, wanted)
+    found += name_problems(host, wanted, live)
+    found += sysctl_problems(host, wanted, provider)
+    for name, interface in interfaces.items():
+        if name in live:
+            found += passing_addresses(host, interface, recorded.get(name), live[name])
+    return found

@@ -1,0 +1,90 @@
+"""Waiting for ports."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..._core.errors import FabricError, NotYet
+from ..._core.host import Host
+from ..._core.shapes import Links, Port, PortChoice
+from ..._core.types import Json
+from ..._core.values import Problems
+from ..._core.waiting import wait_for_no_problem
+from ..._fabric import ports
+from ..._fabric.addressing import address_with_prefix
+from ..._host.facts.gather import read_links
+from .readiness import why_not_active
+
+OPTIONS: Json = {
+    "ports": {"type": "list", "elements": "raw", "default": []},
+    "networks": {"type": "list", "elements": "dict", "default": []},
+    "state": {"type": "str", "choices": ["active", "linked"], "default": "active"},
+    "timeout": {"type": "int", "default": 120},
+}
+
+
+class Choices(NamedTuple):
+    ports: list[str | int]
+    networks: list[PortChoice]
+
+
+def read_choices(options: Json) -> Choices:
+    problems = Problems()
+    names = problems.read_each("ports", options["ports"], ports.selector)
+    networks: list[PortChoice] = []
+    for index, network in enumerate(options["networks"]):
+        where = f"networks[{index}]"
+        rails = problems.read_each(
+            f"{where}.rails", [rail.get("port") for rail in network.get("rails") or []], ports.selector
+        )
+        networks.append(
+            {
+                "name": network.get("name"),
+                "addresses": problems.read_each(f"{where}.addresses", network.get("addresses"), address_with_prefix),
+                "port": problems.read(f"{where}.port", network.get("port"), ports.selector),
+                "bond": problems.read_each(f"{where}.bond", network.get("bond"), ports.selector),
+                "rails": [{"port": name} for name in rails],
+            }
+        )
+    problems.raise_any()
+    return Choices(names, networks)
+
+
+def port_groups(facts: Links, choices: Choices) -> list[list[Port]]:
+    """One port of each group must be ready: a bond works with any of its members."""
+    if not choices.ports and not choices.networks:
+        everything = ports.managed_ports(facts) or ports.all_ports(facts)
+        if not everything:
+            raise NotYet("This host has no RDMA port. Is its driver loaded?")
+        return [[port] for port in everything if ports.is_cabled(port)] or [everything]
+    groups = [[ports.find_port(facts, name, ports.all_ports(facts))] for name in choices.ports]
+    for network in choices.networks:
+        found = ports.network_ports(facts, network)
+        if network["bond"]:
+            groups.append(found)
+        else:
+            groups += [[port] for port in found]
+    return groups
+
+
+def wait_for_ports(host: Host, options: Json, check_mode: bool) -> Json:
+    choices = read_choices(options)
+    seen: dict[str, Port] = {}
+
+    def is_ready(port: Port) -> bool:
+        return port["state"] == "active" if options["state"] == "active" else ports.is_cabled(port)
+
+    def problem() -> str | None:
+        try:
+            groups = port_groups(read_links(host, with_pkeys=False), choices)
+        except NotYet as missing:
+            return str(missing)
+        seen.update({ports.label(port): port for group in groups for port in group})
+        late = [port for group in groups if not any(map(is_ready, group)) for port in group]
+        return " ".join(dict.fromkeys(map(why_not_active, late))) or None
+
+    remaining = problem() if check_mode else wait_for_no_problem(problem, options["timeout"])
+    seen.update({name: port for port in ports.all_ports(read_links(host)) if (name := ports.label(port)) in seen})
+    if remaining and not check_mode:
+        raise FabricError(f"After {options['timeout']} s: {remaining}", ports=list(seen.values()))
+    return {"ports": list(seen.values()), "deferred": [remaining] if remaining else []}

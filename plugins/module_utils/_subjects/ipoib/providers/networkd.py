@@ -1,0 +1,187 @@
+"""systemd-networkd."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import re
+from functools import cached_property
+
+from ...._core import services, stored
+from ...._core.changes import Changes
+from ...._core.shapes import LiveInterface
+from ...._fabric.addressing import version
+from ...._fabric.interface import RULE_PRIORITY, Interface
+from ...._host.facts.interfaces import NET, ip_json
+from ...._host.next_boot import matching
+from . import networkd_rivals
+from .base import Provider, Rival, whole_file
+
+FOLDER = "/etc/systemd/network"
+PREFIX = f"{FOLDER}/05-fabricops-"  # The first file that matches wins, and sites have catch-all files.
+UNIT = "systemd-networkd.service"
+FIRST_VERSION_WITH_IPOIB = 250
+
+
+def section(title: str, *lines: str) -> list[str]:
+    """A key whose value is None is left out, and so is a section with no key."""
+    kept = [line for line in lines if not line.endswith("=None")]
+    return ["", f"[{title}]", *kept] if kept else []
+
+
+def must_ignore_advertisements(interface: Interface) -> bool:
+    """A bond is Ethernet until it has a member. Then the DHCPv6 client that routers may ask for fails the link."""
+    return interface.kind == "bond" and not interface.dhcp
+
+
+def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
+    addressed = bool(interface.addresses or interface.dhcp)
+    lines = section("Match", f"Name={interface.name}")
+    lines += section("Link", f"MTUBytes={interface.mtu}", f"RequiredForOnline={'yes' if addressed else 'no'}")
+    if knows_ipoib:
+        lines += section("IPoIB", f"Mode={interface.mode}")
+    network = [f"Bond={interface.bond}"]
+    if interface.dhcp:
+        network.append("DHCP=ipv4")
+    network += [f"Address={address}" for address in interface.addresses]
+    network += [f"DNS={server}" for server in interface.dns]
+    if not interface.dhcp and not interface.bond:
+        # A subnet manager's hiccup must not take the addresses away.
+        network.append("ConfigureWithoutCarrier=yes")
+        # Nor may a reload take those that others have added, such as a failover service's.
+        network.append("KeepConfiguration=static")
+    if must_ignore_advertisements(interface):
+        network.append("IPv6AcceptRA=no")
+    lines += section("Network", *network)
+    if interface.dhcp:
+        lines += section("DHCPv4", f"RouteMetric={interface.gateway_metric}")
+    for route in interface.all_routes:
+        scope = "link" if not route["via"] and version(route["to"]) == 4 else None
+        lines += section(
+            "Route",
+            f"Destination={route['to']}",
+            f"Gateway={route['via']}",
+            f"Metric={route['metric']}",
+            f"Table={route['table']}",
+            f"Scope={scope}",
+        )
+    for source in interface.sources:
+        lines += section("RoutingPolicyRule", f"From={source}", f"Table={interface.table}", f"Priority={RULE_PRIORITY}")
+    return lines
+
+
+def netdev_file(interface: Interface) -> list[str]:
+    if interface.kind == "bond":
+        device = section(
+            "NetDev", f"Name={interface.name}", "Kind=bond", "MACAddress=none", f"MTUBytes={interface.mtu}"
+        )
+        return device + section("Bond", "Mode=active-backup", "MIIMonitorSec=100ms")
+    # networkd would make up an address, and with it a GUID that the subnet manager does not know.
+    device = section("NetDev", f"Name={interface.name}", "Kind=ipoib", "MACAddress=none")
+    return device + section("IPoIB", f"PartitionKey=0x{interface.pkey:04x}", f"Mode={interface.mode}")
+
+
+def matched_names(text: str) -> list[str]:
+    return [word for line in re.findall(r"^\s*Name\s*=(.*)", text, re.MULTILINE) for word in line.split()]
+
+
+class Networkd(Provider):
+    name = "networkd"
+    unit = UNIT
+
+    def is_in_use(self) -> bool:
+        if self.host.booted:
+            return services.has_processes(self.host, UNIT)
+        return bool(services.enabling_links(self.host, UNIT))
+
+    @cached_property
+    def knows_ipoib(self) -> bool:
+        libraries = self.host.glob("/usr/lib*/systemd/libsystemd-shared-*", "/usr/lib/*/systemd/libsystemd-shared-*")
+        versions = [int(number) for path in libraries for number in re.findall(r"shared-(\d+)", path)]
+        return not versions or max(versions) >= FIRST_VERSION_WITH_IPOIB
+
+    def files_naming(self, name: str) -> list[str]:
+        paths = self.host.glob(f"{FOLDER}/*.net[wd]*")
+        return [
+            path for path in paths if not path.startswith(PREFIX) and name in matched_names(self.host.read(path) or "")
+        ]
+
+    def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
+        """A file that other interfaces share stays: the collection's comes first, and so takes over this one alone."""
+        rivals = []
+        for path in self.files_naming(name):
+            if set(matched_names(self.host.read(path) or "")) == {name}:
+                rivals.append(Rival(path, path, whole_file, networkd_rivals.settings(self.host, path)))
+            elif not self.host.exists(f"{PREFIX}{name}.network"):
+                rivals.append(Rival(path, path, lambda text: text, networkd_rivals.settings(self.host, path)))
+        return rivals + [
+            Rival(path, path, whole_file, networkd_rivals.settings(self.host, path))
+            for path in self.host.glob(f"{FOLDER}/*.network")
+            if live and not path.startswith(PREFIX) and path not in (rival.path for rival in rivals)
+            if matching.singles_out(self.host, matching.with_drop_ins(self.host, path), live)
+        ]
+
+    def check(self, interface: Interface, changes: Changes) -> list[str]:
+        if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
+            changes.note_pending(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
+        if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
+            return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
+        if interface.parent and self.host.booted and not self.file_in_use(interface.parent):
+            listing = ip_json(self.host, "address", "show", "dev", interface.parent, "scope", "global")
+            if any(address for entry in listing for address in entry["addr_info"]):
+                return [f"keep a child of {interface.parent}, which has an address but no .network file"]
+        return []
+
+    def file_in_use(self, name: str) -> str | None:
+        state = self.host.read(f"/run/systemd/netif/links/{self.host.number(f'{NET}/{name}/ifindex')}") or ""
+        match = re.search(r"^NETWORK_FILE=(.+)", state, re.MULTILINE)
+        return match[1] if match else None
+
+    def own_network_file(self, interface: Interface) -> str:
+        return f"{PREFIX}{interface.name}.network"
+
+    def files_at_boot(self, interface: Interface, others: dict[str, Interface]) -> list[str]:
+        """The interface's .network file, and its .netdev file if it has one."""
+        return [f"{PREFIX}{interface.name}.{kind}" for kind in ("network", "netdev")]
+
+    def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        return [
+            problem
+            for name, entry in interfaces.items()
+            for problem in networkd_rivals.problems(
+                self.host, name, self.files_at_boot(entry, interfaces), live.get(name)
+            )
+        ]
+
+    def parent_file(self, parent: str, others: dict[str, Interface]) -> str:
+        if parent in others:
+            return self.own_network_file(others[parent])
+        if in_use := self.file_in_use(parent):
+            return f"{FOLDER}/{os.path.basename(in_use)}"
+        paths = self.host.glob(f"{FOLDER}/*.network", "/run/systemd/network/*.network")
+        for path in sorted(paths, key=os.path.basename):
+            if any(fnmatch.fnmatch(parent, pattern) for pattern in matched_names(self.host.read(path) or "")):
+                return f"{FOLDER}/{os.path.basename(path)}"
+        return f"{PREFIX}{parent}.network"
+
+    def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
+        files = {f"{PREFIX}{interface.name}.network": network_file(interface, self.knows_ipoib)}
+        if interface.kind != "port":
+            files[f"{PREFIX}{interface.name}.netdev"] = netdev_file(interface)
+        if interface.parent:
+            drop_in = f"{self.parent_file(interface.parent, others)}.d/fabricops-{interface.name}.conf"
+            files[drop_in] = section("Network", f"IPoIB={interface.name}")
+        return {path: stored.marked(lines) for path, lines in files.items()}
+
+    def reload(self) -> None:
+        self.host.run(["networkctl", "reload"])
+
+    def activate(self, interface: Interface, timeout: int) -> None:
+        """Reloading has started new interfaces. One that someone deleted or detached needs a push."""
+        if not self.host.exists(f"/sys/class/net/{interface.name}"):
+            words = ["type", "bond", "mode", "active-backup", "miimon", "100"]
+            if interface.parent:
+                words = ["link", interface.parent, "type", "ipoib", "pkey", f"0x{interface.pkey:04x}"]
+            self.host.run(["ip", "link", "add", "name", interface.name, *words], check=False)
+        elif interface.bond or interface.dhcp:
+            self.host.run(["networkctl", "reconfigure", interface.name])

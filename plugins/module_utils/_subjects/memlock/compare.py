@@ -1,0 +1,51 @@
+"""The locked-memory limit, for logins (PAM) and for services (systemd)."""
+
+from __future__ import annotations
+
+import math
+
+from ..._core import processes
+from ..._core.changes import Changes
+from ..._core.host import Host
+from ..._core.services import systemctl
+from ..._core.types import Json
+from ..._core.values import read_with
+from ..._host import memlock_limits
+from ..._host.next_boot.files import ask_attention
+from . import next_boot
+from .options import read_options
+
+PAM_LIMITS = "/etc/security/limits.d/99-fabricops-rdma.conf"
+SYSTEMD_LIMITS = "/etc/systemd/system.conf.d/99-fabricops-rdma.conf"
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes, limit, present = Changes(host), options["limit"], options["state"] == "present"
+    wanted = math.inf if limit == "unlimited" else limit * 1024
+    # For PAM, * does not cover root.
+    changes.config(PAM_LIMITS, [f"* - memlock {limit}", f"root - memlock {limit}"] if present else [])
+    setting = f"DefaultLimitMEMLOCK={'infinity' if wanted == math.inf else wanted}"
+    rewritten = changes.config(SYSTEMD_LIMITS, ["[Manager]", setting] if present else [])
+    if not host.booted:
+        return changes
+    later_default = next_boot.later_default(host, SYSTEMD_LIMITS)  # No reload would get past it.
+    if rewritten or (present and not later_default and memlock_limits.of_new_services(host) != wanted):
+        summary = f"make systemd take {setting if present else 'its default limit'}"
+        changes.add(summary, lambda: systemctl(host, "daemon-reload"))
+    if not present:
+        return changes
+    names = [name[:15] for name in options["daemons"]]  # The kernel keeps no more of a process's name.
+    daemons = processes.running(host, *names)
+    units = next_boot.units_that_start_jobs(options["daemons"]) + [daemon.unit for daemon in daemons if daemon.unit]
+    ask_attention(changes, next_boot.lower_for_logins(host, PAM_LIMITS, wanted))
+    ask_attention(changes, next_boot.lower_for_services(host, later_default, units, wanted))
+    for process in daemons:
+        live = memlock_limits.of_process(host, process.pid)
+        restart_would_help = not (process.unit and next_boot.lower_for_unit(host, process.unit, wanted))
+        if live is not None and live < wanted and restart_would_help:
+            what = (
+                f"{process.name} (pid {process.pid}) still limits its jobs to {int(live) // 1024} KiB of locked memory"
+            )
+            changes.note_pending(f"{what}. Restart it when it is idle", "attention")
+    return changes

@@ -1,0 +1,255 @@
+"""One plane's subnet manager on this host: its files and its daemon."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ..._core import services
+from ..._core.changes import Changes
+from ..._core.errors import FabricError
+from ..._core.host import Host
+from ..._core.shapes import Ledger, Links, ManagerInstance, Partition, Pending, Port
+from ..._core.types import Json
+from ..._fabric import opensm_settings, partitions_file, ports
+from ..._fabric.partitions import completed
+from ..._fabric.retention import retain
+from ..._fabric.withholding import is_kept_apart, kept_members, withhold, would_widen
+from ..._host.facts.devices import DEVICES, imagined_device
+from ..._host.opensm import dry_run, foreign, ledger, queries
+from ..._host.opensm.layout import installed_planes, layout_of
+from . import build, fast_links
+from .daemon import Daemon, changed_members
+
+STAND_IN_PRIORITY = 15  # The highest, so that a manager with old partitions comes up as a standby.
+ADDRESSING_DEFAULTS = {"subnet_prefix": "0xfe80000000000000", "lmc": "0"}
+
+
+def broadcast_group(partition: Partition) -> tuple[object, ...]:
+    return partition["mtu"], partition["rate_gbps"], partition["service_level"], partition["flags"], partition["ipoib"]
+
+
+def groups_differ(old: list[Partition], new: list[Partition]) -> bool:
+    """A running opensm adds multicast groups, but neither alters nor drops one."""
+    before = {partition["pkey"]: partition for partition in old}
+    for partition in new:
+        earlier = before.get(partition["pkey"])
+        if not earlier:
+            continue
+        if broadcast_group(earlier) != broadcast_group(partition):
+            return True
+        if any(group not in partition["multicast_groups"] for group in earlier["multicast_groups"]):
+            return True
+    return False
+
+
+class Instance:
+    def __init__(self, host: Host, wanted: Json, facts: Links) -> None:
+        self.host = host
+        self.wanted = wanted
+        self.layout = layout_of(host, wanted["plane"])
+        self.is_new = wanted["plane"] not in installed_planes(host)
+        self.old_settings = opensm_settings.parse(host.text(self.layout.settings) or "")
+        self.port = self.choose_port(facts)
+        self.stand_in_for: list[str] = wanted["stand_in_for"]
+        if wanted["stand_in_for"] is None:
+            self.stand_in_for = ledger.stand_ins(host).get(wanted["plane"], [])
+        self.settings: dict[str, str] = {
+            "log_file": self.layout.log,
+            **wanted["options"],
+            "guid": self.port["guid"],
+            "sm_priority": str(STAND_IN_PRIORITY if self.stand_in_for else wanted["priority"]),
+            "partition_config_file": self.layout.partitions,
+        }
+        self.is_at_risk = fast_links.is_at_risk(host, self.port)
+
+    def choose_port(self, facts: Links) -> Port:
+        named, candidates = self.wanted["port"], ports.managed_ports(facts)
+        if not self.host.booted:
+            if not str(named).startswith("0x"):
+                raise FabricError("With no running system, give the subnet manager's port as a GUID in quotes.")
+            return ports.all_ports({"devices": [imagined_device(named)], "interfaces": []})[0]
+        bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
+        bound = bound or [port for port in candidates if port["runs_subnet_manager"]]
+        if named:
+            port = ports.find_port(facts, named)
+        else:
+            port = bound[0] if len(bound) == 1 else ports.only_port(facts, "the subnet manager")
+        if port["transport"] == "omni_path":
+            raise FabricError(f"Port {ports.label(port)} is Omni-Path, which opensm cannot manage. Use opa_fm.")
+        return port
+
+    def describe(self) -> ManagerInstance:
+        described: ManagerInstance = {
+            "plane": self.layout.plane,
+            "guid": self.port["guid"],
+            "unit": self.layout.unit,
+            "options_differ": not self.is_new and opensm_settings.options_differ(self.old_settings, self.settings),
+        }
+        if self.old_settings and not self.is_new:
+            described["options_in_file"] = opensm_settings.shared_options(self.old_settings)
+            described["keys_differ"] = opensm_settings.options_differ(
+                *map(opensm_settings.keys_in, (self.old_settings, self.settings))
+            )
+        return described
+
+    def obstacle(self) -> str | None:
+        """Name what starting here would replace."""
+        theirs = foreign.files(self.host, self.layout)
+        if theirs:
+            verb = "were" if len(theirs) > 1 else "was"
+            return f"{' and '.join(theirs)} {verb} not written by the collection"
+        if self.is_new and self.wanted["peers"] is not None and self.port["state"] == "active":
+            master = queries.subnet_manager(self.host, self.port)
+            if master and master["guid"] not in [self.port["guid"], *self.wanted["peers"]]:
+                return f"the subnet manager at {master['guid']} runs the fabric, and its partitions would be replaced"
+        return None
+
+    def risky_start(self) -> Pending | None:
+        """Say why starting the daemon needs consent."""
+        if not self.is_at_risk or (not self.is_new and services.has_processes(self.host, self.layout.unit)):
+            return None
+        priority, peers = int(self.settings["sm_priority"]), self.wanted["peers"] or []
+        other = fast_links.displaced_manager(self.host, self.port, priority, peers)
+        if not other:
+            return None
+        what = (
+            f"{self.layout.unit} is not started: it could take over from {other}, and on {self.port['speed']} only "
+            "NVIDIA's opensm is known to carry large packets. Install that one"
+        )
+        return {"what": what, "needs": "disruption"}
+
+    def keep_addressing(self, changes: Changes) -> None:
+        """Another prefix or LMC gives every port a new GID or LID, under its running connections."""
+        if self.port["state"] != "active" or not self.port["gids"]:
+            return
+        lmc = self.host.value(f"{DEVICES}/{self.port['device']}/ports/{self.port['number']}/lid_mask_count")
+        live = {"subnet_prefix": "0x" + self.port["gids"][0]["gid"].replace(":", "")[:16], "lmc": lmc}
+        for name, default in ADDRESSING_DEFAULTS.items():
+            wanted = self.settings.get(name, default)
+            in_force = live[name]
+            if in_force is None or opensm_settings.same_value(wanted, in_force):
+                continue
+            changes.note_pending(f"{name} {wanted} would renumber the ports of plane {self.layout.plane}", "disruption")
+            written = self.old_settings.get(name, default)
+            self.settings[name] = written if opensm_settings.same_value(written, in_force) else in_force
+            if self.settings[name] == default and name not in self.old_settings:
+                del self.settings[name]
+
+    def refuse_another_ledger(self, known: Ledger | None) -> None:
+        """Having the wanted one already is as good: that is how the change reads back."""
+        wanted = self.wanted
+        has_it = known and known["partitions"] == wanted["partitions"] and wanted["hosts"] in (None, known["hosts"])
+        if not has_it and ledger.checksum(known) != wanted["ledger_checksum"]:
+            raise FabricError(
+                f"The partitions of plane {self.layout.plane} have changed here since this run read them, so it leaves "
+                "them alone. Let the other run end, bring your inventory up to date with its change, and run again."
+            )
+
+    def partitions_to_hold(self, changes: Changes, known: Ledger, allow_disruption: bool) -> list[Partition]:
+        """Give what is wanted, with what must stay until there is consent, and without what must wait for that."""
+        old, wanted = known["partitions"], self.wanted["partitions"]
+        owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
+        retired, stays_as_it_is = set(self.wanted["retired_guids"]), wanted is None
+        if stays_as_it_is:
+            wanted = completed(ledger.recorded_planes(self.host).get(self.layout.plane, known)["partitions"])
+            allow_disruption = False
+        partitions, kept = retain(old, wanted, lambda loss: allow_disruption or loss.member in retired)
+        for loss in kept:
+            changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
+        stayers = {name for name in kept_members(old, kept) if is_kept_apart(old, name)}
+        partitions, withheld = withhold(old, partitions, lambda gain: not would_widen(gain, stayers))
+        for gain in withheld:
+            changes.note_pending(f"{gain.describe(owners.get(gain.member))}, but only with those", "disruption")
+        if not allow_disruption and not self.is_new:
+            first = {partition["pkey"] for partition in partitions[1:] if "indx0" in partition["flags"]}
+            partitions, moves = withhold(old, partitions, lambda gain: gain.is_promotion or gain.pkey not in first)
+            for gain in moves:
+                changes.note_pending(f"{gain.describe(owners.get(gain.member))}, which takes index 0", "disruption")
+        return old if stays_as_it_is and old else partitions
+
+    def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
+        wanted, found = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
+        known = found or {"partitions": [], "hosts": {}}
+        if wanted["ledger_checksum"] and wanted["partitions"] is not None:
+            self.refuse_another_ledger(found)
+            partitions = wanted["partitions"]
+        else:
+            partitions = self.partitions_to_hold(changes, known, allow_disruption)
+        hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
+        record: Ledger = {"partitions": completed(partitions), "hosts": hosts}
+        if self.stand_in_for:
+            record["stand_in_for"] = self.stand_in_for
+        return record
+
+    def check_options(self, changes: Changes, installed: bool) -> None:
+        if opensm_settings.render(self.settings) == self.host.read(self.layout.settings):
+            return
+        check = partial(dry_run.check_settings, self.host, self.settings)
+        if installed:
+            check()
+        else:
+            changes.add(f"check the options of {self.layout.unit}", check)
+
+    def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
+        """Return what the daemon needs in order to follow."""
+        host, layout = self.host, self.layout
+        has_secrets = any(name in opensm_settings.SECRETS for name in self.settings)
+        text = opensm_settings.render(self.settings)
+        rules = partitions_file.render(record["partitions"], record["hosts"])
+        # opensm fails open, so the text is proved to mean what was intended before opensm can see it.
+        if partitions_file.parse(rules, layout.partitions) != record["partitions"]:
+            raise FabricError(f"The partitions for {layout.partitions} do not read back as intended. Please report it.")
+        # A comparison without partitions must pass, or the run that removes such a member could never begin.
+        if self.wanted["partitions"] is not None or rules != host.read(layout.partitions):
+            check_members = partial(build.check_members, host, record["partitions"])
+            if installed:
+                check_members()
+            elif build.needing_nvidias(record["partitions"]):
+                changes.add(f"check the members of {layout.partitions}", check_members)
+        for path in foreign.files(host, layout):
+            changes.back_up(path)
+        in_file = None if self.is_new else ledger.partitions_in_file(host, layout.plane)
+        new_rules = changes.file(layout.partitions, rules)
+        new_settings = changes.file(
+            layout.settings, text, 0o600 if has_secrets else 0o644, opensm_settings.hide_secrets
+        )
+        new_unit = changes.file(layout.unit_path, layout.unit_text())
+        services.enable(changes, layout.unit, layout.unit_path)
+        if new_unit or opensm_settings.needs_restart(self.old_settings, self.settings):
+            return "restart"
+        if in_file is None or groups_differ(in_file, record["partitions"]):
+            return "restart"
+        return "reload" if new_settings or (new_rules and in_file != record["partitions"]) else None
+
+    def plan_daemon(self, changes: Changes, record: Ledger, verb: str | None, timeout: int) -> None:
+        host, layout = self.host, self.layout
+        daemon = Daemon(host, layout, self.settings, record["partitions"])
+        running, reason = not self.is_new and daemon.is_running(), ""
+        if not running:
+            verb = "restart" if self.is_new else "start"  # Debian's launcher may be active under the unit's name.
+        elif changes.unfinished(f"opensm-{layout.plane}"):
+            verb, reason = "restart", ", which an earlier run left unconfirmed"
+        elif not verb and (problem := daemon.local_problem(self.port)):
+            verb, reason = "restart", f", since {problem}"
+        elif not verb and (problem := daemon.members_problem(self.port, self.wanted["confirm_guids"])):
+            verb, reason = "reload", f", since {problem}"
+        if self.port["state"] == "down":
+            changes.notes.append(f"The subnet manager's port {ports.label(self.port)} has no link.")
+        if not verb:
+            return
+        if not daemon.can_ask:
+            changes.notes.append(f"Only the port of {layout.unit} confirms this change: the fabric cannot be asked.")
+        known = ledger.read_ledger(host, layout.plane) or record
+        watched = self.wanted["confirm_guids"] + changed_members(known["partitions"], record["partitions"])
+
+        def tell() -> None:
+            services.systemctl(host, "daemon-reload")
+            daemon.tell(verb, watched, timeout)
+
+        action = verb if running else "start"
+        changes.follow_up(f"opensm-{layout.plane}", f"{action} {layout.unit}{reason}", tell)
+        changes.mark_daemon_action(action)
+        if running:
+            changes.recovery.append(partial(services.systemctl, host, verb, layout.unit))
+        else:
+            changes.steps[-1] = changes.steps[-1]._replace(undo=partial(services.systemctl, host, "stop", layout.unit))

@@ -1,0 +1,57 @@
+"""Modules that are built against the stack, and must follow it."""
+
+from __future__ import annotations
+
+from ..._core.errors import FabricError
+from ..._core.host import Host
+from ..._core.types import Json
+from ..._host.facts.dependents import read_dependents
+from . import dkms, logs
+
+
+def dkms_package(host: Host, module: str, kernel: str) -> str | None:
+    spellings = (module, module.replace("_", "-"))
+    built = host.glob(*(f"/var/lib/dkms/*/[!k]*/{kernel}/*/module/{name}.ko*" for name in spellings))
+    packages = ["/".join(path.split("/")[4:6]) for path in built]
+    # Several versions can be built for one kernel. A link leads to the one that is installed.
+    links = host.glob(f"/var/lib/dkms/*/kernel-{kernel}-*/module")
+    active = {"/".join(host.resolve(link).split("/")[-5:-3]) for link in links}
+    return next((package for package in packages if package in active), next(iter(packages), None))
+
+
+def find(host: Host, kernel: str) -> dict[str, str | None]:
+    """Give each dependent module with its DKMS package."""
+    return {entry["name"]: dkms_package(host, entry["name"], kernel) for entry in read_dependents(host, kernel)}
+
+
+def commands_of(options: Json) -> dict[str, str]:
+    return {str(name).replace("-", "_"): str(command) for name, command in options["rebuild_commands"].items()}
+
+
+def problems(found: dict[str, str | None], options: Json) -> list[str]:
+    return [
+        f"{name} is built against the present stack, and would not load with the new one. Give a command for it in "
+        "rebuild_commands, or add dependent_modules to skip_checks and rebuild it yourself."
+        for name, package in found.items()
+        if not package and name not in commands_of(options) and "dependent_modules" not in options["skip_checks"]
+    ]
+
+
+def rebuild(host: Host, found: dict[str, str | None], options: Json, kernel: str) -> None:
+    commands, limit = commands_of(options), options["install_timeout"]
+    for package in sorted({package for name, package in found.items() if package and name not in commands}):
+        dkms.rebuild(host, package, kernel, limit)
+    dkms.forget_copies(host)
+    for name in sorted(set(found) & set(commands)):
+        result = host.run(["sh", "-c", commands[name]], check=False, timeout=limit, env={"KERNEL": kernel})
+        logs.require(host, result, f"The command that rebuilds {name}")
+    rebuilt = [name for name, package in found.items() if package or name in commands]
+    if not rebuilt:
+        return
+    host.run(["depmod", kernel], timeout=limit)
+    for entry in read_dependents(host, kernel):
+        if entry["name"] in rebuilt and entry["mismatched_symbols"]:
+            raise FabricError(
+                f"{entry['name']} was rebuilt, but still disagrees with the stack about "
+                f"{entry['mismatched_symbols'][0]}. Build it against /usr/src/ofa_kernel/default, or the kernel's own."
+            )

@@ -1,0 +1,38 @@
+"""Building a DKMS package again for a kernel that has it already."""
+
+from __future__ import annotations
+
+import shutil
+
+from ..._core import stored
+from ..._core.errors import FabricError
+from ..._core.host import Host
+from . import logs
+
+KEPT = f"{stored.STATE_FOLDER}/dkms"
+
+
+def copy_tree(host: Host, source: str, target: str) -> None:
+    host.remove_tree(target)
+    shutil.copytree(host.root + source, host.root + target, symlinks=True)
+
+
+def rebuild(host: Host, package: str, kernel: str, limit: int) -> None:
+    """The old build must go first, and with it modules that would work on, such as a GPU's driver. So keep a copy."""
+    build, kept = f"/var/lib/dkms/{package}/{kernel}", f"{KEPT}/{package}/{kernel}"
+    if host.glob(f"{build}/*/module"):  # Otherwise a run that was cut off has made the copy.
+        copy_tree(host, build, kept)
+    host.run(["dkms", "remove", package, "-k", kernel], check=False, timeout=limit)
+    install = ["dkms", "install", package, "-k", kernel]
+    try:
+        logs.require(host, host.run(install, check=False, timeout=limit), f"Rebuilding {package}")
+    except FabricError as error:
+        if host.exists(kept):
+            copy_tree(host, kept, build)
+            if host.run(install, check=False, timeout=limit).ok:
+                raise FabricError(f"{error} Its previous build is installed again.") from error
+        raise
+
+
+def forget_copies(host: Host) -> None:
+    host.remove_tree(KEPT)

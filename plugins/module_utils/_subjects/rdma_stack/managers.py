@@ -1,0 +1,166 @@
+"""Carrying a host's subnet managers across a change of stack, which removes opensm and disables it."""
+
+from __future__ import annotations
+
+import re
+from typing import TypedDict
+
+from ..._core import processes, services
+from ..._core.distribution import distribution
+from ..._core.errors import FabricError, refuse
+from ..._core.host import Host
+from ..._core.waiting import wait_until
+from ..._fabric import opensm_settings
+from ..._fabric.partitions import VIRTUAL_PORTS
+from ..._host.facts.installed import has_vendor_stack, is_vendor_build
+from ..._host.opensm import foreign
+from ..._host.opensm.launch import launch_of
+from ..._host.opensm.layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
+from ..._host.packages.base import PackageManager
+
+START_S = 60
+INIT_SCRIPT = "/etc/init.d/opensmd"
+RUNLEVELS = ("/etc/rc[2-5].d", "/etc/rc.d/rc[2-5].d")
+VIRTUAL_MEMBER = re.compile(r"^[^#\n]*\bALL_V(C|CA|CAS)?\b", re.MULTILINE)  # opensm takes a keyword's beginning.
+
+
+class Managers(TypedDict, total=False):
+    """It is kept in the record. One that 1.0.0 wrote has only the first three."""
+
+    own: list[str]
+    packaged: bool  # Whether the packaged unit or init script is enabled.
+    running: bool
+    packaged_running: bool
+    others_running: list[str]  # The site's own units. A daemon that was started by hand has an empty name.
+
+
+def runlevel_links(host: Host, kind: str) -> list[str]:
+    return host.glob(*(f"{folder}/{kind}[0-9][0-9]opensmd" for folder in RUNLEVELS))
+
+
+def is_enabled(host: Host, unit: str) -> bool:
+    if services.is_masked(host, unit):
+        return False
+    by_runlevel = unit == VENDOR_UNIT and host.exists(INIT_SCRIPT) and runlevel_links(host, "S")
+    return bool(services.enabling_links(host, unit) or by_runlevel)
+
+
+def is_packaged(host: Host, daemon: processes.Process) -> bool:
+    """The init script, run from a shell, leaves a daemon in no unit."""
+    if daemon.unit:
+        return daemon.unit in (PACKAGED_UNIT, VENDOR_UNIT)
+    return "/var/run/opensm.pid" in processes.arguments(host, daemon.pid)
+
+
+def note(host: Host) -> Managers:
+    our_units = [layout.unit for layout in installed_planes(host).values()]
+    packaged = [unit for unit in (PACKAGED_UNIT, VENDOR_UNIT) if unit not in our_units]
+    daemons = foreign.daemons(host) if host.has("opensm") else []  # Otherwise it is a container's.
+    return {
+        "own": our_units,
+        "packaged": any(is_enabled(host, unit) for unit in packaged) and host.has("opensm"),
+        "running": host.booted and bool(processes.running(host, "opensm")),
+        "packaged_running": any(is_packaged(host, daemon) for daemon in daemons),
+        "others_running": sorted({daemon.unit or "" for daemon in daemons if not is_packaged(host, daemon)}),
+    }
+
+
+def partition_files(host: Host, managers: Managers) -> list[str]:
+    layouts = list(installed_planes(host).values())
+    if managers["packaged"] or managers.get("packaged_running"):
+        layouts += [Layout("default", folder) for folder in ("/etc/opensm", "/etc/rdma")]
+    paths = [
+        opensm_settings.parse(host.read(layout.settings) or "").get("partition_config_file", layout.partitions)
+        for layout in layouts
+    ]
+    paths += [launch_of(host, daemon.pid).partitions_path for daemon in foreign.daemons(host)]
+    return sorted(set(paths))
+
+
+def problems_with_upstream(host: Host, managers: Managers | None = None) -> list[str]:
+    return [
+        f"{path} has the member {VIRTUAL_PORTS}, which only NVIDIA's opensm knows. The distribution's would drop every "
+        "partition and open the fabric. Remove the member in a run of its own, before the stack changes."
+        for path in partition_files(host, managers or note(host))
+        if VIRTUAL_MEMBER.search(host.read(path) or "")
+    ]
+
+
+def problems_with_folder(host: Host, manager: PackageManager, to_vendor: bool) -> list[str]:
+    """EL's opensm reads /etc/rdma, and NVIDIA's /etc/opensm. One that finds no partitions opens the fabric."""
+    if distribution(host).family != "el" or has_vendor_stack(host) == to_vendor:
+        return []
+    managers = note(host)
+    if not managers["packaged"] and not managers["packaged_running"]:
+        return []
+    old, new = ("/etc/rdma", "/etc/opensm") if to_vendor else ("/etc/opensm", "/etc/rdma")
+    return [
+        f"The site's opensm reads {old}/{name}, and the new stack's would read {new}/{name}. Copy it there first."
+        for name in ("opensm.conf", "partitions.conf")
+        if host.read(f"{old}/{name}") not in (None, host.read(f"{new}/{name}"))
+        and not manager.is_pristine(f"{old}/{name}")
+    ]
+
+
+def install_opensm(host: Host, manager: PackageManager, before: Managers) -> None:
+    """Not every profile has one, so the newest on offer may be the distribution's."""
+    problems = problems_with_upstream(host, before)
+    if problems and not any(map(is_vendor_build, manager.available(["opensm"]).get("opensm", [])[:1])):
+        refuse(problems)
+    manager.install(["opensm"])
+
+
+def packaged_unit(host: Host) -> str:
+    is_vendors = services.packaged_unit(host, VENDOR_UNIT) or host.exists(INIT_SCRIPT)
+    return VENDOR_UNIT if is_vendors else PACKAGED_UNIT
+
+
+def enable_packaged(host: Host) -> None:
+    unit = packaged_unit(host)
+    if unit != VENDOR_UNIT or services.packaged_unit(host, unit):
+        services.systemctl(host, "enable", unit)
+        return
+    # The script comes with `Default-Start: null`, for which systemctl makes no links.
+    for link in runlevel_links(host, "K"):
+        host.remove(link)
+    for folder in host.glob(*RUNLEVELS):
+        if not host.glob(f"{folder}/S[0-9][0-9]opensmd"):
+            host.symlink(f"{folder}/S09opensmd", INIT_SCRIPT)
+    if not runlevel_links(host, "S"):
+        raise FabricError(f"{INIT_SCRIPT} cannot be enabled, since there is no /etc/rc3.d. Install chkconfig.")
+
+
+def start(host: Host, units: list[str]) -> None:
+    if units:
+        services.systemctl(host, "start", *units)
+        if not wait_until(lambda: processes.running(host, "opensm"), START_S):
+            raise FabricError(f"opensm does not start. See its log in /var/log, and `journalctl -u {units[0]}`.")
+
+
+def start_the_sites(host: Host, before: Managers) -> None:
+    """A daemon may have outlived its package, and must not get a twin."""
+    others = before.get("others_running", [])
+    had_packaged = before.get("packaged_running", before["packaged"])
+    units = [unit for unit in others if unit]
+    if had_packaged and not any(is_packaged(host, daemon) for daemon in foreign.daemons(host)):
+        units.append(packaged_unit(host))
+    start(host, units)
+    if (others or had_packaged) and not wait_until(lambda: foreign.daemons(host), START_S):
+        raise FabricError("The site's own opensm ran before the install, and does not now. Start it.")
+
+
+def restore(host: Host, manager: PackageManager, before: Managers) -> None:
+    if not (before["own"] or before["packaged"] or before.get("packaged_running") or before.get("others_running")):
+        return
+    if not host.has("opensm"):
+        install_opensm(host, manager, before)
+    if before["own"]:
+        services.systemctl(host, "enable", *before["own"])
+    if before["packaged"]:
+        enable_packaged(host)
+    if not host.booted:
+        return
+    services.systemctl(host, "daemon-reload")  # It also makes a unit of the init script.
+    if before["running"]:
+        start(host, before["own"])
+        start_the_sites(host, before)

@@ -1,0 +1,101 @@
+"""The distribution's packages that a vendor's stack needs first."""
+
+from __future__ import annotations
+
+import re
+
+from ..._core.errors import FabricError
+from ..._core.types import Json
+from ..._host.packages.base import PackageManager, Preview
+from .packages import refuse_casualties
+
+KERNEL_RPMS = re.compile(r"kernel(-64k|-uek|-rt|-debug)*(-core)?|kernel-default(-base)?")
+INSTALLERS_PERL_MODULES = (
+    "sigtrap",
+    "File::Basename",
+    "File::Compare",
+    "File::Copy",
+    "File::Find",
+    "File::Path",
+    "Term::ANSIColor",
+)
+
+
+def refuse_new_kernel(preview: Preview, options: Json, cause: str) -> None:
+    """A kernel that comes as a dependency lacks most of its modules, and is the one that boots next."""
+    kernels = sorted(filter(KERNEL_RPMS.fullmatch, preview.adding))
+    if kernels and "boot_kernel" not in options["skip_checks"]:
+        raise FabricError(
+            f"{cause} would add a kernel ({', '.join(kernels)}), which would boot next and have no driver. "
+            "Update the kernel and reboot first, or enable a repository that has this kernel's development packages."
+        )
+
+
+def install(manager: PackageManager, names: list[str], options: Json) -> None:
+    installed = manager.installed()
+    missing = [name for name in names if name not in installed]
+    if not missing:
+        return
+    preview, cause = manager.preview(missing), f"Installing what the stack needs ({', '.join(missing)})"
+    refuse_casualties(preview.removing, [], options, cause)
+    refuse_new_kernel(preview, options, cause)
+    # zypper needs leave to install headers that are older than some it has.
+    manager.install(missing, replacing=bool(preview.removing) or manager.name == "zypper")
+
+
+def el_kernel(kernel: str) -> tuple[str, str]:
+    """Give the name of a kernel's package, and its version."""
+    version, plus, flavour = kernel.partition("+")
+    if plus:
+        return f"kernel-{flavour}", version
+    return "kernel-uek" if "uek" in version else "kernel", version
+
+
+def headers(manager: PackageManager, kernel: str) -> str:
+    if manager.name == "apt":
+        return f"{'proxmox' if kernel.endswith('-pve') else 'linux'}-headers-{kernel}"
+    if manager.name == "dnf":
+        name, version = el_kernel(kernel)
+        return f"{name}-devel-{version}"
+    # SUSE's packages have one number more than the kernel tells.
+    argv = ["rpm", "--query", "--queryformat", "%{VERSION}-%{RELEASE}\n", "--file", f"/lib/modules/{kernel}/kernel"]
+    owner = manager.host.run(argv, check=False)
+    if not owner.ok:
+        raise FabricError(f"No package owns /lib/modules/{kernel}, so they cannot be named. Install them yourself.")
+    return manager.pinned(f"kernel-{kernel.rpartition('-')[2]}-devel", owner.out.split()[0])
+
+
+def build_tools(manager: PackageManager, kernel: str) -> list[str]:
+    """The packages that building modules still needs."""
+    missing = [tool for tool in ("gcc", "make") if not manager.host.has(tool)]
+    if not manager.host.exists(f"/lib/modules/{kernel}/build/Makefile"):
+        missing.append(headers(manager, kernel))
+    return missing
+
+
+def dkms_on_el(manager: PackageManager, kernel: str) -> list[str]:
+    """dkms needs kernel-devel-matched. Left to choose, dnf takes the newest, and that one's kernel."""
+    installed = manager.installed()
+    if "dkms" in installed:
+        return []
+    own_name, own_version = el_kernel(kernel)
+    cores = [name for name in dict.fromkeys(("kernel", own_name)) if f"{name}-core" in installed]
+    offered = manager.available(["dkms", *(f"{name}-devel-matched" for name in cores)])
+    if "dkms" not in offered:
+        raise FabricError("DOCA builds its driver with dkms, which no repository of this host offers. Enable EPEL.")
+    needed = ["dkms"]
+    for name in cores:
+        matched = f"{name}-devel-matched"
+        versions = [] if matched in installed else offered.get(matched, [])
+        # Failing the running kernel's, that of another kernel which is installed adds none either.
+        fitting = [version for version in versions if name == own_name and own_version.startswith(f"{version}.")]
+        fitting += [version for version in versions if version == installed[f"{name}-core"]]
+        if fitting:
+            needed.append(manager.pinned(matched, fitting[0]))
+    return needed
+
+
+def perl_on_el(manager: PackageManager) -> list[str]:
+    """The archive's installer loads these before it reads an option. Which package has each depends on the release."""
+    needed = ["perl-interpreter", *(f"perl({module})" for module in INSTALLERS_PERL_MODULES)]
+    return [name for name in needed if not manager.host.run(["rpm", "--query", "--whatprovides", name], check=False).ok]

@@ -1,0 +1,119 @@
+"""Virtual functions."""
+
+from __future__ import annotations
+
+from ..._core import reapply, stored
+from ..._core.changes import Changes
+from ..._core.errors import FabricError, NotYet, Unfit
+from ..._core.host import Host
+from ..._core.shapes import Adapter
+from ..._core.types import Json
+from ..._core.values import read_with
+from ..._fabric.function_guids import function_guids
+from ..._host.facts.devices import read_device
+from ..._host.facts.functions import choose, physical_functions
+from .functions import Functions
+from .options import read_options
+
+RECORD = "sriov"
+
+
+def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, count: int) -> bool:
+    host, address = changes.host, adapter["pci_address"]
+    if adapter["driver"] == "mlx4_core":
+        raise Unfit(f"{address}: mlx4 makes its functions when it loads. Set num_vfs of mlx4_core with kernel_modules.")
+    most = host.number(f"{functions.folder}/sriov_totalvfs") or 0
+    if count <= most:
+        return True
+    noted = stored.read_record(host, "hca-config").get("cards", {}).get(address.rpartition(".")[0], {})
+    if not {"SRIOV_EN", "NUM_OF_VFS"} & set(noted.get("values", {})):
+        raise Unfit(
+            f"The firmware of {address} allows {most} virtual functions, not {count}. "
+            "Raise that with virtual_functions of hca_config, and turn SR-IOV on in the BIOS."
+        )
+    changes.note_pending(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
+    return False
+
+
+def card_guid(host: Host, adapter: Adapter) -> str | None:
+    """None on Ethernet, where functions have no GUID."""
+    if not adapter["devices"]:
+        raise NotYet(f"{adapter['pci_address']} has no RDMA device. Is its driver loaded?")
+    return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
+
+
+def takes_link_policy(functions: Functions, entry: Json) -> bool:
+    """In switchdev mode a function's link follows its representor, and the driver refuses any policy."""
+    if not functions.is_in_switchdev_mode():
+        return True
+    if entry["count"] and entry["link_policy"] != "auto":
+        raise Unfit(
+            f"{functions.address} is in switchdev mode, where a function's link follows its representor. "
+            "Leave link_policy unset, and set the representor up or down."
+        )
+    return False
+
+
+def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
+    functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
+    if count and not firmware_allows(changes, adapter, functions, count):
+        count = functions.count
+
+    def is_busy(number: int) -> bool:
+        return not may_disrupt and number < functions.count and functions.is_in_use(number)
+
+    if count != functions.count and (busy := list(filter(is_busy, range(functions.count)))):
+        numbers = ", ".join(map(str, busy))
+        changes.note_pending(
+            f"a new count would destroy the functions of {functions.address} in use: {numbers}", "disruption"
+        )
+        count = functions.count
+    guid = card_guid(changes.host, adapter) if count else None
+    has_policy = bool(guid) or (count > 0 and takes_link_policy(functions, entry))
+    settings = [functions.count_setting(count)]
+    reapply.apply(changes, settings[0])
+    for number in range(count):
+        of_function = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
+        if has_policy:
+            of_function.append(functions.policy_setting(number, entry["link_policy"], bool(guid)))
+        for setting in of_function:
+            if not setting.holds and is_busy(number):
+                changes.note_pending(f"{setting.summary} would disturb its user", "disruption")
+            else:
+                reapply.apply(changes, setting._replace(holds=setting.holds and settings[0].holds))
+                settings.append(setting)
+        if guid:
+            node, port = function_guids(guid, number)
+            changes.report["functions"].append(
+                {"adapter": functions.address, "number": number, "node_guid": node, "port_guid": port}
+            )
+    return settings if count else []
+
+
+def compare(host: Host, options: Json) -> Changes:
+    options = read_with(read_options, options)
+    changes = Changes(host)
+    entries = options["adapters"] if options["state"] == "present" else []
+    if entries and not host.booted:
+        raise FabricError(
+            "Virtual functions belong to an adapter, and an image has none. Make them on the running host."
+        )
+    everything = physical_functions(host)
+    # Without a name, an onboard NIC that happens to do RDMA is not meant.
+    candidates = [adapter for adapter in everything if adapter["infiniband"]]
+    if not candidates or any(entry["adapter"] for entry in entries):
+        candidates = everything
+    wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
+    # An adapter that has left the list keeps its policy for as long as its functions must stay.
+    recorded = stored.read_record(host, RECORD).get("link_policies", {})
+    wanted = {**{address: {"count": 0, "link_policy": policy} for address, policy in recorded.items()}, **wanted}
+    changes.report["functions"] = []
+    settings = {
+        address: compare_adapter(changes, adapter, wanted[address], options["allow_disruption"])
+        for adapter in everything
+        if (address := adapter["pci_address"]) in wanted
+    }
+    made = {address: wanted[address]["link_policy"] for address in settings if settings[address]}
+    changes.record(RECORD, {"link_policies": made} if made else None)
+    reapply.persist_first(changes, "sriov", [setting for of_adapter in settings.values() for setting in of_adapter])
+    return changes

@@ -1,0 +1,94 @@
+"""One adapter's virtual functions: how they are, and the commands that set them."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from ..._core.host import Host
+from ..._core.identifiers import guid_bytes
+from ..._core.reapply import Setting
+from ..._host.facts.adapters import PCI
+from ..._host.facts.installed import has_vendor_stack
+from ..._host.facts.programs import is_open, verbs_programs
+
+VENDOR_POLICIES = {"auto": "Follow", "enable": "Up", "disable": "Down"}
+INTERFACE_WAIT_S = 30
+GUEST_DRIVERS = ("vfio", "pci-stub", "pciback")
+
+
+class Functions:
+    def __init__(self, host: Host, address: str) -> None:
+        self.host, self.address, self.folder = host, address, f"{PCI}/{address}"
+        self.count = host.number(f"{self.folder}/sriov_numvfs") or 0
+        self.interface = next(iter(host.names(f"{self.folder}/net")), "")
+        listing = host.run(["ip", "link", "show", "dev", self.interface], check=False).out if self.count else ""
+        self.lines = {int(number): rest for number, rest in re.findall(r"^\s+vf (\d+) (.*)", listing, re.MULTILINE)}
+
+    @cached_property
+    def programs(self) -> dict[str, set[str]]:
+        return verbs_programs(self.host)
+
+    def is_in_switchdev_mode(self) -> bool:
+        if not self.host.has("devlink"):
+            return False
+        shown = self.host.run(["devlink", "dev", "eswitch", "show", f"pci/{self.address}"], check=False)
+        return " mode switchdev" in shown.out
+
+    def is_in_use(self, number: int) -> bool:
+        """Given to a virtual machine, moved into a container, up, or open in a program."""
+        folder = f"{self.folder}/virtfn{number}"
+        driver = self.host.link_name(f"{folder}/driver") or ""
+        flags = [self.host.number(path, 16) or 0 for path in self.host.glob(f"{folder}/net/*/flags")]
+        is_guests = any(word in driver for word in GUEST_DRIVERS)
+        is_away = is_guests or (self.host.exists(f"{folder}/net") and not flags)
+        return is_away or any(flag & 1 for flag in flags) or is_open(self.host, folder, self.programs)
+
+    def count_setting(self, count: int) -> Setting:
+        path = f"{self.folder}/sriov_numvfs"
+        # The kernel goes from one count to another only by way of none.
+        command = f"grep -qx {count} {path} || {{ echo 0 > {path}; echo {count} > {path}; }}"
+        return Setting(f"{count} virtual functions on {self.address}", [command], self.count == count, path)
+
+    def through_ip(self, number: int, *words: str) -> list[str]:
+        """The port's interface comes some time after its device."""
+        return [
+            f"for try in $(seq {INTERFACE_WAIT_S}); do [ -d {self.folder}/net ] || sleep 1; done",
+            "udevadm settle --timeout=10 || true",
+            *(f"ip link set dev $(ls {self.folder}/net | head -n 1) vf {number} {setting}" for setting in words),
+        ]
+
+    @cached_property
+    def is_vendors(self) -> bool:
+        return has_vendor_stack(self.host)
+
+    def guid_setting(self, number: int, guids: tuple[str, str]) -> Setting:
+        node, port = map(guid_bytes, guids)
+        vendor_folder, function = f"{self.folder}/sriov/{number}", f"{self.folder}/virtfn{number}"
+        if self.is_vendors:
+            holds = [self.host.value(f"{vendor_folder}/{name}") for name in ("node", "port")] == [node, port]
+            guard = f"grep -qs {port} {vendor_folder}/port"
+            commands = [f"echo {node} > {vendor_folder}/node", f"echo {port} > {vendor_folder}/port"]
+        else:
+            holds = f"NODE_GUID {node}, PORT_GUID {port}" in self.lines.get(number, "")
+            guard = f"ip link show | grep -q 'PORT_GUID {port}'"
+            commands = self.through_ip(number, f"node_guid {node}", f"port_guid {port}")
+        # A driver reads its GUIDs when it binds. mlx5_vfio_pci is a guest's, and must not be unbound.
+        rebind = [
+            f"driver=$(readlink -e {function}/driver) || exit 0",
+            f"name=$(basename $(readlink {function}))",
+            "case $driver in */mlx5_core) echo $name > $driver/unbind; echo $name > $driver/bind ;; esac",
+        ]
+        summary = f"GUID {guids[1]} for function {number} of {self.address}"
+        return Setting(summary, [f"if {guard}; then exit 0; fi", *commands, *rebind], holds, function)
+
+    def policy_setting(self, number: int, policy: str, is_infiniband: bool) -> Setting:
+        path = f"{self.folder}/sriov/{number}/policy"
+        if is_infiniband and self.is_vendors:
+            commands = [f"echo {VENDOR_POLICIES[policy]} > {path}"]
+            holds = self.host.value(path) == VENDOR_POLICIES[policy]
+        else:
+            commands = self.through_ip(number, f"state {policy}")
+            holds = f"link-state {policy}" in self.lines.get(number, "")
+        summary = f"link policy {policy} for function {number} of {self.address}"
+        return Setting(summary, commands, holds, f"{self.folder}/virtfn{number}")
