@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 from functools import partial
-from typing import Callable, NamedTuple, TypedDict
+from typing import Any, Callable, NamedTuple, TypedDict
 
 from . import stored
 from .host import Host
@@ -63,8 +63,8 @@ class Changes:
         self.steps: list[Change] = []
         self.pending: list[Pending] = []
         self.unmet: list[str] = []  # Preconditions: check mode defers them, a real run waits and then refuses.
-        # In place of that refusal: a comparison that leaves alone whatever has them.
-        self.compare_the_rest: Callable[[Host, Json], Changes] | None = None
+        # In place of that refusal: a comparison that leaves alone whatever has them. It gets the same options.
+        self.compare_the_rest: Callable[[Host, Any], Changes] | None = None
         self.left_undone: list[str] = []  # Why that one leaves something alone. The task fails with it in the end.
         self.deferred: list[str] = []
         self.preview: list[str] = []  # For check mode: what is to come once the preconditions are met.

@@ -5,17 +5,17 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Callable
 
 from . import stored
 from .changes import Change, Changes
 from .errors import FabricError, NotYet, refuse
 from .host import Host
-from .types import Json
+from .types import OptionsT
 from .waiting import wait_until
 
-Compare = Callable[[Host, Json], Changes]
+Compare = Callable[[Host, OptionsT], Changes]
 MOST_ROUNDS = 6
 LOCK_WAIT_S = 600
 
@@ -67,7 +67,13 @@ def exclusive(host: Host, timeout: float = LOCK_WAIT_S) -> Iterator[None]:
         yield
 
 
-def look(host: Host, compare: Compare, options: Json) -> Changes:
+def seconds(options: Mapping[str, object], name: str, default: float) -> float:
+    """A time limit that only some modules have among their options."""
+    value = options.get(name)
+    return value if isinstance(value, (int, float)) else default
+
+
+def look(host: Host, compare: Compare[OptionsT], options: OptionsT) -> Changes:
     try:
         return compare(host, options)
     except NotYet as missing:
@@ -76,9 +82,9 @@ def look(host: Host, compare: Compare, options: Json) -> Changes:
         return changes
 
 
-def look_until_ready(host: Host, compare: Compare, options: Json) -> Changes:
+def look_until_ready(host: Host, compare: Compare[OptionsT], options: OptionsT) -> Changes:
     """What it gives still has unmet preconditions if time ran out."""
-    deadline = time.monotonic() + options.get("timeout", 0)
+    deadline = time.monotonic() + seconds(options, "timeout", 0)
     while (changes := look(host, compare, options)).unmet and time.monotonic() < deadline:
         time.sleep(1)
     return changes
@@ -105,7 +111,7 @@ def undone_on_failure(host: Host, transaction: Transaction) -> Iterator[None]:
             raise FabricError(f"{error}{transaction.roll_back()}", changed=lasting, **details) from error
 
 
-def converge(host: Host, compare: Compare, options: Json, transaction: Transaction) -> Changes:
+def converge(host: Host, compare: Compare[OptionsT], options: OptionsT, transaction: Transaction) -> Changes:
     """Return the last comparison, which has no steps left."""
     changes = look_until_ready(host, compare, options)
     while changes.unmet and changes.compare_the_rest:

@@ -8,15 +8,15 @@ import os
 import signal
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Callable, NoReturn
+from typing import TYPE_CHECKING, Any, Callable, NoReturn
 
 from . import compiling  # noqa: F401  # pylint: disable=unused-import  # It speeds up the imports that follow.
 from .changes import Change, Changes
-from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look, undone_on_failure
+from .converge import LOCK_WAIT_S, Compare, Transaction, converge, exclusive, look, seconds, undone_on_failure
 from .errors import FabricError
 from .host import Host
 from .secrets import without_logins
-from .types import Json
+from .types import Json, OptionsT
 
 if TYPE_CHECKING:
     from ansible.module_utils.basic import AnsibleModule
@@ -52,7 +52,8 @@ def failure_of(error: FabricError | OSError) -> Json:
     }
 
 
-def answer(module: AnsibleModule, work: Callable[[Host, Json], Mapping[str, object]]) -> None:
+def answer(module: AnsibleModule, work: Callable[[Host, Any], Mapping[str, object]]) -> None:
+    """End the task with what `work` gives. It gets the module's options, in the type that it declares for them."""
     try:
         result = work(Host(atomic_move=partial(atomic_move, module)), module.params)
     except (FabricError, OSError) as error:
@@ -87,13 +88,15 @@ def outlasting_the_connection(transaction: Transaction) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def change(module: AnsibleModule, host: Host, compare: Compare, options: Json, then: Sequel | None = None) -> Json:
+def change(
+    module: AnsibleModule, host: Host, compare: Compare[OptionsT], options: OptionsT, then: Sequel | None = None
+) -> Json:
     if module.check_mode:
         changes = look(host, compare, options)
         to_come = [Change(summary, lambda: None) for summary in changes.preview]
         return outcome(changes.steps + to_come, changes, module._diff)
     transaction = Transaction()
-    lock = exclusive(host, options.get("install_timeout", LOCK_WAIT_S))
+    lock = exclusive(host, seconds(options, "install_timeout", LOCK_WAIT_S))
     with outlasting_the_connection(transaction), lock, host.originals.held():
         last = converge(host, compare, options, transaction)
         with undone_on_failure(host, transaction):
@@ -104,6 +107,6 @@ def change(module: AnsibleModule, host: Host, compare: Compare, options: Json, t
     return result
 
 
-def manage(module: AnsibleModule, compare: Compare, then: Sequel | None = None) -> None:
+def manage(module: AnsibleModule, compare: Compare[OptionsT], then: Sequel | None = None) -> None:
     """Run a changing module."""
     answer(module, lambda host, options: change(module, host, compare, options, then))

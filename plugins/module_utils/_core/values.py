@@ -8,6 +8,7 @@ from typing import Any, Callable, TypeVar
 
 from .errors import FabricError, refuse
 from .secrets import without_secrets
+from .types import OptionsT
 
 T = TypeVar("T")
 LONGEST_SEARCHED = 4000
@@ -60,7 +61,7 @@ class Problems:
         refuse(self.found)
 
 
-def read_with(reader: Callable[[T, Problems], T], options: T) -> T:
+def read_with(reader: Callable[[OptionsT, Problems], T], options: OptionsT) -> T:
     problems = Problems()
     read = reader(options, problems)
     problems.raise_any()

@@ -4,6 +4,7 @@ Ansible finds the files to send."""
 from __future__ import annotations
 
 from types import ModuleType
+from typing import Any
 
 from .._core.converge import Compare
 
@@ -14,7 +15,7 @@ def rdma_stack_options() -> ModuleType:
     return options
 
 
-def rdma_stack_compare() -> Compare:
+def rdma_stack_compare() -> Compare[Any]:
     from .rdma_stack.compare import compare
 
     return compare
@@ -26,7 +27,7 @@ def hca_config_options() -> ModuleType:
     return options
 
 
-def hca_config_compare() -> Compare:
+def hca_config_compare() -> Compare[Any]:
     from .hca_config.compare import compare
 
     return compare
@@ -38,7 +39,7 @@ def kernel_modules_options() -> ModuleType:
     return options
 
 
-def kernel_modules_compare() -> Compare:
+def kernel_modules_compare() -> Compare[Any]:
     from .kernel_modules.compare import compare
 
     return compare
@@ -50,7 +51,7 @@ def udev_rules_options() -> ModuleType:
     return options
 
 
-def udev_rules_compare() -> Compare:
+def udev_rules_compare() -> Compare[Any]:
     from .udev_rules.compare import compare
 
     return compare
@@ -62,7 +63,7 @@ def memlock_options() -> ModuleType:
     return options
 
 
-def memlock_compare() -> Compare:
+def memlock_compare() -> Compare[Any]:
     from .memlock.compare import compare
 
     return compare
@@ -74,7 +75,7 @@ def sriov_options() -> ModuleType:
     return options
 
 
-def sriov_compare() -> Compare:
+def sriov_compare() -> Compare[Any]:
     from .sriov.compare import compare
 
     return compare
@@ -86,7 +87,7 @@ def soft_rdma_options() -> ModuleType:
     return options
 
 
-def soft_rdma_compare() -> Compare:
+def soft_rdma_compare() -> Compare[Any]:
     from .soft_rdma.compare import compare
 
     return compare
@@ -98,7 +99,7 @@ def roce_options() -> ModuleType:
     return options
 
 
-def roce_compare() -> Compare:
+def roce_compare() -> Compare[Any]:
     from .roce.compare import compare
 
     return compare
@@ -110,7 +111,7 @@ def protocols_options() -> ModuleType:
     return options
 
 
-def protocols_compare() -> Compare:
+def protocols_compare() -> Compare[Any]:
     from .protocols.compare import compare
 
     return compare
@@ -122,7 +123,7 @@ def opensm_options() -> ModuleType:
     return options
 
 
-def opensm_compare() -> Compare:
+def opensm_compare() -> Compare[Any]:
     from .opensm.compare import compare
 
     return compare
@@ -134,7 +135,7 @@ def opa_fm_options() -> ModuleType:
     return options
 
 
-def opa_fm_compare() -> Compare:
+def opa_fm_compare() -> Compare[Any]:
     from .opa_fm.compare import compare
 
     return compare
@@ -146,7 +147,7 @@ def ipoib_options() -> ModuleType:
     return options
 
 
-def ipoib_compare() -> Compare:
+def ipoib_compare() -> Compare[Any]:
     from .ipoib.compare import compare
 
     return compare
@@ -158,7 +159,7 @@ def boot_image_options() -> ModuleType:
     return options
 
 
-def boot_image_compare() -> Compare:
+def boot_image_compare() -> Compare[Any]:
     from .boot_image.compare import compare
 
     return compare
@@ -170,7 +171,7 @@ def health_check_options() -> ModuleType:
     return options
 
 
-def health_check_compare() -> Compare:
+def health_check_compare() -> Compare[Any]:
     from .health_check.compare import compare
 
     return compare
@@ -182,7 +183,7 @@ def hca_firmware_options() -> ModuleType:
     return options
 
 
-def hca_firmware_compare() -> Compare:
+def hca_firmware_compare() -> Compare[Any]:
     from .hca_firmware.compare import compare
 
     return compare
@@ -194,7 +195,7 @@ def job_config_options() -> ModuleType:
     return options
 
 
-def job_config_compare() -> Compare:
+def job_config_compare() -> Compare[Any]:
     from .job_config.compare import compare
 
     return compare
@@ -206,7 +207,7 @@ def lnet_options() -> ModuleType:
     return options
 
 
-def lnet_compare() -> Compare:
+def lnet_compare() -> Compare[Any]:
     from .lnet.compare import compare
 
     return compare
@@ -218,7 +219,7 @@ def hosts_file_options() -> ModuleType:
     return options
 
 
-def hosts_file_compare() -> Compare:
+def hosts_file_compare() -> Compare[Any]:
     from .hosts_file.compare import compare
 
     return compare

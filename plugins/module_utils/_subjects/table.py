@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from types import ModuleType
-from typing import Callable, Literal, NamedTuple
+from typing import Any, Callable, Literal, NamedTuple
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._core.converge import Compare
 from .._core.errors import FabricError, refuse
-from .._core.types import Json
+from .._core.options import Spec
+from .._core.types import Json, ModuleName
 from .._core.values import Problems, suggestion
 from . import loaders
 
@@ -18,11 +19,11 @@ Reader = Callable[[Json, Problems, str], Json]
 
 
 class Subject(NamedTuple):
-    module: str
+    module: ModuleName
     variable: str | None  # None where the options come from the fabric's networks and subnet managers.
     stage: Literal["host", "subnet_manager", "ipoib", "consumers"]
     import_options: Callable[[], ModuleType]
-    import_compare: Callable[[], Compare]
+    import_compare: Callable[[], Compare[Any]]
     brings_devices: bool = False  # It can make devices appear, or rename them.
     needs_devices: bool = True  # New devices can give it something to do.
     follows_the_fabric: bool = False  # So can new partitions or interfaces.
@@ -203,8 +204,8 @@ def subject_named(name: str) -> Subject:
     return SUBJECTS[name]
 
 
-def options_of(name: str) -> Json:
-    options: Json = subject_named(name).import_options().OPTIONS
+def options_of(name: str) -> Spec:
+    options: Spec = subject_named(name).import_options().OPTIONS
     return options
 
 
@@ -216,7 +217,7 @@ def reader_of(name: str) -> Reader:
     return reader
 
 
-def prepare(name: str, given: Json) -> tuple[Json, Compare]:
+def prepare(name: str, given: Json) -> tuple[Json, Compare[Json]]:
     """Give a module's options as AnsibleModule would, and its comparison."""
     validated = ArgumentSpecValidator(options_of(name)).validate(given)
     refuse([f"{name}: {message}" for message in validated.error_messages])

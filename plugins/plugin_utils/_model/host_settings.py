@@ -51,7 +51,7 @@ def read_settings(variables: HostVariables, places: list[str], problems: Problem
     raw_provider = variables.get("fabric_ipoib_provider") or "auto"
     provider = problems.read(on_hosts("fabric_ipoib_provider"), raw_provider, provider_name)
     stack_name = read_stack_name(variables.get("fabric_stack"), problems, on_hosts("fabric_stack"))
-    modules = {}
+    modules: dict[str, dict[str, object]] = {}
     for subject in SUBJECTS.values():
         if not subject.variable:
             continue
