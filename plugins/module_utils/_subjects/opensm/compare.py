@@ -9,7 +9,6 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError, Unfit
 from ..._core.host import Host
 from ..._core.shapes import Pending, Port
-from ..._core.types import Json
 from ..._fabric import opensm_settings
 from ..._fabric.ports import label
 from ..._host.facts.gather import no_links, read_links
@@ -19,7 +18,7 @@ from ..._host.opensm.layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed
 from ..._host.packages.choice import package_manager
 from . import fast_links, in_effect
 from .instance import Instance
-from .options import read_instances
+from .options import Options, read_instances
 from .succession import answering_managers, hand_over, has_successor, mastered_ports
 
 OMNI_PATH_UNITS = ("opa-fm.service", "opafm.service")
@@ -36,7 +35,7 @@ def vacated_ports(host: Host, instances: list[Instance]) -> list[Port]:
     return [port for port in mastered_ports(host) if port["guid"] not in wanted | installed]
 
 
-def remove_plane(changes: Changes, layout: Layout, options: Json) -> bool:
+def remove_plane(changes: Changes, layout: Layout, options: Options) -> bool:
     host = changes.host
     if host.booted and services.has_processes(host, layout.unit):
         mastered = [port for port in mastered_ports(host) if bound_guid(host, layout) in (None, port["guid"])]
@@ -77,7 +76,7 @@ def check_instances(host: Host, instances: list[Instance]) -> None:
             raise FabricError(f"This host has the Omni-Path fabric manager ({unit}). opensm needs another host.")
 
 
-def obstacles(host: Host, instances: list[Instance], options: Json) -> list[Pending]:
+def obstacles(host: Host, instances: list[Instance], options: Options) -> list[Pending]:
     running = [f"{foreign.describe(process)} was not started by the collection" for process in foreign.daemons(host)]
     found = running + [obstacle for instance in instances if (obstacle := instance.obstacle())]
     if found and not options["adopt"]:
@@ -94,7 +93,7 @@ def obstacles(host: Host, instances: list[Instance], options: Json) -> list[Pend
     ]
 
 
-def plan_around_risky_starts(changes: Changes, instances: list[Instance], options: Json) -> None:
+def plan_around_risky_starts(changes: Changes, instances: list[Instance], options: Options) -> None:
     waits = {} if options["allow_disruption"] else {one: wait for one in instances if (wait := one.risky_start())}
     is_obstructed = bool(changes.pending)
     changes.pending += waits.values()
@@ -123,7 +122,7 @@ def release_packaged_units(changes: Changes) -> None:
             changes.symlink(f"unmask {unit}", path, None)
 
 
-def compare(host: Host, options: Json) -> Changes:
+def compare(host: Host, options: Options) -> Changes:
     present = options["state"] == "present"
     wanted = read_instances(options) if present else []
     facts = read_links(host) if wanted and host.booted else no_links()
@@ -143,7 +142,7 @@ def compare(host: Host, options: Json) -> Changes:
     return changes
 
 
-def plan_steps(changes: Changes, instances: list[Instance], not_to_start: list[Instance], options: Json) -> None:
+def plan_steps(changes: Changes, instances: list[Instance], not_to_start: list[Instance], options: Options) -> None:
     host, present = changes.host, options["state"] == "present"
 
     planes, records = installed_planes(host), ledger.recorded_planes(host)

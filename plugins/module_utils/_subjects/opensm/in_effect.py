@@ -9,10 +9,10 @@ from ..._core import processes, stored
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.shapes import Ledger
-from ..._core.types import Json
 from ..._host.next_boot import command_line, files, units
 from ..._host.opensm.layout import Layout
 from .instance import Instance
+from .options import Options
 
 START_TIME_FIELD = 19  # In /proc/PID/stat, counted from the one after the name.
 CLOCK_SLACK_S = 2  # The time of the boot is given in whole seconds.
@@ -87,7 +87,7 @@ def stamp_when_told(changes: Changes, layout: Layout) -> None:
     changes.recovery.append(stamp if host.exists(stamp_path(layout)) else partial(host.remove, stamp_path(layout)))
 
 
-def plan_daemon(changes: Changes, instance: Instance, record: Ledger, verb: str | None, options: Json) -> None:
+def plan_daemon(changes: Changes, instance: Instance, record: Ledger, verb: str | None, options: Options) -> None:
     count = len(changes.steps)
     if not instance.is_new:  # Until then the unit is a package's, or the collection's own mask.
         verb = verb_to_match(changes, instance.layout, verb, options["allow_disruption"])

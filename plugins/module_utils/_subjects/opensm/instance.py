@@ -9,7 +9,6 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Ledger, Links, ManagerInstance, Partition, Pending, Port
-from ..._core.types import Json
 from ..._fabric import opensm_settings, partitions_file, ports
 from ..._fabric.partitions import completed
 from ..._fabric.retention import retain
@@ -19,6 +18,7 @@ from ..._host.opensm import dry_run, foreign, ledger, queries
 from ..._host.opensm.layout import installed_planes, layout_of
 from . import build, fast_links
 from .daemon import Daemon, changed_members
+from .options import WantedInstance
 
 STAND_IN_PRIORITY = 15  # The highest, so that a manager with old partitions comes up as a standby.
 ADDRESSING_DEFAULTS = {"subnet_prefix": "0xfe80000000000000", "lmc": "0"}
@@ -43,31 +43,32 @@ def groups_differ(old: list[Partition], new: list[Partition]) -> bool:
 
 
 class Instance:
-    def __init__(self, host: Host, wanted: Json, facts: Links) -> None:
+    def __init__(self, host: Host, wanted: WantedInstance, facts: Links) -> None:
         self.host = host
         self.wanted = wanted
-        self.layout = layout_of(host, wanted["plane"])
-        self.is_new = wanted["plane"] not in installed_planes(host)
+        self.layout = layout_of(host, wanted.plane)
+        self.is_new = wanted.plane not in installed_planes(host)
         self.old_settings = opensm_settings.parse(host.text(self.layout.settings) or "")
         self.port = self.choose_port(facts)
-        self.stand_in_for: list[str] = wanted["stand_in_for"]
-        if wanted["stand_in_for"] is None:
-            self.stand_in_for = ledger.stand_ins(host).get(wanted["plane"], [])
+        if wanted.stand_in_for is None:
+            self.stand_in_for = ledger.stand_ins(host).get(wanted.plane, [])
+        else:
+            self.stand_in_for = wanted.stand_in_for
         self.settings: dict[str, str] = {
             "log_file": self.layout.log,
-            **wanted["options"],
+            **wanted.settings,
             "guid": self.port["guid"],
-            "sm_priority": str(STAND_IN_PRIORITY if self.stand_in_for else wanted["priority"]),
+            "sm_priority": str(STAND_IN_PRIORITY if self.stand_in_for else wanted.priority),
             "partition_config_file": self.layout.partitions,
         }
         self.is_at_risk = fast_links.is_at_risk(host, self.port)
 
     def choose_port(self, facts: Links) -> Port:
-        named, candidates = self.wanted["port"], ports.managed_ports(facts)
+        named, candidates = self.wanted.port, ports.managed_ports(facts)
         if not self.host.booted:
             if not str(named).startswith("0x"):
                 raise FabricError("With no running system, give the subnet manager's port as a GUID in quotes.")
-            return ports.all_ports({"devices": [imagined_device(named)], "interfaces": []})[0]
+            return ports.all_ports({"devices": [imagined_device(str(named))], "interfaces": []})[0]
         bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
         bound = bound or [port for port in candidates if port["runs_subnet_manager"]]
         if named:
@@ -98,9 +99,9 @@ class Instance:
         if theirs:
             verb = "were" if len(theirs) > 1 else "was"
             return f"{' and '.join(theirs)} {verb} not written by the collection"
-        if self.is_new and self.wanted["peers"] is not None and self.port["state"] == "active":
+        if self.is_new and self.wanted.peers is not None and self.port["state"] == "active":
             master = queries.subnet_manager(self.host, self.port)
-            if master and master["guid"] not in [self.port["guid"], *self.wanted["peers"]]:
+            if master and master["guid"] not in [self.port["guid"], *self.wanted.peers]:
                 return f"the subnet manager at {master['guid']} runs the fabric, and its partitions would be replaced"
         return None
 
@@ -108,7 +109,7 @@ class Instance:
         """Say why starting the daemon needs consent."""
         if not self.is_at_risk or (not self.is_new and services.has_processes(self.host, self.layout.unit)):
             return None
-        priority, peers = int(self.settings["sm_priority"]), self.wanted["peers"] or []
+        priority, peers = int(self.settings["sm_priority"]), self.wanted.peers or []
         other = fast_links.displaced_manager(self.host, self.port, priority, peers)
         if not other:
             return None
@@ -138,8 +139,8 @@ class Instance:
     def refuse_another_ledger(self, known: Ledger | None) -> None:
         """Having the wanted one already is as good: that is how the change reads back."""
         wanted = self.wanted
-        has_it = known and known["partitions"] == wanted["partitions"] and wanted["hosts"] in (None, known["hosts"])
-        if not has_it and ledger.checksum(known) != wanted["ledger_checksum"]:
+        has_it = known and known["partitions"] == wanted.partitions and wanted.hosts in (None, known["hosts"])
+        if not has_it and ledger.checksum(known) != wanted.ledger_checksum:
             raise FabricError(
                 f"The partitions of plane {self.layout.plane} have changed here since this run read them, so it leaves "
                 "them alone. Let the other run end, bring your inventory up to date with its change, and run again."
@@ -147,10 +148,10 @@ class Instance:
 
     def partitions_to_hold(self, changes: Changes, known: Ledger, allow_disruption: bool) -> list[Partition]:
         """Give what is wanted, with what must stay until there is consent, and without what must wait for that."""
-        old, wanted = known["partitions"], self.wanted["partitions"]
+        old, wanted = known["partitions"], self.wanted.partitions
         owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
-        retired, stays_as_it_is = set(self.wanted["retired_guids"]), wanted is None
-        if stays_as_it_is:
+        retired, stays_as_it_is = set(self.wanted.retired_guids), wanted is None
+        if wanted is None:
             wanted = completed(ledger.recorded_planes(self.host).get(self.layout.plane, known)["partitions"])
             allow_disruption = False
         partitions, kept = retain(old, wanted, lambda loss: allow_disruption or loss.member in retired)
@@ -170,12 +171,12 @@ class Instance:
     def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
         wanted, found = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
         known = found or {"partitions": [], "hosts": {}}
-        if wanted["ledger_checksum"] and wanted["partitions"] is not None:
+        if wanted.ledger_checksum and wanted.partitions is not None:
             self.refuse_another_ledger(found)
-            partitions = wanted["partitions"]
+            partitions = wanted.partitions
         else:
             partitions = self.partitions_to_hold(changes, known, allow_disruption)
-        hosts = known["hosts"] if wanted["hosts"] is None else wanted["hosts"]
+        hosts = known["hosts"] if wanted.hosts is None else wanted.hosts
         record: Ledger = {"partitions": completed(partitions), "hosts": hosts}
         if self.stand_in_for:
             record["stand_in_for"] = self.stand_in_for
@@ -200,7 +201,7 @@ class Instance:
         if partitions_file.parse(rules, layout.partitions) != record["partitions"]:
             raise FabricError(f"The partitions for {layout.partitions} do not read back as intended. Please report it.")
         # A comparison without partitions must pass, or the run that removes such a member could never begin.
-        if self.wanted["partitions"] is not None or rules != host.read(layout.partitions):
+        if self.wanted.partitions is not None or rules != host.read(layout.partitions):
             check_members = partial(build.check_members, host, record["partitions"])
             if installed:
                 check_members()
@@ -231,7 +232,7 @@ class Instance:
             verb, reason = "restart", ", which an earlier run left unconfirmed"
         elif not verb and (problem := daemon.local_problem(self.port)):
             verb, reason = "restart", f", since {problem}"
-        elif not verb and (problem := daemon.members_problem(self.port, self.wanted["confirm_guids"])):
+        elif not verb and (problem := daemon.members_problem(self.port, self.wanted.confirm_guids)):
             verb, reason = "reload", f", since {problem}"
         if self.port["state"] == "down":
             changes.notes.append(f"The subnet manager's port {ports.label(self.port)} has no link.")
@@ -240,7 +241,7 @@ class Instance:
         if not daemon.can_ask:
             changes.notes.append(f"Only the port of {layout.unit} confirms this change: the fabric cannot be asked.")
         known = ledger.read_ledger(host, layout.plane) or record
-        watched = self.wanted["confirm_guids"] + changed_members(known["partitions"], record["partitions"])
+        watched = self.wanted.confirm_guids + changed_members(known["partitions"], record["partitions"])
 
         def tell() -> None:
             services.systemctl(host, "daemon-reload")

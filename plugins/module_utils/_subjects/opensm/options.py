@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypedDict
+
 from ..._core import identifiers
-from ..._core.options import ADOPT, DISRUPTION, STATE
+from ..._core.options import ADOPT, DISRUPTION, STATE, Spec, WithAdopt, WithDisruption, WithState
 from ..._core.shapes import Partition
-from ..._core.types import Json
 from ..._core.values import Problems, integer
 from ..._fabric.opensm_settings import read_secrets, read_settings
 from ..._fabric.partitions import MOST_PARTITIONS, completed, read_partition
 from ..._fabric.ports import selector
 
-PARTITION: Json = {
+PARTITION: Spec = {
     "name": {"type": "str", "required": True},
     "pkey": {"type": "raw", "required": True, "no_log": False},
     "members": {"type": "raw", "default": []},
@@ -23,7 +25,7 @@ PARTITION: Json = {
     "multicast_groups": {"type": "list", "elements": "raw", "default": []},
     "flags": {"type": "dict", "default": {}},
 }
-INSTANCE: Json = {
+INSTANCE: Spec = {
     "plane": {"type": "str", "default": "default"},
     "port": {"type": "raw"},
     "priority": {"type": "int", "default": 14},
@@ -36,7 +38,7 @@ INSTANCE: Json = {
     "peers": {"type": "list", "elements": "str"},
     "confirm_guids": {"type": "list", "elements": "str", "default": []},
 }
-OPTIONS: Json = {
+OPTIONS: Spec = {
     "instances": {"type": "list", "elements": "dict", "options": INSTANCE},
     "keys": {"type": "dict", "default": {}, "no_log": True},
     "timeout": {"type": "int", "default": 180},
@@ -46,11 +48,62 @@ OPTIONS: Json = {
 }
 
 
-def read_partitions(raw: list[Json], settings: dict[str, str], problems: Problems, where: str) -> list[Partition]:
+class PartitionOptions(TypedDict, total=False):
+    name: str
+    pkey: object
+    members: object
+    limited_members: object
+    ipoib: bool
+    mtu: int
+    rate_gbps: float
+    service_level: int
+    multicast_groups: Sequence[object]
+    flags: Mapping[str, object]
+
+
+class InstanceOptions(TypedDict, total=False):
+    plane: str
+    port: object
+    priority: int
+    stand_in_for: list[str] | None
+    options: Mapping[str, object]
+    partitions: list[PartitionOptions] | None
+    hosts: Mapping[str, object] | None
+    ledger_checksum: str | None
+    retired_guids: list[str]
+    peers: list[str] | None
+    confirm_guids: list[str]
+
+
+class Options(WithState, WithDisruption, WithAdopt, total=False):
+    instances: list[InstanceOptions] | None
+    keys: Mapping[str, object]
+    timeout: int
+
+
+class WantedInstance(NamedTuple):
+    """An item of `instances`, checked and in one spelling."""
+
+    plane: str
+    port: str | int | None
+    priority: int
+    stand_in_for: list[str] | None  # None leaves it as the ledger has it, and so for the partitions and the hosts.
+    settings: dict[str, str]  # For opensm.conf: the options, and the plane's keys.
+    partitions: list[Partition] | None
+    hosts: dict[str, list[str]] | None
+    ledger_checksum: str | None
+    retired_guids: list[str]
+    peers: list[str] | None
+    confirm_guids: list[str]
+
+
+def read_partitions(
+    raw: list[PartitionOptions], settings: dict[str, str], problems: Problems, where: str
+) -> list[Partition]:
     if len(raw) > MOST_PARTITIONS:
         problems.add(where, len(raw), f"more than the limit of {MOST_PARTITIONS} partitions")
         return []
-    partitions = [read_partition(entry, problems, f"{where}[{index}]") for index, entry in enumerate(raw)]
+    partitions = [read_partition(dict(entry), problems, f"{where}[{index}]") for index, entry in enumerate(raw)]
     keys = [partition["pkey"] for partition in partitions]
     for key in sorted({key for key in keys if key and keys.count(key) > 1}):
         problems.add(where, identifiers.pkey_text(key), "two partitions have this key. Join them")
@@ -61,43 +114,49 @@ def read_partitions(raw: list[Json], settings: dict[str, str], problems: Problem
     return completed(partitions)
 
 
-def read_instance(raw: Json, secrets: Json, problems: Problems, where: str) -> Json:
-    settings = read_settings(raw["options"], problems, f"{where}.options")
-    instance = {
-        **raw,
-        "plane": problems.read(f"{where}.plane", raw["plane"], identifiers.plain_name),
-        "port": problems.read(f"{where}.port", raw["port"], selector),
-        "priority": problems.read(f"{where}.priority", raw["priority"], integer(0, 15)),
-        "options": {**settings, **read_secrets(secrets.get(raw["plane"]) or {}, problems, f"keys.{raw['plane']}")},
-        "retired_guids": problems.read_each(f"{where}.retired_guids", raw["retired_guids"], identifiers.guid),
-        "confirm_guids": problems.read_each(f"{where}.confirm_guids", raw["confirm_guids"], identifiers.guid),
+def read_hosts(raw: Mapping[str, object], problems: Problems, where: str) -> dict[str, list[str]]:
+    return {
+        str(name): sorted(problems.read_each(f"{where}.{name}", guids, identifiers.guid)) for name, guids in raw.items()
     }
-    if raw["peers"] is not None:
-        instance["peers"] = problems.read_each(f"{where}.peers", raw["peers"], identifiers.guid)
-    if raw["hosts"] is not None:
-        instance["hosts"] = {
-            str(name): sorted(problems.read_each(f"{where}.hosts.{name}", guids, identifiers.guid))
-            for name, guids in raw["hosts"].items()
-        }
-    if raw["partitions"] is not None:
-        instance["partitions"] = read_partitions(raw["partitions"], settings, problems, f"{where}.partitions")
-    return instance
 
 
-def read_instances(options: Json) -> list[Json]:
-    problems = Problems()
+def read_instance(raw: InstanceOptions, secrets: dict[str, object], problems: Problems, where: str) -> WantedInstance:
+    settings = read_settings(dict(raw["options"]), problems, f"{where}.options")
+    peers, hosts, partitions = raw["peers"], raw["hosts"], raw["partitions"]
+    return WantedInstance(
+        plane=problems.read(f"{where}.plane", raw["plane"], identifiers.plain_name) or "",
+        port=problems.read(f"{where}.port", raw["port"], selector),
+        priority=problems.read(f"{where}.priority", raw["priority"], integer(0, 15)) or 0,
+        stand_in_for=raw["stand_in_for"],
+        settings={**settings, **read_secrets(secrets, problems, f"keys.{raw['plane']}")},
+        ledger_checksum=raw["ledger_checksum"],
+        retired_guids=problems.read_each(f"{where}.retired_guids", raw["retired_guids"], identifiers.guid),
+        confirm_guids=problems.read_each(f"{where}.confirm_guids", raw["confirm_guids"], identifiers.guid),
+        peers=None if peers is None else problems.read_each(f"{where}.peers", peers, identifiers.guid),
+        hosts=None if hosts is None else read_hosts(hosts, problems, f"{where}.hosts"),
+        partitions=None
+        if partitions is None
+        else read_partitions(partitions, settings, problems, f"{where}.partitions"),
+    )
+
+
+def read_instances(options: Options) -> list[WantedInstance]:
+    problems, entries = Problems(), options["instances"] or []
     if options["instances"] is None:
         problems.add("instances", None, "required. For a host that must run no subnet manager, give an empty list")
-    planes = [entry["plane"] for entry in options["instances"] or []]
-    for plane, secrets in options["keys"].items():
-        if plane not in planes or not isinstance(secrets, dict):
+    planes = [entry["plane"] for entry in entries]
+    secrets: dict[str, dict[str, object]] = {}
+    for plane, keys in options["keys"].items():
+        if plane in planes and isinstance(keys, dict):
+            secrets[plane] = keys
+        else:
             problems.add("keys", plane, "not the plane of an instance. Write keys as {default: {sm_key: ...}}")
     if len(set(planes)) < len(planes):
         problems.add("instances", planes, "a plane appears twice")
     problems.raise_any()
     instances = [
-        read_instance(entry, options["keys"], problems, f"instances[{index}]")
-        for index, entry in enumerate(options["instances"])
+        read_instance(entry, secrets.get(entry["plane"], {}), problems, f"instances[{index}]")
+        for index, entry in enumerate(entries)
     ]
     problems.raise_any()
     return instances
