@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict
 
+from .codes import Code
+
 Needs = Literal["reboot", "disruption", "adopt", "flash", "attention"]
 Severity = Literal["error", "warning", "info"]
 TestStatus = Literal["passed", "failed", "not_run", "listening"]
@@ -575,7 +577,7 @@ class FindingDetails(TypedDict, total=False):
 
 
 class Finding(FindingDetails):
-    code: str
+    code: Code
     severity: Severity
     cause: str
     remedy: str

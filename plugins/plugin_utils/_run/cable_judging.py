@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.shapes import Cabling, Finding, SubnetCounters, Topology
-from ...module_utils._fabric.topology import analysis, kinds, rises, sources
+from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.topology import analysis, rises, sources
 from ...module_utils._fabric.topology.cable_plan import CablePlan
 from ...module_utils._fabric.topology.graph import Graph
 from ...module_utils._fabric.topology.rates import ExpectedRates
@@ -71,7 +72,7 @@ class CableJudge:
         return (own.before.get("error") or own.after.get("error") or "") if own else "no port is fit to read it"
 
     def not_compared(self, evidence: str) -> None:
-        self.findings.append(kinds.BASELINE_NOT_COMPARED.at(None, None, evidence))
+        self.findings.append(finding("baseline_not_compared", None, None, evidence))
 
     def compare_with(self, path: str, baseline: analysis.Baseline, planes: list[str]) -> None:
         """A cable plan may span the planes. A saved topology is of the one whose ports it has."""

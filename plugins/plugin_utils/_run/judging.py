@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from ...module_utils._core.shapes import Cabling, Finding, Survey
-from ...module_utils._fabric.catalogue import hosts_of
+from ...module_utils._fabric.catalogue import hosts_of, kind_of
 from ...module_utils._fabric.checks.counters import counter_findings
 from ...module_utils._fabric.ports import label
 from ...module_utils._fabric.topology.rises import DURING_THE_TEST
@@ -27,8 +27,6 @@ from . import gate, step_findings
 from .auditing import access_findings
 from .cable_judging import CableJudge, cabling_of
 from .state import HostResults, RunState, TestPlan
-
-PORT_FAULTS = ("no_link", "port_not_active", "pkey_missing")
 
 
 @dataclass
@@ -168,7 +166,9 @@ def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judge
     traced = {place_of(entry) for entry in judgement.findings if entry["code"] == "pkey_membership_wrong"}
     judgement.findings += [entry for entry in access_findings(state, surveys) if place_of(entry) not in traced]
     waivers = state.plan.verify.waivers
-    faults = [entry for entry in verdict.apply_waivers(judgement.findings, waivers) if entry["code"] in PORT_FAULTS]
+    faults = [
+        entry for entry in verdict.apply_waivers(judgement.findings, waivers) if kind_of(entry).holds_up_interfaces
+    ]
     with_a_port_fault = {host for entry in faults if not entry["waived"] for host in hosts_of(entry)}
     of_steps = [
         entry

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypedDict
 
 from ...module_utils._core.shapes import Facts, Finding, Port, Survey
-from ...module_utils._fabric.catalogue import finding, hosts_of
+from ...module_utils._fabric.catalogue import finding, hosts_of, kind_of
 from ...module_utils._fabric.ports import all_ports, is_cabled, label
 from .._model.plan import Plan
 from .evidence import PINGS, End, TestResult, UsedPorts, ends_of
@@ -15,14 +15,6 @@ from .evidence import PINGS, End, TestResult, UsedPorts, ends_of
 Status = Literal["proven", "failed", "untested"]
 NOT_TRAFFIC = ("duplicate", "isolation", "topology", "ibdiagnet", "counters", "link_quality")
 NOT_RDMA = (*PINGS, "tcp", "query")
-# These name a port that should be in use, and could not even be traced.
-OF_A_LACKING_PORT = (
-    "adapter_missing",
-    "adapter_without_driver",
-    "firmware_missing",
-    "address_missing",
-    "port_not_found",
-)
 
 
 class PortAccount(TypedDict):
@@ -51,7 +43,7 @@ def names_of(port: Port, facts: Facts) -> set[str | None]:
 
 
 def is_fault(entry: Finding) -> bool:
-    return entry["severity"] == "error" or entry["code"] == "bond_degraded"
+    return entry["severity"] == "error" or kind_of(entry).fails_the_port_as_a_warning
 
 
 def by_tests(end: End, tests: list[TestResult]) -> Account:
@@ -133,7 +125,7 @@ class Accounting:
         accounts += [
             Account(PortAccount(host=host, port=entry["port"], status="failed", reason=entry["code"]))
             for entry in self.faults[host]
-            if entry["code"] in OF_A_LACKING_PORT and entry["port"] not in known
+            if kind_of(entry).names_a_lacking_port and entry["port"] not in known
         ]
         if not accounts or any(entry["code"] == "port_not_found" for entry in self.faults[host]):
             accounts += unseen_ports(self.plan, host, len(accounts), "a finding on its host prevents it")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...module_utils._core.shapes import Finding, Port, Survey
-from ...module_utils._fabric.catalogue import finding
+from ...module_utils._fabric.catalogue import finding, kind_of
 from ...module_utils._fabric.checks.endpoint import Endpoint
 from ...module_utils._fabric.checks.host_checks import host_findings, root_causes
 from ...module_utils._fabric.checks.tracing import Tracer
@@ -25,8 +25,6 @@ from .like_hosts import LikeHosts, physical_ports
 from .path_checks import neighbour_table_findings
 
 SOFT_DRIVERS = ("rdma_rxe", "siw")
-# When every member has one of these, the cause is in one place: the subnet manager.
-PER_PARTITION = ("pkey_missing", "mtu_capped", "broadcast_group_not_joined")
 
 
 @dataclass
@@ -45,9 +43,9 @@ def waiting_interfaces(survey: Survey) -> set[str]:
 def gather_common(findings: list[Finding], networks: list[Network], observed: set[str]) -> list[Finding]:
     groups = defaultdict(list)
     for entry in findings:
-        if entry["code"] in PER_PARTITION:
+        if kind_of(entry).is_of_a_partition:
             groups[entry["code"], entry["network"]].append(entry)
-    kept = [entry for entry in findings if entry["code"] not in PER_PARTITION]
+    kept = [entry for entry in findings if not kind_of(entry).is_of_a_partition]
     members = {network.name: observed.intersection(network.members) for network in networks}
     for (code, name), group in groups.items():
         if 1 < len(members[name]) == len({entry["host"] for entry in group}):

@@ -4,21 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from ...module_utils._core.codes import Code
 from ...module_utils._core.shapes import Cabling, Finding, Survey
+from ...module_utils._fabric.catalogue import kind_of
 from ...module_utils._fabric.ports import label, managed_ports
 from ...module_utils._fabric.topology.graph import Graph, adapter_name, ends_of, short_name
-
-OF_A_PORTS_CABLE = (
-    "link_width_degraded",
-    "link_speed_degraded",
-    "error_counters_rising",
-    "link_flapping",
-    "bit_errors_high",
-    "optics_out_of_range",
-    "large_packets_lost",
-    "no_link",
-)
-SEEN_FROM_BOTH = ("error_counters_rising", "link_flapping", "counters_unread")
 
 
 def joined(
@@ -36,7 +26,7 @@ def joined(
     graphs = [*baselines, *map(Graph, topologies)]
     cables = {end["port_guid"]: (graph, link) for graph in graphs for link in graph.links for end in link["ends"]}
     silent = {short_name(host): host for host in hosts if host not in surveys}
-    covered: set[tuple[str, tuple[str, str] | None]] = set()
+    covered: set[tuple[Code, tuple[str, str] | None]] = set()
     for entry in of_subnets:
         for guid in filter(None, (end["port_guid"] for end in entry.get("ends", []))):
             graph, link = cables[guid]
@@ -51,9 +41,9 @@ def joined(
     kept: list[Finding] = []
     for entry in of_hosts:
         place = entry["host"] or "", entry["port"] or ""
-        if entry["code"] in SEEN_FROM_BOTH and (entry["code"], place) in covered:
+        if kind_of(entry).is_seen_from_the_subnet_too and (entry["code"], place) in covered:
             continue
-        if entry["code"] in OF_A_PORTS_CABLE and guids.get(place, "") in cables:
+        if kind_of(entry).is_of_a_cable and guids.get(place, "") in cables:
             graph, link = cables[guids[place]]
             far = next(end for end, own in zip(ends_of(link), link["ends"]) if own["port_guid"] != guids[place])
             evidence = f"{entry['evidence']}. Its cable leads to {graph.port_name(far)}"

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from ...module_utils._core.codes import Code
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Finding, Port, Survey
@@ -68,7 +69,7 @@ class KeyCheck:
         else:
             return None
         is_error = self.is_strict or (network.is_a_tenants and holder.host in in_two_tenants)
-        code = "pkey_unexpected" if is_error else "pkey_not_in_model"
+        code: Code = "pkey_unexpected" if is_error else "pkey_not_in_model"
         return finding(code, holder.host, label(holder.port), evidence, network=network.name)
 
     def is_what_it_uses(self, holder: Holder, pkey: int) -> bool:
@@ -86,7 +87,7 @@ class KeyCheck:
         is_crossed = len({self.tenant_hosts[one.host] for one in arrived}) > 1 and any(one.is_full for one in arrived)
         if is_crossed:
             evidence += f", so {' and '.join(tenants)} meet in it"
-        code = "pkey_unexpected" if is_crossed or (self.is_strict and self.is_ours) else "pkey_not_in_model"
+        code: Code = "pkey_unexpected" if is_crossed or (self.is_strict and self.is_ours) else "pkey_not_in_model"
         ends = [(holder.host, label(holder.port)) for holder in holders]
         if len(ends) == 1:
             return finding(code, *ends[0], evidence)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...module_utils._core.codes import Code
 from ...module_utils._core.shapes import Finding
 from ...module_utils._fabric.catalogue import finding
 from .._model.thresholds import Thresholds
@@ -24,7 +25,7 @@ class Measure(NamedTuple):
     unit: str
     more_is_better: bool
     limit: Callable[[UsedPort], float | None]
-    code: str  # For a host that is beyond the limit.
+    code: Code  # For a host that is beyond the limit.
     share_of_median: Callable[[Thresholds], float]
 
     def is_worse(self, value: float, norm: float) -> bool:

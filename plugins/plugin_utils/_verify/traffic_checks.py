@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
+from ...module_utils._core.codes import Code
 from ...module_utils._core.shapes import Finding, Hindrance
 from ...module_utils._fabric.catalogue import finding
 from .evidence import PINGS, End, TestResult, ends_of
@@ -38,7 +39,7 @@ def mark_slow_paths(tests: list[TestResult]) -> None:
             test.update({"status": "failed", "detail": detail, "is_slow": True})
 
 
-def code_for(failures: list[TestResult]) -> str:
+def code_for(failures: list[TestResult]) -> Code:
     kind = failures[0]["test"]
     if all(test.get("is_slow") for test in failures):
         return "path_slow"

@@ -4,53 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ...module_utils._core.codes import Code
 from ...module_utils._core.shapes import Finding
-from ...module_utils._fabric.catalogue import hosts_of
+from ...module_utils._fabric.catalogue import hosts_of, kind_of
 from .._model.verification import Waiver
 
 SEVERITIES = ("error", "warning", "info")
-SLOWNESS = ("bandwidth_low", "latency_high", "performance_outlier", "path_slow")
-# A finding on a host, and those on the same host that only follow from it.
-CONSEQUENCES = {
-    "link_width_degraded": ("link_degraded", *SLOWNESS),
-    "link_speed_degraded": ("link_degraded", *SLOWNESS),
-    "pcie_link_too_slow": SLOWNESS,
-    "error_counters_rising": ("packets_lost", "path_slow", "roce_packets_lost", "bit_errors_high"),
-    "link_flapping": ("packets_lost", "path_slow"),
-    "packets_lost": ("traffic_shaped",),
-    "path_slow": ("traffic_shaped",),
-    "ping_failed": ("traffic_shaped",),
-    "large_packets_lost": ("traffic_shaped",),
-    "tcp_failed": ("traffic_shaped",),
-    "pcie_link_degraded": ("performance_outlier",),
-    "duplicate_address": ("route_wrong",),
-    "no_link": ("cable_missing",),
-    "host_unreachable": ("not_converged", "step_failed", "cable_missing"),
-    "step_failed": (
-        "not_converged",
-        "adapter_without_driver",
-        "interface_missing",
-        "address_missing",
-        "port_not_found",
-        "memlock_too_low",
-        "subnet_manager_down",
-    ),
-    "bandwidth_low": ("performance_outlier",),
-    "mixed_stacks": ("no_verbs_provider",),
-}
-# What every port shows while there is no subnet manager.
-WITHOUT_A_MANAGER = ("port_not_active", "broadcast_group_not_joined", "ping_failed", "tcp_failed", "rdma_test_failed")
-FROM_AN_UNEXPECTED_MASTER = ("pkey_missing", "pkey_membership_wrong", "pkey_unexpected", "mtu_capped")
-# These are commonly true of a whole fleet.
-SAID_ONCE = (
-    "verbs_not_offered",
-    "port_not_in_model",
-    "port_untested",
-    "neighbour_table_too_small",
-    "gpudirect_unavailable",
-    "gpu_traffic_through_cpu",
-    "gpu_far_from_adapter",
-)
 
 
 def is_on_another_port(entry: Finding, cause: Finding) -> bool:
@@ -60,9 +19,11 @@ def is_on_another_port(entry: Finding, cause: Finding) -> bool:
 
 
 def without_consequences(findings: list[Finding]) -> list[Finding]:
-    causes = defaultdict(list)
+    causes: dict[tuple[str | None, Code], list[Finding]] = defaultdict(list)
     for entry in findings:
-        for code in CONSEQUENCES.get(entry["code"], ()) if entry["host"] else ():
+        if not entry["host"]:
+            continue
+        for code in kind_of(entry).explains:
             causes[entry["host"], code].append(entry)
     unmanaged = {network for entry in findings for network in entry.get("networks", [])}
     has_unexpected_master = any(entry.get("is_master") for entry in findings)
@@ -70,17 +31,17 @@ def without_consequences(findings: list[Finding]) -> list[Finding]:
     def follows(entry: Finding) -> bool:
         return (
             any(not is_on_another_port(entry, cause) for cause in causes.get((entry["host"], entry["code"]), []))
-            or (entry["code"] in WITHOUT_A_MANAGER and entry.get("network") in unmanaged)
-            or (entry["code"] in FROM_AN_UNEXPECTED_MASTER and has_unexpected_master)
+            or (kind_of(entry).follows_from_no_manager and entry.get("network") in unmanaged)
+            or (kind_of(entry).follows_from_unexpected_master and has_unexpected_master)
         )
 
     return [entry for entry in findings if not follows(entry)]
 
 
 def said_once(findings: list[Finding]) -> list[Finding]:
-    kept, groups = [entry for entry in findings if entry["code"] not in SAID_ONCE], defaultdict(list)
+    kept, groups = [entry for entry in findings if not kind_of(entry).is_said_once], defaultdict(list)
     for entry in findings:
-        if entry["code"] in SAID_ONCE:
+        if kind_of(entry).is_said_once:
             groups[entry["code"], entry["evidence"], entry["waived"]].append(entry)
     for group in groups.values():
         first, hosts = group[0], list(dict.fromkeys(host for entry in group for host in hosts_of(entry)))

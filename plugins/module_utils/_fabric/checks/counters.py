@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..._core.findings import Kind
+from ..._core.codes import Code
 from ..._core.shapes import Finding
-from ..catalogue import KINDS
-from ..topology import kinds, rises
+from ..catalogue import finding
+from ..topology import rises
 
 # sysfs's names for those that the subnet's counters have too.
 STANDARD = {
@@ -17,7 +17,7 @@ STANDARD = {
     "excessive_buffer_overrun_errors": "ExcessiveBufferOverrunErrors",
     "link_downed": rises.LINK_DOWNED,
 }
-OF_ROCE = {
+OF_ROCE: dict[Code, tuple[str, ...]] = {
     "roce_packets_lost": (
         "packet_seq_err",
         "local_ack_timeout_err",
@@ -42,18 +42,20 @@ def counter_findings(
 ) -> list[Finding]:
     risen = rises.rises_between(before, {name: value for name, value in after.items() if name in before})
 
-    def finding(kind: Kind, names: list[str]) -> Finding:
-        return kind.at(host, port, f"{period.text}, {', '.join(f'{name} rose by {risen[name]}' for name in names)}")
+    def of_rises(code: Code, names: list[str]) -> Finding:
+        return finding(
+            code, host, port, f"{period.text}, {', '.join(f'{name} rose by {risen[name]}' for name in names)}"
+        )
 
     found = []
     standard = {STANDARD[name]: rise for name, rise in risen.items() if name in STANDARD}
     if reading := rises.meaning(standard, period, standard.get(rises.LINK_DOWNED, 0)):
-        entry = finding(reading.kind, [name for name in risen if STANDARD.get(name) in reading.counters])
+        entry = of_rises(reading.code, [name for name in risen if STANDARD.get(name) in reading.counters])
         found.append({**entry, "severity": "warning"} if reading.is_slight else entry)
     for code, counters in OF_ROCE.items():
         if names := [name for name in counters if name in risen]:
-            found.append(finding(KINDS[code], names))
+            found.append(of_rises(code, names))
     full = [name for name, top in MAXIMUM.items() if after.get(name) == top]
     if full and not found:
-        found.append(kinds.COUNTERS_UNREAD.at(host, port, f"{' and '.join(full)} is full"))
+        found.append(finding("counters_unread", host, port, f"{' and '.join(full)} is full"))
     return found

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 
+from ..._core.codes import Code
 from ..._core.shapes import Adapter, DriverHealth, Facts, Finding, Hardware, Health, Survey
 from .. import ports
 from ..cards import is_passed_through
-from ..catalogue import finding
+from ..catalogue import finding, kind_of
 
 # The kernel tells of a missing firmware file only in its log.
 NO_FIRMWARE = re.compile(r"firmware.*(fail|not found|-2\b)|(fail|unable|cannot).*firmware", re.IGNORECASE)
-HIDES_PORTS = ("no_adapter", "adapter_without_driver", "firmware_missing", "module_not_loaded")
-PER_PORT = ("no_link", "port_not_active", "bond_degraded")
 
 
 def idle_adapter(host: str, adapter: Adapter, health: DriverHealth) -> Finding:
@@ -109,8 +108,8 @@ def root_causes(
     traced: list[Finding], of_host: list[Finding], facts: Hardware, health: DriverHealth, needs_ipoib: bool
 ) -> list[Finding]:
     """Leave out what a missing driver or a parent that is down explains, and say what is wrong with a port once."""
-    explained: set[str] = set()
-    if any(entry["code"] in HIDES_PORTS and entry["port"] for entry in of_host):
+    explained: set[Code] = set()
+    if any(kind_of(entry).hides_ports and entry["port"] for entry in of_host):
         explained.update(("port_not_found", "adapter_missing"))
     if needs_ipoib and "ib_ipoib" not in health["loaded_modules"]:
         explained.add("interface_missing")
@@ -120,6 +119,6 @@ def root_causes(
     distinct: dict[tuple[str, str | None, str | None], Finding] = {}
     for entry in traced:
         if entry["code"] not in explained and entry["port"] not in orphans:
-            network = None if entry["code"] in PER_PORT else entry.get("network")
+            network = None if kind_of(entry).is_same_on_each_network else entry.get("network")
             distinct.setdefault((entry["code"], entry["port"], network), entry)
     return list(distinct.values())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..._core.codes import Code
 from ..._core.shapes import Finding, Port
 from ..catalogue import finding
 from ..ports import label
@@ -33,5 +34,5 @@ def slow_link(
         norm = "one lane of four" if is_narrow else None
     if not norm:
         return None
-    code = "link_width_degraded" if is_narrow else "link_speed_degraded"
+    code: Code = "link_width_degraded" if is_narrow else "link_speed_degraded"
     return finding(code, host, label(port), f"{rate:g} Gb/s ({width}X {port['speed']}); {norm}")

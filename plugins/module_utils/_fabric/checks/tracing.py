@@ -6,6 +6,7 @@ import ipaddress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._core.codes import Code
 from ..._core.errors import FabricError
 from ..._core.identifiers import DEFAULT_PKEY, FULL_MEMBER, pkey_text
 from ..._core.shapes import Finding, Links, LiveInterface, Port, PortChoice
@@ -19,7 +20,7 @@ from .endpoint import Endpoint, Expectation, first_key
 
 
 class Problem(NamedTuple):
-    code: str
+    code: Code
     evidence: str
 
 
@@ -57,7 +58,7 @@ class Tracer:
     def use(self, port: Port, network: Expectation) -> None:
         self.carried.setdefault(ports.label(port), (port, []))[1].append(network.name)
 
-    def note(self, code: str, network: Expectation, port: str | None, evidence: str) -> None:
+    def note(self, code: Code, network: Expectation, port: str | None, evidence: str) -> None:
         self.findings.append(finding(code, self.host, port, evidence, network=network.name))
 
     def port_problem(self, network: Expectation, port: Port) -> Problem | None:

@@ -6,7 +6,8 @@ from typing import Union
 
 from ..._core.errors import FabricError
 from ..._core.shapes import Cabling, Finding, Topology
-from . import kinds, planned_nodes, rails, rates, recabling, uplinks
+from ..catalogue import finding
+from . import planned_nodes, rails, rates, recabling, uplinks
 from .cable_plan import CablePlan
 from .graph import Graph, a_few
 from .rates import ExpectedRates
@@ -39,7 +40,7 @@ def against_a_plan(graph: Graph, plan: CablePlan) -> tuple[Graph, list[Finding]]
     comparison = recabling.Recabling(graph, expected)
     found = comparison.findings() + comparison.unplanned()
     if conflicts:
-        found.append(kinds.BASELINE_NOT_COMPARED.at(None, None, f"in the plan, {a_few(conflicts)}"))
+        found.append(finding("baseline_not_compared", None, None, f"in the plan, {a_few(conflicts)}"))
     return expected, found
 
 
@@ -55,7 +56,7 @@ def gaps(topology: Topology) -> list[Finding]:
     signs = topology["messages"][:3]
     if topology["undescribed"]:
         signs = [f"{len(topology['undescribed'])} nodes appear only as the far end of a link", *signs]
-    return [kinds.TOPOLOGY_INCOMPLETE.at(None, None, "; ".join(signs))] if signs else []
+    return [finding("topology_incomplete", None, None, "; ".join(signs))] if signs else []
 
 
 def compare(cabling: Cabling, baseline: Baseline) -> tuple[Graph | None, list[Finding]]:
@@ -66,7 +67,7 @@ def compare(cabling: Cabling, baseline: Baseline) -> tuple[Graph | None, list[Fi
             return against_a_plan(graph, baseline)
         return against_a_topology(graph, baseline)
     except FabricError as error:
-        return None, [kinds.BASELINE_NOT_COMPARED.at(None, None, str(error))]
+        return None, [finding("baseline_not_compared", None, None, str(error))]
 
 
 def judge(topology: Topology, expected: Graph | None, changes: list[Finding], rate: ExpectedRates) -> list[Finding]:
@@ -82,7 +83,7 @@ def analyse(
 ) -> list[Finding]:
     expected, changes = compare(topology, baseline) if baseline else (None, [])
     if expected and topology["undescribed"]:
-        changes = [kinds.BASELINE_NOT_COMPARED.at(None, None, "the topology is cut off, so its cables are not known")]
+        changes = [finding("baseline_not_compared", None, None, "the topology is cut off, so its cables are not known")]
     return changes + judge(topology, expected, changes, rate)
 
 

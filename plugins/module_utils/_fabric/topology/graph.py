@@ -6,8 +6,9 @@ import re
 from collections import defaultdict
 from typing import NamedTuple, Tuple
 
-from ..._core.findings import Kind
+from ..._core.codes import Code
 from ..._core.shapes import Cable, Cabling, Finding, Node
+from ..catalogue import finding
 
 End = Tuple[str, int]  # A node's GUID, and a port's number.
 MANAGED_SWITCH = re.compile(r"MF\d+;([^:]+):[^/]*(?:/(.*))?")
@@ -91,8 +92,8 @@ class Graph:
     def cable_name(self, link: Cable) -> str:
         return " to ".join(map(self.port_name, ends_of(link)))
 
-    def about(self, kind: Kind, link: Cable, news: str) -> Finding:
-        return kind.at(None, None, f"{self.cable_name(link)}: {news}", {"ends": link["ends"]})
+    def about(self, code: Code, link: Cable, news: str) -> Finding:
+        return finding(code, None, None, f"{self.cable_name(link)}: {news}", ends=link["ends"])
 
 
 def a_few(texts: list[str], most: int = 3) -> str:

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from typing import Dict, NamedTuple
 
 from ..._core.shapes import Cable, Finding
-from . import kinds
+from ..catalogue import finding
 from .graph import Graph, adapter_name, ends_of, family
 
 FEWEST_HOSTS = 3
@@ -120,7 +120,7 @@ def by_cause(strays: list[Stray]) -> list[list[Stray]]:
     return causes
 
 
-def finding(graph: Graph, strays: list[Stray]) -> Finding:
+def miscabling(graph: Graph, strays: list[Stray]) -> Finding:
     first = strays[0]
     places = [f"{s.host} {s.adapter} is on {graph.port_name(ends_of(s.link)[0])}" for s in strays]
     if len(strays) == 2 and (first.leaf, first.right_leaf) == (strays[1].right_leaf, strays[1].leaf):
@@ -133,11 +133,11 @@ def finding(graph: Graph, strays: list[Stray]) -> Finding:
         ]
     evidence = f"{', and '.join(places)}, unlike on like hosts: {'; '.join(actions)}"
     cables = [stray.link["ends"] for stray in strays]
-    return kinds.RAIL_MISCABLED.at(None, None, evidence, {"ends": cables[0], "cables": cables, "actions": actions})
+    return finding("rail_miscabled", None, None, evidence, ends=cables[0], cables=cables, actions=actions)
 
 
 def miscabled_rails(graph: Graph) -> list[Finding]:
     hosts, strays = wiring_by_host(graph), []
     for (_family, rails), names in like_hosts(hosts).items():
         strays += strays_among({host: hosts[host] for host in names}, len(rails))
-    return [finding(graph, cause) for cause in by_cause(strays)]
+    return [miscabling(graph, cause) for cause in by_cause(strays)]

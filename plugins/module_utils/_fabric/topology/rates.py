@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from ..._core.shapes import Cable, Finding
-from . import kinds
+from ..catalogue import finding
 from .graph import Graph, adapter_name, ends_of, family
 
 MOST_UNSPLIT_PORTS = 65
@@ -76,7 +76,7 @@ class RateCheck:
 
     def finding(self, link: Cable, reason: str) -> Finding:
         rate = rate_of(link)
-        return self.graph.about(kinds.LINK_DEGRADED, link, f"{rate.text} ({rate.gbps:g} Gb/s), but {reason}")
+        return self.graph.about("link_degraded", link, f"{rate.text} ({rate.gbps:g} Gb/s), but {reason}")
 
     def judge_by_what_is_known(self, link: Cable) -> bool:
         """False if neither the model nor the baseline says how fast it should be."""
@@ -99,7 +99,7 @@ class RateCheck:
             f"{len(links):,} links all run at {rate.text} ({rate.gbps:g} Gb/s), and others between the same models "
             f"at {usual.text}. One is {self.graph.cable_name(links[0])}"
         )
-        entry = kinds.LINKS_SLOWER_ALIKE.at(None, None, evidence)
+        entry = finding("links_slower_alike", None, None, evidence)
         self.findings.append(entry if rate.width == usual.width else {**entry, "severity": "warning"})
 
     def judge_alone(self, link: Cable) -> None:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 from ..._core.names import counted
 from ..._core.shapes import Cable, Cabling, Finding, Node
-from . import kinds
+from ..catalogue import finding
 from .graph import End, Graph, a_few, adapter_name, ends_of, nodes_of, short_name
 
 
@@ -54,9 +54,7 @@ class Recabling:
                 self.claimed.update((stays, found))
                 action = f"move the cable of {name(stays)} from {name(found)} to {name(wanted)}"
                 cables = [self.graph.link_at[stays]["ends"]]
-                return kinds.CABLE_MOVED.at(
-                    None, None, action, {"ends": link["ends"], "cables": cables, "actions": [action]}
-                )
+                return finding("cable_moved", None, None, action, ends=link["ends"], cables=cables, actions=[action])
         return None
 
     def lost_with(self, link: Cable) -> str | None:
@@ -78,7 +76,7 @@ class Recabling:
         news, action = "not there", f"connect {self.baseline.cable_name(link)}"
         if stranger := self.stranger_in(link):
             news, action = f"{news}. {stranger} is in its place", f"{action}, in place of {stranger}"
-        return {**self.baseline.about(kinds.CABLE_MISSING, link, news), "actions": [action]}
+        return {**self.baseline.about("cable_missing", link, news), "actions": [action]}
 
     def absent(self, cause: str, links: list[Cable]) -> Finding:
         evidence = f"{cause} is not there, nor {'are' if len(links) > 1 else 'is'} its {counted(len(links), 'cable')}"
@@ -86,7 +84,7 @@ class Recabling:
         if 2 * len(strangers) > len(links):
             evidence += f". {strangers[0]} is in its place"
             action = f"check whether {strangers[0]} is {cause}, and if so correct the baseline"
-        entry = kinds.CABLE_MISSING.at(None, None, evidence)
+        entry = finding("cable_missing", None, None, evidence)
         entry["ends"] = links[0]["ends"] if cause.startswith("host") else []
         return {**entry, "cables": [link["ends"] for link in links], "actions": [action]}
 
@@ -118,4 +116,4 @@ class Recabling:
             for one, other in [ends_of(link)]
             if self.baseline.peer.get(one) != other and one not in self.claimed
         ]
-        return [kinds.CABLES_UNPLANNED.at(None, None, f"not in the plan: {a_few(extra)}")] if extra else []
+        return [finding("cables_unplanned", None, None, f"not in the plan: {a_few(extra)}")] if extra else []

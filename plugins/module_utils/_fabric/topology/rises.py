@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Dict, NamedTuple
 
+from ..._core.codes import Code
 from ..._core.errors import FabricError
-from ..._core.findings import Kind
 from ..._core.shapes import Cable, Finding, SubnetCounters
-from . import kinds
+from ..catalogue import finding
 from .graph import End, Graph, a_few, ends_of
 from .readings import FORMAT, key_of
 
@@ -59,7 +59,7 @@ def rises_between(before: dict[str, int], after: dict[str, int]) -> Rises:
 
 
 class Reading(NamedTuple):
-    kind: Kind
+    code: Code
     counters: list[str]  # Those that show it.
     is_slight: bool = False
 
@@ -67,17 +67,17 @@ class Reading(NamedTuple):
 def meaning(rises: Rises, period: Period, drops: int) -> Reading | None:
     """`drops` is how often the link went down for no known reason."""
     if period.is_flapping(drops):
-        return Reading(kinds.LINK_FLAPPING, [LINK_DOWNED])
+        return Reading("link_flapping", [LINK_DOWNED])
     if rises.get(LINK_DOWNED):  # A link that goes down garbles symbols, and drops what was queued for it.
         return None
     damage = [name for name in ALLOWED_IN_AN_HOUR if name in rises]
     too_much = [name for name in damage if period.is_too_much(name, rises[name])]
     if too_much:
         is_slight = period.hours is not None and all(name in ONLY_A_HINT for name in too_much)
-        return Reading(kinds.ERROR_COUNTERS_RISING, damage, is_slight)
+        return Reading("error_counters_rising", damage, is_slight)
     if any(rises[name] > ALLOWED_IN_AN_HOUR[name] for name in damage):  # It may all have come in one hour.
-        return Reading(kinds.ERROR_COUNTERS_RISING, damage, is_slight=True)
-    return Reading(kinds.LINK_CONGESTED, [DISCARDS]) if DISCARDS in rises and period.hours is None else None
+        return Reading("error_counters_rising", damage, is_slight=True)
+    return Reading("link_congested", [DISCARDS]) if DISCARDS in rises and period.hours is None else None
 
 
 def judge_cable(graph: Graph, link: Cable, by_end: dict[End, Rises], period: Period) -> Finding | None:
@@ -94,7 +94,7 @@ def judge_cable(graph: Graph, link: Cable, by_end: dict[End, Rises], period: Per
         for name in reading.counters
         if name in own
     ]
-    entry = graph.about(reading.kind, link, f"{period.text}, {', '.join(signs)}")
+    entry = graph.about(reading.code, link, f"{period.text}, {', '.join(signs)}")
     return {**entry, "severity": "warning"} if reading.is_slight else entry
 
 
@@ -116,7 +116,7 @@ def went_dark(graph: Graph, before: SubnetCounters, after: SubnetCounters) -> li
     """A link that stays down has no counters at either end, although its switches answer for their other ports."""
     answering = {key.rpartition("/")[0] for key in after["ports"]}
     return [
-        graph.about(kinds.LINK_FLAPPING, link, f"{DURING_THE_TEST.text}, the link went down and stayed down")
+        graph.about("link_flapping", link, f"{DURING_THE_TEST.text}, the link went down and stayed down")
         for link in graph.links
         if all(key_of(end) in before["ports"] and key_of(end) not in after["ports"] for end in ends_of(link))
         and {guid in answering for guid, _port in ends_of(link) if not graph.is_adapter(guid)} == {True}
@@ -136,7 +136,7 @@ def unread(graph: Graph, readings: list[SubnetCounters], named: list[Finding]) -
     if not gaps:
         return []
     evidence = f"{len(gaps):,} of {len(graph.link_at):,} ports: {a_few([text for text, _ends in gaps])}"
-    return [kinds.COUNTERS_UNREAD.at(None, None, evidence, {"cables": [ends for _text, ends in gaps]})]
+    return [finding("counters_unread", None, None, evidence, cables=[ends for _text, ends in gaps])]
 
 
 def judge(graph: Graph, previous: SubnetCounters | None, readings: list[SubnetCounters]) -> list[Finding]:

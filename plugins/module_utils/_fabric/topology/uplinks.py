@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from ..._core.shapes import Finding
-from . import kinds
+from ..catalogue import finding
 from .graph import Graph, a_few, adapter_name, family
 
 FEWEST_BUILT_ALIKE = 3
@@ -72,7 +72,7 @@ def model_for(leaf: Leaf, leaves: list[Leaf]) -> Leaf:
     return max(whole, key=lambda other: (len(other.spines & leaf.spines), other.hosts))
 
 
-def finding(graph: Graph, leaves: list[Leaf], model: Leaf) -> Finding:
+def shortage(graph: Graph, leaves: list[Leaf], model: Leaf) -> Finding:
     first = leaves[0]
     evidence = (
         f"{a_few([graph.node_name(leaf.guid) for leaf in leaves])}{' each' if len(leaves) > 1 else ''} has "
@@ -81,7 +81,7 @@ def finding(graph: Graph, leaves: list[Leaf], model: Leaf) -> Finding:
     lacking = model.spines - first.spines
     if sum(lacking.values()) == model.uplinks - first.uplinks:  # The model is under the same spines.
         evidence += f". Missing: {a_few([f'{n} to {graph.node_name(spine)}' for spine, n in sorted(lacking.items())])}"
-    entry = kinds.UPLINKS_MISSING.at(None, None, evidence, {"switches": [leaf.guid for leaf in leaves]})
+    entry = finding("uplinks_missing", None, None, evidence, switches=[leaf.guid for leaf in leaves])
     return {**entry, "severity": "error"} if 2 * first.uplinks < model.uplinks else entry
 
 
@@ -99,5 +99,5 @@ def missing_uplinks(graph: Graph, accepted: set[str]) -> list[Finding]:
             if is_built_so(leaf, model, len(twins)):
                 continue
             together = [twins] if len(twins) >= FEWEST_BUILT_ALIKE else [[twin] for twin in twins]
-            findings += [finding(graph, group, model) for group in together]
+            findings += [shortage(graph, group, model) for group in together]
     return findings

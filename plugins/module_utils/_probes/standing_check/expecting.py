@@ -10,6 +10,7 @@ import contextlib
 from typing import NamedTuple
 
 from ..._core import stored
+from ..._core.codes import Code
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.identifiers import DEFAULT_PKEY
@@ -24,7 +25,7 @@ from .records import ExpectedNetwork, Memory
 
 class Expected(NamedTuple):
     networks: list[ExpectedNetwork]
-    excused: dict[str, tuple[str, ...]]  # By network: the findings that a change under way explains.
+    excused: dict[str, tuple[Code, ...]]  # By network: the findings that a change under way explains.
 
 
 def trace(networks: list[ExpectedNetwork], hardware: Hardware, with_membership: bool = False) -> Tracer:
@@ -51,7 +52,7 @@ def membership_warnings(networks: list[ExpectedNetwork], hardware: Hardware) -> 
     return [{**entry, "severity": "warning"} for entry in found if entry["code"] == "pkey_membership_wrong"]
 
 
-def problems_of(network: ExpectedNetwork, hardware: Hardware) -> set[str]:
+def problems_of(network: ExpectedNetwork, hardware: Hardware) -> set[Code]:
     """The codes of the findings that this expectation gives."""
     return {entry["code"] for entry in trace([network], hardware).findings}
 

@@ -2,26 +2,10 @@
 
 from __future__ import annotations
 
-# A change of the model or of the subnet manager can give these to every host at once.
-OF_THE_SUBNET_MANAGER = (
-    "port_not_active",
-    "pkey_missing",
-    "broadcast_group_not_joined",
-    "mtu_capped",
+from ..._fabric.catalogue import KINDS
+
+OF_THE_SUBNET_MANAGER = tuple(code for code, kind in KINDS.items() if kind.common_cause == "subnet_manager")
+OF_THE_CONFIGURATION = tuple(
+    code for code, kind in KINDS.items() if kind.common_cause in ("subnet_manager", "configuration")
 )
-OF_THE_CONFIGURATION = (
-    *OF_THE_SUBNET_MANAGER,
-    "interface_missing",
-    "interface_down",
-    "address_missing",
-    "mtu_mismatch",
-    "mode_mismatch",
-)
-# So can a slip in the model's ports or rate, a slot that is too slow in every host of a kind, or work on the switches.
-MAY_BE_EVERYWHERE = (
-    *OF_THE_CONFIGURATION,
-    "port_not_found",
-    "link_speed_degraded",
-    "pcie_link_too_slow",
-    "link_flapping",
-)
+MAY_BE_EVERYWHERE = tuple(code for code, kind in KINDS.items() if kind.common_cause)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..._core.codes import Code
 from ..._core.host import Host
 from ..._core.shapes import Finding, Hardware, Port
 from ..._fabric.catalogue import finding
@@ -70,7 +71,7 @@ def lost_ports(
         if not port:
             found.append(finding("adapter_missing", None, place.partition("/")[0], "it was there before"))
         elif port["state"] != "active":
-            code = "no_link" if port["state"] == "down" else "port_not_active"
+            code: Code = "no_link" if port["state"] == "down" else "port_not_active"
             found.append(finding(code, None, label(port), f"the port is {port['state']}, and was Active before"))
         elif networks and port["link_layer"] == "ethernet":  # Such a port is chosen by its address.
             found.append(finding("address_missing", None, label(port), "it had an address of the model's before"))

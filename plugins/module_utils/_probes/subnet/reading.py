@@ -11,9 +11,9 @@ from typing import NamedTuple
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Finding, PortPlace, SubnetReading, Verdict
+from ..._fabric.catalogue import finding
 from ..._fabric.topology import ibnetdiscover
 from ..._fabric.topology.graph import Graph
-from ..._fabric.topology.kinds import IBDIAGNET_PROBLEM
 from .counters import CounterReader
 
 
@@ -51,7 +51,7 @@ def run_ibdiagnet(host: Host, request: Request) -> tuple[Verdict, list[Finding]]
     errors = list(dict.fromkeys(re.findall(r"^-E- (.+)", result.output, re.MULTILINE)))
     if not result.ok and not errors:
         errors = [f"exit code {result.code}: {result.output[-200:]}"]
-    findings = [IBDIAGNET_PROBLEM.at(None, None, error.strip()[:300]) for error in errors[:50]]
+    findings = [finding("ibdiagnet_problem", None, None, error.strip()[:300]) for error in errors[:50]]
     return {"status": "failed" if errors else "passed", "detail": f"{len(errors)} errors"}, findings
 
 
