@@ -9,7 +9,7 @@ from scenario.playbooks import with_networks
 
 from plugins.module_utils._host.facts.interfaces import prefer_connected_gids
 from plugins.plugin_utils._model.thresholds import Thresholds
-from plugins.plugin_utils._run import judging
+from plugins.plugin_utils._run.judging import judgement
 from plugins.plugin_utils._run.state import HostState
 from plugins.plugin_utils._run.steps import testing
 from plugins.plugin_utils._verify import manager_checks, pairing, performance_checks, traffic_checks
@@ -174,7 +174,7 @@ def test_a_path_that_is_far_slower_than_the_best_is_blamed_on_its_common_end(tes
 
 def test_a_host_that_dies_after_its_own_tests_gets_no_partner_blamed():
     tests = [{**test, "status": "failed"} if test["peer"] == "c" else test for test in results("tcp", lambda _pair: {})]
-    judging.excuse_lost_partners(tests, {"c"})
+    judgement.excuse_lost_partners(tests, {"c"})
     assert traffic_checks.failure_findings(tests, Paths()) == []
 
 

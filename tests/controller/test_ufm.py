@@ -13,8 +13,8 @@ from lab.places import PROJECT
 from stand_ins import ufm as stand_in
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._run.auditing import stranger_findings
-from plugins.plugin_utils._run.step_findings import partition_findings
+from plugins.plugin_utils._run.judging.auditing import stranger_findings
+from plugins.plugin_utils._run.judging.step_findings import partition_findings
 from plugins.plugin_utils._run.steps.coordinating import work_out
 from plugins.plugin_utils._run.steps.ufm import change_ufm
 

@@ -12,7 +12,7 @@ from plugins.module_utils._core.errors import FabricError
 from plugins.plugin_utils._model.advice import model_warnings
 from plugins.plugin_utils._model.slices import host_slice
 from plugins.plugin_utils._report.plan_summary import plan_summary
-from plugins.plugin_utils._run.cable_judging import expected_rates
+from plugins.plugin_utils._run.judging.cables import expected_rates
 
 FIRST = {"partition_flags": {"indx0": 1}}
 RED = {"name": "red", "pkey": 0x8010, "tenant": "node2"}

@@ -7,7 +7,7 @@ import pytest
 
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._fabric.topology import analysis, ibnetdiscover, sources
-from plugins.plugin_utils._run.cable_judging import CableJudge
+from plugins.plugin_utils._run.judging.cables import CableJudge
 from plugins.plugin_utils._run.state import SubnetReadings
 
 FABRIC = """

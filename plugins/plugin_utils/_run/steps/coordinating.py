@@ -23,8 +23,8 @@ from ..._ufm.reading import UfmReading, read_ufm
 from .. import gate, stopping
 from ..call import Call, Result
 from ..conflicts import address_conflicts
+from ..judging.step_findings import ufm_failure
 from ..state import Allotment, Partitioning, RunState
-from ..step_findings import ufm_failure
 
 WHILE_UNSEEN = Obstacle(
     "attention", "for a run without --limit in which every plane changes, so that no tenant is left"

@@ -14,8 +14,8 @@ from ..._discovery.model import discover_model
 from ..._files import output
 from ..._report import terminal
 from ..call import Call, Result
+from ..judging.step_findings import failures_of
 from ..state import RunState
-from ..step_findings import failures_of
 
 FORMAT = 1
 

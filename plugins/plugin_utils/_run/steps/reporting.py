@@ -22,9 +22,10 @@ from ..._report.content import (
     port_counts,
 )
 from ..._verify.verdict import is_error
-from .. import gate, slurm_export, step_findings
+from .. import gate
 from ..call import Call, Result
-from ..judging import judge
+from ..judging import slurm_export, step_findings
+from ..judging.judgement import judge
 from ..state import LOOK_ONLY, Blame, HostState, RunState
 
 MOST_FINDINGS_IN_STATS = 50

@@ -16,9 +16,9 @@ from ..._model.slices import Slice, host_slice, teardown_slice
 from ..._model.variables import Unresolved
 from ..._report.plan_summary import plan_summary
 from ..._report.zones import write_names
-from .. import slurm_export
-from ..cable_judging import RECABLING
 from ..call import Call, Result
+from ..judging import slurm_export
+from ..judging.cables import RECABLING
 from ..state import HostState, Playbook, Run
 
 WITHOUT_A_MODEL = ("verify", "discover", "teardown")

@@ -10,7 +10,7 @@ from ....module_utils._fabric.catalogue import hosts_of
 from ..._verify.verdict import is_error
 from .. import gate
 from ..call import Call, Result, failure_text
-from ..judging import judge
+from ..judging.judgement import judge
 from ..recording import note_unreachable
 from ..state import RunState
 from . import testing

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ...module_utils._core.names import name_a_few
-from ...module_utils._core.shapes import DifferingLine, Finding, SubjectDrift
-from ...module_utils._fabric.catalogue import finding
-from ...module_utils._fabric.checks.host_checks import adapter_findings
-from . import gate
-from .state import LOOK_ONLY, Failure, HostState, RunState
+from ....module_utils._core.names import name_a_few
+from ....module_utils._core.shapes import DifferingLine, Finding, SubjectDrift
+from ....module_utils._fabric.catalogue import finding
+from ....module_utils._fabric.checks.host_checks import adapter_findings
+from .. import gate
+from ..state import LOOK_ONLY, Failure, HostState, RunState
 
 NO_TASK = "Ansible gave it no task. It has failed or was unreachable in an earlier play or task."
 MAY_BE_CURED = "A step that is pending on this host may cure that."

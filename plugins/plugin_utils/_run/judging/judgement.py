@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import cast
 
-from ...module_utils._core.shapes import Cabling, Finding, Survey
-from ...module_utils._fabric.catalogue import hosts_of, kind_of
-from ...module_utils._fabric.checks.counters import counter_findings
-from ...module_utils._fabric.ports import label
-from ...module_utils._fabric.topology.rises import DURING_THE_TEST
-from .._verify import (
+from ....module_utils._core.shapes import Cabling, Finding, Survey
+from ....module_utils._fabric.catalogue import hosts_of, kind_of
+from ....module_utils._fabric.checks.counters import counter_findings
+from ....module_utils._fabric.ports import label
+from ....module_utils._fabric.topology.rises import DURING_THE_TEST
+from ..._verify import (
     accounting,
     cable_ends,
     isolation_checks,
@@ -20,13 +20,14 @@ from .._verify import (
     traffic_checks,
     verdict,
 )
-from .._verify.evidence import TestResult, UsedPorts, outcome_of, plane_test
-from .._verify.gpu_checks import gpu_findings
-from .._verify.link_quality_checks import quality_findings
-from . import gate, step_findings
+from ..._verify.evidence import TestResult, UsedPorts, outcome_of, plane_test
+from ..._verify.gpu_checks import gpu_findings
+from ..._verify.link_quality_checks import quality_findings
+from .. import gate
+from ..state import HostResults, RunState, TestPlan
+from . import step_findings
 from .auditing import access_findings
-from .cable_judging import CableJudge, cabling_of
-from .state import HostResults, RunState, TestPlan
+from .cables import CableJudge, cabling_of
 
 
 @dataclass

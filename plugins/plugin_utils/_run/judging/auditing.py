@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...module_utils._core.errors import FabricError
-from ...module_utils._core.shapes import Finding, Survey
-from ...module_utils._fabric.catalogue import finding
-from ...module_utils._fabric.partitions import new_partition
-from .._model.planes import Plane
-from .._partitions.ledger import JoinedLedger, joined_ledger
-from .._ufm.reading import read_ufm
-from .._verify.key_checks import key_findings, member_findings
-from .state import RunState
+from ....module_utils._core.errors import FabricError
+from ....module_utils._core.shapes import Finding, Survey
+from ....module_utils._fabric.catalogue import finding
+from ....module_utils._fabric.partitions import new_partition
+from ..._model.planes import Plane
+from ..._partitions.ledger import JoinedLedger, joined_ledger
+from ..._ufm.reading import read_ufm
+from ..._verify.key_checks import key_findings, member_findings
+from ..state import RunState
 
 AUDITED = ("site", "drift", "verify")
 

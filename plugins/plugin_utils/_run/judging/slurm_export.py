@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from ...module_utils._core.shapes import Cabling, Survey
-from ...module_utils._fabric.ports import managed_ports
-from ...module_utils._fabric.topology import slurm
-from ...module_utils._fabric.topology.graph import Graph
-from .._files import output
-from .._model.consumers import job_networks
-from .._model.plan import Plan
+from ....module_utils._core.shapes import Cabling, Survey
+from ....module_utils._fabric.ports import managed_ports
+from ....module_utils._fabric.topology import slurm
+from ....module_utils._fabric.topology.graph import Graph
+from ..._files import output
+from ..._model.consumers import job_networks
+from ..._model.plan import Plan
 
 CONF, YAML = "topology.conf", "topology.yaml"
 

@@ -6,19 +6,19 @@ import json
 import os
 from dataclasses import dataclass, field
 
-from ...module_utils._core.errors import FabricError
-from ...module_utils._core.shapes import Cabling, Finding, SubnetCounters, Topology
-from ...module_utils._fabric.catalogue import finding
-from ...module_utils._fabric.topology import analysis, rises, sources
-from ...module_utils._fabric.topology.cable_plan import CablePlan
-from ...module_utils._fabric.topology.graph import Graph
-from ...module_utils._fabric.topology.rates import ExpectedRates
-from .._files import output
-from .._model.baselines import Baselines, topology_file
-from .._model.plan import Plan
-from .._model.planes import Plane
-from .._verify.evidence import TestResult, outcome_of, plane_test
-from .state import SubnetReadings
+from ....module_utils._core.errors import FabricError
+from ....module_utils._core.shapes import Cabling, Finding, SubnetCounters, Topology
+from ....module_utils._fabric.catalogue import finding
+from ....module_utils._fabric.topology import analysis, rises, sources
+from ....module_utils._fabric.topology.cable_plan import CablePlan
+from ....module_utils._fabric.topology.graph import Graph
+from ....module_utils._fabric.topology.rates import ExpectedRates
+from ..._files import output
+from ..._model.baselines import Baselines, topology_file
+from ..._model.plan import Plan
+from ..._model.planes import Plane
+from ..._verify.evidence import TestResult, outcome_of, plane_test
+from ..state import SubnetReadings
 
 RECABLING = "recabling.txt"
 NO_SUBNET = "this run has no InfiniBand port in use"
