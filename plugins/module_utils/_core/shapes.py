@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 from .codes import Code
+from .types import ModuleName
 
 Needs = Literal["reboot", "disruption", "adopt", "flash", "attention"]
 Severity = Literal["error", "warning", "info"]
@@ -364,7 +365,7 @@ class Survey(_SurveyForDiscover):
 
     facts: Facts
     health: Health
-    drift: dict[str, SubjectDrift]  # By module.
+    drift: dict[ModuleName, SubjectDrift]
     ledgers: dict[str, SurveyedLedger]  # By plane. One that cannot be read is left out; opensm's error says why.
 
 

@@ -11,7 +11,7 @@ from .._core.host import Host
 from .._core.identifiers import DEFAULT_PLANE
 from .._core.secrets import without_logins
 from .._core.shapes import Configuration, Facts, Health, Links, SubjectDrift, SurveyedLedger
-from .._core.types import Json
+from .._core.types import Json, ModuleName
 from .._fabric.ports import managed_ports
 from .._host.facts.gather import gather
 from .._probes.health import read_health
@@ -31,14 +31,14 @@ class Audit(TypedDict, total=False):
     """A Survey, in which the health too is there only on request."""
 
     facts: Facts
-    drift: dict[str, SubjectDrift]
-    drifted: list[str]
+    drift: dict[ModuleName, SubjectDrift]
+    drifted: list[ModuleName]
     ledgers: dict[str, SurveyedLedger]
     health: Health
     configuration: Configuration
 
 
-def audit_subject(host: Host, name: str, given: Json) -> SubjectDrift:
+def audit_subject(host: Host, name: ModuleName, given: Json) -> SubjectDrift:
     options, compare = table.prepare(name, given)
     try:
         changes = look(host, compare, options)

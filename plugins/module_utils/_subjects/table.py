@@ -1,9 +1,14 @@
-"""Every changing module, in the order in which a host needs them."""
+"""Every changing module, in the order in which a host needs them.
+
+A subject is a folder here. Its options.py has `OPTIONS`, `Options` and, if it has a variable, `read_options`. Its
+compare.py has `compare`. Both are imported only when they are needed, since a host compiles all that it imports.
+"""
 
 from __future__ import annotations
 
+from importlib import import_module
 from types import ModuleType
-from typing import Any, Callable, Literal, NamedTuple
+from typing import TYPE_CHECKING, Callable, Literal, NamedTuple
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -12,204 +17,101 @@ from .._core.errors import FabricError, refuse
 from .._core.options import Spec
 from .._core.types import Json, ModuleName
 from .._core.values import Problems, suggestion
-from . import loaders
+
+# Ansible sends a host only the files that an import statement names. These never run.
+if TYPE_CHECKING:
+    # pylint: disable=unused-import
+    # ruff: disable[F401]
+    from .boot_image import compare as boot_image
+    from .hca_config import compare as hca_config
+    from .hca_firmware import compare as hca_firmware
+    from .health_check import compare as health_check
+    from .hosts_file import compare as hosts_file
+    from .ipoib import compare as ipoib
+    from .job_config import compare as job_config
+    from .kernel_modules import compare as kernel_modules
+    from .lnet import compare as lnet
+    from .memlock import compare as memlock
+    from .opa_fm import compare as opa_fm
+    from .opensm import compare as opensm
+    from .protocols import compare as protocols
+    from .rdma_stack import compare as rdma_stack
+    from .roce import compare as roce
+    from .soft_rdma import compare as soft_rdma
+    from .sriov import compare as sriov
+    from .udev_rules import compare as udev_rules
+    # ruff: enable[F401]
 
 # It takes the options, where to note problems, and the prefix of the options' names in messages.
-Reader = Callable[[Json, Problems, str], Json]
+Reader = Callable[[Json, Problems, str], object]
 
 
 class Subject(NamedTuple):
     module: ModuleName
     variable: str | None  # None where the options come from the fabric's networks and subnet managers.
     stage: Literal["host", "subnet_manager", "ipoib", "consumers"]
-    import_options: Callable[[], ModuleType]
-    import_compare: Callable[[], Compare[Any]]
+    shorthand: str | None = None  # The option that a bare list or word stands for.
+    always: bool = False  # It is managed also while its variable is unset.
     brings_devices: bool = False  # It can make devices appear, or rename them.
     needs_devices: bool = True  # New devices can give it something to do.
     follows_the_fabric: bool = False  # So can new partitions or interfaces.
     before_reboot: bool = False  # It may ask for the stage's one reboot.
     has_its_own_task: bool = False  # It needs an action of its own, or has secrets.
-    shorthand: str | None = None  # The option that a bare list or word stands for.
-    always: bool = False  # It is managed also while its variable is unset.
+
+    def import_options(self) -> ModuleType:
+        return import_module(f".{self.module}.options", __package__)
+
+    def import_compare(self) -> Compare[Json]:
+        compare: Compare[Json] = import_module(f".{self.module}.compare", __package__).compare
+        return compare
 
 
 _TABLE = (
+    Subject("rdma_stack", "fabric_stack_options", "host", always=True, brings_devices=True, has_its_own_task=True),
+    Subject("hca_firmware", "fabric_firmware", "host", shorthand="pins", before_reboot=True),
+    Subject("hca_config", "fabric_hca", "host", shorthand="adapters", brings_devices=True, before_reboot=True),
     Subject(
-        module="rdma_stack",
-        variable="fabric_stack_options",
-        stage="host",
-        brings_devices=True,
-        always=True,
-        has_its_own_task=True,
-        import_options=loaders.rdma_stack_options,
-        import_compare=loaders.rdma_stack_compare,
-    ),
-    Subject(
-        module="hca_firmware",
-        variable="fabric_firmware",
-        stage="host",
-        before_reboot=True,
-        shorthand="pins",
-        import_options=loaders.hca_firmware_options,
-        import_compare=loaders.hca_firmware_compare,
-    ),
-    Subject(
-        module="hca_config",
-        variable="fabric_hca",
-        stage="host",
-        brings_devices=True,
-        shorthand="adapters",
-        before_reboot=True,
-        import_options=loaders.hca_config_options,
-        import_compare=loaders.hca_config_compare,
-    ),
-    Subject(
-        module="kernel_modules",
-        variable="fabric_kernel_modules",
-        stage="host",
-        brings_devices=True,
+        "kernel_modules",
+        "fabric_kernel_modules",
+        "host",
         shorthand="modules",
         always=True,
+        brings_devices=True,
         before_reboot=True,
-        import_options=loaders.kernel_modules_options,
-        import_compare=loaders.kernel_modules_compare,
     ),
-    Subject(
-        module="udev_rules",
-        variable="fabric_udev",
-        stage="host",
-        brings_devices=True,
-        always=True,
-        import_options=loaders.udev_rules_options,
-        import_compare=loaders.udev_rules_compare,
-    ),
-    Subject(
-        module="memlock",
-        variable="fabric_memlock",
-        stage="host",
-        needs_devices=False,
-        shorthand="limit",
-        always=True,
-        import_options=loaders.memlock_options,
-        import_compare=loaders.memlock_compare,
-    ),
-    Subject(
-        module="sriov",
-        variable="fabric_sriov",
-        stage="host",
-        shorthand="adapters",
-        import_options=loaders.sriov_options,
-        import_compare=loaders.sriov_compare,
-    ),
-    Subject(
-        module="soft_rdma",
-        variable="fabric_soft_rdma",
-        stage="host",
-        brings_devices=True,
-        shorthand="links",
-        import_options=loaders.soft_rdma_options,
-        import_compare=loaders.soft_rdma_compare,
-    ),
-    Subject(
-        module="roce",
-        variable="fabric_roce",
-        stage="host",
-        shorthand="ports",
-        import_options=loaders.roce_options,
-        import_compare=loaders.roce_compare,
-    ),
-    Subject(
-        module="protocols",
-        variable="fabric_protocols",
-        stage="host",
-        shorthand="initiator",
-        import_options=loaders.protocols_options,
-        import_compare=loaders.protocols_compare,
-    ),
+    Subject("udev_rules", "fabric_udev", "host", always=True, brings_devices=True),
+    Subject("memlock", "fabric_memlock", "host", shorthand="limit", always=True, needs_devices=False),
+    Subject("sriov", "fabric_sriov", "host", shorthand="adapters"),
+    Subject("soft_rdma", "fabric_soft_rdma", "host", shorthand="links", brings_devices=True),
+    Subject("roce", "fabric_roce", "host", shorthand="ports"),
+    Subject("protocols", "fabric_protocols", "host", shorthand="initiator"),
     # Before the partitions and addresses change, or it would drain every host for no longer having the old ones.
-    Subject(
-        module="health_check",
-        variable="fabric_health_check",
-        stage="host",
-        needs_devices=False,
-        shorthand="run_from",
-        import_options=loaders.health_check_options,
-        import_compare=loaders.health_check_compare,
-    ),
-    Subject(
-        module="opensm",
-        variable=None,
-        stage="subnet_manager",
-        has_its_own_task=True,
-        import_options=loaders.opensm_options,
-        import_compare=loaders.opensm_compare,
-    ),
-    Subject(
-        module="opa_fm",
-        variable="fabric_opa_fm",
-        stage="subnet_manager",
-        has_its_own_task=True,
-        import_options=loaders.opa_fm_options,
-        import_compare=loaders.opa_fm_compare,
-    ),
-    Subject(
-        module="ipoib",
-        variable=None,
-        stage="ipoib",
-        has_its_own_task=True,
-        import_options=loaders.ipoib_options,
-        import_compare=loaders.ipoib_compare,
-    ),
-    Subject(
-        module="boot_image",
-        variable="fabric_boot",
-        stage="consumers",
-        shorthand="network",
-        import_options=loaders.boot_image_options,
-        import_compare=loaders.boot_image_compare,
-    ),
-    Subject(
-        module="job_config",
-        variable="fabric_jobs",
-        stage="consumers",
-        follows_the_fabric=True,
-        shorthand="network",
-        import_options=loaders.job_config_options,
-        import_compare=loaders.job_config_compare,
-    ),
-    Subject(
-        module="lnet",
-        variable="fabric_lustre",
-        stage="consumers",
-        follows_the_fabric=True,
-        shorthand="nets",
-        import_options=loaders.lnet_options,
-        import_compare=loaders.lnet_compare,
-    ),
-    Subject(
-        module="hosts_file",
-        variable=None,
-        stage="consumers",
-        needs_devices=False,
-        import_options=loaders.hosts_file_options,
-        import_compare=loaders.hosts_file_compare,
-    ),
+    Subject("health_check", "fabric_health_check", "host", shorthand="run_from", needs_devices=False),
+    Subject("opensm", None, "subnet_manager", has_its_own_task=True),
+    Subject("opa_fm", "fabric_opa_fm", "subnet_manager", has_its_own_task=True),
+    Subject("ipoib", None, "ipoib", has_its_own_task=True),
+    Subject("boot_image", "fabric_boot", "consumers", shorthand="network"),
+    Subject("job_config", "fabric_jobs", "consumers", shorthand="network", follows_the_fabric=True),
+    Subject("lnet", "fabric_lustre", "consumers", shorthand="nets", follows_the_fabric=True),
+    Subject("hosts_file", None, "consumers", needs_devices=False),
 )
-SUBJECTS: dict[str, Subject] = {subject.module: subject for subject in _TABLE}
+SUBJECTS: dict[ModuleName, Subject] = {subject.module: subject for subject in _TABLE}
 
 
 def subject_named(name: str) -> Subject:
-    if name not in SUBJECTS:
-        raise FabricError(f"'{name}' is not a module that changes a host. {suggestion(name, SUBJECTS)}")
-    return SUBJECTS[name]
+    """For a name that comes from outside the code, such as a task's."""
+    for subject in _TABLE:
+        if subject.module == name:
+            return subject
+    raise FabricError(f"'{name}' is not a module that changes a host. {suggestion(name, SUBJECTS)}")
 
 
-def options_of(name: str) -> Spec:
+def options_of(name: ModuleName) -> Spec:
     options: Spec = subject_named(name).import_options().OPTIONS
     return options
 
 
-def reader_of(name: str) -> Reader:
+def reader_of(name: ModuleName) -> Reader:
     subject = subject_named(name)
     if subject.variable is None:
         raise FabricError(f"{name} has no variable of its own to read.")
@@ -217,7 +119,7 @@ def reader_of(name: str) -> Reader:
     return reader
 
 
-def prepare(name: str, given: Json) -> tuple[Json, Compare[Json]]:
+def prepare(name: ModuleName, given: Json) -> tuple[Json, Compare[Json]]:
     """Give a module's options as AnsibleModule would, and its comparison."""
     validated = ArgumentSpecValidator(options_of(name)).validate(given)
     refuse([f"{name}: {message}" for message in validated.error_messages])

@@ -10,6 +10,7 @@ from ansible.module_utils.common.text.converters import to_bytes
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._core.types import Json
+from ...module_utils._subjects.table import subject_named
 from .._run.call import Result, fit_to_show
 from .._run.recording import begin_attempt, finish_attempts
 from .._run.state import Stage
@@ -46,7 +47,8 @@ class RecordedAction(DiscreetAction):
         if "_fabric_stage" not in task_vars:
             return fit_to_show(self.change(tmp, task_vars))
         stage, host = cast(Stage, plain(task_vars["_fabric_stage"])), str(plain(task_vars["inventory_hostname"]))
-        state, module = find_run(task_vars, self._templar), str(plain(self._task.action)).rpartition(".")[2]
+        state = find_run(task_vars, self._templar)
+        module = subject_named(str(plain(self._task.action)).rpartition(".")[2]).module
         begin_attempt(state, stage, host, module)
         try:
             result = self.change(tmp, task_vars)

@@ -20,7 +20,7 @@ from .host_settings import HostSettings, SettingsReader
 from .inventory import HostVariables, Inventory
 from .network import Network
 from .networks import NetworkReader
-from .plan import Consent, HostPlan, Plan
+from .plan import Consent, HostPlan, Manager, Plan
 from .planes import Plane, check_datagram_sizes, place_networks, read_planes
 from .port_slips import check_port_names
 from .reading import path_text
@@ -96,6 +96,11 @@ def read_consent(shared: FabricVariables, problems: Problems) -> Consent:
     )
 
 
+def read_manager(raw: object, problems: Problems) -> Manager:
+    name = problems.read("fabric_manager", raw, choice("opensm", "opa_fm"))
+    return "opa_fm" if name == "opa_fm" else "opensm"
+
+
 def read_output_dir(raw: object, problems: Problems) -> str:
     return os.path.abspath(os.path.expanduser(problems.read("fabric_output_dir", raw, path_text) or "fabric-output"))
 
@@ -156,7 +161,7 @@ def build_plan(inventory: Inventory, model_required: bool = True, verify: Mappin
     limit_tenants(networks, {host for plane in planes for host in plane.subnet_managers}, inventory, problems)
     if networks and not any(network.is_ipoib for network in networks) and not planes[0].subnet_managers:
         planes = []  # Ethernet has no subnet manager.
-    manager = problems.read("fabric_manager", shared.manager, choice("opensm", "opa_fm")) or "opensm"
+    manager = read_manager(shared.manager, problems)
     if manager == "opensm":
         check_datagram_sizes(networks, planes, problems)
     host_plans, settings = plan_hosts(variables, networks, planes, management, problems)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
+from ...module_utils._core.types import ModuleName
 from ...module_utils._core.values import Problems, choice
 from ...module_utils._subjects.ipoib.options import PROVIDERS
 from ...module_utils._subjects.table import SUBJECTS, options_of
@@ -29,7 +30,7 @@ OTHER_PROVIDER_NAMES = {
 class HostSettings:
     ports: NamedPorts
     provider: str | None
-    modules: dict[str, Options]
+    modules: dict[ModuleName, Options]
     thresholds: dict[str, Limits]  # By the name of a plane or network.
 
     def ports_in(self, network: Network) -> dict[int, PortName]:
@@ -51,7 +52,7 @@ def read_settings(variables: HostVariables, places: list[str], problems: Problem
     raw_provider = variables.get("fabric_ipoib_provider") or "auto"
     provider = problems.read(on_hosts("fabric_ipoib_provider"), raw_provider, provider_name)
     stack_name = read_stack_name(variables.get("fabric_stack"), problems, on_hosts("fabric_stack"))
-    modules: dict[str, dict[str, object]] = {}
+    modules: dict[ModuleName, Options] = {}
     for subject in SUBJECTS.values():
         if not subject.variable:
             continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
+from typing import Literal
 
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.secrets import without_secrets
@@ -17,6 +18,7 @@ from .upgrading import UpgradeSettings
 from .verification import Verification
 
 FORMAT = 1
+Manager = Literal["opensm", "opa_fm"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Plan:
     planes: list[Plane]
     modelled: bool
     managers_modelled: bool
-    manager: str
+    manager: Manager
     consent: Consent
     partial_inventory: bool
     verify: Verification

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict, cast
 
+from ...module_utils._core.types import ModuleName
 from ...module_utils._fabric.addressing import version
 from ...module_utils._subjects.kernel_modules.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
 from ...module_utils._subjects.table import SUBJECTS, options_of
@@ -44,7 +45,7 @@ class InstanceOptions(TypedDict, total=False):
 class Slice:
     """It holds no consent: `orders` adds that, and all that a run works out."""
 
-    modules: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    modules: Mapping[ModuleName, Mapping[str, object]] = field(default_factory=dict)
     instances: Sequence[InstanceOptions] | None = None  # opensm's, apart, since the run adds the partitions.
     keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # opensm's, apart, since they are secret.
     planes: frozenset[str] = frozenset()  # Those on which the host has a network.
@@ -52,7 +53,7 @@ class Slice:
     has_soft_links: bool = False
 
 
-def without_consent(module: str) -> Options:
+def without_consent(module: ModuleName) -> Options:
     return {key: False for key in ("allow_disruption", "adopt") if key in options_of(module)}
 
 
@@ -177,7 +178,7 @@ def host_slice(plan: Plan, host: str) -> Slice:
 
 def teardown_slice(plan: Plan) -> Slice:
     """Packages and firmware settings stay: others may rely on them by now. Nothing is adopted only to be removed."""
-    modules: dict[str, Options] = {}
+    modules: dict[ModuleName, Options] = {}
     for module, subject in SUBJECTS.items():
         is_managed = subject.stage != "subnet_manager" or (module == plan.manager and not plan.partial_inventory)
         if is_managed and module != "rdma_stack":

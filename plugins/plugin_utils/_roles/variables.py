@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ...module_utils._core.values import Problems
-from ...module_utils._subjects.table import SUBJECTS
+from ...module_utils._subjects.table import subject_named
 from .._model.reading import is_switched_off, is_switched_on, structured
 from .._model.subject_options import Options, is_bare, read_options
 
 
 def role_options(module: str, raw: object, variable: str) -> Options | None:
     """What a role's variable asks of a module. None leaves that module's subject alone."""
-    subject, value, problems = SUBJECTS[module], structured(raw), Problems()
+    subject, value, problems = subject_named(module), structured(raw), Problems()
     if value in (None, "") or is_switched_off(value):
         return None
     if is_switched_on(value):

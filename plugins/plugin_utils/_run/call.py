@@ -17,6 +17,7 @@ from ...module_utils._core.shapes import (
     TestOutcome,
 )
 from ...module_utils._core.text import printable
+from ...module_utils._core.types import ModuleName
 from .._model.inventory import Inventory
 from .naming import SetUpInterface
 from .state import Playbook, RunState, Stage
@@ -48,13 +49,13 @@ class Result(TypedDict, total=False):
     daemon_actions: list[str]
     unready_networks: list[str]
     interfaces: list[SetUpInterface]
-    modules: dict[str, Result]
+    modules: dict[ModuleName, Result]
     reboots: bool
     failed_module: str
 
     facts: Facts
     health: Health
-    drift: dict[str, SubjectDrift]
+    drift: dict[ModuleName, SubjectDrift]
     ledgers: dict[str, SurveyedLedger]
     configuration: Configuration
 

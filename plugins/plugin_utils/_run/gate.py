@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import ManagerInstance, SubjectDrift
+from ...module_utils._core.types import ModuleName
 from ...module_utils._subjects.table import SUBJECTS
 from .misnamed_ports import Misnamed, misnamed
 from .state import Conflict, HostState, ManagerPort, RunState, Sighting, Stage, Upgrade
@@ -29,7 +30,7 @@ STAGES_BEFORE: dict[Stage, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Permit:
-    modules: tuple[str, ...] = ()
+    modules: tuple[ModuleName, ...] = ()
     why_not: str | None = None  # Why it may run no module.
     spared: str | None = None  # Why they run without the user's consent to interrupt the host.
 
@@ -92,14 +93,14 @@ def seen(host: HostState) -> Sighting:
 
 
 class Refusal(NamedTuple):
-    module: str
+    module: ModuleName
     message: str
     stops_all_hosts: bool = False
 
 
 @dataclass
 class Outlook:
-    due: list[str] = field(default_factory=list)
+    due: list[ModuleName] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)  # No step of this run or a later one can cure these.
     postponed: list[Refusal] = field(default_factory=list)  # A step that waits for the user may cure these.
     deferred: list[Refusal] = field(default_factory=list)  # Check mode cannot know whether these would be cured.
@@ -140,7 +141,7 @@ def outlook(state: RunState, host: HostState) -> Outlook:
     return result
 
 
-def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[str, ...]:
+def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[ModuleName, ...]:
     if stage == "upgrade":
         return ("hca_firmware", "rdma_stack") if is_to_be_flashed(state, host) else ("rdma_stack",)
     if stage == "subnet_manager" and state.partitioning and host.name in state.partitioning.outdated:

@@ -10,14 +10,15 @@ from typing import NamedTuple, cast
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.shapes import Facts, Port, PortChoice
+from ...module_utils._core.types import ModuleName
 from ...module_utils._fabric import ports
 from .._model.network import PortName
 from .state import HostState, RunState
 
-NAMING_MODULES = ("ipoib", "opensm")
+NAMING_MODULES: tuple[ModuleName, ...] = ("ipoib", "opensm")
 # What a driver, rdma-core or the model's own steps may yet make: a GUID, a PCI address, a kind, a usual name.
 MAY_STILL_COME = re.compile(r"[0-9]|.*=|ib|mlx|hfi|opa|qib|mthca")
-Refused = Callable[[HostState], Iterable[str]]  # The modules whose error no step of the run will cure.
+Refused = Callable[[HostState], Iterable[ModuleName]]  # The modules whose error no step of the run will cure.
 
 
 class Misnamed(NamedTuple):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict, cast
 
+from ...module_utils._core.types import ModuleName
 from .._model.host_networks import NetworkOptions
 from .._model.slices import InstanceOptions, Slice
 from .._model.subject_options import Options
@@ -19,7 +20,7 @@ PORT_WAIT_S = 120  # A link can take a minute to train.
 
 
 class Orders(TypedDict):
-    modules: dict[str, Options]
+    modules: dict[ModuleName, Options]
     allow_reboot: bool
 
 
@@ -27,7 +28,7 @@ def is_to_stop_managing(state: RunState, host_slice: Slice) -> bool:
     return state.run.playbook == "teardown" or host_slice.instances == []
 
 
-def may_disrupt(state: RunState, stage: Occasion, host: str, module: str, is_spared: bool) -> bool:
+def may_disrupt(state: RunState, stage: Occasion, host: str, module: ModuleName, is_spared: bool) -> bool:
     if is_spared:
         return False
     if stage == "realign":  # What a standby gives up was never in force, so it takes nothing from any port.
@@ -42,7 +43,9 @@ def may_disrupt(state: RunState, stage: Occasion, host: str, module: str, is_spa
     return state.run.consent.allow_disruption
 
 
-def give_consent(state: RunState, stage: Occasion, host: str, module: str, options: Options, is_spared: bool) -> None:
+def give_consent(
+    state: RunState, stage: Occasion, host: str, module: ModuleName, options: Options, is_spared: bool
+) -> None:
     """A slice has `False` for each consent that the module takes."""
     consent = state.run.consent
     if "allow_disruption" in options:
@@ -79,7 +82,7 @@ def networks_of(planned: list[NetworkOptions], allotment: Allotment) -> list[Net
     return networks
 
 
-def options_for(state: RunState, stage: Occasion, host: str, module: str) -> Options:
+def options_for(state: RunState, stage: Occasion, host: str, module: ModuleName) -> Options:
     host_slice, allotment = state.slices[host], state.allotments.get(host, Allotment())
     options = dict(host_slice.modules[module])
     if module == "opensm" and host_slice.instances is not None:

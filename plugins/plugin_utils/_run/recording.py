@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...module_utils._core.types import ModuleName
 from . import gate
 from .call import Call, Result, failure_text
 from .naming import addresses_after_ipoib
@@ -31,7 +32,7 @@ def note_unread(state: RunState, name: str, message: str) -> None:
     lose_sight_of(state, name)
 
 
-def begin_attempt(state: RunState, stage: Stage, name: str, module: str) -> None:
+def begin_attempt(state: RunState, stage: Stage, name: str, module: ModuleName) -> None:
     """The attempt is on record before it begins, so that one that never returns counts as failed."""
     before = state.hosts[name]
     state.hosts[name] = replace(
@@ -42,7 +43,7 @@ def begin_attempt(state: RunState, stage: Stage, name: str, module: str) -> None
     )
 
 
-def finish_attempts(state: RunState, stage: Stage, name: str, results: dict[str, Result]) -> None:
+def finish_attempts(state: RunState, stage: Stage, name: str, results: dict[ModuleName, Result]) -> None:
     """These take the place of the one that was begun."""
     attempts = [
         Attempt(

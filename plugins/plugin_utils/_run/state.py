@@ -22,6 +22,7 @@ from ...module_utils._core.shapes import (
     UfmRecord,
     Verdict,
 )
+from ...module_utils._core.types import ModuleName
 from ...module_utils._fabric.checks.endpoint import Endpoint
 from .._model.plan import Consent, Plan
 from .._model.slices import InstanceOptions, Slice
@@ -75,7 +76,7 @@ class ManagerPort:
 class Sighting:
     """The part of a host's latest survey that the gate needs."""
 
-    drift: dict[str, SubjectDrift] = field(default_factory=dict)
+    drift: dict[ModuleName, SubjectDrift] = field(default_factory=dict)
     manager_ports: tuple[ManagerPort, ...] = ()
     recorded_planes: frozenset[str] = frozenset()
     stands_in_for: dict[str, list[str]] = field(default_factory=dict)
@@ -99,7 +100,7 @@ class Attempt:
     """One execution of a changing module."""
 
     stage: Stage
-    module: str
+    module: ModuleName | Literal["ufm_ledger"]
     succeeded: bool = False
     changes: tuple[str, ...] = ()
     daemon_actions: tuple[str, ...] = ()

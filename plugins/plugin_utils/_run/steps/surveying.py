@@ -76,7 +76,7 @@ def take_in(state: RunState, name: str, survey: Survey) -> None:
 
 def drift_info_options(state: RunState, name: str) -> dict[str, object]:
     modules = orders(state, "survey", name)["modules"]
-    options: dict[str, object] = dict(modules)
+    options: dict[str, object] = dict(modules.items())
     if "opensm" in modules:  # Only an option of its own is kept out of the logs.
         options["opensm_keys"] = modules["opensm"].pop("keys", {})
     is_discovery = state.run.playbook == "discover"
