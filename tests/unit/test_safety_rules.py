@@ -8,7 +8,6 @@ from plugins.module_utils._core.changes import Changes
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.converge import Transaction, converge
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._fabric.checks.endpoint import Expectation
 from plugins.module_utils._fabric.checks.tracing import Tracer
 from plugins.module_utils._fabric.partitions import new_partition
 from plugins.module_utils._fabric.retention import retain
@@ -70,6 +69,7 @@ def test_a_wrong_mtu_is_a_finding(host, actual, wanted, codes):
     facts = read_links(host)
     facts["interfaces"][0]["addresses"] = ["10.20.0.1/16"]
     tracer = Tracer("node1", facts, set(), set())
-    network = Expectation("default", "ipoib", None, None, "datagram", wanted, False, ["10.20.0.0/16"], True)
+    network = {"name": "default", "type": "ipoib", "pkey": None, "membership": None, "mode": "datagram", "mtu": wanted}
+    network.update(dhcp=False, subnets=["10.20.0.0/16"], has_interface=True)
     tracer.trace(network, {"name": "default", "addresses": ["10.20.0.1/16"]}, [0])
     assert [finding["code"] for finding in tracer.findings] == codes

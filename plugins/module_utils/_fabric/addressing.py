@@ -5,7 +5,6 @@ from __future__ import annotations
 import ipaddress
 
 from .._core.shapes import Route
-from .._core.types import Json
 from .._core.values import Problems, integer, listed, suggestion
 
 ROUTE_METRIC = 100
@@ -71,21 +70,12 @@ def read_routes(raw: object, problems: Problems, where: str) -> list[Route]:
     return routes
 
 
-def check_next_hops(network: Json, subnets: list[str], problems: Problems, where: str) -> None:
-    hops = [(key, network[key]) for key in ("gateway", "gateway6")]
-    for key, hop in hops + [("routes", route["via"]) for route in network["routes"]]:
-        if not hop:
-            continue
-        target = ipaddress.ip_address(hop)
-        if key != "routes" and target.version != (6 if key == "gateway6" else 4):
-            problems.add(f"{where}.{key}", hop, "wrong IP version: gateway is for IPv4, gateway6 for IPv6")
-        elif network["dhcp"] and target.version == 4:
-            if key == "gateway":
-                problems.add(f"{where}.{key}", hop, "with dhcp the server names the gateway. Remove one of the two")
-        elif not (target.version == 6 and target.is_link_local and subnets) and not any(
-            target in ipaddress.ip_interface(entry).network for entry in subnets
-        ):
-            problems.add(f"{where}.{key}", hop, "it is outside this network's subnet, so no host could reach it")
+def is_on_link(hop: str, subnets: list[str]) -> bool:
+    """Whether a host in these subnets reaches the address without a router."""
+    target = ipaddress.ip_address(hop)
+    if target.version == 6 and target.is_link_local and subnets:
+        return True
+    return any(target in ipaddress.ip_interface(entry).network for entry in subnets)
 
 
 def overlap(first: str, second: str) -> bool:

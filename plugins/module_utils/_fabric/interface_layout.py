@@ -8,26 +8,16 @@ import zlib
 
 from .._core.errors import FabricError, NotYet, Unfit, refuse
 from .._core.identifiers import DEFAULT_PKEY, LONGEST_INTERFACE_NAME
-from .._core.shapes import IpoibDetails, KernelRoute, Links, Port, PortChoice, Route
-from .._core.types import Json
+from .._core.shapes import IpoibDetails, KernelRoute, Links, Port
 from .addressing import MTU_DEFAULTS, ROUTE_METRIC, overlap
 from .interface import GATEWAY_METRIC, Interface
+from .network import HostNetwork
 from .ports import label, network_ports
 
 LONGEST_PARENT_NAME = LONGEST_INTERFACE_NAME - len(".8002")
 LARGEST_DATAGRAM = {"infiniband": 4092, "omni_path": 10236}
 IPOIB_HEADER = 4
 FIRST_TABLE = 20000
-
-
-def port_choice(network: Json) -> PortChoice:
-    return {
-        "name": network["name"],
-        "port": network["port"],
-        "bond": network["bond"],
-        "rails": network["rails"],
-        "addresses": network["addresses"],
-    }
 
 
 def largest_datagram(port: Port) -> int:
@@ -37,12 +27,12 @@ def largest_datagram(port: Port) -> int:
     return max_mtu - IPOIB_HEADER if max_mtu else LARGEST_DATAGRAM["infiniband"]
 
 
-def may_become_a_child(network: Json) -> bool:
+def may_become_a_child(network: HostNetwork) -> bool:
     """Whether it must leave the port's own interface once another key takes index 0."""
     return bool(network["exact_pkey"]) and network["pkey"] == DEFAULT_PKEY
 
 
-def link_for(network: Json, port: Port, facts: Links) -> Interface:
+def link_for(network: HostNetwork, port: Port, facts: Links) -> Interface:
     parent = port["interface"]
     if not parent:
         raise NotYet(f"Port {label(port)} has no IPoIB interface. Load ib_ipoib.")
@@ -78,16 +68,15 @@ def link_for(network: Json, port: Port, facts: Links) -> Interface:
     )
 
 
-def with_ip_layer(link: Interface, network: Json, addresses: list[str], rail: int = 0) -> Interface:
-    routes: list[Route] = network["routes"]
+def with_ip_layer(link: Interface, network: HostNetwork, addresses: list[str], rail: int = 0) -> Interface:
     return link._replace(
         addresses=addresses,
         dhcp=network["dhcp"],
         dns=network["dns"],
         zone=network["zone"],
-        gateways=[network[key] for key in ("gateway", "gateway6") if network[key]],
+        gateways=[gateway for gateway in (network["gateway"], network["gateway6"]) if gateway],
         gateway_metric=GATEWAY_METRIC + rail,
-        routes=[{**route, "metric": route["metric"] + rail, "table": None} for route in routes],
+        routes=[{**route, "metric": route["metric"] + rail, "table": None} for route in network["routes"]],
     )
 
 
@@ -98,8 +87,8 @@ def with_source_routing(interface: Interface, table: int) -> Interface:
     return interface._replace(table=table, routes=[*interface.routes, *in_table])
 
 
-def bond_name(network: Json) -> str:
-    name: str = network["bond_name"] or f"ib-{network['name']}"
+def bond_name(network: HostNetwork) -> str:
+    name = network["bond_name"] or f"ib-{network['name']}"
     if len(name) > LONGEST_INTERFACE_NAME:
         raise FabricError(
             f"Network {network['name']}: its bond's name {name} is too long; the kernel allows "
@@ -112,8 +101,8 @@ def share_a_subnet(one: Interface, other: Interface) -> bool:
     return any(overlap(first, second) for first, second in itertools.product(one.addresses, other.addresses))
 
 
-def network_interfaces(network: Json, facts: Links, tables: set[int]) -> list[Interface]:
-    links = [link_for(network, port, facts) for port in network_ports(facts, port_choice(network))]
+def network_interfaces(network: HostNetwork, facts: Links, tables: set[int]) -> list[Interface]:
+    links = [link_for(network, port, facts) for port in network_ports(facts, network)]
     if network["bond"]:
         name = bond_name(network)
         members = sorted(link.name for link in links)
@@ -139,7 +128,7 @@ def free_table(name: str, taken: set[int]) -> int:
     return table
 
 
-def wanted_interfaces(networks: list[Json], facts: Links) -> dict[str, Interface]:
+def wanted_interfaces(networks: list[HostNetwork], facts: Links) -> dict[str, Interface]:
     wanted: dict[str, Interface] = {}
     tables: set[int] = set()
     problems, kind = [], FabricError

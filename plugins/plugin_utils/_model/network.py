@@ -12,8 +12,7 @@ from ...module_utils._core import identifiers
 from ...module_utils._core.shapes import Route
 from ...module_utils._core.values import boolean, choice, integer
 from ...module_utils._fabric import addressing, partitions
-from ...module_utils._fabric.checks.endpoint import Expectation
-from ...module_utils._fabric.network import read_mode, read_mtu, read_zone
+from ...module_utils._fabric.network import ExpectedNetwork, HostNetwork, read_mode, read_mtu, read_zone
 from ...module_utils._fabric.partitions import DEFAULT_RATE_GBPS
 from ...module_utils._fabric.ports import selector
 from .reading import Fields, structured, words
@@ -132,18 +131,34 @@ class Network:
     def port_names(self) -> list[PortName]:
         return [self.port] if self.port else [*self.bond, *self.rails]
 
-    def expectation_of(self, host: str) -> Expectation:
-        return Expectation(
-            name=self.name,
-            type=self.type,
-            pkey=self.pkey,
-            membership=self.members[host],
-            mode=self.mode,
-            mtu=self.mtu,
-            dhcp=self.dhcp,
-            subnets=self.subnets,
-            has_interface=self.has_interface,
-        )
+    def for_any_host(self) -> HostNetwork:
+        """The keys that are the same for all members, for the checks that the ipoib module has too."""
+        return {
+            "name": self.name,
+            "port": self.port,
+            "bond": self.bond,
+            "rails": [{"port": port} for port in self.rails],
+            "mode": self.mode or "datagram",
+            "mtu": self.mtu,
+            "dhcp": self.dhcp,
+            "gateway": self.gateway,
+            "gateway6": self.gateway6,
+            "routes": self.routes,
+        }
+
+    def expectation_of(self, host: str) -> ExpectedNetwork:
+        """What the network asks of a member, on whichever ports it has it."""
+        return {
+            "name": self.name,
+            "type": self.type,
+            "pkey": self.pkey,
+            "membership": self.members[host],
+            "mode": self.mode,
+            "mtu": self.mtu,
+            "dhcp": self.dhcp,
+            "subnets": self.subnets,
+            "has_interface": self.has_interface,
+        }
 
 
 DECLARED: dict[str, Key] = {entry.name: entry.metadata["key"] for entry in fields(Network) if entry.metadata}

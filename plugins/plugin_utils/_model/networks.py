@@ -8,7 +8,7 @@ from ...module_utils._core import identifiers
 from ...module_utils._core.values import Problems, listed
 from ...module_utils._fabric import addressing, partitions
 from ...module_utils._fabric.interface_layout import IPOIB_HEADER, LONGEST_PARENT_NAME
-from ...module_utils._fabric.network import bond_mode, check_shape
+from ...module_utils._fabric.network import bond_mode, check_next_hops, check_shape
 from .inventory import Inventory
 from .network import DECLARED, ETHERNET_KEYS, KEYS, MOST_PORTS, Network
 from .reading import Fields, structured
@@ -39,14 +39,14 @@ def check_ports(network: Network, given: Fields) -> None:
 def check_keys(network: Network, given: Fields) -> None:
     has_unread_subnet = not network.subnets and (given.raw("subnet") or given.raw("subnet6"))
     if not has_unread_subnet:
-        addressing.check_next_hops(vars(network), network.subnets, given.problems, given.where)
+        check_next_hops(network.for_any_host(), network.subnets, given.problems, given.where)
     check_ports(network, given)
     if not network.is_ipoib:
         for key in given.values:
             if key not in ETHERNET_KEYS:
                 given.reject(key, f"a {network.type} network runs on Ethernet that the site addresses. Remove it")
         return
-    check_shape(vars(network), given.problems, given.where, bool(network.subnet6))
+    check_shape(network.for_any_host(), given.problems, given.where, bool(network.subnet6))
     if not network.has_interface and all(given.raw(key) is None for key in ("pkey", "subnet", "subnet6", "rails")):
         given.problems.add(given.where, network.name, "it has no subnet, dhcp, pkey or rails, so it describes nothing")
     if network.mode == "datagram" and 4092 < (network.mtu or 0) <= 4096:
@@ -137,13 +137,15 @@ class NetworkReader:
         where, other = f"fabric_networks[{second.name}]", f"network {first.name}"
         if first.name == second.name:
             self.problems.add(f"{where}.name", second.name, "two networks have this name")
-        for key, theirs, own in (("subnet", first.subnet, second.subnet), ("subnet6", first.subnet6, second.subnet6)):
-            if theirs and own and addressing.overlap(theirs, own):
-                self.problems.add(f"{where}.{key}", own, f"it overlaps {theirs} of {other}. Give each its own")
+        subnets = (("subnet", first.subnet, second.subnet), ("subnet6", first.subnet6, second.subnet6))
+        for key, theirs, subnet in subnets:
+            if theirs and subnet and addressing.overlap(theirs, subnet):
+                self.problems.add(f"{where}.{key}", subnet, f"it overlaps {theirs} of {other}. Give each its own")
         gateways = (("gateway", first.gateway, second.gateway), ("gateway6", first.gateway6, second.gateway6))
-        for key, theirs, own in gateways:
-            if theirs and own and shared_host:
-                self.problems.add(f"{where}.{key}", own, f"{other} gives {shared_host} a default route too. Use routes")
+        for key, theirs, gateway in gateways:
+            if theirs and gateway and shared_host:
+                cause = f"{other} gives {shared_host} a default route too. Use routes"
+                self.problems.add(f"{where}.{key}", gateway, cause)
 
     def check_interfaces(self, first: Network, second: Network, shared_host: str | None) -> None:
         where, other = f"fabric_networks[{second.name}]", f"network {first.name}"

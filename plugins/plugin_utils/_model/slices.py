@@ -8,11 +8,11 @@ from typing import TypedDict, cast
 
 from ...module_utils._core.types import ModuleName
 from ...module_utils._fabric.addressing import version
+from ...module_utils._fabric.network import NetworkOptions
 from ...module_utils._subjects.kernel_modules.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
 from ...module_utils._subjects.table import SUBJECTS, options_of
 from . import consumers
 from .host_networks import (
-    NetworkOptions,
     expected_network,
     host_network,
     without_empty,

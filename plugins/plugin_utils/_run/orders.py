@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict, cast
 
 from ...module_utils._core.types import ModuleName
-from .._model.host_networks import NetworkOptions
+from ...module_utils._fabric.network import NetworkOptions
 from .._model.slices import InstanceOptions, Slice
 from .._model.subject_options import Options
 from . import gate, realigning

@@ -1,36 +1,13 @@
-"""A host's end of a network: what it should be, and what was found."""
+"""A host's end of a network, as it was found."""
 
 from __future__ import annotations
 
 import ipaddress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..._core.identifiers import DEFAULT_PKEY, FULL_MEMBER
 from ..._core.shapes import Port
 from ..ports import label
-
-
-class Expectation(NamedTuple):
-    """What a network asks of one of its members."""
-
-    name: str
-    type: str
-    pkey: int | None
-    membership: str | None  # None where no model says.
-    mode: str | None
-    mtu: int | None
-    dhcp: bool
-    subnets: list[str]
-    has_interface: bool
-
-    @property
-    def is_ipoib(self) -> bool:
-        return self.type == "ipoib"
-
-    @property
-    def partition_key(self) -> int:
-        return self.pkey or DEFAULT_PKEY
 
 
 @dataclass

@@ -14,9 +14,10 @@ from .. import ports
 from ..addressing import version
 from ..catalogue import finding
 from ..interface_layout import IPOIB_HEADER
+from ..network import ExpectedNetwork, is_ipoib, partition_key
 from ..partitions import MTU_CODES, actual_table
 from ..port_kinds import port_of_kind
-from .endpoint import Endpoint, Expectation, first_key
+from .endpoint import Endpoint, first_key
 
 
 class Problem(NamedTuple):
@@ -55,42 +56,44 @@ class Tracer:
     endpoints: list[Endpoint] = field(default_factory=list)
     carried: dict[str, tuple[Port, list[str]]] = field(default_factory=dict)  # With its networks, by label.
 
-    def use(self, port: Port, network: Expectation) -> None:
-        self.carried.setdefault(ports.label(port), (port, []))[1].append(network.name)
+    def use(self, port: Port, network: ExpectedNetwork) -> None:
+        self.carried.setdefault(ports.label(port), (port, []))[1].append(network["name"])
 
-    def note(self, code: Code, network: Expectation, port: str | None, evidence: str) -> None:
-        self.findings.append(finding(code, self.host, port, evidence, network=network.name))
+    def note(self, code: Code, network: ExpectedNetwork, port: str | None, evidence: str) -> None:
+        self.findings.append(finding(code, self.host, port, evidence, network=network["name"]))
 
-    def port_problem(self, network: Expectation, port: Port) -> Problem | None:
+    def port_problem(self, network: ExpectedNetwork, port: Port) -> Problem | None:
         if port["state"] == "down":
             return Problem("no_link", f"the port is Down ({port['physical_state']})")
         if port["state"] != "active":
             return Problem("port_not_active", f"the port has a link, but its state is {port['state']}")
-        if not network.pkey or not network.is_ipoib:
+        if not network["pkey"] or not is_ipoib(network):
             return None
-        is_full, key = actual_table(port["pkeys"]).get(network.pkey), pkey_text(network.pkey)
+        is_full, key = actual_table(port["pkeys"]).get(network["pkey"]), pkey_text(network["pkey"])
         if is_full is None:
             keys = ", ".join(port["pkeys"])
             return Problem("pkey_missing", f"the P_Key table of {port['guid']} has {keys}, but not {key}")
-        wanted, actual = network.membership, "full" if is_full else "limited"
-        is_manager_in_default = network.pkey == DEFAULT_PKEY and port["runs_subnet_manager"]
-        if wanted in (None, actual) or is_manager_in_default or network.name in self.waiting_partitions:
+        wanted, actual = network["membership"], "full" if is_full else "limited"
+        is_manager_in_default = network["pkey"] == DEFAULT_PKEY and port["runs_subnet_manager"]
+        if wanted in (None, actual) or is_manager_in_default or network["name"] in self.waiting_partitions:
             return None
         return Problem("pkey_membership_wrong", f"the port is a {actual} member of {key}, and should be a {wanted} one")
 
-    def link_on(self, network: Expectation, port: Port) -> LiveInterface | None:
+    def link_on(self, network: ExpectedNetwork, port: Port) -> LiveInterface | None:
         """Found by GUID and key, so that it does not matter who named it."""
         family = [entry for entry in self.facts["interfaces"] if entry.get("port_guid") == port["guid"]]
-        keyed = [entry for entry in family if entry["pkey"] == pkey_text(network.partition_key)]
-        if network.partition_key == DEFAULT_PKEY and not keyed:
+        keyed = [entry for entry in family if entry["pkey"] == pkey_text(partition_key(network))]
+        if partition_key(network) == DEFAULT_PKEY and not keyed:
             return next((entry for entry in family if entry["kind"] == "port"), None)
         # When another key leaves index 0, the port's own interface comes into the default partition beside its child.
-        return max(keyed, key=lambda entry: (entry["network"] == network.name, len(entry["addresses"])), default=None)
+        return max(
+            keyed, key=lambda entry: (entry["network"] == network["name"], len(entry["addresses"])), default=None
+        )
 
     def check_interface(
-        self, network: Expectation, link: LiveInterface, interface: LiveInterface, wanted: list[str]
+        self, network: ExpectedNetwork, link: LiveInterface, interface: LiveInterface, wanted: list[str]
     ) -> bool:
-        name, must_match = interface["name"], network.name not in self.waiting_interfaces
+        name, must_match = interface["name"], network["name"] not in self.waiting_interfaces
         missing = [address for address in wanted if must_match and address not in interface["addresses"]]
         if not interface["up"]:
             self.note("interface_down", network, name, f"{name} is down")
@@ -102,49 +105,51 @@ class Tracer:
                 "address_missing", network, name, f"{name} has {present}, and lacks {', '.join(missing) or 'one'}"
             )
         else:
-            if must_match and network.name not in self.waiting_partitions:
+            if must_match and network["name"] not in self.waiting_partitions:
                 self.check_sizes(network, link, interface)
             return True
         return False
 
-    def check_sizes(self, network: Expectation, link: LiveInterface, interface: LiveInterface) -> None:
+    def check_sizes(self, network: ExpectedNetwork, link: LiveInterface, interface: LiveInterface) -> None:
         name, mtu, mode = interface["name"], interface["mtu"] or 0, link.get("mode")
-        if network.is_ipoib and network.mode and mode not in (None, network.mode):
-            self.note("mode_mismatch", network, name, f"{link['name']} is in {mode} mode, not {network.mode}")
-        elif network.mtu and mtu != network.mtu:
-            is_capped = mode == "datagram" and mtu < network.mtu and mtu + IPOIB_HEADER in MTU_CODES
-            self.note("mtu_capped" if is_capped else "mtu_mismatch", network, name, f"MTU is {mtu}, not {network.mtu}")
+        if is_ipoib(network) and network["mode"] and mode not in (None, network["mode"]):
+            self.note("mode_mismatch", network, name, f"{link['name']} is in {mode} mode, not {network['mode']}")
+        elif network["mtu"] and mtu != network["mtu"]:
+            is_capped = mode == "datagram" and mtu < network["mtu"] and mtu + IPOIB_HEADER in MTU_CODES
+            self.note(
+                "mtu_capped" if is_capped else "mtu_mismatch", network, name, f"MTU is {mtu}, not {network['mtu']}"
+            )
 
     def add_endpoint(
-        self, network: Expectation, rail: int, port: Port, interface: LiveInterface, wanted: list[str]
+        self, network: ExpectedNetwork, rail: int, port: Port, interface: LiveInterface, wanted: list[str]
     ) -> None:
         addresses = [address for address in wanted if address in interface["addresses"]]
         versions = set(map(version, addresses))
-        if network.dhcp or not addresses:
+        if network["dhcp"] or not addresses:
             addresses += [address for address in interface["addresses"] if version(address) not in versions]
         # A port's own interface is in the partition at index 0, whichever that is.
         pkey = int(interface.get("pkey") or "0xffff", 16) | FULL_MEMBER
         is_full, mtu = actual_table(port["pkeys"]).get(pkey, True), interface["mtu"] or 0
         self.endpoints.append(
-            Endpoint(self.host, network.name, rail, port, interface["name"], addresses, mtu, pkey, is_full)
+            Endpoint(self.host, network["name"], rail, port, interface["name"], addresses, mtu, pkey, is_full)
         )
 
-    def add_verbs_endpoint(self, network: Expectation, rail: int, port: Port) -> None:
-        pkey = network.pkey or first_key(port) | FULL_MEMBER
+    def add_verbs_endpoint(self, network: ExpectedNetwork, rail: int, port: Port) -> None:
+        pkey = network["pkey"] or first_key(port) | FULL_MEMBER
         is_full = actual_table(port["pkeys"]).get(pkey, True)
-        self.endpoints.append(Endpoint(self.host, network.name, rail, port, "", [], 0, pkey, is_full))
+        self.endpoints.append(Endpoint(self.host, network["name"], rail, port, "", [], 0, pkey, is_full))
 
-    def trace_port(self, network: Expectation, rail: int, port: Port, wanted: list[str]) -> None:
+    def trace_port(self, network: ExpectedNetwork, rail: int, port: Port, wanted: list[str]) -> None:
         if problem := self.port_problem(network, port):
             self.note(problem.code, network, ports.label(port), problem.evidence)
-        elif not network.has_interface:
+        elif not network["has_interface"]:
             self.add_verbs_endpoint(network, rail, port)
         elif (link := self.link_on(network, port)) is None:
             self.note("interface_missing", network, ports.label(port), "the port has no interface for this network")
         elif self.check_interface(network, link, link, wanted):
             self.add_endpoint(network, rail, port, link, wanted)
 
-    def trace_bond(self, network: Expectation, members: list[Port], wanted: list[str]) -> None:
+    def trace_bond(self, network: ExpectedNetwork, members: list[Port], wanted: list[str]) -> None:
         problems = [(port, self.port_problem(network, port)) for port in members]
         sound = [(port, self.link_on(network, port)) for port, problem in problems if not problem]
         joined = [(port, link) for port, link in sound if link and link["bond"]]
@@ -152,7 +157,7 @@ class Tracer:
             if problem:
                 code = "bond_degraded" if sound and problem.code == "no_link" else problem.code
                 self.note(code, network, ports.label(port), problem.evidence)
-        if not sound or not network.has_interface:
+        if not sound or not network["has_interface"]:
             for rail, (port, _link) in enumerate(sound):
                 self.add_verbs_endpoint(network, rail, port)
             return
@@ -171,14 +176,14 @@ class Tracer:
         for rail, spare in enumerate((other for other, _link in sound if other is not port), 1):
             self.add_verbs_endpoint(network, rail, spare)
 
-    def trace_ipoib(self, network: Expectation, choice: PortChoice, rails: list[int]) -> None:
+    def trace_ipoib(self, network: ExpectedNetwork, choice: PortChoice, rails: list[int]) -> None:
         if len(choice.get("rails", [])) > 1:  # One that is not found must not keep the others from being tested.
             for number, rail in zip(rails, choice["rails"]):
-                self.trace(network, {"name": network.name, "rails": [rail]}, [number])
+                self.trace(network, {"name": network["name"], "rails": [rail]}, [number])
             return
         chosen = ports.network_ports(self.facts, choice)
-        is_outside = not any(ports.holds_key(port, network.partition_key) for port in chosen)
-        if is_outside and network.name in self.waiting_partitions:  # Its joining is pending.
+        is_outside = not any(ports.holds_key(port, partition_key(network)) for port in chosen)
+        if is_outside and network["name"] in self.waiting_partitions:  # Its joining is pending.
             return
         for port in chosen:
             self.use(port, network)
@@ -190,35 +195,35 @@ class Tracer:
         else:
             self.trace_port(network, 0, chosen[0], choice.get("addresses", []))
 
-    def trace_ethernet(self, network: Expectation, choice: PortChoice, rails: list[int]) -> None:
-        candidates = [port for port in ports.all_ports(self.facts) if port["transport"] == network.type]
+    def trace_ethernet(self, network: ExpectedNetwork, choice: PortChoice, rails: list[int]) -> None:
+        candidates = [port for port in ports.all_ports(self.facts) if port["transport"] == network["type"]]
         chosen = [ports.find_port(self.facts, name, candidates) for name in ports.named_ports(choice)]
-        addressed = [port for port in candidates if ethernet_carrier(self.facts, port, network.subnets)]
+        addressed = [port for port in candidates if ethernet_carrier(self.facts, port, network["subnets"])]
         chosen = chosen or addressed or candidates[:1]
         if not chosen:
             present = ports.catalogue(ports.all_ports(self.facts))
-            raise FabricError(f"This host has no {network.type} port. Ports: {present}.")
+            raise FabricError(f"This host has no {network['type']} port. Ports: {present}.")
         for rail, port in zip(rails or range(len(chosen)), chosen):
             self.use(port, network)
-            problem, carrier = self.port_problem(network, port), ethernet_carrier(self.facts, port, network.subnets)
+            problem, carrier = self.port_problem(network, port), ethernet_carrier(self.facts, port, network["subnets"])
             if problem:
                 self.note(problem.code, network, ports.label(port), problem.evidence)
             elif not carrier:
-                evidence = f"{port['interface']} has no address in {' or '.join(network.subnets) or 'any subnet'}"
+                evidence = f"{port['interface']} has no address in {' or '.join(network['subnets']) or 'any subnet'}"
                 self.note("address_missing", network, ports.label(port), evidence)
             elif self.check_interface(network, carrier, carrier, []):
-                self.add_endpoint(network, rail, port, carrier, addresses_in(carrier, network.subnets))
+                self.add_endpoint(network, rail, port, carrier, addresses_in(carrier, network["subnets"]))
 
-    def trace(self, network: Expectation, choice: PortChoice, rails: list[int]) -> None:
+    def trace(self, network: ExpectedNetwork, choice: PortChoice, rails: list[int]) -> None:
         """`rails` has the numbers of those that the host has."""
         try:
-            if network.is_ipoib:
+            if is_ipoib(network):
                 self.trace_ipoib(network, choice, rails)
             else:
                 self.trace_ethernet(network, choice, rails)
         except FabricError as error:
             managed = ports.managed_ports(self.facts)
-            if network.is_ipoib and managed and not any(map(ports.is_cabled, managed)):
+            if is_ipoib(network) and managed and not any(map(ports.is_cabled, managed)):
                 self.note("no_link", network, ports.label(managed[0]), "none of the host's ports has a link")
             else:
                 named = [str(name) for name in ports.named_ports(choice) if not port_of_kind(name)]

@@ -15,12 +15,12 @@ from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.identifiers import DEFAULT_PKEY
 from ..._core.shapes import Finding, Hardware
-from ..._fabric.checks.endpoint import Expectation
 from ..._fabric.checks.tracing import Tracer
 from ..._fabric.interface import Interface
+from ..._fabric.network import ExpectedNetwork
 from ..._fabric.ports import all_ports
 from .faults import OF_THE_CONFIGURATION, OF_THE_SUBNET_MANAGER
-from .records import ExpectedNetwork, Memory
+from .records import Memory
 
 
 class Expected(NamedTuple):
@@ -31,18 +31,8 @@ class Expected(NamedTuple):
 def trace(networks: list[ExpectedNetwork], hardware: Hardware, with_membership: bool = False) -> Tracer:
     tracer = Tracer("", hardware, set(), set())
     for network in networks:
-        expectation = Expectation(
-            name=network["name"],
-            type=network["type"],
-            pkey=network["pkey"],
-            membership=network["membership"] if with_membership else None,
-            mode=network["mode"],
-            mtu=network["mtu"],
-            dhcp=network["dhcp"],
-            subnets=network["subnets"],
-            has_interface=network["has_interface"],
-        )
-        tracer.trace(expectation, network, list(range(len(network["rails"]))))
+        expected: ExpectedNetwork = network if with_membership else {**network, "membership": None}
+        tracer.trace(expected, network, list(range(len(network["rails"]))))
     return tracer
 
 

@@ -12,6 +12,7 @@ from ..._fabric.checks.endpoint import Endpoint
 from ..._fabric.checks.host_checks import adapter_findings, root_causes
 from ..._fabric.checks.rates import LinkRate, link_of, slow_link
 from ..._fabric.checks.tracing import Tracer
+from ..._fabric.network import ExpectedNetwork
 from ..._fabric.ports import all_ports, label, managed_ports
 from ..._host.facts.adapters import read_adapters
 from ..._host.facts.devices import read_devices
@@ -19,7 +20,7 @@ from ..._host.facts.drivers import read_driver_health
 from ..._host.facts.interfaces import read_interfaces
 from .expecting import expect, membership_warnings, trace
 from .recent_errors import rise_findings
-from .records import ExpectedNetwork, History, Memory, Settings
+from .records import History, Memory, Settings
 
 ANY_PORT = "any"  # What a port is chosen for while the host has no networks.
 

@@ -9,29 +9,12 @@ from typing import TypedDict, cast
 from ..._core import stored
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.shapes import PortChoice
 from ..._core.types import Json
+from ..._fabric.network import ExpectedNetwork
 
 SETTINGS = "/etc/fabricops-rdma/health-check.json"
 MEMORY = stored.record_path("health-check")
 HISTORY = f"{stored.RUN_FOLDER}/health-check.json"
-
-
-class _NetworkRules(TypedDict):
-    type: str
-    plane: str
-    pkey: int | None
-    membership: str | None
-    has_interface: bool
-    subnets: list[str]
-    dhcp: bool
-    mode: str | None
-    mtu: int | None
-    expected_rate_gbps: float | None
-
-
-class ExpectedNetwork(PortChoice, _NetworkRules):
-    pass
 
 
 class Settings(TypedDict):

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import contextlib
 from functools import partial
-from typing import cast
 
 from ..._core import blocks, services, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._probes.standing_check import metrics, records
 from ..._probes.standing_check.records import Settings
 from ..._probes.standing_check.slurm import OURS, Slurm
 from . import program
-from .options import read_options
+from .options import Options, Wanted, read_options
 from .program import LAUNCHER
 
 CHECK, SWITCHES = "fabricops-rdma-check", "fabricops-rdma-switches"
@@ -148,19 +146,31 @@ def install(changes: Changes, settings: Settings, earlier: Settings | None) -> N
     program.install(changes)
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
-    changes, is_present, earlier = Changes(host), options["state"] == "present", earlier_settings(host)
-    callers = options["run_from"] if is_present else []
-    settings = cast("Settings", {key: options[key] for key in Settings.__annotations__})
-    settings["drain"] = options["drain"] and "nhc" not in callers
-    has_switches = is_present and options["switches"]
+def settings_of(wanted: Wanted) -> Settings:
+    """What the check is told. Under NHC it does not drain, since NHC does."""
+    return {
+        "networks": wanted["networks"],
+        "ignore": wanted["ignore"],
+        "drain": wanted["drain"] and "nhc" not in wanted["run_from"],
+        "slurm_node": wanted["slurm_node"],
+        "slurm_bin": wanted["slurm_bin"],
+        "boot_grace": wanted["boot_grace"],
+        "metrics_dir": wanted["metrics_dir"],
+    }
+
+
+def compare(host: Host, options: Options) -> Changes:
+    wanted = read_with(read_options, options)
+    changes, is_present = Changes(host), wanted["state"] == "present"
+    settings, earlier = settings_of(wanted), earlier_settings(host)
+    callers = wanted["run_from"] if is_present else []
+    has_switches = is_present and wanted["switches"]
     if is_present:
         install(changes, settings, earlier)
-    keep_timer(changes, CHECK, "Check the RDMA ports", "--quiet", options["interval"] if "timer" in callers else None)
+    keep_timer(changes, CHECK, "Check the RDMA ports", "--quiet", wanted["interval"] if "timer" in callers else None)
     interval = SWITCHES_INTERVAL_S if has_switches else None
     keep_timer(changes, SWITCHES, "Read the InfiniBand switches' counters", "--switches", interval)
-    keep_nhc_check(changes, "nhc" in callers, options["drain"])
+    keep_nhc_check(changes, "nhc" in callers, wanted["drain"])
     if not (is_present and settings["drain"]):
         give_back(changes, earlier)
     folder = metrics.folder_for(host, settings) if is_present else None

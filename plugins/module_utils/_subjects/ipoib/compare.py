@@ -11,17 +11,17 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet, Unfit, refuse
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
-from ..._core.types import Json
 from ..._core.values import Problems
 from ..._fabric.interface import Interface
 from ..._fabric.interface_layout import may_become_a_child, wanted_interfaces
-from ..._fabric.network import read_networks
+from ..._fabric.network import HostNetwork, read_networks
 from ..._host import interface_names
 from ..._host.next_boot.files import ask_attention
 from . import consent, neighbours, next_boot
 from .dropping import dropped_settings
 from .in_an_image import imagined_facts
 from .live import Live
+from .options import Options
 from .preview import preview
 from .providers.base import Provider, Rival
 from .providers.choice import Providers
@@ -69,7 +69,7 @@ def refuse_to_lose_names(host: Host, provider: Provider, adopted: dict[str, list
     )
 
 
-def children_to_come(interfaces: dict[str, Interface], networks: list[Json]) -> list[Interface]:
+def children_to_come(interfaces: dict[str, Interface], networks: list[HostNetwork]) -> list[Interface]:
     """What a new key at index 0 will call for. Once it is there, a refusal would leave the host without the network."""
     moving = {network["name"] for network in networks if may_become_a_child(network)}
     return [
@@ -95,7 +95,7 @@ def unready_interfaces(unready: Sequence[Unready], situation: consent.Situation)
     return found + [interface for interface in everything if interface.parent in bare_parents]
 
 
-def wanted_networks(options: Json, recorded: dict[str, Interface]) -> list[Json]:
+def wanted_networks(options: Options, recorded: dict[str, Interface]) -> list[HostNetwork]:
     if options["state"] == "absent":
         return []
     if options["networks"] is None:
@@ -110,7 +110,7 @@ def wanted_networks(options: Json, recorded: dict[str, Interface]) -> list[Json]
     return networks
 
 
-def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Changes:
+def compare(host: Host, options: Options, unready: Sequence[Unready] = ()) -> Changes:
     """`unready` is what earlier looks found the fabric not ready for. Those networks stay as they are."""
     changes = compare_interfaces(host, options, unready)
     # Afterwards: a run that dies among these steps has not left the interfaces half done.
@@ -121,7 +121,7 @@ def compare(host: Host, options: Json, unready: Sequence[Unready] = ()) -> Chang
     return changes
 
 
-def compare_interfaces(host: Host, options: Json, unready: Sequence[Unready]) -> Changes:
+def compare_interfaces(host: Host, options: Options, unready: Sequence[Unready]) -> Changes:
     changes, live = Changes(host), Live(host)
     record = stored.read_record(host, "ipoib")
     recorded = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..._core.shapes import LiveInterface, Needs
-from ..._core.types import Json
 from ..._fabric.interface import Interface
 from ..._host.facts.interfaces import is_working
+from .options import Options
 
 
 class Situation(NamedTuple):
@@ -73,7 +73,7 @@ def harm(name: str, situation: Situation) -> str | None:
     return f"{name} would be restarted" if restarts else None
 
 
-def obstacles(situation: Situation, options: Json) -> dict[str, tuple[str, Needs]]:
+def obstacles(situation: Situation, options: Options) -> dict[str, tuple[str, Needs]]:
     """Give what stands in each interface's way, and the consent that would clear it."""
     found: dict[str, tuple[str, Needs]] = {}
     for name in {**situation.recorded, **situation.wanted}:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Mapping, NamedTuple
+from typing import NamedTuple
 
 from ..._core.changes import Changes
 from ..._host.next_boot import files, sysctl, units
+from .options import Neighbours
 
 SETTINGS = "/etc/sysctl.d/90-fabricops-rdma-neighbours.conf"
-FAMILIES = ("ipv4", "ipv6")
 
 
 class Threshold(NamedTuple):
@@ -31,7 +31,7 @@ def numbers(entries: list[files.Assignment]) -> dict[str, int]:
     return {entry.key: int(entry.value) for entry in entries if entry.value.isdecimal()}
 
 
-def compare(changes: Changes, addresses: Mapping[str, int | None]) -> None:
+def compare(changes: Changes, addresses: Neighbours) -> None:
     """No value is ever lowered, nor one of the collection's own: a partial inventory counts too few addresses."""
     host, entries = changes.host, sysctl.at_boot(changes.host)
     written = numbers([entry for entry in entries if entry.path == SETTINGS])
@@ -40,8 +40,7 @@ def compare(changes: Changes, addresses: Mapping[str, int | None]) -> None:
     at_boot, overruled = numbers(entries), numbers(later)
     to_write = {key: max(value, earlier.get(key, 0)) for key, value in written.items()}
     problems = []
-    for family in FAMILIES:
-        count = addresses.get(family) or 0
+    for family, count in (("ipv4", addresses["ipv4"] or 0), ("ipv6", addresses["ipv6"] or 0)):
         table = {f"net/{family}/neigh/default/{threshold.name}": threshold for threshold in THRESHOLDS}
         now = {key: host.number(f"/proc/sys/{key}") if host.booted else 0 for key in table}
         if None in now.values():  # The kernel has no IPv6, or this is a container.

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from ..._core.options import ADOPT, DISRUPTION, STATE
-from ..._core.types import Json
-from ..._fabric.network import NETWORK
+from collections.abc import Sequence
+from typing import TypedDict
+
+from ..._core.options import ADOPT, DISRUPTION, STATE, Spec, WithAdopt, WithDisruption, WithState
+from ..._fabric.network import NETWORK, NetworkOptions
 
 PROVIDERS = ("networkmanager", "ifupdown", "netplan", "networkd", "wicked")
-OPTIONS: Json = {
+OPTIONS: Spec = {
     "networks": {"type": "list", "elements": "dict", "options": NETWORK},
     "neighbours": {"type": "dict", "options": {"ipv4": {"type": "int"}, "ipv6": {"type": "int"}}},
     "provider": {"type": "str", "choices": ["auto", *PROVIDERS], "default": "auto"},
@@ -18,3 +20,19 @@ OPTIONS: Json = {
     **DISRUPTION,
     **ADOPT,
 }
+
+
+class Neighbours(TypedDict, total=False):
+    """How many addresses the fabric has."""
+
+    ipv4: int | None
+    ipv6: int | None
+
+
+class Options(WithState, WithDisruption, WithAdopt, total=False):
+    networks: Sequence[NetworkOptions] | None
+    neighbours: Neighbours | None
+    provider: str
+    timeout: int
+    partial: bool
+    revert_after: int

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypedDict
 
 from ..._core.errors import FabricError, NotYet
 from ..._core.host import Host
+from ..._core.options import Spec
 from ..._core.shapes import Links, Port, PortChoice
-from ..._core.types import Json
 from ..._core.values import Problems
 from ..._core.waiting import wait_for_no_problem
 from ..._fabric import ports
 from ..._fabric.addressing import address_with_prefix
+from ..._fabric.network import CommonOptions
 from ..._host.facts.gather import read_links
 from .readiness import why_not_active
 
-OPTIONS: Json = {
+OPTIONS: Spec = {
     "ports": {"type": "list", "elements": "raw", "default": []},
     "networks": {"type": "list", "elements": "dict", "default": []},
     "state": {"type": "str", "choices": ["active", "linked"], "default": "active"},
@@ -23,12 +25,24 @@ OPTIONS: Json = {
 }
 
 
+class Options(TypedDict, total=False):
+    ports: Sequence[object]
+    networks: Sequence[CommonOptions]  # Items of the ipoib module's list, which AnsibleModule has not looked into.
+    state: Literal["active", "linked"]
+    timeout: int
+
+
+class Result(TypedDict):
+    ports: list[Port]
+    deferred: list[str]
+
+
 class Choices(NamedTuple):
     ports: list[str | int]
     networks: list[PortChoice]
 
 
-def read_choices(options: Json) -> Choices:
+def read_choices(options: Options) -> Choices:
     problems = Problems()
     names = problems.read_each("ports", options["ports"], ports.selector)
     networks: list[PortChoice] = []
@@ -39,7 +53,7 @@ def read_choices(options: Json) -> Choices:
         )
         networks.append(
             {
-                "name": network.get("name"),
+                "name": network.get("name", where),
                 "addresses": problems.read_each(f"{where}.addresses", network.get("addresses"), address_with_prefix),
                 "port": problems.read(f"{where}.port", network.get("port"), ports.selector),
                 "bond": problems.read_each(f"{where}.bond", network.get("bond"), ports.selector),
@@ -67,7 +81,7 @@ def port_groups(facts: Links, choices: Choices) -> list[list[Port]]:
     return groups
 
 
-def wait_for_ports(host: Host, options: Json, check_mode: bool) -> Json:
+def wait_for_ports(host: Host, options: Options, check_mode: bool) -> Result:
     choices = read_choices(options)
     seen: dict[str, Port] = {}
 
@@ -79,12 +93,17 @@ def wait_for_ports(host: Host, options: Json, check_mode: bool) -> Json:
             groups = port_groups(read_links(host, with_pkeys=False), choices)
         except NotYet as missing:
             return str(missing)
-        seen.update({ports.label(port): port for group in groups for port in group})
-        late = [port for group in groups if not any(map(is_ready, group)) for port in group]
+        late = []
+        for group in groups:
+            seen.update({ports.label(port): port for port in group})
+            if not any(map(is_ready, group)):
+                late += group
         return " ".join(dict.fromkeys(map(why_not_active, late))) or None
 
     remaining = problem() if check_mode else wait_for_no_problem(problem, options["timeout"])
-    seen.update({name: port for port in ports.all_ports(read_links(host)) if (name := ports.label(port)) in seen})
+    for port in ports.all_ports(read_links(host)):  # Now with their keys.
+        if ports.label(port) in seen:
+            seen[ports.label(port)] = port
     if remaining and not check_mode:
         raise FabricError(f"After {options['timeout']} s: {remaining}", ports=list(seen.values()))
     return {"ports": list(seen.values()), "deferred": [remaining] if remaining else []}

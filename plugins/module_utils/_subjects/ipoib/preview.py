@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from ..._core.identifiers import DEFAULT_PKEY
-from ..._core.types import Json
 from ..._fabric.addressing import MTU_DEFAULTS
 from ..._fabric.interface_layout import bond_name
+from ..._fabric.network import HostNetwork
 
 
-def link_words(network: Json, port: str | int | None) -> str:
+def link_words(network: HostNetwork, port: str | int | None) -> str:
     """The kernel chooses the port's name, so it cannot be given yet."""
     where = f"port {port}" if port else "the cabled port"
     has_child = network["pkey"] != DEFAULT_PKEY or network["exact_pkey"]
     return f"child .{network['pkey']:04x} of {where}" if has_child else where
 
 
-def preview(networks: list[Json], provider: str) -> list[str]:
+def preview(networks: list[HostNetwork], provider: str) -> list[str]:
     lines = []
     for network in networks:
         interfaces = [(link_words(network, rail["port"]), rail["addresses"]) for rail in network["rails"]]
