@@ -8,8 +8,21 @@ from fleet.models import MODEL
 from plugins.plugin_utils._model.plan import Consent
 from plugins.plugin_utils._model.upgrading import UpgradeSettings
 from plugins.plugin_utils._partitions.port_tables import ChangeOfNetworks
-from plugins.plugin_utils._run import gate
+from plugins.plugin_utils._run.aftermath import managers_left_alone
 from plugins.plugin_utils._run.conflicts import address_conflicts
+from plugins.plugin_utils._run.gate.halting import halt
+from plugins.plugin_utils._run.gate.managers import (
+    PlaneKnowledge,
+    absent_managers,
+    held_planes,
+    managing_hosts,
+    planes_with_a_manager,
+    stand_in,
+)
+from plugins.plugin_utils._run.gate.outlook import outlook
+from plugins.plugin_utils._run.gate.permits import decide, manager_turns, permit
+from plugins.plugin_utils._run.gate.sparing import witnesses
+from plugins.plugin_utils._run.gate.upgrade import in_batches, may_begin_a_batch, may_resume, plan_upgrade
 from plugins.plugin_utils._run.state import (
     Allotment,
     Attempt,
@@ -29,7 +42,7 @@ SOUND = {"changes": [], "pending": [], "deferred": [], "notes": [], "result": {}
 DUE = {**SOUND, "changes": ["something"]}
 ERROR = {**SOUND, "error": "it cannot"}
 AWAITS_REBOOT = {**SOUND, "pending": [{"what": "a new port type", "needs": "reboot"}]}
-KNOWN = gate.PlaneKnowledge(is_live=True, has_a_current_ledger=True, unknown_members=[])
+KNOWN = PlaneKnowledge(is_live=True, has_a_current_ledger=True, unknown_members=[])
 STANDBY = {"lid": 2, "guid": "node2", "priority": 13, "state": "standby"}
 
 
@@ -62,20 +75,20 @@ class Situation:
         self.host(name, failures=(Failure(stage, "step", "it broke"),))
 
     def coordinate(self, **values):
-        self.state.partitioning = Partitioning(**{"managed_planes": gate.planes_with_a_manager(self.state), **values})
-        self.state.partitioning = replace(self.state.partitioning, turns=gate.manager_turns(self.state))
+        self.state.partitioning = Partitioning(**{"managed_planes": planes_with_a_manager(self.state), **values})
+        self.state.partitioning = replace(self.state.partitioning, turns=manager_turns(self.state))
 
     def batches(self, stage):
-        return gate.decide(self.state, stage).batches
+        return decide(self.state, stage).batches
 
     def hosts(self, stage):
         return {name for batch in self.batches(stage) for name in batch}
 
     def permit(self, stage, name):
-        return gate.permit(self.state, stage, name)
+        return permit(self.state, stage, name)
 
     def held(self, knowledge=KNOWN):
-        return gate.held_planes(self.state, dict.fromkeys(self.state.run.managers, knowledge), {})
+        return held_planes(self.state, dict.fromkeys(self.state.run.managers, knowledge), {})
 
 
 @pytest.fixture
@@ -91,7 +104,7 @@ def rebooting(now):
 
 def test_a_host_that_cannot_follow_the_model_stops_all(now):
     now.drift("node3", ipoib={**ERROR, "unfit": True})
-    assert (now.batches("host"), gate.halt(now.state)) == ([], "node3 cannot do what the model asks")
+    assert (now.batches("host"), halt(now.state)) == ([], "node3 cannot do what the model asks")
 
 
 def test_partitions_that_a_port_cannot_join_stop_all(now):
@@ -113,7 +126,7 @@ def test_partitions_that_a_port_cannot_join_stop_all(now):
 def test_an_unfit_host_is_left_out_and_the_others_go_on(now, spoil, stage):
     spoil(now)
     now.coordinate()
-    assert (now.hosts(stage), list(gate.decide(now.state, stage).why_not)) == ({"node1", "node2"}, ["node3"])
+    assert (now.hosts(stage), list(decide(now.state, stage).why_not)) == ({"node1", "node2"}, ["node3"])
 
 
 @pytest.mark.parametrize("stage", ["subnet_manager", "ipoib"])
@@ -130,8 +143,8 @@ def test_an_address_that_another_host_has_stops_only_the_interfaces(now):
 def test_an_error_that_a_pending_reboot_may_cure_is_not_final(now, allowed, due, postponed):
     now.run(consent=Consent(allow_reboot=allowed))
     now.sighting("node3", drift={"hca_config": AWAITS_REBOOT, "ipoib": {**ERROR, "unfit": True}})
-    outlook = gate.outlook(now.state, now.state.hosts["node3"])
-    assert (outlook.due, [entry.module for entry in outlook.postponed], outlook.refusals) == (due, postponed, [])
+    ahead = outlook(now.state, now.state.hosts["node3"])
+    assert (ahead.due, [entry.module for entry in ahead.postponed], ahead.refusals) == (due, postponed, [])
 
 
 def test_an_error_of_the_interfaces_is_tried_again_once_the_managers_have_changed(now):
@@ -151,7 +164,7 @@ def test_a_running_manager_takes_its_turn_after_failing_elsewhere(now):
 def test_a_failed_host_that_runs_no_manager_holds_nothing(now):
     now.sighting("node1", manager_ports=())
     now.fail("node1", "host")
-    assert (now.held(), gate.absent_managers(now.state, "default")) == ({}, ["node1"])
+    assert (now.held(), absent_managers(now.state, "default")) == ({}, ["node1"])
 
 
 @pytest.mark.parametrize("opensm", [ERROR, {**SOUND, "pending": [{"what": "a stranger", "needs": "adopt"}]}])
@@ -163,7 +176,7 @@ def test_a_running_manager_that_cannot_change_holds_its_plane(now, opensm):
 def test_a_running_fabric_is_not_changed_without_a_ledger(now):
     now.host("node1", sighting=None)
     assert "Include node1 in the run" in now.held(KNOWN._replace(has_a_current_ledger=False))["default"]
-    assert now.held(gate.PlaneKnowledge(False, False, ["node1"])) == {}
+    assert now.held(PlaneKnowledge(False, False, ["node1"])) == {}
 
 
 def test_a_hold_spreads_through_a_host_that_manages_two_planes(now):
@@ -177,12 +190,12 @@ def test_a_hold_spreads_through_a_host_that_manages_two_planes(now):
 
 def test_a_manager_that_is_not_ours_is_held_with_the_plane(now):
     now.sighting("node3", manager_ports=(ManagerPort(None, "mlx5_0", 1, "node3", True, True),))
-    assert "node3" in gate.managing_hosts(now.state, "default")
+    assert "node3" in managing_hosts(now.state, "default")
 
 
 def test_a_new_manager_that_waits_for_a_reboot_is_absent(now):
     now.sighting("node2", manager_ports=(), drift={"hca_config": AWAITS_REBOOT, "opensm": ERROR})
-    assert (gate.absent_managers(now.state, "default"), now.held()) == (["node2"], {})
+    assert (absent_managers(now.state, "default"), now.held()) == (["node2"], {})
 
 
 def test_a_pending_step_does_not_excuse_an_error_that_needs_no_device(now):
@@ -210,7 +223,7 @@ def test_a_manager_that_may_have_stood_in_itself_is_not_counted_as_held_back(now
     now.run(managers={"default": ["node1", "node2", "node3"]})
     now.host("node1", sighting=None)
     now.host("node2", sighting=None)
-    assert gate.stand_in(now.state, "default", True, False) == ("node3", ["node1", "node2"], ["node1"])
+    assert stand_in(now.state, "default", True, False) == ("node3", ["node1", "node2"], ["node1"])
 
 
 def test_a_held_manager_gets_no_turn(now):
@@ -249,24 +262,24 @@ def test_a_manager_changes_only_after_the_one_before_has_finished(now, attempts,
 @pytest.mark.parametrize(("is_changing", "stale"), [(True, ["node1"]), (False, [])])
 def test_the_standby_stands_in_for_a_master_that_misses_a_change(now, is_changing, stale):
     now.host("node1", sighting=None)
-    assert gate.stand_in(now.state, "default", is_changing, True) == ("node2", stale, stale)
+    assert stand_in(now.state, "default", is_changing, True) == ("node2", stale, stale)
 
 
 def test_it_stands_in_until_both_are_reached(now):
     now.sighting("node2", stands_in_for={"default": ["node1"]})
-    assert gate.stand_in(now.state, "default", False, False) == ("node1", [], [])
+    assert stand_in(now.state, "default", False, False) == ("node1", [], [])
     now.host("node1", sighting=None)
-    assert gate.stand_in(now.state, "default", False, False) == ("node2", ["node1"], ["node1"])
+    assert stand_in(now.state, "default", False, False) == ("node2", ["node1"], ["node1"])
 
 
 def test_a_master_outside_the_run_is_not_deposed(now):
     del now.state.hosts["node1"]
-    assert gate.stand_in(now.state, "default", True, True) == ("node2", [], [])
+    assert stand_in(now.state, "default", True, True) == ("node2", [], [])
 
 
 def test_with_consent_to_interrupt_the_managers_go_singly_and_the_master_last(rebooting):
     assert rebooting.batches("host") == [["node2"], ["node1"], ["node3"]]
-    assert [gate.witnesses(rebooting.state, "host", name) for name in ("node1", "node3")] == [["node2", "node1"], []]
+    assert [witnesses(rebooting.state, "host", name) for name in ("node1", "node3")] == [["node2", "node1"], []]
 
 
 @pytest.mark.parametrize(
@@ -315,31 +328,31 @@ def upgrading(rebooting):
 @pytest.mark.parametrize(("drained", "order"), [("node3", "321"), ("node1", "132")])
 def test_upgrade_takes_an_unfinished_host_first_and_the_managers_last_and_singly(upgrading, drained, order):
     upgrading.sighting(drained, upgrade_unfinished=True)
-    assert gate.plan_upgrade(upgrading.state).batches == [[f"node{number}"] for number in order]
+    assert plan_upgrade(upgrading.state).batches == [[f"node{number}"] for number in order]
 
 
 def test_upgrade_does_not_begin_while_a_host_is_unread(upgrading):
     upgrading.host("node2", sighting=None)
-    assert "may have failed on node2" in gate.plan_upgrade(upgrading.state).refusal
+    assert "may have failed on node2" in plan_upgrade(upgrading.state).refusal
 
 
 def test_upgrade_starts_no_new_manager(upgrading):
     upgrading.run(managers={"default": ["node1", "node2", "node3"]})
     upgrading.drift("node3", opensm=DUE)
-    assert "on node3. Run site first" in gate.plan_upgrade(upgrading.state).refusal
+    assert "on node3. Run site first" in plan_upgrade(upgrading.state).refusal
 
 
 def test_a_host_is_upgraded_only_in_its_batch_and_a_batch_only_after_the_one_before_is_resumed(upgrading):
     state = upgrading.state
-    state.upgrade = replace(gate.plan_upgrade(state), number=0, phase="begun")
+    state.upgrade = replace(plan_upgrade(state), number=0, phase="begun")
     assert [upgrading.permit("upgrade", name).modules for name in ("node3", "node2")] == [("rdma_stack",), ()]
-    assert (gate.may_resume(state), gate.may_begin_a_batch(state)) == (False, False)
+    assert (may_resume(state), may_begin_a_batch(state)) == (False, False)
     state.upgrade = replace(state.upgrade, phase="passed")
-    assert (gate.may_resume(state), gate.may_begin_a_batch(state)) == (True, False)
+    assert (may_resume(state), may_begin_a_batch(state)) == (True, False)
 
 
 def test_the_last_size_of_batch_repeats():
-    assert list(map(len, gate.in_batches(list(range(25)), ["1", "40%"]))) == [1, 10, 10, 4]
+    assert list(map(len, in_batches(list(range(25)), ["1", "40%"]))) == [1, 10, 10, 4]
 
 
 MASTER = {"lid": 1, "guid": "node1", "priority": 14, "state": "master"}
@@ -359,7 +372,7 @@ def rolled_back(now):
 
 def test_a_changed_standby_follows_a_master_that_failed(rolled_back):
     assert rolled_back.batches("realign") == [["node2"]]
-    assert gate.witnesses(rolled_back.state, "realign", "node2") == ["node1", "node2"]
+    assert witnesses(rolled_back.state, "realign", "node2") == ["node1", "node2"]
     assert rolled_back.permit("realign", "node2").modules == ("opensm",)
 
 
@@ -400,7 +413,7 @@ def with_check(now, **values):
 def test_a_standby_keeps_its_change_where_taking_it_back_is_not_safe(rolled_back, spoil, reason):
     spoil(rolled_back)
     assert rolled_back.permit("realign", "node2").modules == ()
-    assert reason in gate.managers_left_alone(rolled_back.state)
+    assert reason in managers_left_alone(rolled_back.state)
 
 
 @pytest.mark.parametrize("is_barred", [False, True])

@@ -8,8 +8,8 @@ from fleet.models import MODEL
 from fleet.surveys import survey, surveyed_run
 
 from plugins.plugin_utils._partitions.port_tables import ChangeOfNetworks
-from plugins.plugin_utils._run import gate
-from plugins.plugin_utils._run.orders import orders
+from plugins.plugin_utils._run.gate.orders import orders
+from plugins.plugin_utils._run.gate.permits import permit
 from plugins.plugin_utils._run.state import Allotment, Attempt, Partitioning
 from plugins.plugin_utils._run.steps.coordinating import Coordinator
 
@@ -63,7 +63,7 @@ def test_giving_orders_leaves_the_slice_as_it_is_and_without_consent(run):
 
 def test_a_host_that_is_spared_gets_no_consent(run):
     state = run({**CONSENTING, "fabric_allow_reboot": True}, read=[2, 3], silent=["node1"])
-    assert gate.permit(state, "host", "node2").spared
+    assert permit(state, "host", "node2").spared
     assert set(consent_in(state, "host", "node2").values()) == {False}
     assert not orders(state, "host", "node2")["allow_reboot"]
 

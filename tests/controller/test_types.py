@@ -7,7 +7,7 @@ import subprocess
 from lab.places import PROJECT
 
 TYPOS = {
-    "_run/gate.py": ('drift["unfit"]', 'drift["unfitt"]'),
+    "_run/gate/outlook.py": ('drift["unfit"]', 'drift["unfitt"]'),
     "_run/steps/reporting.py": ("state.upgrade.notes", "state.upgrade.note"),
     "_verify/cable_ends.py": ('port["guid"]', 'port["giud"]'),
     "_model/host_networks.py": ("network.gateway6 not in", "network.gatway6 not in"),

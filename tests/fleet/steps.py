@@ -8,9 +8,11 @@ from ansible.errors import AnsibleConnectionFailure
 from scenario.playbooks import Run
 
 from plugins.plugin_utils._model.inventory import Inventory
-from plugins.plugin_utils._run import gate, recording
+from plugins.plugin_utils._run import recording
 from plugins.plugin_utils._run.call import Call, failure_text
-from plugins.plugin_utils._run.orders import orders
+from plugins.plugin_utils._run.gate.orders import orders
+from plugins.plugin_utils._run.gate.permits import decide
+from plugins.plugin_utils._run.gate.sparing import witnesses
 from plugins.plugin_utils._run.state import Failure, RunState
 from plugins.plugin_utils._run.steps.table import run_step
 
@@ -59,7 +61,7 @@ class Steps:
             assert not result.get("failed"), result
 
     def hosts_to_change(self, stage):
-        return [host for batch in gate.decide(self.state, stage).batches for host in batch]
+        return [host for batch in decide(self.state, stage).batches for host in batch]
 
     def run_module(self, stage, host, module):
         options = orders(self.state, stage, host)["modules"].get(module)
@@ -86,7 +88,7 @@ class Steps:
             yield
         for host in self.hosts_to_change("realign"):
             self.step("survey", [host])
-            for witness in gate.witnesses(self.state, "realign", host):
+            for witness in witnesses(self.state, "realign", host):
                 self.check_standby(host, witness)
             self.run_module("realign", host, "opensm")
         self.step("finish_ufm")

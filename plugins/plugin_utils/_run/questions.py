@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import Literal
 
 from .._model.inventory import exact_pattern
-from . import gate
-from .orders import orders
+from .gate.orders import orders
+from .gate.outlook import needs_a_survey
+from .gate.permits import decide, goes_alone, permit, ufm_planes_to_change
+from .gate.sparing import witnesses
+from .gate.upgrade import may_begin_a_batch, may_resume
 from .state import RunState, Stage
 from .steps.testing import stops_of_a_turn
 
@@ -21,11 +24,11 @@ def patterns(hosts: list[str]) -> list[str]:
 
 def batches_of(state: RunState, stage: Stage, which: Share) -> list[list[str]]:
     """The hosts that need a standby checked first have a play of their own, which spares the others that task."""
-    batches = gate.decide(state, stage).batches
+    batches = decide(state, stage).batches
     if which == "all":
         return batches
     wanted = which == "managers"
-    return [batch for batch in batches if gate.goes_alone(state, stage, state.hosts[batch[0]]) == wanted]
+    return [batch for batch in batches if goes_alone(state, stage, state.hosts[batch[0]]) == wanted]
 
 
 def hosts_to_change(state: RunState, stage: Stage, which: Share = "all") -> list[str]:
@@ -37,7 +40,7 @@ def batch_sizes(state: RunState, stage: Stage, which: Share = "all") -> list[int
 
 
 def hosts_to_survey(state: RunState) -> list[str]:
-    return patterns([host.name for host in state.hosts.values() if gate.needs_a_survey(state, host)])
+    return patterns([host.name for host in state.hosts.values() if needs_a_survey(state, host)])
 
 
 def hosts_that_answered(state: RunState) -> list[str]:
@@ -51,11 +54,11 @@ def hosts_to_fail(state: RunState) -> list[str]:
 
 
 def may_go_ahead(state: RunState, stage: Stage, host: str) -> bool:
-    return not gate.permit(state, stage, host).why_not
+    return not permit(state, stage, host).why_not
 
 
 def hosts_for_ufm(state: RunState) -> list[str]:
-    return hosts_that_answered(state) if gate.ufm_planes_to_change(state) else NOBODY
+    return hosts_that_answered(state) if ufm_planes_to_change(state) else NOBODY
 
 
 def hosts_to_finish_ufm(state: RunState) -> list[str]:
@@ -92,9 +95,9 @@ OTHERS: tuple[Callable[..., object], ...] = (
     batch_sizes,
     orders,
     may_go_ahead,
-    gate.witnesses,
-    gate.may_begin_a_batch,
-    gate.may_resume,
+    witnesses,
+    may_begin_a_batch,
+    may_resume,
     stops_of_a_turn,
     is_blamed,
     drain_tasks,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...module_utils._core.types import ModuleName
-from . import gate
 from .call import Call, Result, failure_text
+from .gate.permits import permit
 from .naming import addresses_after_ipoib
 from .state import Attempt, Failure, RunState, Stage
 
@@ -39,7 +39,7 @@ def begin_attempt(state: RunState, stage: Stage, name: str, module: ModuleName) 
         before,
         attempts=(*before.attempts, Attempt(stage, module)),
         is_stale=before.is_stale or not state.run.check_mode,
-        spared=before.spared or gate.permit(state, stage, name).spared,
+        spared=before.spared or permit(state, stage, name).spared,
     )
 
 

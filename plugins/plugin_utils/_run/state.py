@@ -144,6 +144,16 @@ class HostState:
     has_rebooted: bool = False
     rebooted_a_manager: bool = False
 
+    @property
+    def seen(self) -> Sighting:
+        """Its latest sighting. Of a host that has not answered, nothing is known to run or to be due."""
+        return self.sighting or Sighting()
+
+    def has_finished(self, stage: Stage) -> bool:
+        attempts = [attempt for attempt in self.attempts if attempt.stage == stage]
+        has_failed_there = any(failure.stage == stage for failure in self.failures)
+        return bool(attempts) and all(attempt.succeeded for attempt in attempts) and not has_failed_there
+
 
 @dataclass(frozen=True)
 class Conflict:

@@ -23,7 +23,7 @@ from ..._verify import (
 from ..._verify.evidence import TestResult, UsedPorts, outcome_of, plane_test
 from ..._verify.gpu_checks import gpu_findings
 from ..._verify.link_quality_checks import quality_findings
-from .. import gate
+from ..gate.admission import has_no_adapter
 from ..state import HostResults, RunState, TestPlan
 from . import step_findings
 from .auditing import access_findings
@@ -113,7 +113,7 @@ def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey]
     plan, results, used = state.plan, dict(state.results), test_plan.used_ports
     tests = [with_outcome(test, results.get(test["host"] or "")) for test in test_plan.tests]
     excuse_lost_partners(tests, {host for host in used if state.hosts[host].unreachable})
-    without_adapter = {host for host in surveys if gate.has_no_adapter(state, "host", state.hosts[host])}
+    without_adapter = {host for host in surveys if has_no_adapter(state, "host", state.hosts[host])}
     readings = {host: own.paths for host, own in results.items()}
     paths = path_checks.judge_paths(plan, surveys, test_plan.endpoints, readings)
     if state.run.level != "quick":  # A short series has too few packets to show what a path can do.

@@ -6,7 +6,10 @@ from ....module_utils._core.names import name_a_few
 from ....module_utils._core.shapes import DifferingLine, Finding, SubjectDrift
 from ....module_utils._fabric.catalogue import finding
 from ....module_utils._fabric.checks.host_checks import adapter_findings
-from .. import gate
+from ..gate.admission import has_no_adapter, its_address_is_taken
+from ..gate.halting import misnamed_ports
+from ..gate.outlook import outlook
+from ..gate.upgrade import may_begin_a_batch
 from ..state import LOOK_ONLY, Failure, HostState, RunState
 
 NO_TASK = "Ansible gave it no task. It has failed or was unreachable in an earlier play or task."
@@ -17,13 +20,13 @@ def failures_of(state: RunState, host: HostState) -> list[Failure]:
     """Those that happened, and those that the surveys foresaw. One for each step, and for each message."""
     failures = list(host.failures)
     if state.run.playbook not in LOOK_ONLY:
-        outlook = gate.outlook(state, host)
-        failures += [Failure(None, entry.module, entry.message) for entry in outlook.refusals]
-        failures += [Failure(None, entry.module, f"{entry.message} {MAY_BE_CURED}") for entry in outlook.postponed]
+        ahead = outlook(state, host)
+        failures += [Failure(None, entry.module, entry.message) for entry in ahead.refusals]
+        failures += [Failure(None, entry.module, f"{entry.message} {MAY_BE_CURED}") for entry in ahead.postponed]
     if state.partitioning and host.name in state.partitioning.refusals:
         failures.append(Failure(None, "opensm", state.partitioning.refusals[host.name]))
     has_its_addresses = any(attempt.stage == "ipoib" for attempt in host.attempts)
-    if not has_its_addresses and (conflict := gate.its_address_is_taken(state, "ipoib", host)):
+    if not has_its_addresses and (conflict := its_address_is_taken(state, "ipoib", host)):
         failures.append(Failure(None, "ipoib", conflict))
     if not failures and (host.is_stale or not host.sighting):
         failures.append(Failure(None, "survey", NO_TASK))
@@ -56,7 +59,7 @@ def unconverged(state: RunState, host: HostState) -> list[str]:
         return []
     tried = {attempt.module for attempt in host.attempts if not (host.spared and attempt.stage == "host")}
     tried -= {attempt.module for attempt in host.attempts if attempt.stage == "realign"}
-    drift = gate.seen(host).drift
+    drift = host.seen.drift
     return [f"{module}: {change}" for module in drift if module in tried for change in drift[module]["changes"]]
 
 
@@ -65,7 +68,7 @@ def host_findings(state: RunState, host: HostState, has_a_port_fault: bool) -> l
     name = host.name
     if host.unreachable:
         return [finding("host_unreachable", name, None, host.unreachable)]
-    if host.sighting and gate.has_no_adapter(state, "host", host):
+    if host.sighting and has_no_adapter(state, "host", host):
         return adapter_findings(name, state.surveys[name]["facts"], state.surveys[name]["health"])
     if failures := failures_of(state, host):
         return [
@@ -76,7 +79,7 @@ def host_findings(state: RunState, host: HostState, has_a_port_fault: bool) -> l
     if state.run.playbook == "drift":
         return [
             finding("drift", name, None, f"{module}: {text}")
-            for module, drift in gate.seen(host).drift.items()
+            for module, drift in host.seen.drift.items()
             for text in drift_evidence(drift)
         ]
     left = unconverged(state, host)
@@ -86,8 +89,8 @@ def host_findings(state: RunState, host: HostState, has_a_port_fault: bool) -> l
 def misnamed_port_findings(state: RunState) -> list[Finding]:
     """For the hosts that do not fail for it in a step of their own."""
     found = []
-    for port in gate.misnamed_ports(state):
-        if hosts := [name for name in port.hosts if not gate.outlook(state, state.hosts[name]).refusals]:
+    for port in misnamed_ports(state):
+        if hosts := [name for name in port.hosts if not outlook(state, state.hosts[name]).refusals]:
             found.append(finding("port_not_found", None, None, port.message, hosts=hosts))
     return found
 
@@ -96,7 +99,7 @@ def upgrade_findings(state: RunState) -> list[Finding]:
     upgrade = state.upgrade
     if upgrade.refusal:
         return [finding("upgrade_stopped", None, None, f"it did not begin, since {upgrade.refusal}")]
-    if gate.may_begin_a_batch(state):
+    if may_begin_a_batch(state):
         return []
     left = sum(map(len, upgrade.batches[upgrade.number + 1 :]))
     problem = upgrade.problem or "The run ended in this batch, as it does when a drain or resume task loses every host."

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from ....module_utils._subjects.table import SUBJECTS
-from .. import gate
 from ..call import Call, Result, failure_text
+from ..gate.orders import orders
+from ..gate.permits import permit
 from ..naming import hosts_file_options
-from ..orders import orders
 from ..recording import begin_attempt, finish_attempts
 
 
 def change(call: Call) -> Result:
     state, host, stage = call.state, call.host, call.arguments["stage"]
-    is_to_name = stage == "consumers" and "hosts_file" in gate.permit(state, stage, host).modules
+    is_to_name = stage == "consumers" and "hosts_file" in permit(state, stage, host).modules
     if is_to_name and state.naming is None:
         state.naming = hosts_file_options(state.plan, state.hosts.values())
     told = orders(state, stage, host)

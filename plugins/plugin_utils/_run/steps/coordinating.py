@@ -20,9 +20,19 @@ from ..._partitions.ledger import joined_ledger
 from ..._partitions.membership import Circumstances, Membership
 from ..._ufm.comparing import Comparison
 from ..._ufm.reading import UfmReading, read_ufm
-from .. import gate, stopping
 from ..call import Call, Result
 from ..conflicts import address_conflicts
+from ..gate import stopping
+from ..gate.admission import is_fit, refuses_a_step
+from ..gate.managers import (
+    PlaneKnowledge,
+    absent_managers,
+    held_planes,
+    managing_hosts,
+    planes_with_a_manager,
+    stand_in,
+)
+from ..gate.permits import manager_turns
 from ..judging.step_findings import ufm_failure
 from ..state import Allotment, Partitioning, RunState
 
@@ -47,8 +57,8 @@ class Coordinator:
         self.allotments: dict[str, Allotment] = defaultdict(Allotment)
         self.circumstances = Circumstances(
             silent={host for host in state.host_names if host not in self.surveys},
-            unfit={host for host in self.surveys if not gate.is_fit(state, "host", host)},
-            refusing={host for host in self.surveys if gate.refuses_a_step(state, "ipoib", state.hosts[host])},
+            unfit={host for host in self.surveys if not is_fit(state, "host", host)},
+            refusing={host for host in self.surveys if refuses_a_step(state, "ipoib", state.hosts[host])},
             sets_interfaces=state.sets_interfaces,
             waiting_hosts=self.waiting_hosts,
             opening=why_not_opened(state),
@@ -83,13 +93,13 @@ class Coordinator:
             comparison = Comparison(self.plan, plane, self.surveys, reading, self.circumstances, is_teardown)
             self.comparisons[plane.name] = comparison
             return comparison.membership
-        now = replace(self.circumstances, absent_managers=gate.absent_managers(self.state, plane.name))
+        now = replace(self.circumstances, absent_managers=absent_managers(self.state, plane.name))
         return Membership(self.plan, plane, self.surveys, joined_ledger(plane, self.surveys), now)
 
     def is_live(self, membership: Membership) -> bool:
         if ports := membership.ports_in_use:
             return any(port["state"] == "active" for _host, port in ports)
-        return any(gate.seen(self.state.hosts[host]).has_an_active_port for host in self.surveys)
+        return any(self.state.hosts[host].seen.has_an_active_port for host in self.surveys)
 
     def choose_planes(self) -> None:
         """Of those without a UFM."""
@@ -107,10 +117,10 @@ class Coordinator:
             else:
                 self.memberships[plane.name] = membership
                 is_live, unknown = self.is_live(membership), sorted(membership.ownership.unknown)
-                knowledge[plane.name] = gate.PlaneKnowledge(is_live, membership.ledger.is_current, unknown)
-        for name, reason in gate.held_planes(self.state, knowledge, unstoppable).items():
+                knowledge[plane.name] = PlaneKnowledge(is_live, membership.ledger.is_current, unknown)
+        for name, reason in held_planes(self.state, knowledge, unstoppable).items():
             self.memberships.pop(name, None)
-            hosts = gate.managing_hosts(self.state, name)
+            hosts = managing_hosts(self.state, name)
             self.outcome.held.update(dict.fromkeys(hosts, reason))
             if name in unstoppable or any(host in self.surveys for host in self.state.run.managers[name]):
                 self.note_pending(f"the subnet managers of plane {name} stay as they are, since {reason}")
@@ -231,13 +241,13 @@ class Coordinator:
         plane, absent = membership.plane, membership.now.absent_managers
         self.take_in(membership, {})
         managers_change = self.managers_change(membership)
-        stand_in = gate.stand_in(self.state, plane.name, managers_change, self.interfaces_change())
+        deputy = stand_in(self.state, plane.name, managers_change, self.interfaces_change())
         for host in plane.subnet_managers:
             if host not in absent:
-                self.instruct(host, membership, stand_in.stale if host == stand_in.host else [])
+                self.instruct(host, membership, deputy.stale if host == deputy.host else [])
         if not absent:
             self.outcome.whole_planes.add(plane.name)
-        unguarded = [host for host in absent if self.may_have_a_ledger(host) and host not in stand_in.held_back]
+        unguarded = [host for host in absent if self.may_have_a_ledger(host) and host not in deputy.held_back]
         if unguarded and managers_change:
             self.note_pending(
                 f"{name_a_few(unguarded)} would take over with the old partitions. Run site with every subnet manager, "
@@ -255,7 +265,7 @@ class Coordinator:
         self.allotments[host].instances[plane] = instance
         # The survey has compared the host with its own ledger, so an equal ledger leaves nothing to do.
         has = (ledger["partitions"], ledger["hosts"], ledger.get("stand_in_for", [])) if ledger else None
-        must_mend_ports = instance["confirm_guids"] and gate.seen(self.state.hosts[host]).mastered_ports
+        must_mend_ports = instance["confirm_guids"] and self.state.hosts[host].seen.mastered_ports
         if has != (membership.partitions, membership.hosts, stand_in_for) or must_mend_ports:
             self.outcome.outdated.add(host)
 
@@ -298,9 +308,9 @@ def work_out(state: RunState) -> None:
             state.hosts[host] = replace(state.hosts[host], is_stale=True)
     state.allotments.clear()
     state.allotments.update(coordinator.allotments)
-    outcome.managed_planes = gate.planes_with_a_manager(state)
+    outcome.managed_planes = planes_with_a_manager(state)
     state.partitioning = outcome
-    state.partitioning = replace(outcome, turns=gate.manager_turns(state))
+    state.partitioning = replace(outcome, turns=manager_turns(state))
 
 
 def coordinate(call: Call) -> Result:

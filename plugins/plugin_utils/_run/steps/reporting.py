@@ -22,8 +22,11 @@ from ..._report.content import (
     port_counts,
 )
 from ..._verify.verdict import is_error
-from .. import gate
+from ..aftermath import managers_left_alone
 from ..call import Call, Result
+from ..gate.halting import halt
+from ..gate.moves import keeps_its_old_networks
+from ..gate.outlook import outlook, will_act
 from ..judging import slurm_export, step_findings
 from ..judging.judgement import judge
 from ..state import LOOK_ONLY, Blame, HostState, RunState
@@ -87,17 +90,17 @@ def manager_events(host: HostState) -> list[ManagerEvent]:
 
 
 def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
-    drifts = gate.seen(host).drift
+    drifts = host.seen.drift
     pending: list[PendingEntry] = [
         {**entry, "host": host.name} for drift in drifts.values() for entry in drift["pending"]
     ]
     if state.run.playbook in LOOK_ONLY:
         return pending
     of_host_stage = [drift for module, drift in drifts.items() if SUBJECTS[module].stage == "host"]
-    if host.spared and any(gate.will_act(state, drift) for drift in of_host_stage):
+    if host.spared and any(will_act(state, drift) for drift in of_host_stage):
         what = f"it was not rebooted or interrupted, since {host.spared}"
         pending.append({"host": host.name, "what": what, "needs": "attention"})
-    if reason := gate.keeps_its_old_networks(state, host.name):
+    if reason := keeps_its_old_networks(state, host.name):
         pending.append({"host": host.name, "what": reason, "needs": "attention"})
     return pending
 
@@ -105,9 +108,9 @@ def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
 def notes_of_the_run(state: RunState) -> list[str]:
     notes = [*state.partitioning.notes] if state.partitioning else []
     notes += state.upgrade.notes
-    if left_alone := gate.managers_left_alone(state):
+    if left_alone := managers_left_alone(state):
         notes.append(left_alone)
-    if state.run.playbook not in LOOK_ONLY and (reason := gate.halt(state)):
+    if state.run.playbook not in LOOK_ONLY and (reason := halt(state)):
         notes.append(f"The run stopped early: {reason}.")
     return notes
 
@@ -119,7 +122,7 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
     judgement = judge(state, names, of_the_run)
     errors = list(filter(is_error, judgement.findings))
     blamed = {host for entry in errors for host in hosts_of(entry)}
-    drifts = [(host.name, drift) for host in hosts for drift in gate.seen(host).drift.values()]
+    drifts = [(host.name, drift) for host in hosts for drift in host.seen.drift.values()]
     pending = [entry for host in hosts for entry in pending_on(state, host)]
     if state.partitioning:
         pending += [{**entry, "host": None} for entry in state.partitioning.pending]
@@ -127,7 +130,7 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
     if state.ufm_changes:
         changes.append(ChangeEntry(host=None, module="ufm", changes=state.ufm_changes))
     deferred = [Remark(host=host, what=text) for host, drift in drifts for text in drift["deferred"]]
-    deferred += [Remark(host=host.name, what=e.message) for host in hosts for e in gate.outlook(state, host).deferred]
+    deferred += [Remark(host=host.name, what=e.message) for host in hosts for e in outlook(state, host).deferred]
     notes = [Remark(host=host, what=text) for host, drift in drifts for text in drift["notes"]]
     return Report(
         version=FORMAT,

@@ -9,9 +9,10 @@ from ....module_utils._core.shapes import Facts, Survey
 from ....module_utils._fabric.ports import is_master, managed_ports
 from ..._model.addresses import bare
 from ..._model.slices import Slice
-from .. import gate
 from ..call import Call, Result, failure_text
-from ..orders import orders
+from ..gate.orders import orders
+from ..gate.outlook import fabric_changes, needs_a_survey
+from ..gate.sparing import another_is_heard, another_was_seen
 from ..recording import note_unreachable
 from ..state import HeldAddress, ManagerPort, RunState, Sighting, StandbyCheck
 
@@ -57,7 +58,7 @@ def sighting_of(state: RunState, name: str, survey: Survey) -> Sighting:
         all_ports_are_active=bool(active) and all(active),
         upgrade_unfinished=survey["health"]["upgrade_unfinished"],
         boot_id=survey["health"].get("boot_id"),
-        fabric_changes=gate.fabric_changes(state),
+        fabric_changes=fabric_changes(state),
     )
 
 
@@ -127,7 +128,7 @@ def look_at(call: Call, name: str) -> Result:
 
 
 def survey(call: Call) -> Result:
-    if call.host not in call.state.hosts or not gate.needs_a_survey(call.state, call.state.hosts[call.host]):
+    if call.host not in call.state.hosts or not needs_a_survey(call.state, call.state.hosts[call.host]):
         return {"skipped": True}
     return look_at(call, call.host)
 
@@ -135,7 +136,7 @@ def survey(call: Call) -> Result:
 def ask_the_fabric(call: Call) -> None:
     state, name = call.state, call.host
     keyed = {plane.name for plane in state.plan.planes if plane.keys}  # The tools would show the key to everyone.
-    ports = [port for port in gate.seen(state.hosts[name]).manager_ports if port.is_active]
+    ports = [port for port in state.hosts[name].seen.manager_ports if port.is_active]
     askable = [port for port in ports if not keyed or (port.plane and port.plane not in keyed)]
     options = {"ports": [{"device": port.device, "port": port.number, "subnet_managers": True} for port in askable]}
     deadline = time.monotonic() + STANDBY_WAIT_S
@@ -145,8 +146,8 @@ def ask_the_fabric(call: Call) -> None:
         heard = {guid: managers for guid, managers in answers.items() if managers is not None}
         host = state.hosts[name]
         state.hosts[name] = host = replace(host, standby_check=replace(host.standby_check, heard=heard))
-        expected = [port for port in askable if gate.another_was_seen(state, host, port)]
-        if all(gate.another_is_heard(host, port) is not False for port in expected) or time.monotonic() > deadline:
+        expected = [port for port in askable if another_was_seen(state, host, port)]
+        if all(another_is_heard(host, port) is not False for port in expected) or time.monotonic() > deadline:
             return
         time.sleep(POLL_S)
 

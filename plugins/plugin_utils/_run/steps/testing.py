@@ -15,8 +15,8 @@ from ..._verify import manager_checks
 from ..._verify.assessment import assess
 from ..._verify.fleet_checks import device_named, is_virtual
 from ..._verify.schedule import Schedule, schedule
-from .. import gate
 from ..call import Call, Result, failure_text
+from ..gate.halting import halt
 from ..recording import note_unreachable
 from ..state import HostResults, HostTests, Readiness, RunState, SubnetReadings, TestedPort, TestPlan
 from ..storage import Table
@@ -88,7 +88,7 @@ def prepare(state: RunState, surveys: Mapping[str, Survey], senders: set[str], f
 def schedule_tests(call: Call) -> Result:
     state = call.state
     # What check mode would have changed is not there to be tested.
-    if (call.check_mode and state.run.playbook != "verify") or gate.halt(state):
+    if (call.check_mode and state.run.playbook != "verify") or halt(state):
         return {"skipped": True}
     prepare(state, dict(state.surveys), set(state.host_names), call.forks)
     return {}

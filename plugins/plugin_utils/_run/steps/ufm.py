@@ -13,8 +13,9 @@ from ..._ufm import copies, ledger
 from ..._ufm.client import Client, UfmPartition
 from ..._ufm.comparing import Write
 from ..._ufm.writing import Writer
-from .. import gate
 from ..call import Call, Diff, Result, failure_text
+from ..gate.moves import planes_not_yet_left
+from ..gate.permits import ufm_planes_to_change
 from ..recording import note_unreachable
 from ..state import Attempt, RunState, UfmOutcome
 from .coordinating import work_out
@@ -67,7 +68,7 @@ def change_ufm(call: Call) -> Result:
     state, diffs = call.state, []
     is_in_halves = bool(state.partitioning and state.partitioning.to_leave_first) and not call.check_mode
     for plane in state.plan.planes:
-        if plane.ufm and plane.name in gate.ufm_planes_to_change(state):
+        if plane.ufm and plane.name in ufm_planes_to_change(state):
             diffs += write_to(call, plane, plane.ufm, Writer.let_all_leave if is_in_halves else Writer.carry_out)
             if state.ufm_outcomes[plane.name].error:  # A move that has failed here must wait on the other planes too.
                 work_out(state)
@@ -78,7 +79,7 @@ def change_ufm(call: Call) -> Result:
 def finish_ufm(call: Call) -> Result:
     """Hosts that move on several planes join on a UFM only once they have left on all."""
     state, diffs = call.state, []
-    unready = gate.planes_not_yet_left(state)
+    unready = planes_not_yet_left(state)
     for plane in state.plan.planes:
         outcome = state.ufm_outcomes.get(plane.name)
         if not plane.ufm or not outcome or not outcome.is_halfway:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from ....module_utils._core.names import name_a_few
 from ....module_utils._fabric.catalogue import hosts_of
 from ..._verify.verdict import is_error
-from .. import gate
 from ..call import Call, Result, failure_text
+from ..gate.admission import is_fit
+from ..gate.permits import permit
+from ..gate.upgrade import is_to_be_reset, may_begin_a_batch, plan_upgrade
 from ..judging.judgement import judge
 from ..recording import note_unreachable
 from ..state import RunState
@@ -20,7 +22,7 @@ PARTNERS = 3
 
 
 def choose_batches(call: Call) -> Result:
-    call.state.upgrade = upgrade = gate.plan_upgrade(call.state)
+    call.state.upgrade = upgrade = plan_upgrade(call.state)
     for note in upgrade.notes:
         call.show(f"WARNING: {note}")
     return {"batches": upgrade.batches}
@@ -29,7 +31,7 @@ def choose_batches(call: Call) -> Result:
 def begin_batch(call: Call) -> Result:
     """Ansible ends a run at once if it loses every host of a batch, so the report for that case is written first."""
     state = call.state
-    if gate.may_begin_a_batch(state):
+    if may_begin_a_batch(state):
         state.upgrade = replace(state.upgrade, number=state.upgrade.number + 1, phase="begun")
         write_reports(state.plan.output_dir, "upgrade", build_report(state, state.upgrade.batch, state.upgrade.notes))
     return {}
@@ -49,7 +51,7 @@ def with_partners(state: RunState, batch: list[str]) -> list[str]:
     for network in state.plan.networks:
         if any(host in network.members for host in batch):
             full = (host for host, level in network.members.items() if level == "full" and host not in batch)
-            fit = (host for host in full if gate.is_fit(state, "upgrade", host))
+            fit = (host for host in full if is_fit(state, "upgrade", host))
             hosts.update(dict.fromkeys(itertools.islice(fit, PARTNERS)))
     return list(hosts)
 
@@ -79,11 +81,11 @@ def batch_problems(state: RunState) -> list[str]:
     ]
     for name in batch:
         host = state.hosts[name]
-        if not gate.has_finished(host, "upgrade"):
-            problems.append(f"{name} was not upgraded, since {gate.permit(state, 'upgrade', name).why_not}")
+        if not host.has_finished("upgrade"):
+            problems.append(f"{name} was not upgraded, since {permit(state, 'upgrade', name).why_not}")
         elif host.sighting and not state.run.check_mode:
             problems += [f"{name}: {entry['what']}" for entry in host.sighting.drift["rdma_stack"]["pending"]]
-            if gate.is_to_be_reset(state, host) and host.has_rebooted:
+            if is_to_be_reset(state, host) and host.has_rebooted:
                 problems.append(f"{name}: a reboot did not start the new firmware. Switch the host off and on")
     return problems
 

@@ -5,20 +5,19 @@ An empty list may be a group that came back empty, so it counts as a wish only o
 
 from __future__ import annotations
 
-from ...module_utils._core.names import name_a_few
-from ...module_utils._fabric.ports import managed_ports
-from .._partitions.ownership import present_guids
-from . import gate
-from .state import HostState, RunState
+from ....module_utils._core.names import name_a_few
+from ....module_utils._fabric.ports import managed_ports
+from ..._partitions.ownership import present_guids
+from ..state import HostState, RunState
 
 
 def is_our_manager(host: HostState, plane: str) -> bool:
-    opa_fm = gate.seen(host).drift.get("opa_fm")
-    return plane in gate.seen(host).recorded_planes or bool(opa_fm and (opa_fm["changes"] or opa_fm["pending"]))
+    opa_fm = host.seen.drift.get("opa_fm")
+    return plane in host.seen.recorded_planes or bool(opa_fm and (opa_fm["changes"] or opa_fm["pending"]))
 
 
 def heard_managers(hosts: list[HostState], plane: str) -> set[str]:
-    results = [drift["result"] for host in hosts if (drift := gate.seen(host).drift.get("opensm"))]
+    results = [drift["result"] for host in hosts if (drift := host.seen.drift.get("opensm"))]
     return {guid for result in results for guid in result.get("answering_managers", {}).get(plane, [])}
 
 

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, cast
 
-from ...module_utils._core.errors import FabricError
-from ...module_utils._core.shapes import Facts, Port, PortChoice
-from ...module_utils._core.types import ModuleName
-from ...module_utils._fabric import ports
-from .._model.network import PortName
-from .state import HostState, RunState
+from ....module_utils._core.errors import FabricError
+from ....module_utils._core.shapes import Facts, Port, PortChoice
+from ....module_utils._core.types import ModuleName
+from ....module_utils._fabric import ports
+from ..._model.network import PortName
+from ..state import HostState, RunState
 
 NAMING_MODULES: tuple[ModuleName, ...] = ("ipoib", "opensm")
 # What a driver, rdma-core or the model's own steps may yet make: a GUID, a PCI address, a kind, a usual name.

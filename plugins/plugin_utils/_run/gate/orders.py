@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict, cast
 
-from ...module_utils._core.types import ModuleName
-from ...module_utils._fabric.network import NetworkOptions
-from .._model.slices import InstanceOptions, Slice
-from .._model.subject_options import Options
-from . import gate, realigning
-from .state import Allotment, RunState, Stage
+from ....module_utils._core.types import ModuleName
+from ....module_utils._fabric.network import NetworkOptions
+from ..._model.slices import InstanceOptions, Slice
+from ..._model.subject_options import Options
+from ..state import Allotment, RunState, Stage
+from .moves import keeps_its_old_networks
+from .permits import Permit, permit
+from .standbys import like_its_master
 
 Occasion = Stage | Literal["survey"]  # A survey is told what each stage would be, and only compares.
 PORT_WAIT_S = 120  # A link can take a minute to train.
@@ -35,7 +37,7 @@ def may_disrupt(state: RunState, stage: Occasion, host: str, module: ModuleName,
         return True
     if module == "rdma_stack" and state.run.playbook == "upgrade":  # Either consent covers the install itself.
         return True
-    if module == "ipoib" and gate.keeps_its_old_networks(state, host):
+    if module == "ipoib" and keeps_its_old_networks(state, host):
         return False
     # Without consent the module stops a manager only once another has answered to take over.
     if module in ("opensm", "opa_fm") and not state.run.is_whole and is_to_stop_managing(state, state.slices[host]):
@@ -65,7 +67,7 @@ def instances_of(state: RunState, stage: Occasion, host: str, allotment: Allotme
     for planned in state.slices[host].instances or []:
         instance: InstanceOptions = {**planned, **allotment.instances.get(planned["plane"], InstanceOptions())}
         if stage == "realign":
-            instance = realigning.like_its_master(state, host, instance)
+            instance = like_its_master(state, host, instance)
         if stage == "survey":  # The run's own change gives the host another ledger.
             instance.pop("ledger_checksum", None)
         instances.append(instance)
@@ -91,7 +93,7 @@ def options_for(state: RunState, stage: Occasion, host: str, module: ModuleName)
         options["networks"] = networks_of(cast("list[NetworkOptions]", options["networks"]), allotment)
         if stage != "survey":
             options["partial"] = True
-            if not gate.seen(state.hosts[host]).all_ports_are_active:  # Its own wait spares an execution of port_wait.
+            if not state.hosts[host].seen.all_ports_are_active:  # Its own wait spares an execution of port_wait.
                 options["timeout"] = PORT_WAIT_S
     if module == "hosts_file" and stage != "survey" and "checksum" in options:
         options.update(state.naming or {})
@@ -99,9 +101,9 @@ def options_for(state: RunState, stage: Occasion, host: str, module: ModuleName)
 
 
 def orders(state: RunState, stage: Occasion, host: str) -> Orders:
-    permit = gate.Permit(tuple(state.slices[host].modules)) if stage == "survey" else gate.permit(state, stage, host)
-    modules = {module: options_for(state, stage, host, module) for module in permit.modules}
+    allowed = Permit(tuple(state.slices[host].modules)) if stage == "survey" else permit(state, stage, host)
+    modules = {module: options_for(state, stage, host, module) for module in allowed.modules}
     for module, options in modules.items():
-        give_consent(state, stage, host, module, options, is_spared=bool(permit.spared))
-    may_reboot = stage not in ("survey", "realign") and not permit.why_not and not permit.spared
+        give_consent(state, stage, host, module, options, is_spared=bool(allowed.spared))
+    may_reboot = stage not in ("survey", "realign") and not allowed.why_not and not allowed.spared
     return Orders(modules=modules, allow_reboot=state.run.consent.allow_reboot and may_reboot)

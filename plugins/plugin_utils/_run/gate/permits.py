@@ -1,0 +1,101 @@
+"""Who may do what next, and why not. Every rule about halting, holding, order and sparing a subnet manager is here.
+
+It only looks at the run's state. `decide` gives a play its hosts and batches, and `permit` is asked again for each
+of a host's tasks. What is not known to be safe is not allowed.
+"""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass, field
+
+from ....module_utils._core.types import ModuleName
+from ....module_utils._subjects.table import SUBJECTS
+from ..state import HostState, RunState, Stage
+from .admission import ADMISSION, Rule, conflicts_of, first_reason
+from .halting import halt
+from .managers import an_earlier_manager_failed, masters_last
+from .outlook import outlook
+from .sparing import SPARING, may_be_interrupted_in
+from .standbys import standbys_ahead, why_not_realigned
+from .upgrade import is_to_be_flashed, its_batch_has_not_begun
+
+
+@dataclass(frozen=True)
+class Permit:
+    modules: tuple[ModuleName, ...] = ()
+    why_not: str | None = None  # Why it may run no module.
+    spared: str | None = None  # Why they run without the user's consent to interrupt the host.
+
+
+@dataclass(frozen=True)
+class Decision:
+    batches: list[list[str]]
+    why_not: dict[str, str] = field(default_factory=dict)  # By host.
+
+
+def decide(state: RunState, stage: Stage) -> Decision:
+    if reason := halt(state):
+        return Decision([], dict.fromkeys(state.host_names, reason))
+    if stage == "upgrade":
+        return Decision(state.upgrade.batches)
+    if stage == "realign":
+        return Decision([[name] for name in standbys_ahead(state)])
+    hosts = list(state.hosts.values())
+    why_not = {host.name: why for host in hosts if (why := first_reason(ADMISSION, state, stage, host))}
+    due = [host.name for host in hosts if host.name not in why_not and due_modules(state, stage, host)]
+    singly: list[str] = []
+    if stage == "host":
+        singly = masters_last(state, [name for name in due if goes_alone(state, stage, state.hosts[name])])
+    elif stage == "subnet_manager" and state.partitioning:
+        singly = [name for name in state.partitioning.turns if name in due]
+    # A host that takes over another's address comes after that one.
+    last = [name for name in due if stage == "ipoib" and conflicts_of(state, name)]
+    apart = {*singly, *last}
+    together = [name for name in due if name not in apart]
+    return Decision([batch for batch in [*([name] for name in singly), together, last] if batch], why_not)
+
+
+def goes_alone(state: RunState, stage: Stage, host: HostState) -> bool:
+    return stage == "host" and state.run.consent.to_interrupt and bool(host.seen.manager_ports)
+
+
+def permit(state: RunState, stage: Stage, name: str) -> Permit:
+    host = state.hosts[name]
+    if stage == "realign":
+        reason = why_not_realigned(state, host)
+        return Permit(why_not=reason) if reason else Permit(("opensm",))
+    if reason := first_reason((*ADMISSION, *AT_ITS_TURN), state, stage, host):
+        return Permit(why_not=reason)
+    spared = first_reason(SPARING, state, stage, host) if may_be_interrupted_in(state, stage) else None
+    if spared and stage == "upgrade":  # An upgrade that cannot load its driver must not begin.
+        return Permit(why_not=spared)
+    return Permit(due_modules(state, stage, host), spared=spared)
+
+
+def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[ModuleName, ...]:
+    if stage == "upgrade":
+        return ("hca_firmware", "rdma_stack") if is_to_be_flashed(state, host) else ("rdma_stack",)
+    if stage == "subnet_manager" and state.partitioning and host.name in state.partitioning.outdated:
+        return ("opensm",)
+    if stage == "ipoib" and state.partitioning and host.name in state.partitioning.moving:
+        return ("ipoib",)
+    return tuple(module for module in outlook(state, host).due if SUBJECTS[module].stage == stage)
+
+
+AT_ITS_TURN: tuple[Rule, ...] = (an_earlier_manager_failed, its_batch_has_not_begun)
+
+
+def ufm_planes_to_change(state: RunState) -> list[str]:
+    if not state.partitioning or state.run.playbook not in ("site", "teardown") or halt(state):
+        return []
+    return list(state.partitioning.ufm_planes)
+
+
+def manager_turns(state: RunState) -> list[str]:
+    """Standbys before masters, and a stand-in after those that it holds back. Those that stop come last."""
+    due = [name for batch in decide(state, "subnet_manager").batches for name in batch]
+    named = [name for name in dict.fromkeys(itertools.chain(*state.run.managers.values())) if name in due]
+    sightings = {name: state.hosts[name].seen for name in named}
+    named.sort(key=lambda name: (bool(sightings[name].stands_in_for), sightings[name].mastered_ports))
+    return named + masters_last(state, sorted(set(due) - set(named)))

@@ -1,0 +1,97 @@
+"""Which hosts an upgrade takes, in which batches, and when the next may begin."""
+
+from __future__ import annotations
+
+import itertools
+
+from ....module_utils._core.names import name_a_few
+from ..state import HostState, RunState, Stage, Upgrade
+from .admission import is_fit
+from .managers import masters_last
+
+
+def its_batch_has_not_begun(state: RunState, stage: Stage, host: HostState) -> str | None:
+    if state.run.playbook != "upgrade":
+        return None
+    return None if state.upgrade.phase == "begun" and host.name in state.upgrade.batch else "its batch has not begun"
+
+
+def in_batches(hosts: list[str], sizes: list[str]) -> list[list[str]]:
+    """As Ansible's serial does: the last size repeats."""
+    batches, rest = [], hosts
+    for size in itertools.chain(sizes, itertools.repeat(sizes[-1])):
+        if not rest:
+            break
+        count = max(len(hosts) * int(size[:-1]) // 100, 1) if size.endswith("%") else int(size)
+        batches.append(rest[:count])
+        rest = rest[count:]
+    return batches
+
+
+def firmware_needs(host: HostState) -> set[str]:
+    firmware = host.seen.drift.get("hca_firmware")
+    return {entry["needs"] for entry in firmware["pending"]} if firmware else set()
+
+
+def is_to_be_flashed(state: RunState, host: HostState) -> bool:
+    return state.run.consent.allow_flash and "flash" in firmware_needs(host)
+
+
+def is_to_be_reset(state: RunState, host: HostState) -> bool:
+    return state.run.consent.allow_reboot and "reboot" in firmware_needs(host)
+
+
+def is_due_for_upgrade(state: RunState, host: HostState) -> bool:
+    stack = host.seen.drift.get("rdma_stack")
+    if not stack or not is_fit(state, "upgrade", host.name):
+        return False
+    has_new_firmware = is_to_be_flashed(state, host) or is_to_be_reset(state, host)
+    return host.seen.upgrade_unfinished or has_new_firmware or bool(stack["changes"] or stack["pending"])
+
+
+def starts_or_stops_a_manager(state: RunState, host: HostState) -> bool:
+    """That takes site, which works out the partitions and the order."""
+    named = {plane for plane, names in state.run.managers.items() if host.name in names}
+    opensm = host.seen.drift.get("opensm")
+    return named != host.seen.recorded_planes and bool(opensm and (opensm["changes"] or opensm["deferred"]))
+
+
+def plan_upgrade(state: RunState) -> Upgrade:
+    """A batch that failed before comes first. The subnet managers come last, and singly."""
+    hosts = list(state.hosts.values())
+    unfinished = {host.name for host in hosts if host.seen.upgrade_unfinished}
+    doubtful = [
+        host.name
+        for host in hosts
+        if not host.sighting or (host.name in unfinished and not is_fit(state, "upgrade", host.name))
+    ]
+    due = [host.name for host in hosts if is_due_for_upgrade(state, host)]
+    if doubtful:
+        remedy = "Mend that, or leave it out with --limit"
+        return Upgrade(refusal=f"an earlier batch may have failed on {name_a_few(doubtful)}. {remedy}")
+    if changing := [name for name in due if starts_or_stops_a_manager(state, state.hosts[name])]:
+        return Upgrade(refusal=f"the model starts or stops a subnet manager on {name_a_few(changing)}. Run site first")
+    managers = masters_last(state, due)
+    others = [name for name in due if name not in managers]
+    batches = [
+        [name for name in others if name in unfinished],
+        *([name] for name in managers if name in unfinished),
+        *in_batches([name for name in others if name not in unfinished], state.run.upgrade.batches),
+        *([name] for name in managers if name not in unfinished),
+    ]
+    notes = [
+        f"{named[0]} is the only subnet manager of plane {plane}. "
+        "While it is upgraded, no port can join and no new path can be found."
+        for plane, named in state.run.managers.items()
+        if len(named) == 1 and named[0] in managers
+    ]
+    return Upgrade([batch for batch in batches if batch], notes=notes)
+
+
+def may_begin_a_batch(state: RunState) -> bool:
+    """Only once the one before is back in service, or the whole fleet could end up drained."""
+    return state.upgrade.phase == "resumed"
+
+
+def may_resume(state: RunState) -> bool:
+    return state.upgrade.phase == "passed"
