@@ -6,9 +6,10 @@ from __future__ import annotations
 from typing import cast
 
 from ..module_utils._core.errors import FabricError
+from ..module_utils._core.options import CACHE_DIR
 from ..module_utils._core.sources import checksum
 from ..module_utils._core.types import Json
-from ..module_utils._subjects.hca_firmware.options import OPTIONS
+from ..module_utils._subjects.hca_firmware.options import Options
 from ..plugin_utils._ansible.actions import DeliveringAction
 from ..plugin_utils._files.cache import Cache
 from ..plugin_utils._run.call import Result
@@ -19,14 +20,14 @@ class ActionModule(DeliveringAction):
         result = self._execute_module("fabricops.rdma.hca_firmware", options, task_vars=task_vars)
         if "needs_images" not in result:
             return cast("Result", result)
-        delivered = {}
+        given, delivered = cast("Options", options), {}  # The module has just checked them.
         try:
-            cache = Cache(options.get("cache_dir") or OPTIONS["cache_dir"]["default"])
-            for number, pin in enumerate(options["pins"]):
+            cache = Cache(given.get("cache_dir") or str(CACHE_DIR["cache_dir"]["default"]))
+            for number, pin in enumerate(given["pins"]):
                 if (psid := pin["psid"].strip().upper()) in result["needs_images"]:
-                    path = cache.local_copy(pin["image"], checksum(pin["checksum"]), None, self.find)
+                    path = cache.local_copy(pin["image"] or "", checksum(pin["checksum"]), None, self.find)
                     delivered[psid] = self.send(path, f"firmware-{number}.bin")
         except FabricError as error:
             return {"failed": True, "changed": False, "msg": f"{error} No card was flashed."}
-        with_images = {**options, "delivered": delivered}
+        with_images: Options = {**given, "delivered": delivered}
         return cast("Result", self._execute_module("fabricops.rdma.hca_firmware", with_images, task_vars=task_vars))

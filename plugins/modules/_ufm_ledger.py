@@ -29,7 +29,8 @@ EXAMPLES = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
-from ..module_utils._subjects.ufm_ledger.compare import OPTIONS, compare
+from ..module_utils._subjects.ufm_ledger.compare import compare
+from ..module_utils._subjects.ufm_ledger.options import OPTIONS
 
 
 def main() -> None:

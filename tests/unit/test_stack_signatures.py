@@ -7,7 +7,7 @@ from plugins.module_utils._subjects.rdma_stack import preflight
 from plugins.module_utils._subjects.rdma_stack.supply import Supply
 from plugins.module_utils._subjects.rdma_stack.target import Target
 
-OPTIONS = {"stack": "doca", "version": "3.2.0", "checksum": None, "source": None, "repository": None}
+OPTIONS = {"stack": "doca", "version": "3.2.0", "checksum": None, "source": "", "repository": None}
 # As kmod 30 prints them.
 UNSIGNED = "license:        Dual BSD/GPL\nname:           ib_core\n"
 SIGNED = UNSIGNED + "sig_id:         PKCS#7\nsigner:         Our site\nsig_hashalgo:   sha256\n"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from typing import NamedTuple
 
 from .._core.changes import Changes
 from .._core.connection import carrying_interface
@@ -11,11 +12,15 @@ from .._core.errors import FabricError, NotYet
 from .._core.host import Host
 from .._core.identifiers import guid_bytes
 from .._core.shapes import Links, LiveInterface
-from .._core.types import Json
 from .._fabric import ports
 from .facts.interfaces import NET, is_working
 
 RULES = "/etc/udev/rules.d/71-fabricops-rdma-ipoib.rules"
+
+
+class WantedName(NamedTuple):
+    name: str
+    port: str | int | None  # None for the port that has the name already, or else the only one.
 
 
 def port_appears(guid: str) -> str:
@@ -36,26 +41,34 @@ def parse_rules(text: str) -> dict[str, str]:
     return {"0x" + address.replace(":", "").lower(): name for address, name in found}
 
 
-def named_ports(facts: Links, wanted: list[Json], written: dict[str, str]) -> dict[str, str]:
-    guid_by_name = {name: guid for guid, name in written.items()}
-    present = {port["guid"] for port in ports.managed_ports(facts)}
+def guid_to_name(facts: Links, wanted: WantedName, written: dict[str, str]) -> str:
+    """The GUID of the port that is to have the name. `written` has the names in the rules now."""
+    if wanted.port is not None:
+        return ports.find_port(facts, wanted.port)["guid"]
+    candidates = ports.managed_ports(facts)
+    by_rule = {name: guid for guid, name in written.items()}.get(wanted.name)
+    if by_rule and any(port["guid"] == by_rule for port in candidates):
+        return by_rule
+    for port in candidates:
+        if port["interface"] == wanted.name:
+            return port["guid"]
+    return ports.only_port(facts, f"interface {wanted.name}")["guid"]
+
+
+def is_named_by_its_old_name(facts: Links, wanted: WantedName, guid: str) -> bool:
+    if not wanted.port or wanted.port == wanted.name:
+        return False
+    return any(port["interface"] == wanted.port and port["guid"] == guid for port in ports.all_ports(facts))
+
+
+def named_ports(facts: Links, wanted: list[WantedName], written: dict[str, str]) -> dict[str, str]:
+    """Give the wanted name of each port, by its GUID."""
     names: dict[str, str] = {}
     for entry in wanted:
-        name, known = entry["name"], guid_by_name.get(entry["name"])
-        if entry["port"] is None and known and known in present:
-            guid = known
-        elif entry["port"] is None:
-            bearers = [port for port in ports.managed_ports(facts) if port["interface"] == name]
-            guid = (bearers[0] if bearers else ports.only_port(facts, f"interface {name}"))["guid"]
-        else:
-            guid = ports.find_port(facts, entry["port"])["guid"]
-        if any(
-            entry["port"] == port["interface"] != name and port["guid"] == guid
-            for port in ports.all_ports(facts)
-            if entry["port"]
-        ):
+        name, guid = entry.name, guid_to_name(facts, entry, written)
+        if is_named_by_its_old_name(facts, entry, guid):
             raise FabricError(
-                f"Port {entry['port']} would stop answering to that name once it is {name}. "
+                f"Port {entry.port} would stop answering to that name once it is {name}. "
                 f"Name the port by its GUID ({guid}) or its PCI address."
             )
         if names.setdefault(guid, name) != name or list(names.values()).count(name) > 1:
@@ -78,13 +91,15 @@ def rival_file(host: Host, guid: str, name: str) -> str | None:
     return next((path for path in paths if parse_rules(host.read(path) or "").get(guid, name) != name), None)
 
 
-def compare_names(changes: Changes, facts: Links, options: Json) -> None:
+def compare_names(
+    changes: Changes, facts: Links, wanted: list[WantedName], *, may_adopt: bool, may_disrupt: bool
+) -> None:
     host = changes.host
     written = parse_rules(host.read(RULES) or "")
     if not host.booted:
-        changes.config(RULES, [rule(guid_in_image(entry), entry["name"]) for entry in options["interfaces"]])
+        changes.config(RULES, [rule(guid_in_image(entry), entry.name) for entry in wanted])
         return
-    names = named_ports(facts, options["interfaces"], written)
+    names = named_ports(facts, wanted, written)
     for guid in {**written, **names}:
         family = [entry for entry in facts["interfaces"] if entry.get("port_guid") == guid]
         old = next((entry["name"] for entry in family if entry["kind"] == "port"), None)
@@ -95,9 +110,9 @@ def compare_names(changes: Changes, facts: Links, options: Json) -> None:
             continue
         rival = rival_file(host, guid, new) if new else None
         # A rule without the rename, or the reverse, would break the interface's configuration at the next boot.
-        if rival and not options["adopt"]:
+        if rival and not may_adopt:
             changes.note_pending(f"{rival} names {old}; it does not become {new}", "adopt")
-        elif any(map(is_working, family)) and not options["allow_disruption"]:
+        elif any(map(is_working, family)) and not may_disrupt:
             changes.note_pending(f"{old} is in use and keeps its name", "disruption")
         elif new:
             check_renaming(host, family, old, new)
@@ -120,7 +135,7 @@ def check_renaming(host: Host, family: list[LiveInterface], old: str, new: str) 
         raise FabricError(f"{old} cannot become {new}: Ansible is connected through it. Connect by another network.")
 
 
-def guid_in_image(entry: Json) -> str:
-    if not str(entry["port"]).startswith("0x"):
-        raise FabricError(f"Interface {entry['name']} needs its port's GUID in quotes: an image has no adapter to ask.")
-    return str(entry["port"])
+def guid_in_image(entry: WantedName) -> str:
+    if not str(entry.port).startswith("0x"):
+        raise FabricError(f"Interface {entry.name} needs its port's GUID in quotes: an image has no adapter to ask.")
+    return str(entry.port)

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from ansible.errors import AnsibleConnectionFailure
 
 from ...module_utils._core.errors import FabricError
+from ...module_utils._core.options import CACHE_DIR
 from ...module_utils._core.sources import checksum
 from ...module_utils._core.types import Json
-from ...module_utils._subjects.rdma_stack.options import OPTIONS
+from ...module_utils._subjects.rdma_stack.options import Delivered, NeededFiles, Options
 from .cache import Cache
 
 RECONNECTS = 20
@@ -22,17 +23,18 @@ RECONNECT_PAUSE_S = 15
 
 @dataclass
 class Delivery:
-    options: Json
-    execute: Callable[[Json], Json]
+    options: Options  # As the task has them, without defaults.
+    execute: Callable[[Options], Json]
     find: Callable[[str], str]  # A file on the controller, as the copy module looks for it.
     send: Callable[[str, str], str]  # Takes a path here and a name; gives the path on the host.
     fetch: Callable[[str, str], object]
 
     def source(self, cache: Cache) -> str:
-        expected = checksum(self.options["checksum"]) if self.options.get("checksum") else ""
-        return cache.local_copy(self.options["source"], expected, self.options.get("proxy"), self.find)
+        options: Options = {"checksum": None, "proxy": None, **self.options}
+        expected = checksum(options["checksum"]) if options["checksum"] else ""
+        return cache.local_copy(options["source"] or "", expected, options["proxy"], self.find)
 
-    def persist(self, options: Json) -> Json:
+    def persist(self, options: Options) -> Json:
         """The module works on when its connection drops. The next call waits for it, and sees what it has left."""
         dropped = False
         for _attempt in range(RECONNECTS):
@@ -44,8 +46,8 @@ class Delivery:
             time.sleep(RECONNECT_PAUSE_S)
         return self.execute(options)
 
-    def install(self, needs: Json) -> Json:
-        cache, delivered = Cache(self.options.get("cache_dir") or OPTIONS["cache_dir"]["default"]), {}
+    def install(self, needs: NeededFiles) -> Json:
+        cache, delivered = Cache(self.options.get("cache_dir") or str(CACHE_DIR["cache_dir"]["default"])), Delivered()
         if needs["build"] and not re.fullmatch(r"[0-9a-f]{32}", needs["build"]):
             raise FabricError("The host asked for a build under a name that is no key.")
         build = cache.folder / f"build-{needs['build']}"
@@ -61,7 +63,7 @@ class Delivery:
         return result
 
     def run(self) -> Json:
-        is_long = self.options.get("stack") in ("mlnx_ofed", "doca")
+        is_long = "stack" in self.options and self.options["stack"] in ("mlnx_ofed", "doca")
         result = (self.persist if is_long else self.execute)(self.options)
         try:
             return self.install(result["needs_files"]) if "needs_files" in result else result

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from typing import TypedDict, TypeVar
+
 from ..._core import identifiers
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Adapter
-from ..._core.types import Json
 from ..._fabric.cards import is_passed_through
 from .adapters import PCI, read_adapters
 from .special_devices import leads_to_nvswitches
+
+
+class ForAdapters(TypedDict):
+    """An item of a module's list of adapters."""
+
+    adapter: str | None  # None for all.
+
+
+Entry = TypeVar("Entry", bound=ForAdapters)
 
 
 def adapter_name(raw: object) -> str:
@@ -33,7 +43,7 @@ def answers_to(host: Host, adapter: Adapter, name: str) -> bool:
     return name == address or name in adapter["devices"] or name in host.names(f"{PCI}/{address}/net")
 
 
-def choose(host: Host, entries: list[Json], candidates: list[Adapter], kind: str) -> list[tuple[Adapter, Json]]:
+def choose(host: Host, entries: list[Entry], candidates: list[Adapter], kind: str) -> list[tuple[Adapter, Entry]]:
     """Pair adapters with entries. An entry that names one wins over an entry for all."""
     chosen = {}
     for entry in sorted(entries, key=lambda entry: entry["adapter"] is not None):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import abc
 import ipaddress
+from typing import NamedTuple
 
 from ..._core import stored
 from ..._core.distribution import distribution
 from ..._core.errors import Unfit
 from ..._core.host import Host
-from ..._core.types import Json
 from ..interface_names import RULES
 
 # It reads everything from the kernel's arguments, so that one image serves every host.
@@ -42,11 +42,18 @@ echo "DEVICE='$name' IPV4ADDR='${address%/*}' IPV4GATEWAY='$gateway'" >/run/net-
 """
 
 
-def ip_argument(options: Json, name: str) -> str:
-    if options["address"] == "dhcp":
+class EarlyNetwork(NamedTuple):
+    address: str  # With its prefix length, or dhcp.
+    gateway: str | None
+    mtu: int | None
+    link_timeout: int
+
+
+def ip_argument(network: EarlyNetwork, name: str) -> str:
+    if network.address == "dhcp":
         return f"ip={name}:dhcp"
-    address = ipaddress.IPv4Interface(options["address"])
-    return f"ip={address.ip}::{options['gateway'] or ''}:{address.netmask}::{name}:none"
+    address = ipaddress.IPv4Interface(network.address)
+    return f"ip={address.ip}::{network.gateway or ''}:{address.netmask}::{name}:none"
 
 
 def executable(lines: list[str]) -> str:
@@ -75,7 +82,7 @@ class Generator(abc.ABC):
         """Give the command that writes a kernel's image to the path."""
 
     @abc.abstractmethod
-    def arguments(self, options: Json, name: str) -> list[str]:
+    def arguments(self, network: EarlyNetwork, name: str) -> list[str]:
         """Give the kernel arguments that bring the named interface up."""
 
 
@@ -91,15 +98,15 @@ class Dracut(Generator):
     def build_command(self, path: str, kernel: str) -> list[str]:
         return ["dracut", "--force", path, kernel]
 
-    def arguments(self, options: Json, name: str) -> list[str]:
+    def arguments(self, network: EarlyNetwork, name: str) -> list[str]:
         if not name.startswith("ib"):
             raise Unfit(f"In early boot NetworkManager takes {name} for Ethernet. Give it a name that starts with ib.")
-        mtu = f":{options['mtu']}" if options["mtu"] else ""
+        mtu = f":{network.mtu}" if network.mtu else ""
         # The default wait for a link is too short for a port that awaits its subnet manager.
-        arguments = ["rd.neednet=1", f"rd.net.timeout.carrier={options['link_timeout']}"]
+        arguments = ["rd.neednet=1", f"rd.net.timeout.carrier={network.link_timeout}"]
         if "." in name:
             arguments.append(f"ib.pkey={name}")
-        return [*arguments, ip_argument(options, name) + mtu]
+        return [*arguments, ip_argument(network, name) + mtu]
 
 
 class InitramfsTools(Generator):
@@ -115,15 +122,15 @@ class InitramfsTools(Generator):
     def build_command(self, path: str, kernel: str) -> list[str]:
         return ["mkinitramfs", "-o", path, kernel]
 
-    def arguments(self, options: Json, name: str) -> list[str]:
-        if options["address"] == "dhcp":
+    def arguments(self, network: EarlyNetwork, name: str) -> list[str]:
+        if network.address == "dhcp":
             raise Unfit("initramfs-tools has no DHCP for IPoIB. Give an address, or use dracut.")
         values = {
             "ipoib": name,
-            "address": options["address"],
-            "gateway": options["gateway"],
-            "mtu": options["mtu"],
-            "timeout": options["link_timeout"],
+            "address": network.address,
+            "gateway": network.gateway,
+            "mtu": network.mtu,
+            "timeout": network.link_timeout,
         }
         return [f"fabricops.{key}={value}" for key, value in values.items() if value]
 

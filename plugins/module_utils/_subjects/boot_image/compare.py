@@ -9,29 +9,28 @@ from ..._core import identifiers, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._fabric import ports
 from ..._host.facts.adapters import read_adapters
 from ..._host.facts.gather import read_links
-from ..._host.initramfs.generators import GENERATORS, Generator, installed_generator
+from ..._host.initramfs.generators import GENERATORS, EarlyNetwork, Generator, installed_generator
 from ..._host.initramfs.image import BUILT, missing_modules, rebuild, stamp
 from ..._host.interface_names import RULES
 from ..._host.kernels import boot_kernel, installed_kernels
 from ..._host.modprobe import PARAMETERS
 from .loader import compare_loader
-from .options import read_options
+from .options import Options, Wanted, read_options
 
 RECORD = "boot-arguments"
 
 
-def interface_and_drivers(host: Host, options: Json) -> tuple[str, list[str]]:
+def interface_and_drivers(host: Host, wanted: Wanted) -> tuple[str, list[str]]:
     if not host.booted:
-        if not options["modules"]:
+        if not wanted.modules:
             raise FabricError("An image has no adapter to ask. Name its driver in modules, such as mlx5_ib.")
-        return interface_in_image(options["port"]), []
+        return interface_in_image(wanted.port), []
     facts = read_links(host)
-    (port,) = ports.network_ports(facts, {"name": options["network"] or "boot", "port": options["port"]})
+    (port,) = ports.network_ports(facts, {"name": wanted.network or "boot", "port": wanted.port})
     if not port["interface"]:
         raise NotYet(f"Port {ports.label(port)} has no IPoIB interface. Load ib_ipoib.")
     drivers = {adapter["pci_address"]: adapter["modules"] for adapter in read_adapters(host)}
@@ -60,25 +59,26 @@ def compare_image(changes: Changes, generator: Generator, kernel: str, modules: 
         changes.add(f"rebuild {image}", partial(rebuild, generator, kernel, modules, inputs))
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, options: Options) -> Changes:
+    wanted = read_with(read_options, options)
     changes, present = Changes(host), options["state"] == "present"
     recorded = stored.read_record(host, RECORD).get("arguments", [])
     if not present and not recorded and not host.exists(stored.record_path(BUILT)):
         return changes
-    if present and not options["address"]:
+    if present and not wanted.address:
         raise FabricError("address is required: an IPv4 address with its prefix length, or dhcp.")
     generator, arguments, modules = installed_generator(host, options["generator"]), [], []
     if not generator:
         raise FabricError(
             f"generator = '{options['generator']}': it is not installed. Install dracut and its network modules."
         )
-    kernel = options["kernel"] or boot_kernel(host) or next(iter(installed_kernels(host)), host.kernel)
-    if present:
-        parent, drivers = interface_and_drivers(host, options)
-        is_child = options["pkey"] not in (None, identifiers.DEFAULT_PKEY)
-        arguments = generator.arguments(options, f"{parent}.{options['pkey']:04x}" if is_child else parent)
-        modules = list(dict.fromkeys([*drivers, *options["modules"], "ib_ipoib"]))
+    kernel = wanted.kernel or boot_kernel(host) or next(iter(installed_kernels(host)), host.kernel)
+    if present and wanted.address:
+        parent, drivers = interface_and_drivers(host, wanted)
+        is_child = wanted.pkey not in (None, identifiers.DEFAULT_PKEY)
+        network = EarlyNetwork(wanted.address, wanted.gateway, wanted.mtu, wanted.link_timeout)
+        arguments = generator.arguments(network, f"{parent}.{wanted.pkey:04x}" if is_child else parent)
+        modules = list(dict.fromkeys([*drivers, *wanted.modules, "ib_ipoib"]))
         changes.report.update({"kernel_arguments": arguments, "image": generator.image(kernel)})
     compare_image(changes, generator, kernel, modules)
     written = arguments if options["write_boot_loader"] else []

@@ -23,7 +23,7 @@ from ..._host.packages.choice import package_manager
 from . import keys, mlx4
 from .grouping import Function, by_card, shared_settings
 from .mstconfig import TOOLS, Card, Value, as_argument, means, number_of
-from .options import read_options
+from .options import Options, WantedAdapter, read_options
 
 RECORD = "hca-config"
 
@@ -95,7 +95,7 @@ class Reading(NamedTuple):
     wanted: dict[str, str]
 
 
-def read_firmware(changes: Changes, adapter: Adapter, entry: Json, only_own: bool) -> Reading | None:
+def read_firmware(changes: Changes, adapter: Adapter, entry: WantedAdapter, only_own: bool) -> Reading | None:
     """None for a card that an item for all does not mean."""
     card = Card(changes.host, adapter["pci_address"])
     present = card.query()
@@ -171,14 +171,14 @@ def compare_card(changes: Changes, functions: list[Function], before: Json, may_
     return notes
 
 
-def wants_firmware(entry: Json) -> bool:
+def wants_firmware(entry: WantedAdapter) -> bool:
     return bool(entry["port_types"] or entry["boot_rom"] or entry["settings"]) or entry["virtual_functions"] is not None
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, options: Options) -> Changes:
+    adapters = read_with(read_options, options)
     changes = Changes(host)
-    entries = options["adapters"] if options["state"] == "present" else []
+    entries = adapters if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError(
             "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."

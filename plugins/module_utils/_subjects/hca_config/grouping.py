@@ -7,26 +7,31 @@ from typing import NamedTuple
 from ..._core.errors import Unfit
 from ..._core.host import Host
 from ..._core.shapes import Adapter
-from ..._core.types import Json
 from ..._host.facts import functions
 from ..._host.management import card_of
 from .keys import is_per_function
+from .options import WantedAdapter
 
 NVIDIA = "15b3"
 
 
 class Function(NamedTuple):
     adapter: Adapter
-    entry: Json
+    entry: WantedAdapter
 
 
-def shared_settings(entry: Json) -> dict[str, str]:
+def shared_settings(entry: WantedAdapter) -> dict[str, str]:
     return {key.upper(): value for key, value in entry["settings"].items() if not is_per_function(key)}
 
 
-def for_the_whole_card(entry: Json) -> Json:
-    parts = {name: entry[name] for name in ("port_types", "virtual_functions", "boot_rom")}
-    parts["settings"] = shared_settings(entry)
+def for_the_whole_card(entry: WantedAdapter) -> dict[str, object]:
+    """The parts of the item that are set, and that all of a card's functions share."""
+    parts = {
+        "port_types": entry["port_types"],
+        "virtual_functions": entry["virtual_functions"],
+        "boot_rom": entry["boot_rom"],
+        "settings": shared_settings(entry),
+    }
     return {name: value for name, value in parts.items() if value not in (None, [], {})}
 
 
@@ -45,7 +50,7 @@ def in_order(of_card: list[Function]) -> list[Function]:
     return [first, *others]
 
 
-def by_card(host: Host, entries: list[Json]) -> dict[str, list[Function]]:
+def by_card(host: Host, entries: list[WantedAdapter]) -> dict[str, list[Function]]:
     candidates = [adapter for adapter in functions.physical_functions(host) if adapter["vendor_id"] == NVIDIA]
     cards: dict[str, list[Function]] = {}
     for adapter, entry in functions.choose(host, entries, candidates, "NVIDIA adapter"):

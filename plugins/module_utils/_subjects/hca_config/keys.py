@@ -6,9 +6,9 @@ import re
 
 from ..._core.errors import Unfit, refuse
 from ..._core.shapes import Adapter
-from ..._core.types import Json
 from ..._core.values import suggestion
 from .mstconfig import Value, means
+from .options import WantedAdapter
 
 LINK_TYPES = {"ib": "1", "eth": "2"}
 # The tool neither shows nor sets these until another key has a certain value for the next boot.
@@ -82,7 +82,9 @@ def lock_of(key: str, present: dict[str, Value]) -> tuple[str, str] | None:
     return None
 
 
-def wanted_keys(entry: Json, present: dict[str, Value], adapter: Adapter, only_own: bool = False) -> dict[str, str]:
+def wanted_keys(
+    entry: WantedAdapter, present: dict[str, Value], adapter: Adapter, only_own: bool = False
+) -> dict[str, str]:
     """A key that is missing from `present` appears once the others are set. `only_own` leaves out the card's keys."""
     keys = port_keys(entry["port_types"], present, adapter)
     count = entry["virtual_functions"]

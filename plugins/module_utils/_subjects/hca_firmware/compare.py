@@ -10,7 +10,6 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.secrets import without_logins
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._core.versions import numbers
 from ..._fabric.cards import VIRTUAL_FUNCTIONS
@@ -19,7 +18,7 @@ from ..._host.facts.functions import physical_functions
 from ..._host.management import card_of
 from ..._host.packages.choice import package_manager
 from . import flint
-from .options import read_options
+from .options import Options, Pin, read_options
 
 
 class Card(NamedTuple):
@@ -43,34 +42,34 @@ def cards(host: Host) -> list[Card]:
     return list(found.values())
 
 
-def check_images(host: Host, pins: list[Json], paths: dict[str, str]) -> None:
+def check_images(host: Host, pins: list[Pin], paths: dict[str, str]) -> None:
     """All of them, before the first card is touched. mstflint itself lets some other PSIDs pass."""
-    if needed := [pin["psid"] for pin in pins if pin["psid"] not in paths]:
+    if needed := [pin.psid for pin in pins if pin.psid not in paths]:
         raise FabricError("The images are not on the host.", needs_images=needed)
     for pin in pins:
-        path, name = paths[pin["psid"]], without_logins(pin["image"])
-        download.verify(host.root + path, pin["checksum"], name)
+        path, name = paths[pin.psid], without_logins(pin.image)
+        download.verify(host.root + path, pin.checksum, name)
         image = flint.of_image(host, path, name)
-        if image.psid != pin["psid"] or numbers(image.version) != numbers(pin["version"]):
+        if image.psid != pin.psid or numbers(image.version) != numbers(pin.version):
             raise FabricError(
                 f"{name} is version {image.version} for PSID {image.psid or '(none)'}, and the pin is "
-                f"{pin['version']} for {pin['psid']}. Name the right image. No card was flashed."
+                f"{pin.version} for {pin.psid}. Name the right image. No card was flashed."
             )
 
 
-def flash(host: Host, card: Card, pin: Json, path: str) -> None:
+def flash(host: Host, card: Card, pin: Pin, path: str) -> None:
     now = flint.of_card(host, card.address)
     if now.psid != card.psid:
         raise FabricError(f"The card at {card.address} has PSID {now.psid or '(none)'} on its flash, not {card.psid}.")
-    if numbers(now.version) != numbers(pin["version"]):  # A card in two slots has had it through the other.
+    if numbers(now.version) != numbers(pin.version):  # A card in two slots has had it through the other.
         host.write(card.marker, "")
         flint.burn(host, card.address, path)
-        host.write(card.marker, pin["version"])
+        host.write(card.marker, pin.version)
 
 
-def needs_flashing(changes: Changes, card: Card, pin: Json, may_flash: bool) -> bool:
+def needs_flashing(changes: Changes, card: Card, pin: Pin, may_flash: bool) -> bool:
     """Asking a card takes a second or so, which one that runs the pinned version is spared."""
-    host, wanted = changes.host, pin["version"]
+    host, wanted = changes.host, pin.version
     if numbers(card.running) == numbers(wanted) and not host.exists(card.marker):
         return False
     if flint.tool(host):
@@ -86,7 +85,7 @@ def needs_flashing(changes: Changes, card: Card, pin: Json, may_flash: bool) -> 
         changes.note_pending(f"{has} until it is reset, and has {on_flash} on its flash", "reboot")
     elif numbers(on_flash) == numbers(wanted):
         return False
-    elif not pin["image"]:
+    elif not pin.image:
         changes.note_pending(f"{has}, not {wanted}, and the pin names no image", "attention")
     elif not may_flash:
         changes.note_pending(f"{has}, not {wanted}", "flash")
@@ -95,9 +94,8 @@ def needs_flashing(changes: Changes, card: Card, pin: Json, may_flash: bool) -> 
     return False
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
-    changes, pins = Changes(host), {pin["psid"]: pin for pin in options["pins"]}
+def compare(host: Host, options: Options) -> Changes:
+    changes, pins = Changes(host), {pin.psid: pin for pin in read_with(read_options, options)}
     if options["state"] == "absent" or not host.booted:
         return changes
     due = []
@@ -106,16 +104,14 @@ def compare(host: Host, options: Json) -> Changes:
             if card.psid in pins and needs_flashing(changes, card, pins[card.psid], options["allow_flash"]):
                 due.append(card)
         except FabricError as error:  # A card that cannot be asked must not keep the host from its networks.
-            what = (
-                f"the card at {card.address} runs firmware {card.running}, and {pins[card.psid]['version']} is pinned"
-            )
+            what = f"the card at {card.address} runs firmware {card.running}, and {pins[card.psid].version} is pinned"
             changes.note_pending(f"{what}. {str(error).rstrip('.')}", "attention")
     used = [pin for psid, pin in pins.items() if any(card.psid == psid for card in due)]
-    paths = {pin["psid"]: pin["image"] for pin in used} if options["remote_src"] else options["delivered"]
+    paths = {pin.psid: pin.image for pin in used} if options["remote_src"] else options["delivered"]
     if due:
         changes.add("check the images", partial(check_images, host, used, paths))
     for card in due:
         pin = pins[card.psid]
-        summary = f"flash the card at {card.address} from {card.running} to {pin['version']}"
+        summary = f"flash the card at {card.address} from {card.running} to {pin.version}"
         changes.add(summary, partial(flash, host, card, pin, paths.get(card.psid, "")))
     return changes

@@ -9,11 +9,10 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.names import name_a_few
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._fabric.name_owners import Owners
 from .merging import Merger
-from .options import checksum_of, read_options
+from .options import Options, checksum_of, read_options
 
 HOSTS = "/etc/hosts"
 RECORD = "hosts-file"
@@ -63,11 +62,11 @@ def recorded_shortfall(host: Host, wanted: str, written: str) -> Shortfall | Non
     )
 
 
-def compare_by_checksum(changes: Changes, present: list[str], options: Json) -> None:
+def compare_by_checksum(changes: Changes, present: list[str], options: Options) -> None:
     written = checksum_of(present)
     if written == options["checksum"]:
         return
-    shortfall = recorded_shortfall(changes.host, options["checksum"], written)
+    shortfall = recorded_shortfall(changes.host, options["checksum"] or "", written)
     if (
         not shortfall
         or (shortfall["for_consent"] and options["allow_disruption"])
@@ -80,10 +79,10 @@ def compare_by_checksum(changes: Changes, present: list[str], options: Json) -> 
         changes.deferred.append(f"Whether the names that wait can be written to {HOSTS} depends on the other hosts.")
 
 
-def compare_by_lines(changes: Changes, present: list[str], options: Json) -> list[str]:
+def compare_by_lines(changes: Changes, present: list[str], options: Options) -> list[str]:
     """Give the lines that the block is to have."""
     is_present = options["state"] == "present"
-    wanted = options["lines"] if is_present else []
+    wanted = (options["lines"] or []) if is_present else []
     owners = Owners(options["hosts"], options["name_formats"]) if is_present and options["hosts"] is not None else None
     merged = Merger(present, owners, options["allow_disruption"], options["prune"]).merge(wanted)
     shortfall = Shortfall(
@@ -99,7 +98,7 @@ def compare_by_lines(changes: Changes, present: list[str], options: Json) -> lis
     return merged.lines
 
 
-def compare(host: Host, options: Json) -> Changes:
+def compare(host: Host, options: Options) -> Changes:
     options = read_with(read_options, options)
     changes, parts = Changes(host), blocks.split(HOSTS, host.read(HOSTS))
     lines = parts.block.splitlines()[1:-1]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 
-from ..._core.options import DISRUPTION, STATE
-from ..._core.types import Json
+from ..._core.options import DISRUPTION, STATE, Spec, WithDisruption, WithState
 from ..._core.values import Problems, matching
+from ..._fabric.name_owners import NamedHosts
 
-OPTIONS: Json = {
+OPTIONS: Spec = {
     "lines": {"type": "list", "elements": "str"},
     "checksum": {"type": "str"},
     "hosts": {"type": "dict"},
@@ -19,6 +19,14 @@ OPTIONS: Json = {
     **DISRUPTION,
 }
 host_line = matching(r"[0-9A-Fa-f.:]{2,45}([ \t]+[A-Za-z0-9][A-Za-z0-9_.-]{0,252})+", "an address and its names")
+
+
+class Options(WithState, WithDisruption, total=False):
+    lines: list[str] | None
+    checksum: str | None
+    hosts: NamedHosts | None
+    name_formats: list[str]
+    prune: bool
 
 
 def checksum_of(lines: list[str]) -> str:
@@ -35,14 +43,17 @@ def name_format(raw: object) -> str:
     return str(raw)
 
 
+def is_list_of_text(raw: object) -> bool:
+    return isinstance(raw, list) and all(isinstance(item, str) for item in raw)
+
+
 def is_named_host(raw: object) -> bool:
     if not isinstance(raw, dict) or not isinstance(raw.get("seen"), bool):
         return False
-    lists = (raw.get("planned"), raw.get("held"))
-    return all(isinstance(own, list) and all(isinstance(address, str) for address in own) for own in lists)
+    return is_list_of_text(raw.get("planned")) and is_list_of_text(raw.get("held"))
 
 
-def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
+def read_options(options: Options, problems: Problems, prefix: str = "") -> Options:
     if options["state"] == "present" and options["lines"] is None and not options["checksum"]:
         problems.found.append(f"{prefix}lines is not set. Give the lines, or `state: absent`.")
     problems.read_each(f"{prefix}lines", options["lines"], host_line)

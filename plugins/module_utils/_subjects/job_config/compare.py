@@ -10,21 +10,19 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet
 from ..._core.host import Host
 from ..._core.shapes import Port
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._fabric.ports import label
 from ..._host.facts.adapters import PCI
 from . import key_index, peermem
-from .options import OPTIONS, read_options
+from .options import USUAL_UCX_CONF, Options, Wanted, read_options
 from .values import Values, work_out
 
 NCCL_CONF = "/etc/nccl.conf"
-USUAL_UCX_CONF = OPTIONS["ucx_conf"]["default"]
 SECTION = re.compile(r"^\ufeff?[ \t]*\[", re.MULTILINE)
 DEVICES = re.compile(r"^(?:NCCL_IB_HCA=|UCX_NET_DEVICES)=(\S+)", re.MULTILINE)
 
 
-def listed_ports(host: Host, options: Json) -> list[str]:
+def listed_ports(host: Host, options: Wanted) -> list[str]:
     ours = "".join(blocks.split(path, host.read(path)).block for path in (NCCL_CONF, options["ucx_conf"]))
     return ",".join(DEVICES.findall(ours)).split(",")
 
@@ -61,7 +59,7 @@ def renaming(chosen: list[Port], lines: dict[str, str]) -> reapply.Setting:
     return reapply.Setting("name the jobs' devices as they are called now", commands, holds=True)
 
 
-def keep_files(changes: Changes, options: Json, values: Values | None) -> None:
+def keep_files(changes: Changes, options: Wanted, values: Values | None) -> None:
     path, lines = options["ucx_conf"], {}
     nccl = values.nccl if values and "nccl" in options["libraries"] else {}
     ucx = values.ucx if values and "ucx" in options["libraries"] else {}
@@ -80,8 +78,7 @@ def keep_files(changes: Changes, options: Json, values: Values | None) -> None:
     key_index.keep_service(changes, bool(key))
 
 
-def compare_files(host: Host, options: Json, may_wait: bool) -> Changes:
-    options = read_with(read_options, options)
+def compare_files(host: Host, options: Wanted, may_wait: bool) -> Changes:
     changes, is_present, values = Changes(host), options["state"] == "present", None
     peermem.compare(changes, is_present and options["peermem"])
     listed = listed_ports(host, options)
@@ -93,7 +90,7 @@ def compare_files(host: Host, options: Json, may_wait: bool) -> Changes:
     except FabricError as error:  # A dead port must not stop the rest of the host's changes, nor shorten the list.
         if may_wait and isinstance(error, NotYet):
             changes.unmet.append(str(error))
-            changes.compare_the_rest = lambda host, options: compare_files(host, options, may_wait=False)
+            changes.compare_the_rest = lambda host, _given: compare_files(host, options, may_wait=False)
         else:
             changes.note_pending(f"NCCL's and UCX's files stay as they are. {str(error).rstrip('.')}", "attention")
         return changes
@@ -103,5 +100,5 @@ def compare_files(host: Host, options: Json, may_wait: bool) -> Changes:
     return changes
 
 
-def compare(host: Host, options: Json) -> Changes:
-    return compare_files(host, options, may_wait=True)
+def compare(host: Host, options: Options) -> Changes:
+    return compare_files(host, read_with(read_options, options), may_wait=True)

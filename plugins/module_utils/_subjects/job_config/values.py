@@ -9,7 +9,6 @@ from ..._core.errors import FabricError, NotYet
 from ..._core.host import Host
 from ..._core.identifiers import DEFAULT_PKEY, FULL_MEMBER, pkey_text
 from ..._core.shapes import Links, Port
-from ..._core.types import Json
 from ..._fabric import ports
 from ..._fabric.checks.tracing import ethernet_carrier
 from ..._fabric.port_kinds import pci_order
@@ -17,6 +16,7 @@ from ..._host.facts import network_interfaces
 from ..._host.facts.gather import read_links
 from ..._host.facts.interfaces import NET, ip_json
 from ..._host.facts.roce_defaults import read_roce_defaults
+from .options import Wanted
 
 MOST_DEVICES = 32  # NCCL's limit.
 LONGEST_UCX_LINE = 199  # It takes the rest for another line.
@@ -30,7 +30,7 @@ class Values(NamedTuple):
     key: int | None = None  # That which NCCL's index must go on naming. None where the jobs take a port's first.
 
 
-def job_ports(facts: Links, options: Json, listed: list[str]) -> list[Port]:
+def job_ports(facts: Links, options: Wanted, listed: list[str]) -> list[Port]:
     """`listed` has those in the files now. An Ethernet port loses its address with its link, and stays among them."""
     if options["type"] == "ipoib":
         name = next(iter(options["network"]), "for jobs")
@@ -71,7 +71,7 @@ def table_entry(port: Port, pkey: int | None) -> tuple[int, int]:
     return max(own, key=lambda entry: entry[1])
 
 
-def on_infiniband(chosen: list[Port], options: Json) -> Values:
+def on_infiniband(chosen: list[Port], options: Wanted) -> Values:
     active = [port for port in chosen if port["state"] == "active"]
     if not active:
         raise NotYet(f"None of the jobs' ports is Active: {ports.catalogue(chosen)}.")
@@ -97,7 +97,7 @@ def has_another_network(port: Port, subnet: str) -> bool:
     return any(own.version <= network.version and own not in network and not own.is_link_local for own in addresses)
 
 
-def on_ethernet(host: Host, chosen: list[Port], options: Json) -> Values:
+def on_ethernet(host: Host, chosen: list[Port], options: Wanted) -> Values:
     """No GID index is set: it moves when an address is added, and both libraries find it by themselves."""
     values, traffic_class = Values(chosen, {}, {}), options["traffic_class"]
     if traffic_class is None and options["type"] == "roce":
@@ -116,7 +116,7 @@ def on_ethernet(host: Host, chosen: list[Port], options: Json) -> Values:
     return values
 
 
-def work_out(host: Host, options: Json, listed: list[str]) -> Values:
+def work_out(host: Host, options: Wanted, listed: list[str]) -> Values:
     chosen = job_ports(read_links(host), options, listed)
     values = on_infiniband(chosen, options) if options["type"] == "ipoib" else on_ethernet(host, chosen, options)
     devices = ",".join(map(ports.label, chosen))

@@ -8,7 +8,6 @@ from ..._core import stored
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.shapes import Adapter
-from ..._core.types import Json
 from ..._core.values import Problems, read_with, suggestion
 from ..._fabric.cards import is_passed_through
 from ..._host import modprobe
@@ -17,7 +16,7 @@ from ..._host.facts.devices import DEVICES
 from ..._host.facts.installed import VENDOR_STACKS, read_stack
 from ..._host.modprobe import PARAMETERS
 from . import next_boot
-from .options import read_options
+from .options import Options, Wanted, read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma.conf"
 NVIDIA = "15b3"
@@ -26,7 +25,7 @@ FOR_INFINIBAND = ["ib_umad", "ib_ipoib"]
 
 
 def why_no_rdma(host: Host, adapter: Adapter) -> str | None:
-    """An onboard NIC that could do RDMA must not fail the host."""
+    """Why an Ethernet card gets no RDMA modules, or None. An onboard NIC must not fail the host for lack of one."""
     if adapter["infiniband"] or not adapter["modules"]:
         return None
     lacking = [name for name in adapter["modules"] if modprobe.real_name(host, name) is None]
@@ -58,23 +57,30 @@ def detected_modules(host: Host, changes: Changes) -> list[str]:
     return modules
 
 
-def check_against_kernel(host: Host, options: Json, problems: Problems) -> None:
-    for name in options["modules"]:
+def check_against_kernel(host: Host, wanted: Wanted) -> None:
+    """Refuse modules and parameters that the running kernel does not have."""
+    problems, no_such_module = Problems(), f"kernel {host.kernel} has no such module. {modprobe.MISSING_REMEDY}"
+    for name in wanted.modules:
         if name not in FOR_ANY_DEVICE + FOR_INFINIBAND and modprobe.real_name(host, name) is None:
-            problems.add("modules", name, f"kernel {host.kernel} has no such module. {modprobe.MISSING_REMEDY}")
-    for name, values in options["options"].items():
+            problems.add("modules", name, no_such_module)
+    for name, values in wanted.parameters.items():
         unseen = [key for key in values if not host.exists(f"/sys/module/{name}/parameters/{key}")]
-        known = modprobe.declared_parameters(host, name) if unseen else []
+        if not unseen:
+            continue
+        known = modprobe.declared_parameters(host, name)
         if known is None:
-            problems.add("options", name, f"kernel {host.kernel} has no such module. {modprobe.MISSING_REMEDY}")
+            problems.add("options", name, no_such_module)
             continue
         for key in unseen:
             if key not in known:
                 cause = f"this build of {name} has no such parameter, and would ignore it. {suggestion(key, known)}"
                 problems.add(f"options.{name}", key, cause)
+    problems.raise_any()
 
 
-def compare_live_parameters(host: Host, changes: Changes, name: str, values: Json, written: Json) -> None:
+def compare_live_parameters(changes: Changes, name: str, values: dict[str, str], written: dict[str, str]) -> None:
+    """Note each parameter that a loaded module does not have as wanted."""
+    host = changes.host
     # It lasts until the reboot, and so tells "not yet" from "a reboot did not help".
     marker = f"{stored.RUN_FOLDER}/new-parameters-{name}"
     fresh = host.exists(marker)
@@ -93,17 +99,18 @@ def compare_live_parameters(host: Host, changes: Changes, name: str, values: Jso
             )
 
 
-def note_overridden(host: Host, changes: Changes, settings: Json) -> None:
+def note_overridden(changes: Changes, settings: dict[str, dict[str, str]]) -> None:
+    """Name the site's lines that give a parameter another value, and lose since their file is read earlier."""
     if not settings:
         return
-    for path in host.glob("/etc/modprobe.d/*.conf"):
-        theirs = {} if path >= PARAMETERS else modprobe.parse_options(host.read(path) or "")
-        changes.notes += [
-            f"{path} also sets {key} of {name}, to {value}; {PARAMETERS} overrides it."
-            for name, values in theirs.items()
-            for key, value in values.items()
-            if not modprobe.same_value(settings.get(name, {}).get(key, value), value)
-        ]
+    for path in changes.host.glob("/etc/modprobe.d/*.conf"):
+        if path >= PARAMETERS:
+            continue
+        for name, theirs in modprobe.parse_options(changes.host.read(path) or "").items():
+            ours = settings.get(name, {})
+            for key, value in theirs.items():
+                if key in ours and not modprobe.same_value(ours[key], value):
+                    changes.notes.append(f"{path} also sets {key} of {name}, to {value}; {PARAMETERS} overrides it.")
 
 
 def is_loaded(host: Host, name: str) -> bool:
@@ -111,53 +118,62 @@ def is_loaded(host: Host, name: str) -> bool:
     return real is not None and (not real or modprobe.in_memory(host, real))
 
 
-def compare_absent(host: Host, options: Json) -> Changes:
+def compare_absent(host: Host, modules: list[str], may_disrupt: bool) -> Changes:
     changes = Changes(host)
     changes.file(BOOT_LIST, None)
     changes.file(PARAMETERS, None)
     if not host.booted:
         return changes
-    for name in reversed(options["modules"]):
+    for name in reversed(modules):
         real = modprobe.real_name(host, name)
-        if real and host.exists(f"/sys/module/{real}/initstate"):
-            if options["allow_disruption"]:
-                changes.command(f"unload {real}", ["modprobe", "-r", real], undo=["modprobe", real])
-            else:
-                changes.note_pending(f"{real} stays loaded", "disruption")
+        if not real or not host.exists(f"/sys/module/{real}/initstate"):
+            continue
+        if may_disrupt:
+            changes.command(f"unload {real}", ["modprobe", "-r", real], undo=["modprobe", real])
+        else:
+            changes.note_pending(f"{real} stays loaded", "disruption")
     return changes
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
-    if options["state"] == "absent":
-        return compare_absent(host, options)
-    changes, settings = Changes(host), options["options"]
-    # The running kernel and the hardware say nothing about an image that is being built.
-    if host.booted:
-        problems = Problems()
-        check_against_kernel(host, options, problems)
-        problems.raise_any()
-    detected = detected_modules(host, changes) if options["detect"] and host.booted else []
-    modules = list(dict.fromkeys(options["modules"] + detected))
+def parameter_lines(settings: dict[str, dict[str, str]]) -> list[str]:
+    lines = []
+    for name, values in sorted(settings.items()):
+        if values:
+            lines.append(f"options {name} " + " ".join(f"{key}={value}" for key, value in sorted(values.items())))
+    return lines
 
-    written = modprobe.parse_options(host.read(PARAMETERS) or "")
-    lines = [
-        f"options {name} " + " ".join(f"{key}={value}" for key, value in sorted(values.items()))
-        for name, values in sorted(settings.items())
-        if values
-    ]
-    changes.config(PARAMETERS, lines)
-    note_overridden(host, changes, settings)
-    next_boot.note_obstacles(changes, modules, settings, PARAMETERS)
-    for name, values in settings.items():
-        if host.booted and modprobe.in_memory(host, name):
-            compare_live_parameters(host, changes, name, values, written.get(name, {}))
-    unloaded = [name for name in modules if host.booted and not is_loaded(host, name)]
+
+def load_missing(changes: Changes, modules: list[str]) -> list[str]:
+    """Add a step for each module that is not loaded and can be, and give those."""
+    host = changes.host
+    unloaded = [name for name in modules if not is_loaded(host, name)]
     if unloaded and read_stack(host)["stale_modules"]:  # The new stack's modules do not fit the core that runs.
         changes.note_pending(f"{', '.join(unloaded)} cannot be loaded beside the old driver", "reboot")
-        unloaded = []
+        return []
     for name in unloaded:
         changes.add(f"load {name}", partial(modprobe.load, host, name))
+    return unloaded
+
+
+def compare(host: Host, options: Options) -> Changes:
+    wanted = read_with(read_options, options)
+    if options["state"] == "absent":
+        return compare_absent(host, wanted.modules, options["allow_disruption"])
+    changes = Changes(host)
+    # The running kernel and the hardware say nothing about an image that is being built.
+    if host.booted:
+        check_against_kernel(host, wanted)
+    detected = detected_modules(host, changes) if options["detect"] and host.booted else []
+    modules = list(dict.fromkeys(wanted.modules + detected))
+
+    written = modprobe.parse_options(host.read(PARAMETERS) or "")
+    changes.config(PARAMETERS, parameter_lines(wanted.parameters))
+    note_overridden(changes, wanted.parameters)
+    next_boot.note_obstacles(changes, modules, wanted.parameters, PARAMETERS)
+    for name, values in wanted.parameters.items():
+        if host.booted and modprobe.in_memory(host, name):
+            compare_live_parameters(changes, name, values, written.get(name, {}))
+    unloaded = load_missing(changes, modules) if host.booted else []
     changes.config(BOOT_LIST, sorted(modules))
     changes.report.update({"modules": modules, "unloaded_modules": unloaded})
     return changes

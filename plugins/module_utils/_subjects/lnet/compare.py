@@ -8,20 +8,22 @@ from ..._core import services
 from ..._core.changes import Changes
 from ..._core.errors import NotYet
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._host.facts import network_interfaces
 from . import files
 from .files import Nets
-from .options import read_options
+from .options import NetOptions, Options, read_options
 
 UNIT = "lnet.service"
 PARAMETERS = "/sys/module/lnet/parameters"
 
 
-def interfaces_of(host: Host, net: Json) -> list[str]:
-    found: list[str] = net["interfaces"] or network_interfaces.of_network(host, net["network"])
-    found = found or (network_interfaces.in_subnets(host, net["subnets"]) if net["subnets"] else [])
+def interfaces_of(host: Host, net: NetOptions) -> list[str]:
+    found = net["interfaces"]
+    if not found and net["network"]:
+        found = network_interfaces.of_network(host, net["network"])
+    if not found and net["subnets"]:
+        found = network_interfaces.in_subnets(host, net["subnets"])
     if not found:
         raise NotYet(f"No interface has an address of {net['network'] or ', '.join(net['subnets'])} for {net['net']}.")
     return found
@@ -55,7 +57,7 @@ def compare_running(changes: Changes, nets: Nets, may_disrupt: bool) -> None:
         changes.command("unload LNet, so that the next mount loads it anew", ["lustre_rmmod"], timeout=300)
 
 
-def compare(host: Host, options: Json) -> Changes:
+def compare(host: Host, options: Options) -> Changes:
     options = read_with(read_options, options)
     changes = Changes(host)
     nets = {net["net"]: interfaces_of(host, net) for net in options["nets"] if options["state"] == "present"}

@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 import re
+from typing import TypedDict
 
 from ..._core import identifiers
-from ..._core.options import DISRUPTION, STATE
-from ..._core.types import Json
+from ..._core.options import DISRUPTION, STATE, Spec, WithDisruption, WithState
 from ..._core.values import Problems
 from ..._fabric.addressing import subnet
 
-NET: Json = {
+NET: Spec = {
     "network": {"type": "str"},
     "net": {"type": "str", "default": "o2ib0"},
     "interfaces": {"type": "list", "elements": "str", "default": []},
     "subnets": {"type": "list", "elements": "str", "default": []},
 }
-OPTIONS: Json = {"nets": {"type": "list", "elements": "dict", "default": [], "options": NET}, **STATE, **DISRUPTION}
+OPTIONS: Spec = {"nets": {"type": "list", "elements": "dict", "default": [], "options": NET}, **STATE, **DISRUPTION}
+
+
+class NetOptions(TypedDict, total=False):
+    network: str | None
+    net: str
+    interfaces: list[str]
+    subnets: list[str]
+
+
+class Options(WithState, WithDisruption, total=False):
+    nets: list[NetOptions]
 
 
 def net_name(raw: object) -> str:
@@ -27,11 +38,11 @@ def net_name(raw: object) -> str:
     return f"{match[1]}{int(match[2] or 0) or ''}"
 
 
-def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
-    nets: list[Json] = []
+def read_options(options: Options, problems: Problems, prefix: str = "") -> Options:
+    nets: list[NetOptions] = []
     for index, raw in enumerate(options["nets"]):
         where = f"{prefix}nets[{index}]"
-        name = problems.read(f"{where}.net", raw["net"], net_name)
+        name = problems.read(f"{where}.net", raw["net"], net_name) or ""
         if not (raw["network"] or raw["interfaces"] or raw["subnets"]):
             problems.add(where, raw["net"], "say which `network`, `interfaces` or `subnets` it is on")
         if name and any(name == other["net"] for other in nets):

@@ -8,20 +8,18 @@ from ..._core import processes
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.services import systemctl
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._host import memlock_limits
 from ..._host.next_boot.files import ask_attention
 from . import next_boot
-from .options import read_options
+from .options import Options, read_options
 
 PAM_LIMITS = "/etc/security/limits.d/99-fabricops-rdma.conf"
 SYSTEMD_LIMITS = "/etc/systemd/system.conf.d/99-fabricops-rdma.conf"
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
-    changes, limit, present = Changes(host), options["limit"], options["state"] == "present"
+def compare(host: Host, options: Options) -> Changes:
+    changes, limit, present = Changes(host), read_with(read_options, options), options["state"] == "present"
     wanted = math.inf if limit == "unlimited" else limit * 1024
     # For PAM, * does not cover root.
     changes.config(PAM_LIMITS, [f"* - memlock {limit}", f"root - memlock {limit}"] if present else [])

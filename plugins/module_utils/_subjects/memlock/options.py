@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import re
+from typing import Literal, Union
 
-from ..._core.options import STATE
-from ..._core.types import Json
+from ..._core.options import STATE, Spec, WithState
 from ..._core.values import Problems
 from ..._host.memlock_limits import JOB_DAEMONS
 
-OPTIONS: Json = {
+OPTIONS: Spec = {
     "limit": {"type": "raw", "default": "unlimited"},
     "daemons": {"type": "list", "elements": "str", "default": JOB_DAEMONS},
     **STATE,
 }
+Limit = Union[int, Literal["unlimited"]]  # A number is of KiB.
 KIB_PER_UNIT = {"": 1, "k": 1, "m": 2**10, "g": 2**20, "t": 2**30}
 
 
-def limit(raw: object) -> int | str:
-    """Give KiB, or 'unlimited'."""
+class Options(WithState, total=False):
+    limit: object
+    daemons: list[str]
+
+
+def limit(raw: object) -> Limit:
     text = str(raw).strip().lower()
     if text in ("unlimited", "infinity", "-1"):
         return "unlimited"
@@ -28,5 +33,5 @@ def limit(raw: object) -> int | str:
     return int(match[1]) * KIB_PER_UNIT[match[2] or ""]
 
 
-def read_options(options: Json, problems: Problems, prefix: str = "") -> Json:
-    return {**options, "limit": problems.read(f"{prefix}limit", options["limit"], limit)}
+def read_options(options: Options, problems: Problems, prefix: str = "") -> Limit:
+    return problems.read(f"{prefix}limit", options["limit"], limit) or "unlimited"

@@ -9,7 +9,6 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Port
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._core.waiting import wait_until
 from ..._fabric import ports
@@ -17,7 +16,7 @@ from ..._host.facts.gather import read_links
 from ..._host.opensm.layout import installed_planes
 from ..._host.packages.choice import package_manager
 from . import configuration
-from .options import read_options
+from .options import Options, read_options
 
 UNITS = ("opa-fm.service", "opafm.service")
 CHECKER = "/usr/lib/opa-fm/bin/config_check"
@@ -63,7 +62,7 @@ def restart(host: Host, unit: str, guid: str, timeout: int) -> None:
         raise FabricError(f"{timeout} s after {unit} started, port {guid} is not Active. See `journalctl -u {unit}`.")
 
 
-def compare_absent(changes: Changes, unit: str | None, options: Json) -> Changes:
+def compare_absent(changes: Changes, unit: str | None, options: Options) -> Changes:
     host = changes.host
     if unit and stored.is_ours(configuration.PATH, host.read(configuration.PATH)):
         if services.has_processes(host, unit) and not options["allow_disruption"]:
@@ -76,15 +75,15 @@ def compare_absent(changes: Changes, unit: str | None, options: Json) -> Changes
     return changes
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, options: Options) -> Changes:
+    wanted = read_with(read_options, options)
     changes = Changes(host)
     unit = next((name for name in UNITS if services.packaged_unit(host, name)), None)
     if options["state"] == "absent":
         return compare_absent(changes, unit, options)
     if installed_planes(host) or (host.booted and processes.running(host, "opensm")):
         raise FabricError("This host runs opensm. The Omni-Path fabric manager needs another host.")
-    guid = omni_path_port(host, options["port"])["guid"] if host.booted else "0x0000000000000000"
+    guid = omni_path_port(host, wanted.port)["guid"] if host.booted else "0x0000000000000000"
     text = host.read(configuration.PATH)
     if not unit or text is None:
         changes.add("install opa-fm", partial(install_without_starting, host))
@@ -95,8 +94,8 @@ def compare(host: Host, options: Json) -> Changes:
             changes.note_pending(f"{configuration.PATH} was edited outside the collection", "adopt")
             return changes
         changes.back_up(configuration.PATH)
-    fixed = {"Fm/Shared/Start": "1", "Fm/Shared/PortGUID": guid, "Fm/Shared/Priority": str(options["priority"])}
-    rewritten = changes.edit(configuration.PATH, configuration.with_settings(text, {**options["settings"], **fixed}))
+    fixed = {"Fm/Shared/Start": "1", "Fm/Shared/PortGUID": guid, "Fm/Shared/Priority": str(wanted.priority)}
+    rewritten = changes.edit(configuration.PATH, configuration.with_settings(text, {**wanted.settings, **fixed}))
     if rewritten:
         changes.add(f"check {configuration.PATH}", partial(check_configuration, host))
     for name in UNITS:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+Protocol = Literal["iser", "srp", "nfs", "nvme"]
 FAMILIES = ("debian", "el", "suse")
 
 
@@ -14,19 +15,17 @@ class Needs(NamedTuple):
 
 
 _LIO = ("targetcli-fb", "targetcli", "python3-targetcli-fb"), ("rtslib-fb-targetctl.service", "target.service")
-PROTOCOLS = {
-    "initiator": {
-        "iser": Needs("ib_iser", ("open-iscsi", "iscsi-initiator-utils", "open-iscsi"), ("iscsid.service",)),
-        "srp": Needs("ib_srp", ("srptools", "srp_daemon", "srp_daemon"), ("srp_daemon.service",)),
-        "nfs": Needs("rpcrdma", ("nfs-common", "nfs-utils", "nfs-client")),
-        "nvme": Needs("nvme_rdma", ("nvme-cli", "nvme-cli", "nvme-cli")),
-    },
-    "target": {
-        "iser": Needs("ib_isert", *_LIO),
-        "srp": Needs("ib_srpt", *_LIO),
-        "nfs": Needs("rpcrdma", ("nfs-kernel-server", "nfs-utils", "nfs-kernel-server"), ("nfs-server.service",)),
-        "nvme": Needs("nvmet_rdma"),
-    },
+INITIATORS: dict[Protocol, Needs] = {
+    "iser": Needs("ib_iser", ("open-iscsi", "iscsi-initiator-utils", "open-iscsi"), ("iscsid.service",)),
+    "srp": Needs("ib_srp", ("srptools", "srp_daemon", "srp_daemon"), ("srp_daemon.service",)),
+    "nfs": Needs("rpcrdma", ("nfs-common", "nfs-utils", "nfs-client")),
+    "nvme": Needs("nvme_rdma", ("nvme-cli", "nvme-cli", "nvme-cli")),
+}
+TARGETS: dict[Protocol, Needs] = {
+    "iser": Needs("ib_isert", *_LIO),
+    "srp": Needs("ib_srpt", *_LIO),
+    "nfs": Needs("rpcrdma", ("nfs-kernel-server", "nfs-utils", "nfs-kernel-server"), ("nfs-server.service",)),
+    "nvme": Needs("nvmet_rdma"),
 }
 # By PCI driver: what it loads from /lib/firmware, and the packages on Debian and on SUSE.
 FIRMWARE = {

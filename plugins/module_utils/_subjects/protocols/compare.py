@@ -9,7 +9,6 @@ from ..._core.changes import Changes
 from ..._core.distribution import distribution
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._core.waiting import wait_until
 from ..._host import modprobe
@@ -18,8 +17,8 @@ from ..._host.facts.functions import physical_functions
 from ..._host.facts.installed import has_vendor_stack
 from ..._host.packages.choice import family, package_manager
 from . import nfs_server
-from .catalogue import FAMILIES, FIRMWARE, PROTOCOLS, Needs
-from .options import read_options
+from .catalogue import FAMILIES, FIRMWARE, INITIATORS, TARGETS, Needs
+from .options import Options, read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma-protocols.conf"
 DESCRIBER = "rdma-ndd.service"
@@ -98,16 +97,17 @@ def compare_description(changes: Changes, pattern: str | None) -> None:
         changes.add(f"restart {DESCRIBER}", restart)
 
 
-def compare(host: Host, options: Json) -> Changes:
+def compare(host: Host, options: Options) -> Changes:
     options = read_with(read_options, options)
     changes, present = Changes(host), options["state"] == "present"
-    needs = [PROTOCOLS[side][name] for side in PROTOCOLS for name in options[side] if present]
+    initiators, targets = (options["initiator"], options["target"]) if present else ([], [])
+    needs = [INITIATORS[name] for name in initiators] + [TARGETS[name] for name in targets]
     packages = [entry.packages[FAMILIES.index(family(host))] for entry in needs if entry.packages]
     if present and options["firmware"] and host.booted:
         packages += firmware_packages(changes)
     installed = package_manager(host).installed() if packages else {}
     missing = sorted(set(packages) - set(installed))
-    serves_nfs = present and "nfs" in options["target"]
+    serves_nfs = "nfs" in targets
     nfs_server.compare_settings(changes, serves_nfs, installed.get("nfs-utils") or installed.get("nfs-kernel-server"))
     modules = sorted({entry.module for entry in needs})
     if host.booted:
@@ -118,8 +118,7 @@ def compare(host: Host, options: Json) -> Changes:
     changes.config(BOOT_LIST, modules)
     if missing:
         changes.add(f"install {', '.join(missing)}", partial(package_manager(host).install, missing))
-    uses_srp = present and "srp" in options["initiator"]
-    rewritten = changes.config(SRP_DROP_IN, SRP_AFTER_RENAMING if uses_srp else [])
+    rewritten = changes.config(SRP_DROP_IN, SRP_AFTER_RENAMING if "srp" in initiators else [])
     if rewritten and host.booted:
         changes.add("reload systemd", partial(services.systemctl, host, "daemon-reload"))
     compare_units(changes, needs)

@@ -18,7 +18,7 @@ INSTALLER = "mlnxofedinstall"
 
 
 def escapes(folder: str, member: tarfile.TarInfo) -> bool:
-    """Resolved against what is already unpacked, so that a link cannot lead a later member outside."""
+    """Whether it is a device, or leads outside the folder, also by way of a link that is already unpacked."""
     place = os.path.join(folder, member.name)
     paths = [place]
     if member.issym() or member.islnk():
@@ -66,9 +66,9 @@ def opened(host: Host, path: str, name: str, work: str) -> Iterator[str]:
 
 def check_fit(host: Host, folder: str, name: str, target: Target, version: str) -> str:
     """Return the distribution that the archive is for."""
-    own_version, distro, architecture = (host.value(f"{folder}/{file}") or "" for file in (".mlnx", "distro", ".arch"))
-    if not is_release_of(own_version, version):
-        raise FabricError(f"{name} holds version {own_version or 'unknown'}, not {version}. Correct one of the two.")
+    held_version, distro, architecture = (host.value(f"{folder}/{file}") or "" for file in (".mlnx", "distro", ".arch"))
+    if not is_release_of(held_version, version):
+        raise FabricError(f"{name} holds version {held_version or 'unknown'}, not {version}. Correct one of the two.")
     if architecture != target.architecture:
         raise FabricError(f"{name} is for {architecture}, and this host is {target.architecture}. Use its archive.")
     # Debian's point releases share their packages and their kernel's series.

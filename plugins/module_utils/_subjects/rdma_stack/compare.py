@@ -8,15 +8,14 @@ from ..._core import stored
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.shapes import Stack
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._host.facts.installed import VENDOR_STACKS, read_stack
 from . import inbox
-from .options import read_options
+from .options import Options, Wanted, read_options
 from .wanted import RECORD, is_vendor_wanted
 
 
-def compare_loaded(changes: Changes, options: Json, current: Stack) -> None:
+def compare_loaded(changes: Changes, options: Wanted, current: Stack) -> None:
     from . import driver
 
     host, what = changes.host, f"{current['name']} {current['version']} is installed, but another driver is loaded"
@@ -29,8 +28,8 @@ def compare_loaded(changes: Changes, options: Json, current: Stack) -> None:
         changes.add("restart the driver", partial(driver.restart, host, argv))
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, given: Options) -> Changes:
+    options = read_with(read_options, given)
     changes, stack = Changes(host), options["stack"]
     changes.report["stack"] = current = read_stack(host)
     record = stored.read_record(host, RECORD)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._host.facts.dependents import read_dependents
 from . import dkms, logs
+from .options import Wanted
 
 
 def dkms_package(host: Host, module: str, kernel: str) -> str | None:
@@ -24,11 +24,11 @@ def find(host: Host, kernel: str) -> dict[str, str | None]:
     return {entry["name"]: dkms_package(host, entry["name"], kernel) for entry in read_dependents(host, kernel)}
 
 
-def commands_of(options: Json) -> dict[str, str]:
+def commands_of(options: Wanted) -> dict[str, str]:
     return {str(name).replace("-", "_"): str(command) for name, command in options["rebuild_commands"].items()}
 
 
-def problems(found: dict[str, str | None], options: Json) -> list[str]:
+def problems(found: dict[str, str | None], options: Wanted) -> list[str]:
     return [
         f"{name} is built against the present stack, and would not load with the new one. Give a command for it in "
         "rebuild_commands, or add dependent_modules to skip_checks and rebuild it yourself."
@@ -37,7 +37,7 @@ def problems(found: dict[str, str | None], options: Json) -> list[str]:
     ]
 
 
-def rebuild(host: Host, found: dict[str, str | None], options: Json, kernel: str) -> None:
+def rebuild(host: Host, found: dict[str, str | None], options: Wanted, kernel: str) -> None:
     commands, limit = commands_of(options), options["install_timeout"]
     for package in sorted({package for name, package in found.items() if package and name not in commands}):
         dkms.rebuild(host, package, kernel, limit)

@@ -47,16 +47,17 @@ def users(host: Host) -> list[str]:
 
 def busy_bystanders(host: Host) -> list[str]:
     """Those that rmmod would refuse, as it does rpcrdma while an NFS server listens on RDMA."""
-    return [
-        name
-        for name in BYSTANDERS
-        if (host.number(f"/sys/module/{name}/refcnt") or 0)
-        > len(set(host.names(f"/sys/module/{name}/holders")) & set(BYSTANDERS))
-    ]
+    busy = []
+    for name in BYSTANDERS:
+        references = host.number(f"/sys/module/{name}/refcnt") or 0
+        unloaded_first = set(host.names(f"/sys/module/{name}/holders")) & set(BYSTANDERS)
+        if references > len(unloaded_first):
+            busy.append(name)
+    return busy
 
 
 def blocking_programs(host: Host) -> list[str]:
-    """openibd refuses beside any opensm, and while a program has a device open, if only to manage the fabric."""
+    """The programs beside which openibd refuses: an opensm in no unit, and any that has a management device open."""
     names = {"opensm" for process in processes.running(host, "opensm") if not process.unit}
     for path in host.glob("/proc/[0-9]*/fd/*"):
         if re.match(r"/dev/infiniband/(?!uverbs)", host.link(path) or ""):
@@ -65,12 +66,12 @@ def blocking_programs(host: Host) -> list[str]:
 
 
 def ipoib_bonds(host: Host) -> list[str]:
-    """openibd deletes them as it stops, and brings back only those of ifcfg files and ifupdown."""
+    """The IPoIB bonds. openibd deletes them as it stops, and brings back only those of ifcfg files and ifupdown."""
     return [name for name in (host.value(f"{NET}/bonding_masters") or "").split() if is_ipoib(host, name)]
 
 
 def holders(host: Host) -> list[str]:
-    """A restart unloads the whole stack, the cards' Ethernet ports included."""
+    """What a restart would interrupt, or fail on. It unloads the whole stack, the cards' Ethernet ports included."""
     found = [
         *users(host),
         *(f"the program {name}" for name in blocking_programs(host)),
@@ -82,7 +83,7 @@ def holders(host: Host) -> list[str]:
 
 
 def restart(host: Host, argv: list[str]) -> None:
-    """openibd refuses while a subnet manager runs."""
+    """Restart the driver, with whatever is in its way stopped meanwhile. openibd refuses beside a subnet manager."""
     units = sorted({process.unit for process in processes.running(host, "opensm") if process.unit})
     if units:
         services.systemctl(host, "stop", *units)

@@ -9,10 +9,10 @@ from ..._core import download
 from ..._core.changes import Changes
 from ..._core.converge import Transaction
 from ..._core.errors import FabricError
-from ..._core.types import Json
 from ..._core.versions import is_release_of, newest_first, numbers
 from ..._host.packages.base import Offer, Repository
 from . import logs, packages, prerequisites
+from .options import Wanted
 from .route import Route
 from .signing import signing_key
 from .target import Target, has_vendor_modules
@@ -21,14 +21,14 @@ from .wanted import FIRST_DOCA_WITH_DKMS, has_release, metapackage
 KERNEL_TOOL = "/opt/mellanox/doca/tools/doca-kernel-support"
 
 
-def repository_url(options: Json, target: Target) -> str:
+def repository_url(options: Wanted, target: Target) -> str:
     distro, architecture = target.distro, target.architecture
     if options["stack"] == "doca":
         architecture = "arm64-sbsa" if architecture == "aarch64" else architecture
         if numbers(options["version"]) >= FIRST_DOCA_WITH_DKMS and not distro.startswith("ubuntu"):
             distro = distro.split(".")[0]
     usual = f"{options['mirror'].rstrip('/')}/{options['stack']}/{options['version']}/{distro}/{architecture}/"
-    return str(options["repository"] or usual)
+    return options["repository"] or usual
 
 
 class FromRepository(Route):
@@ -105,8 +105,8 @@ class FromRepository(Route):
 
     def dropped(self, stack: list[str], successors: dict[str, str]) -> list[str]:
         """The old release's packages that the new one lacks, but for those that something else needs."""
-        own = packages.vendor_packages(self.manager.installed(), self.job.recorded)
-        lacking = [name for name in own if name in stack and name not in successors]
+        vendors = packages.vendor_packages(self.manager.installed(), self.job.recorded)
+        lacking = [name for name in vendors if name in stack and name not in successors]
         return [name for name in lacking if set(self.manager.would_remove([name])) <= set(stack)]
 
     def provide_for_kernel(self) -> list[str]:

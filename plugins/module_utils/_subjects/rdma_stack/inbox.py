@@ -6,14 +6,14 @@ from functools import partial
 
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
-from ..._core.types import Json
 from ..._host.facts.gather import read_links
 from ..._host.facts.interfaces import is_working
 from ..._host.packages.choice import family, package_manager
 from .components import SHARED, packages_for
+from .options import Wanted
 
 
-def compare_present(changes: Changes, options: Json) -> None:
+def compare_present(changes: Changes, options: Wanted) -> None:
     manager = package_manager(changes.host)
     installed = manager.installed()
     wanted = packages_for(family(changes.host), ["core", *options["components"]])
@@ -22,7 +22,7 @@ def compare_present(changes: Changes, options: Json) -> None:
         changes.add(f"install {', '.join(missing)}", partial(manager.install, missing))
 
 
-def compare_absent(changes: Changes, options: Json) -> None:
+def compare_absent(changes: Changes, options: Wanted) -> None:
     host, manager = changes.host, package_manager(changes.host)
     installed = manager.installed()
     going = [

@@ -27,7 +27,7 @@ VIRTUAL_MEMBER = re.compile(r"^[^#\n]*\bALL_V(C|CA|CAS)?\b", re.MULTILINE)  # op
 class Managers(TypedDict, total=False):
     """It is kept in the record. One that 1.0.0 wrote has only the first three."""
 
-    own: list[str]
+    own: list[str]  # The collection's units.
     packaged: bool  # Whether the packaged unit or init script is enabled.
     running: bool
     packaged_running: bool
@@ -46,13 +46,14 @@ def is_enabled(host: Host, unit: str) -> bool:
 
 
 def is_packaged(host: Host, daemon: processes.Process) -> bool:
-    """The init script, run from a shell, leaves a daemon in no unit."""
+    """Whether a package's unit or init script started it. The script, run from a shell, leaves it in no unit."""
     if daemon.unit:
         return daemon.unit in (PACKAGED_UNIT, VENDOR_UNIT)
     return "/var/run/opensm.pid" in processes.arguments(host, daemon.pid)
 
 
 def note(host: Host) -> Managers:
+    """Which subnet managers are enabled and which run, for `restore`."""
     our_units = [layout.unit for layout in installed_planes(host).values()]
     packaged = [unit for unit in (PACKAGED_UNIT, VENDOR_UNIT) if unit not in our_units]
     daemons = foreign.daemons(host) if host.has("opensm") else []  # Otherwise it is a container's.
@@ -66,18 +67,19 @@ def note(host: Host) -> Managers:
 
 
 def partition_files(host: Host, managers: Managers) -> list[str]:
+    """Every file from which one of the host's subnet managers takes its partitions."""
     layouts = list(installed_planes(host).values())
     if managers["packaged"] or managers.get("packaged_running"):
         layouts += [Layout("default", folder) for folder in ("/etc/opensm", "/etc/rdma")]
-    paths = [
-        opensm_settings.parse(host.read(layout.settings) or "").get("partition_config_file", layout.partitions)
-        for layout in layouts
-    ]
-    paths += [launch_of(host, daemon.pid).partitions_path for daemon in foreign.daemons(host)]
-    return sorted(set(paths))
+    paths = {launch_of(host, daemon.pid).partitions_path for daemon in foreign.daemons(host)}
+    for layout in layouts:
+        settings = opensm_settings.parse(host.read(layout.settings) or "")
+        paths.add(settings.get("partition_config_file", layout.partitions))
+    return sorted(paths)
 
 
 def problems_with_upstream(host: Host, managers: Managers | None = None) -> list[str]:
+    """Why the distribution's opensm must not take the place of NVIDIA's."""
     return [
         f"{path} has the member {VIRTUAL_PORTS}, which only NVIDIA's opensm knows. The distribution's would drop every "
         "partition and open the fabric. Remove the member in a run of its own, before the stack changes."
@@ -87,25 +89,37 @@ def problems_with_upstream(host: Host, managers: Managers | None = None) -> list
 
 
 def problems_with_folder(host: Host, manager: PackageManager, to_vendor: bool) -> list[str]:
-    """EL's opensm reads /etc/rdma, and NVIDIA's /etc/opensm. One that finds no partitions opens the fabric."""
+    """Name the site's files that its opensm would no longer find after the change.
+
+    EL's opensm reads /etc/rdma, and NVIDIA's /etc/opensm. One that finds no partitions opens the fabric.
+    """
     if distribution(host).family != "el" or has_vendor_stack(host) == to_vendor:
         return []
     managers = note(host)
     if not managers["packaged"] and not managers["packaged_running"]:
         return []
     old, new = ("/etc/rdma", "/etc/opensm") if to_vendor else ("/etc/opensm", "/etc/rdma")
-    return [
-        f"The site's opensm reads {old}/{name}, and the new stack's would read {new}/{name}. Copy it there first."
-        for name in ("opensm.conf", "partitions.conf")
-        if host.read(f"{old}/{name}") not in (None, host.read(f"{new}/{name}"))
-        and not manager.is_pristine(f"{old}/{name}")
-    ]
+    problems = []
+    for name in ("opensm.conf", "partitions.conf"):
+        old_path, new_path = f"{old}/{name}", f"{new}/{name}"
+        text = host.read(old_path)
+        if text is None or text == host.read(new_path) or manager.is_pristine(old_path):
+            continue
+        problems.append(
+            f"The site's opensm reads {old_path}, and the new stack's would read {new_path}. Copy it there first."
+        )
+    return problems
+
+
+def newest_opensm_is_vendors(manager: PackageManager) -> bool:
+    offered = manager.available(["opensm"]).get("opensm")
+    return bool(offered and is_vendor_build(offered[0]))
 
 
 def install_opensm(host: Host, manager: PackageManager, before: Managers) -> None:
-    """Not every profile has one, so the newest on offer may be the distribution's."""
+    """Install one that can read the host's partitions. Not every profile has one, so it may be the distribution's."""
     problems = problems_with_upstream(host, before)
-    if problems and not any(map(is_vendor_build, manager.available(["opensm"]).get("opensm", [])[:1])):
+    if problems and not newest_opensm_is_vendors(manager):
         refuse(problems)
     manager.install(["opensm"])
 
@@ -138,7 +152,7 @@ def start(host: Host, units: list[str]) -> None:
 
 
 def start_the_sites(host: Host, before: Managers) -> None:
-    """A daemon may have outlived its package, and must not get a twin."""
+    """Start those that ran and are not the collection's. One that outlived its package must not get a twin."""
     others = before.get("others_running", [])
     had_packaged = before.get("packaged_running", before["packaged"])
     units = [unit for unit in others if unit]
@@ -150,6 +164,7 @@ def start_the_sites(host: Host, before: Managers) -> None:
 
 
 def restore(host: Host, manager: PackageManager, before: Managers) -> None:
+    """Install, enable and start the subnet managers as `note` found them."""
     if not (before["own"] or before["packaged"] or before.get("packaged_running") or before.get("others_running")):
         return
     if not host.has("opensm"):

@@ -6,7 +6,7 @@ import re
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
+from .options import Wanted
 from .preflight import enforces_secure_boot
 from .supply import BUILDS
 
@@ -29,7 +29,7 @@ def why_rejected(host: Host, path: str, trusted: str) -> str | None:
     return None if signer in trusted else f"{path} is signed by '{signer}', whose key is not enrolled"
 
 
-def require_loadable(host: Host, options: Json) -> None:
+def require_loadable(host: Host, options: Wanted) -> None:
     """Before a restart or a reboot takes away the driver that works."""
     if not host.booted or "secure_boot" in options["skip_checks"] or not enforces_secure_boot(host):
         return

@@ -8,6 +8,7 @@ from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.types import Json
 from ..._host.facts.installed import is_vendor_build
+from .options import Wanted
 
 # Both the distributions and NVIDIA build these.
 SHARED_NAMES = re.compile(
@@ -74,7 +75,7 @@ def stack_packages(installed: dict[str, str], recorded: list[str]) -> list[str]:
     return sorted(name for name in names if not CARRIERS.fullmatch(name))
 
 
-def refuse_casualties(going: list[str], stack: list[str], options: Json, cause: str) -> None:
+def refuse_casualties(going: list[str], stack: list[str], options: Wanted, cause: str) -> None:
     others = sorted(set(going) - set(stack) - set(options["allow_removal"]))
     if others:
         raise FabricError(

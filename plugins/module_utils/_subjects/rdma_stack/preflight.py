@@ -9,11 +9,11 @@ from ..._core.distribution import distribution
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Adapter
-from ..._core.types import Json
 from ..._core.versions import numbers
 from ..._fabric.cards import is_passed_through
 from ..._host.facts.adapters import read_adapters
 from ..._host.kernels import boot_kernel
+from .options import Wanted
 from .target import Target
 
 DROPPED_AFTER_4_9 = ("ConnectX-2", "ConnectX-3", "ConnectX-3 Pro", "Connect-IB")
@@ -30,7 +30,7 @@ ENROLLED = re.compile(r"already (enrolled|in db|in the built-in)")  # And not "i
 GIB = 2**30
 
 
-def card_remedy(adapter: Adapter, options: Json) -> str | None:
+def card_remedy(adapter: Adapter, options: Wanted) -> str | None:
     """None if the stack supports the card."""
     product, is_doca, version = adapter["product"], options["stack"] == "doca", numbers(options["version"])
     is_old_line = not is_doca and version < (5, 1)
@@ -49,8 +49,11 @@ def card_remedy(adapter: Adapter, options: Json) -> str | None:
     return None
 
 
-def card_problems(host: Host, options: Json) -> list[str]:
-    """The installer skips this check when it is told to leave the firmware alone."""
+def card_problems(host: Host, options: Wanted) -> list[str]:
+    """Name each card that the stack does not support.
+
+    The installer skips this check when it is told to leave the firmware alone.
+    """
     return [
         f"{options['stack']} {options['version']} does not support the {adapter['product']} at "
         f"{adapter['pci_address']}, which could be left without a driver. {remedy}."
@@ -77,13 +80,19 @@ def dkms_certificate(host: Host, kernel: str) -> tuple[str, str]:
 
 
 def enforces_secure_boot(host: Host) -> bool:
-    """After `mokutil --disable-validation` the firmware still says that it is on."""
+    """Whether the kernel rejects unsigned modules.
+
+    After `mokutil --disable-validation` the firmware still says that Secure Boot is on.
+    """
     is_on, is_waived = ((host.read(path) or "").endswith("\x01") for path in (SECURE_BOOT, VALIDATION_OFF))
     return is_on and not (is_waived and host.value("/sys/module/module/parameters/sig_enforce") == "N")
 
 
 def build_signs(host: Host) -> bool:
-    """An RPM build goes by the two files alone, and leaves the modules unsigned if one is missing."""
+    """Whether a build for this kernel would sign its modules.
+
+    An RPM build goes by the two files alone, and leaves the modules unsigned if one is missing.
+    """
     paths = [os.environ.get(name) for name in BUILD_KEYS]
     is_asked = distribution(host).family != "debian" or os.environ.get("WITH_MOD_SIGN") == "1"
     return is_asked and all(path and host.exists(path) for path in paths)
@@ -109,22 +118,24 @@ def secure_boot_problems(host: Host, method: str) -> list[str]:
     return [] if accepted else [f"Secure Boot is on, and would reject the new modules. {remedy}, or turn it off."]
 
 
-def host_problems(host: Host, options: Json, target: Target, method: str) -> list[str]:
-    checks = {
-        "cards": lambda: card_problems(host, options),
-        "boot_kernel": lambda: kernel_problems(host, target),
-        "secure_boot": lambda: secure_boot_problems(host, method),
-    }
-    return [
-        problem
-        for name, check in checks.items()
-        if host.booted and name not in options["skip_checks"]
-        for problem in check()
-    ]
+def host_problems(host: Host, options: Wanted, target: Target, method: str) -> list[str]:
+    if not host.booted:
+        return []
+    problems, skipped = [], options["skip_checks"]
+    if "cards" not in skipped:
+        problems += card_problems(host, options)
+    if "boot_kernel" not in skipped:
+        problems += kernel_problems(host, target)
+    if "secure_boot" not in skipped:
+        problems += secure_boot_problems(host, method)
+    return problems
 
 
-def check_space(host: Host, options: Json, archive_size: int, builds: bool) -> None:
-    """Unpacking takes about the archive's size, a build copies that twice, and the packages are compressed."""
+def check_space(host: Host, options: Wanted, archive_size: int, builds: bool) -> None:
+    """Refuse to begin on a disk that would fill.
+
+    Unpacking takes about the archive's size, a build copies that twice, and the packages are compressed.
+    """
     if "disk_space" in options["skip_checks"]:
         return
     needs = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from ..._core.errors import FabricError
-from ..._core.types import Json
 from ..._host.packages.base import PackageManager, Preview
+from .options import Wanted
 from .packages import refuse_casualties
 
 KERNEL_RPMS = re.compile(r"kernel(-64k|-uek|-rt|-debug)*(-core)?|kernel-default(-base)?")
@@ -21,7 +21,7 @@ INSTALLERS_PERL_MODULES = (
 )
 
 
-def refuse_new_kernel(preview: Preview, options: Json, cause: str) -> None:
+def refuse_new_kernel(preview: Preview, options: Wanted, cause: str) -> None:
     """A kernel that comes as a dependency lacks most of its modules, and is the one that boots next."""
     kernels = sorted(filter(KERNEL_RPMS.fullmatch, preview.adding))
     if kernels and "boot_kernel" not in options["skip_checks"]:
@@ -31,7 +31,7 @@ def refuse_new_kernel(preview: Preview, options: Json, cause: str) -> None:
         )
 
 
-def install(manager: PackageManager, names: list[str], options: Json) -> None:
+def install(manager: PackageManager, names: list[str], options: Wanted) -> None:
     installed = manager.installed()
     missing = [name for name in names if name not in installed]
     if not missing:
@@ -78,8 +78,8 @@ def dkms_on_el(manager: PackageManager, kernel: str) -> list[str]:
     installed = manager.installed()
     if "dkms" in installed:
         return []
-    own_name, own_version = el_kernel(kernel)
-    cores = [name for name in dict.fromkeys(("kernel", own_name)) if f"{name}-core" in installed]
+    kernel_name, kernel_version = el_kernel(kernel)
+    cores = [name for name in dict.fromkeys(("kernel", kernel_name)) if f"{name}-core" in installed]
     offered = manager.available(["dkms", *(f"{name}-devel-matched" for name in cores)])
     if "dkms" not in offered:
         raise FabricError("DOCA builds its driver with dkms, which no repository of this host offers. Enable EPEL.")
@@ -88,7 +88,7 @@ def dkms_on_el(manager: PackageManager, kernel: str) -> list[str]:
         matched = f"{name}-devel-matched"
         versions = [] if matched in installed else offered.get(matched, [])
         # Failing the running kernel's, that of another kernel which is installed adds none either.
-        fitting = [version for version in versions if name == own_name and own_version.startswith(f"{version}.")]
+        fitting = [version for version in versions if name == kernel_name and kernel_version.startswith(f"{version}.")]
         fitting += [version for version in versions if version == installed[f"{name}-core"]]
         if fitting:
             needed.append(manager.pinned(matched, fitting[0]))

@@ -17,7 +17,7 @@ from .from_repository import FromRepository
 from .route import Job, Route
 from .target import has_vendor_modules
 from .to_inbox import ToInbox
-from .wanted import RECORD, difference, identity, is_vendor_wanted, needs_modules
+from .wanted import RECORD, difference, identity, is_vendor_wanted, needs_modules, uses_installer
 
 
 def write_record(host: Host, content: Json) -> None:
@@ -29,10 +29,11 @@ def write_record(host: Host, content: Json) -> None:
 
 @contextlib.contextmanager
 def on_route(job: Job) -> Iterator[Route]:
+    """Give the route to the wanted stack, with a work folder that is removed afterwards."""
     options = job.options
     kind: type[Route] = ToInbox
     if is_vendor_wanted(options):
-        kind = FromArchive if options["stack"] == "mlnx_ofed" and options["source"] else FromRepository
+        kind = FromArchive if uses_installer(options) else FromRepository
         job.supply.ask_controller()
     job.host.remove_tree(job.work)
     job.host.make_folder(job.work, 0o700)
@@ -42,7 +43,7 @@ def on_route(job: Job) -> Iterator[Route]:
 
 
 def confirm(job: Job) -> None:
-    """An installer's exit code proves nothing."""
+    """Fail unless the host has the wanted stack now. An installer's exit code proves nothing."""
     host, options = job.host, job.options
     if not is_vendor_wanted(options):
         left = read_stack(host)["name"] in VENDOR_STACKS
@@ -56,6 +57,7 @@ def confirm(job: Job) -> None:
 
 
 def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
+    """The record of a finished install. `before` has the packages as they were."""
     if not is_vendor_wanted(job.options):
         return {}
     after = job.manager.installed()
@@ -68,13 +70,16 @@ def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
 
 
 def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
-    """`unfinished` in the record says that the stack is not whole; `follow_up`, what must then be put back."""
+    """Install the wanted stack, and then put back what depends on it.
+
+    `unfinished` in the record says that the stack is not whole; `follow_up`, what must then be put back.
+    """
     host, manager = job.host, job.manager
     protected = sorted(set(record.get("packages", [])) & manager.held())
     follow_up = record.get("follow_up") or {"managers": managers.note(host), "dependents": to_rebuild}
     with on_route(job) as route:
         manager.set_held(protected, False)  # Held packages are hidden from the checks too.
-        before = None
+        before = None  # The packages at the point from which there is no going back.
         try:
             route.prepare()
             before = manager.installed()
@@ -97,6 +102,7 @@ def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
 
 
 def finish(job: Job) -> None:
+    """Put back what the record's `follow_up` names, and then forget it."""
     host, record = job.host, stored.read_record(job.host, RECORD)
     follow_up = record.pop("follow_up")
     try:

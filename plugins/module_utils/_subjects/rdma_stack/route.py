@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from ..._core.commands import Result
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._host.packages.base import NO_FLASHING, PackageManager
 from . import logs, packages, preflight, prerequisites, sweep
+from .options import Wanted
 from .supply import Supply
 from .target import Target
 
@@ -21,7 +21,7 @@ from .target import Target
 class Job:
     host: Host
     manager: PackageManager
-    options: Json
+    options: Wanted
     target: Target
     method: str  # How the kernel gets its modules: dkms, build or prebuilt.
     recorded: list[str]  # The packages that are known to be the vendor's, also where name and version do not show it.

@@ -6,7 +6,7 @@ from ..._core import download
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.sources import is_url
-from ..._core.types import Json
+from .options import Wanted
 
 # Both are armoured, and apt takes the first too. A mirror from before 2026 is still signed with the second.
 DOCA_KEYS = ("doca/public_keys/nvidia-doca-rpm-gpg-public-key.asc", "doca/GPG-KEY-Mellanox.pub")
@@ -17,7 +17,7 @@ def fetched(host: Host, url: str, work: str, proxy: str | None) -> str:
     return host.read(f"{work}/key") or ""
 
 
-def docas_keys(host: Host, options: Json, work: str) -> str:
+def docas_keys(host: Host, options: Wanted, work: str) -> str:
     keys, failures = [], []
     for path in DOCA_KEYS:
         try:
@@ -34,14 +34,14 @@ def docas_keys(host: Host, options: Json, work: str) -> str:
     return "".join(keys)
 
 
-def signing_key(host: Host, options: Json, work: str) -> str | None:
+def signing_key(host: Host, options: Wanted, work: str) -> str | None:
     given = options["signing_key"]
     if not options["check_signatures"]:
         return None
     if not given:
         return docas_keys(host, options, work)
     if "BEGIN PGP" in given:
-        return str(given)
+        return given
     key = fetched(host, given, work, options["proxy"]) if is_url(given) else host.read(given)
     if not key:
         shown = download.without_password(given)

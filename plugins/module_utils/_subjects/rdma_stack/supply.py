@@ -11,8 +11,7 @@ from ..._core import download
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.sources import is_url
-from ..._core.types import Json
-from .options import file_name
+from .options import NeededFiles, Wanted, file_name
 from .preflight import build_signs
 from .target import Target
 
@@ -28,7 +27,7 @@ def certificate_digest(host: Host) -> str:
 class Supply:
     """A build is a file that is kept under its key. An empty one says that this kernel needs none."""
 
-    def __init__(self, host: Host, options: Json, target: Target, builds: bool) -> None:
+    def __init__(self, host: Host, options: Wanted, target: Target, builds: bool) -> None:
         self.host, self.options = host, options
         origin = options["checksum"] or options["source"] or options["repository"]
         identity = [options["stack"], options["version"], origin, options["installer_options"], *target]
@@ -36,7 +35,7 @@ class Supply:
             identity.append(certificate_digest(host))
         self.key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32] if builds else None
         self.build_path = f"{BUILDS}/build-{self.key}"
-        self.name = file_name(options["source"] or "")
+        self.name = file_name(options["source"])
 
     def has_build(self) -> bool:
         return bool(self.key) and self.host.exists(self.build_path)
@@ -56,13 +55,13 @@ class Supply:
         """The action plugin sees `needs_files`, and runs the module again with them."""
         delivered, replaces = self.options["delivered"], self.options["stack"] == "mlnx_ofed"
         if delivered is not None:
-            if delivered.get("build"):
+            if "build" in delivered:
                 self.keep_build(delivered["build"])
             return
         source = bool(self.name) and not self.options["remote_src"] and not (replaces and self.build_size())
         build = None if self.has_build() else self.key
         if source or build:
-            needs = {"source": source, "build": build, "build_replaces_source": replaces}
+            needs: NeededFiles = {"source": source, "build": build, "build_replaces_source": replaces}
             raise FabricError("The stack's files have not come from the controller.", needs_files=needs)
 
     def source(self, work: str) -> str:
@@ -70,9 +69,10 @@ class Supply:
         host, source, path = self.host, self.options["source"], f"{work}/{self.name}"
         if self.options["remote_src"] and is_url(source):
             download.download(source, host.root + path, self.options["proxy"])
+        elif self.options["remote_src"]:
+            host.symlink(path, host.root + source)
         else:
-            host.symlink(
-                path, host.root + (source if self.options["remote_src"] else self.options["delivered"]["source"])
-            )
+            delivered = self.options["delivered"] or {}  # `ask_controller` has seen to it.
+            host.symlink(path, host.root + delivered["source"])
         download.verify(host.root + path, self.options["checksum"], source)
         return path

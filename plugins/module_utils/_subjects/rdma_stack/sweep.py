@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..._core.host import Host
-from ..._core.types import Json
+from .options import Wanted
 from .packages import CLAIMED_BY_NAME, listed_by_vendor
 
 UNINSTALLERS = ("/usr/sbin/ofed_uninstall.sh", "/sbin/ofed_uninstall.sh")
@@ -29,7 +29,7 @@ def uninstaller(host: Host) -> str | None:
     return next(filter(host.exists, UNINSTALLERS), None)
 
 
-def replaced_switches(package_format: str, installed: dict[str, str], options: Json) -> list[str]:
+def replaced_switches(package_format: str, installed: dict[str, str], options: Wanted) -> list[str]:
     """Debian's installer removes Open vSwitch and OVN when it brings its own."""
     brings_its_own = options["profile"] == "bluefield" or not WITH_OPEN_VSWITCH.isdisjoint(options["installer_options"])
     if package_format != "deb" or not brings_its_own:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..._core.distribution import distribution
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._host.kernels import installed_kernels
+from .options import Wanted
 
 
 class Target(NamedTuple):
@@ -30,7 +30,7 @@ def distro_name(host: Host) -> str:
     return found.name + (point_release if found.name == "debian" and point_release[:1].isdigit() else found.version)
 
 
-def read_target(host: Host, options: Json) -> Target:
+def read_target(host: Host, options: Wanted) -> Target:
     # In an image, the kernel that runs is the build machine's.
     kernel = host.kernel if host.booted else options["kernel"] or next(iter(installed_kernels(host)), None)
     if not kernel:

@@ -22,13 +22,13 @@ class ToInbox(Route):
         installed = self.manager.installed()
         parts = [name for name in self.old_stack() if SHARED_NAMES.fullmatch(name)]
         offered = self.manager.available([*self.wanted, *parts])
-        own = vendor_packages(installed, self.job.recorded)
+        of_vendor = vendor_packages(installed, self.job.recorded)
         inbox = {}
         for name, versions in offered.items():
-            vendors = installed[name] if name in own else None  # perftest's version does not say whose it is.
+            vendors = installed[name] if name in of_vendor else None  # perftest's version does not say whose it is.
             inbox[name] = next((offer for offer in versions if offer != vendors and not is_vendor_build(offer)), None)
         # What is installed from the distribution stays, whether or not it is still on offer.
-        lacking = [name for name in self.wanted if not inbox.get(name) and (name in own or name not in installed)]
+        lacking = [name for name in self.wanted if not inbox.get(name) and (name in of_vendor or name not in installed)]
         if lacking:
             raise FabricError(
                 f"The distribution's repositories do not offer {', '.join(lacking)}, "

@@ -17,27 +17,49 @@ from ..._host.facts.interfaces import is_working
 from ..._host.kernels import boot_kernel
 from ..._host.packages.choice import package_manager
 from . import dependents, driver, managers, module_signatures, packages, preflight, replacement, sweep
+from .options import Wanted
 from .route import Job
 from .target import has_vendor_modules, read_target
-from .wanted import RECORD, can_stay_in_place, difference, has_release, is_vendor_wanted, kernel_method, needs_modules
+from .wanted import (
+    RECORD,
+    can_stay_in_place,
+    difference,
+    has_release,
+    is_vendor_wanted,
+    kernel_method,
+    needs_modules,
+    uses_installer,
+)
 
 
 def is_in_use(host: Host) -> bool:
+    """Whether an interface, a subnet manager, a storage client or a program relies on the stack now."""
     if not host.booted:
         return False
-    return any(map(is_working, read_links(host)["interfaces"])) or bool(
-        processes.running(host, "opensm") or driver.users(host)
-    )
+    if any(map(is_working, read_links(host)["interfaces"])):
+        return True
+    return bool(processes.running(host, "opensm") or driver.users(host))
+
+
+def is_running_that_release(options: Wanted, current: Stack, installed: dict[str, str]) -> bool:
+    if current["name"] != options["stack"]:
+        return False
+    return has_release(options, installed) or is_release_of(current["version"] or "", options["version"])
+
+
+def problems_with_vendors_stack(job: Job, current: Stack, installed: dict[str, str]) -> list[str]:
+    options = job.options
+    # A release that drives the cards now is not refused a new kernel or another profile.
+    if is_running_that_release(options, current, installed):
+        options = {**options, "skip_checks": [*options["skip_checks"], "cards"]}
+    return preflight.host_problems(job.host, options, job.target, job.method)
 
 
 def check_first(job: Job, current: Stack, installed: dict[str, str], to_rebuild: dict[str, str | None]) -> None:
+    """Refuse, with every cause at once, a change of stack that would fail or do harm."""
     options, problems = job.options, dependents.problems(to_rebuild, job.options)
     if is_vendor_wanted(options):
-        # A release that drives the cards now is not refused a new kernel or another profile.
-        is_there = has_release(options, installed) or is_release_of(current["version"] or "", options["version"])
-        is_staying = is_there and current["name"] == options["stack"]
-        skipped = [*options["skip_checks"], "cards"] if is_staying else options["skip_checks"]
-        problems += preflight.host_problems(job.host, {**options, "skip_checks": skipped}, job.target, job.method)
+        problems += problems_with_vendors_stack(job, current, installed)
     else:
         problems += managers.problems_with_upstream(job.host)
     problems += managers.problems_with_folder(job.host, job.manager, is_vendor_wanted(options))
@@ -48,16 +70,25 @@ def check_first(job: Job, current: Stack, installed: dict[str, str], to_rebuild:
         check_removal(job, installed)
 
 
-def check_removal(job: Job, installed: dict[str, str]) -> None:
-    options = job.options
-    stack = packages.stack_packages(installed, job.recorded)
-    by_installer = is_vendor_wanted(options) and options["stack"] == "mlnx_ofed" and bool(options["source"])
-    own = stack if by_installer else set(stack) & set(packages.vendor_packages(installed, job.recorded))
+def packages_to_go(job: Job, installed: dict[str, str], stack: list[str]) -> list[str]:
+    """What taking the present stack away removes. MLNX_OFED's installer takes the distribution's parts too."""
+    by_installer = is_vendor_wanted(job.options) and uses_installer(job.options)
+    going = set(stack)
     swept = sweep.swept(job.host, job.manager.format, installed, by_installer)
-    swept += sweep.replaced_switches(job.manager.format, installed, options) if by_installer else []
-    going = sorted({*own, *(name for name in swept if not packages.CARRIERS.fullmatch(name))})
+    if by_installer:
+        swept += sweep.replaced_switches(job.manager.format, installed, job.options)
+    else:
+        going &= set(packages.vendor_packages(installed, job.recorded))
+    going.update(name for name in swept if not packages.CARRIERS.fullmatch(name))
+    return sorted(going)
+
+
+def check_removal(job: Job, installed: dict[str, str]) -> None:
+    stack = packages.stack_packages(installed, job.recorded)
+    going = packages_to_go(job, installed, stack)
     if going:
-        packages.refuse_casualties(job.manager.would_uninstall(going), stack, options, "Taking the present stack away")
+        casualties = job.manager.would_uninstall(going)
+        packages.refuse_casualties(casualties, stack, job.options, "Taking the present stack away")
 
 
 def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], record: Json) -> str | None:
@@ -72,8 +103,8 @@ def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], recor
     return reason
 
 
-def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record: Json) -> None:
-    host, options = job.host, job.options
+def compare_holds(changes: Changes, job: Job, installed: dict[str, str], record: Json) -> None:
+    """Keep the vendor's packages, and no others, from the distribution's updates."""
     names = packages.vendor_packages(installed, job.recorded)
     exposed = sorted(set(names) - job.manager.held())
     mistaken = sorted(set(record.get("packages", [])) & set(installed) - set(names))
@@ -83,6 +114,15 @@ def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record
         changes.add(f"release for updates: {', '.join(mistaken)}", partial(job.manager.set_held, mistaken, False))
     if exposed:
         changes.add(f"protect from updates: {', '.join(exposed)}", partial(job.manager.set_held, exposed, True))
+
+
+def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Json) -> None:
+    """What is left to do on a host that has the wanted stack."""
+    host, options = job.host, job.options
+    is_loaded = host.exists("/sys/module/mlx_compat") and not current["stale_modules"]
+    if is_vendor_wanted(options) and not is_loaded:
+        module_signatures.require_loadable(host, options)
+    compare_holds(changes, job, installed, record)
     if options["update_firmware"] and host.booted and record.get("firmware") != options["version"]:
         changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
     booting = boot_kernel(host) if host.booted and needs_modules(options) else None
@@ -92,7 +132,24 @@ def compare_upkeep(changes: Changes, job: Job, installed: dict[str, str], record
         )
 
 
-def compare_vendor(changes: Changes, options: Json, current: Stack, record: Json) -> None:
+def plan_replacement(
+    changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Json, reason: str
+) -> None:
+    options, to_rebuild = job.options, dependents.find(job.host, job.target.kernel)
+    check_first(job, current, installed, to_rebuild)
+    goal = "leave the vendor's stack"
+    if is_vendor_wanted(options):
+        goal = f"install {options['stack']} {options['version']}"
+    may_interrupt = options["allow_disruption"] or record.get("unfinished")  # A stack that is not whole cannot wait.
+    if is_in_use(job.host) and not may_interrupt:
+        what = f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}"
+        changes.note_pending(what, "disruption")
+        return
+    rebuilding = f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
+    changes.add(f"{goal} ({reason}){rebuilding}", partial(replacement.replace, job, record, to_rebuild))
+
+
+def compare_vendor(changes: Changes, options: Wanted, current: Stack, record: Json) -> None:
     host, manager = changes.host, package_manager(changes.host)
     method, installed = kernel_method(options, manager.format), manager.installed()
     recorded = packages.known_as_vendors(host, installed, record)
@@ -101,24 +158,9 @@ def compare_vendor(changes: Changes, options: Json, current: Stack, record: Json
     if job.supply.has_build():
         changes.report["build"] = job.supply.build_path
     reason = reason_to_replace(job, current, installed, record)
-    if not reason and record.get("follow_up"):
+    if reason:
+        plan_replacement(changes, job, current, installed, record, reason)
+    elif record.get("follow_up"):
         changes.add("put the subnet manager and the dependent modules back", partial(replacement.finish, job))
-        return
-    if not reason:
-        is_loaded = host.exists("/sys/module/mlx_compat") and not current["stale_modules"]
-        if is_vendor_wanted(options) and not is_loaded:
-            module_signatures.require_loadable(host, options)
-        compare_upkeep(changes, job, installed, record)
-        return
-    to_rebuild = dependents.find(host, job.target.kernel)
-    check_first(job, current, installed, to_rebuild)
-    goal = (
-        f"install {options['stack']} {options['version']}" if is_vendor_wanted(options) else "leave the vendor's stack"
-    )
-    if is_in_use(host) and not options["allow_disruption"] and not record.get("unfinished"):
-        changes.note_pending(
-            f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}", "disruption"
-        )
-        return
-    rebuilding = f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
-    changes.add(f"{goal} ({reason}){rebuilding}", partial(replacement.replace, job, record, to_rebuild))
+    else:
+        compare_upkeep(changes, job, current, installed, record)

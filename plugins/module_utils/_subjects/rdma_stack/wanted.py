@@ -6,47 +6,61 @@ from ..._core.shapes import Stack
 from ..._core.types import Json
 from ..._core.versions import is_release_of, numbers
 from ..._host.facts.installed import DOCA_PROFILES, VENDOR_STACKS
+from .options import Wanted
 
 RECORD = "stack"
 FIRST_DOCA_WITH_DKMS = (3, 2)
 FIRST_DOCA_THAT_UPGRADES = (2, 6)
 
 
-def is_vendor_wanted(options: Json) -> bool:
+def is_vendor_wanted(options: Wanted) -> bool:
     return options["stack"] in VENDOR_STACKS and options["state"] == "present"
 
 
-def needs_modules(options: Json) -> bool:
+def uses_installer(options: Wanted) -> bool:
+    """Whether the stack comes from an MLNX_OFED archive, and not from a repository."""
+    return options["stack"] == "mlnx_ofed" and bool(options["source"])
+
+
+def needs_modules(options: Wanted) -> bool:
     return options["profile"] != "ofed-userspace" and "--user-space-only" not in options["installer_options"]
 
 
-def metapackage(options: Json) -> str:
+def metapackage(options: Wanted) -> str:
     return f"{'doca' if options['stack'] == 'doca' else 'mlnx-ofed'}-{options['profile']}"
 
 
-def identity(options: Json) -> Json:
-    chosen = {key: options[key] for key in ("stack", "version", "profile")}
-    return {**chosen, "installer_options": sorted(options["installer_options"])}
+def identity(options: Wanted) -> dict[str, object]:
+    """What the record keeps of the options, to tell one install from another."""
+    return {
+        "stack": options["stack"],
+        "version": options["version"],
+        "profile": options["profile"],
+        "installer_options": sorted(options["installer_options"]),
+    }
 
 
-def kernel_method(options: Json, package_format: str) -> str:
+def kernel_method(options: Wanted, package_format: str) -> str:
     if not is_vendor_wanted(options) or not needs_modules(options):
         return "none"
     if options["kernel_support"] != "auto":
-        return str(options["kernel_support"])
+        return options["kernel_support"]
     if package_format == "deb" or (options["stack"] == "doca" and numbers(options["version"]) >= FIRST_DOCA_WITH_DKMS):
         return "dkms"
     # The archive's installer builds only if it has no modules for the kernel.
-    return "build" if options["stack"] == "mlnx_ofed" and options["source"] else "prebuilt"
+    return "build" if uses_installer(options) else "prebuilt"
 
 
-def has_release(options: Json, installed: dict[str, str]) -> bool:
+def has_release(options: Wanted, installed: dict[str, str]) -> bool:
     """Whether the wanted version of DOCA is there, in any profile."""
     return any(is_release_of(installed.get(f"doca-{name}", ""), options["version"]) for name in DOCA_PROFILES)
 
 
-def can_stay_in_place(options: Json, installed: dict[str, str], record: Json) -> bool:
-    """NVIDIA supports an upgrade from the online repository. It supports no way back, nor to fewer packages."""
+def can_stay_in_place(options: Wanted, installed: dict[str, str], record: Json) -> bool:
+    """Whether the present stack can be upgraded or added to, without being removed first.
+
+    NVIDIA supports an upgrade from the online repository. It supports no way back, nor to fewer packages.
+    """
     if not is_vendor_wanted(options) or options["stack"] != "doca":
         return False
     if record.get("unfinished"):
@@ -61,9 +75,9 @@ def can_stay_in_place(options: Json, installed: dict[str, str], record: Json) ->
     return is_upgrade and not options["source"]
 
 
-def difference(options: Json, current: Stack, installed: dict[str, str], record: Json) -> str | None:
+def difference(options: Wanted, current: Stack, installed: dict[str, str], record: Json) -> str | None:
     """Say how the host differs. A stack that was installed by hand counts if its version is right."""
-    if options["stack"] == "mlnx_ofed" and options["source"]:
+    if uses_installer(options):
         name, version = "MLNX_OFED", current["version"] if current["name"] == "mlnx_ofed" else None
     else:
         name, version = metapackage(options), installed.get(metapackage(options))

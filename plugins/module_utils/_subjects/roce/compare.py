@@ -7,7 +7,6 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet, Unfit
 from ..._core.host import Host
 from ..._core.shapes import Links, Port
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._fabric import ports
 from ..._host.facts.adapters import PCI
@@ -17,10 +16,10 @@ from ..._host.facts.interfaces import NET, is_working
 from ..._host.facts.roce_defaults import CONFIGFS, read_roce_defaults
 from . import qos
 from .ecn import compare_ecn
-from .options import read_options
+from .options import Options, WantedPort, read_options
 
 
-def chosen_ports(facts: Links, entries: list[Json]) -> list[tuple[Port, Json]]:
+def chosen_ports(facts: Links, entries: list[WantedPort]) -> list[tuple[Port, WantedPort]]:
     """An entry that names a port wins over one for all."""
     candidates = [port for port in ports.all_ports(facts) if port["transport"] == "roce"]
     if entries and not candidates:
@@ -32,7 +31,7 @@ def chosen_ports(facts: Links, entries: list[Json]) -> list[tuple[Port, Json]]:
     return [chosen[label] for label in sorted(chosen)]
 
 
-def default_settings(host: Host, port: Port, wanted: Json) -> list[reapply.Setting]:
+def default_settings(host: Host, port: Port, wanted: WantedPort) -> list[reapply.Setting]:
     offered = sorted({gid["roce_version"] for gid in port["gids"] if gid["roce_version"]})
     if wanted["version"] and offered and wanted["version"] not in offered:
         raise Unfit(f"Port {ports.label(port)} cannot do RoCE {wanted['version']}. Use {' or '.join(offered)}.")
@@ -45,21 +44,19 @@ def default_settings(host: Host, port: Port, wanted: Json) -> list[reapply.Setti
         f"folder={CONFIGFS}/" + (f"$(ls {home})" if is_card else port["device"]),
         "mkdir -p $folder",
     ]
+
+    def setting(what: str, file: str, text: object, holds: bool) -> reapply.Setting:
+        write = f"echo '{text}' > $folder/ports/{port['number']}/default_roce_{file}"
+        # While its folder exists, the driver cannot be unloaded.
+        return reapply.Setting(f"RoCE {what} on {port['interface']}", [*opening, write, "rmdir $folder"], holds, home)
+
     now, settings = read_roce_defaults(host, port["device"], port["number"]), []
-    modes = {version: text for text, version in GID_TYPES.items()}
-    for key, file, value, live in (
-        ("version", "mode", modes.get(wanted["version"]), now["version"]),
-        ("tos", "tos", wanted["tos"], now["tos"]),
-    ):
-        if wanted[key] is not None:
-            # While its folder exists, the driver cannot be unloaded.
-            commands = [
-                *opening,
-                f"echo '{value}' > $folder/ports/{port['number']}/default_roce_{file}",
-                "rmdir $folder",
-            ]
-            summary = f"RoCE {key} {wanted[key]} on {port['interface']}"
-            settings.append(reapply.Setting(summary, commands, live == wanted[key], home))
+    version, tos = wanted["version"], wanted["tos"]
+    if version is not None:
+        modes = {short: text for text, short in GID_TYPES.items()}
+        settings.append(setting(f"version {version}", "mode", modes[version], now["version"] == version))
+    if tos is not None:
+        settings.append(setting(f"tos {tos}", "tos", tos, now["tos"] == tos))
     return settings
 
 
@@ -67,7 +64,7 @@ def physical_interfaces(host: Host, name: str) -> list[str]:
     return sorted((host.value(f"{NET}/{name}/bonding/slaves") or name).split())
 
 
-def compare_flow_control(changes: Changes, name: str, wanted: Json, may_retrain: bool) -> list[reapply.Setting]:
+def compare_flow_control(changes: Changes, name: str, wanted: WantedPort, may_retrain: bool) -> list[reapply.Setting]:
     hold = f"{stored.RUN_FOLDER}/hold-{name}"  # Any new RDMA device runs the script.
     settings = [setting._replace(unless=hold) for setting in qos.link_settings(changes.host, name, wanted)]
     changes.file(hold, None if may_retrain or all(setting.holds for setting in settings) else "")
@@ -81,10 +78,10 @@ def compare_flow_control(changes: Changes, name: str, wanted: Json, may_retrain:
     return settings
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, options: Options) -> Changes:
+    given_ports = read_with(read_options, options)
     changes = Changes(host)
-    entries = options["ports"] if options["state"] == "present" else []
+    entries = given_ports if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError("RoCE settings belong to an adapter, and an image has none. Apply them on the running host.")
     facts = read_links(host) if entries else no_links()

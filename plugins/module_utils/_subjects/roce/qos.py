@@ -7,8 +7,8 @@ import re
 from ..._core.errors import Unfit
 from ..._core.host import Host
 from ..._core.reapply import Setting
-from ..._core.types import Json
 from ..._host.facts.interfaces import NET
+from .options import WantedPort
 
 PRIORITIES = range(8)
 CONGESTION_DSCP = 48  # That of the notifications with which a receiver slows a sender.
@@ -25,7 +25,7 @@ def listing(priorities: list[int]) -> str:
     return ", ".join(map(str, priorities)) or "no priority"
 
 
-def through_dcb(host: Host, name: str, wanted: Json) -> list[Setting]:
+def through_dcb(host: Host, name: str, wanted: WantedPort) -> list[Setting]:
     settings, requires = [], f"{NET}/{name}"
     if wanted["pfc"] is not None:
         now = [
@@ -47,7 +47,7 @@ def through_dcb(host: Host, name: str, wanted: Json) -> list[Setting]:
     return settings
 
 
-def through_mlnx_qos(host: Host, name: str, wanted: Json) -> list[Setting]:
+def through_mlnx_qos(host: Host, name: str, wanted: WantedPort) -> list[Setting]:
     text, settings, requires = ask(host, ["mlnx_qos", "-i", name], name), [], f"{NET}/{name}"
     if wanted["pfc"] is not None:
         flags = [str(int(priority in wanted["pfc"])) for priority in PRIORITIES]
@@ -60,7 +60,7 @@ def through_mlnx_qos(host: Host, name: str, wanted: Json) -> list[Setting]:
     return settings
 
 
-def link_settings(host: Host, name: str, wanted: Json) -> list[Setting]:
+def link_settings(host: Host, name: str, wanted: WantedPort) -> list[Setting]:
     """Changing one of these makes the driver retrain the link."""
     if wanted["pfc"] is None and not wanted["trust"]:
         return []

@@ -6,13 +6,12 @@ from ..._core import reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, Unfit
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._core.values import read_with, suggestion
 from ..._host import modprobe
 from ..._host.facts.devices import DEVICES, read_devices
 from ..._host.facts.installed import has_vendor_stack
 from ..._host.facts.interfaces import NET
-from .options import read_options
+from .options import Link, Options, read_options
 
 RECORD = "soft-rdma"
 MODULES = {"rxe": "rdma_rxe", "siw": "siw"}
@@ -20,21 +19,20 @@ CARRIERS = (1, 772)  # Ethernet and loopback.
 CARRIER_WAIT_SECONDS = 30
 
 
-def live_links(host: Host) -> list[Json]:
-    return [
-        {
-            "name": device["name"],
-            "type": kind,
-            "interface": host.value(f"{DEVICES}/{device['name']}/parent") or port["interface"],
-        }
-        for device in read_devices(host)
-        for port in device["ports"]
-        for kind, module in MODULES.items()
-        if device["driver"] == module
-    ]
+def live_links(host: Host) -> list[Link]:
+    kinds = {module: kind for kind, module in MODULES.items()}
+    links: list[Link] = []
+    for device in read_devices(host):
+        kind = kinds.get(device["driver"] or "")
+        if not kind:
+            continue
+        for port in device["ports"]:
+            interface = host.value(f"{DEVICES}/{device['name']}/parent") or port["interface"] or ""
+            links.append({"name": device["name"], "type": kind, "interface": interface})
+    return links
 
 
-def check(host: Host, link: Json) -> None:
+def check(host: Host, link: Link) -> None:
     name, module = link["interface"], MODULES[link["type"]]
     if not host.exists(f"{NET}/{name}"):
         raise FabricError(f"interface = '{name}': this host has none of that name. {suggestion(name, host.names(NET))}")
@@ -48,21 +46,21 @@ def check(host: Host, link: Json) -> None:
         raise FabricError(f"Kernel {host.kernel} has no module {module}. {modprobe.MISSING_REMEDY}")
 
 
-def named(link: Json, known: list[Json]) -> Json:
-    """Without a name of its own it keeps the one that it has."""
+def named(link: Link, known: list[Link]) -> Link:
+    """The link with a name. Without one of its own it keeps the one that it has."""
     same = [
         other["name"] for other in known if (other["type"], other["interface"]) == (link["type"], link["interface"])
     ]
     return {**link, "name": link["name"] or (same[0] if same else f"{link['type']}_{link['interface']}")}
 
 
-def is_stuck(host: Host, link: Json) -> bool:
+def is_stuck(host: Host, link: Link) -> bool:
     """Linux 6.1's siw ignores a carrier that comes after the link was added, and its port stays Down."""
     down = "DOWN" in (host.value(f"{DEVICES}/{link['name']}/ports/1/state") or "")
     return link["type"] == "siw" and down and host.number(f"{NET}/{link['interface']}/carrier") == 1
 
 
-def setting(link: Json, live: list[Json]) -> reapply.Setting:
+def setting(link: Link, live: list[Link]) -> reapply.Setting:
     name, kind, interface = link["name"], link["type"], link["interface"]
     add, carrier = f"rdma link add {name} type {kind} netdev {interface}", f"{NET}/{interface}/carrier"
     commands = [f"modprobe {MODULES[kind]}", f"[ ! -e {DEVICES}/{name} ] || exit 0", add]
@@ -76,11 +74,11 @@ def setting(link: Json, live: list[Json]) -> reapply.Setting:
     return reapply.Setting(f"add {name} on {interface}", commands, link in live, f"{NET}/{interface}")
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, options: Options) -> Changes:
+    links = read_with(read_options, options)
     changes, recorded = Changes(host), stored.read_record(host, RECORD).get("links", [])
     live = live_links(host) if host.booted else []
-    wanted = [named(link, live + recorded) for link in options["links"] if options["state"] == "present"]
+    wanted = [named(link, live + recorded) for link in links if options["state"] == "present"]
     for link in wanted:
         if host.booted and link not in live:
             check(host, link)
@@ -112,5 +110,5 @@ def compare(host: Host, options: Json) -> Changes:
     reapply.persist(changes, "soft-rdma", settings, on_rdma_devices=False)
     for entry in settings:
         reapply.apply(changes, entry)
-    changes.report["links"] = wanted
+    changes.report["links"] = [dict(link) for link in wanted]
     return changes

@@ -7,13 +7,12 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet, Unfit
 from ..._core.host import Host
 from ..._core.shapes import Adapter
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._fabric.function_guids import function_guids
 from ..._host.facts.devices import read_device
 from ..._host.facts.functions import choose, physical_functions
 from .functions import Functions
-from .options import read_options
+from .options import Options, WantedAdapter, read_options
 
 RECORD = "sriov"
 
@@ -42,7 +41,7 @@ def card_guid(host: Host, adapter: Adapter) -> str | None:
     return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
 
 
-def takes_link_policy(functions: Functions, entry: Json) -> bool:
+def takes_link_policy(functions: Functions, entry: WantedAdapter) -> bool:
     """In switchdev mode a function's link follows its representor, and the driver refuses any policy."""
     if not functions.is_in_switchdev_mode():
         return True
@@ -54,7 +53,9 @@ def takes_link_policy(functions: Functions, entry: Json) -> bool:
     return False
 
 
-def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt: bool) -> list[reapply.Setting]:
+def compare_adapter(
+    changes: Changes, adapter: Adapter, entry: WantedAdapter, may_disrupt: bool
+) -> list[reapply.Setting]:
     functions, count = Functions(changes.host, adapter["pci_address"]), entry["count"]
     if count and not firmware_allows(changes, adapter, functions, count):
         count = functions.count
@@ -90,10 +91,10 @@ def compare_adapter(changes: Changes, adapter: Adapter, entry: Json, may_disrupt
     return settings if count else []
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, options: Options) -> Changes:
+    adapters = read_with(read_options, options)
     changes = Changes(host)
-    entries = options["adapters"] if options["state"] == "present" else []
+    entries = adapters if options["state"] == "present" else []
     if entries and not host.booted:
         raise FabricError(
             "Virtual functions belong to an adapter, and an image has none. Make them on the running host."
@@ -105,14 +106,14 @@ def compare(host: Host, options: Json) -> Changes:
         candidates = everything
     wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
     # An adapter that has left the list keeps its policy for as long as its functions must stay.
-    recorded = stored.read_record(host, RECORD).get("link_policies", {})
-    wanted = {**{address: {"count": 0, "link_policy": policy} for address, policy in recorded.items()}, **wanted}
+    for address, policy in stored.read_record(host, RECORD).get("link_policies", {}).items():
+        wanted.setdefault(address, {"adapter": address, "count": 0, "link_policy": policy})
     changes.report["functions"] = []
-    settings = {
-        address: compare_adapter(changes, adapter, wanted[address], options["allow_disruption"])
-        for adapter in everything
-        if (address := adapter["pci_address"]) in wanted
-    }
+    settings = {}
+    for adapter in everything:
+        address = adapter["pci_address"]
+        if address in wanted:
+            settings[address] = compare_adapter(changes, adapter, wanted[address], options["allow_disruption"])
     made = {address: wanted[address]["link_policy"] for address in settings if settings[address]}
     changes.record(RECORD, {"link_policies": made} if made else None)
     reapply.persist_first(changes, "sriov", [setting for of_adapter in settings.values() for setting in of_adapter])

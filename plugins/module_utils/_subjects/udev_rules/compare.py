@@ -10,7 +10,6 @@ from ..._core import stored
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.shapes import Links
-from ..._core.types import Json
 from ..._core.values import read_with
 from ..._host import interface_names
 from ..._host.facts.gather import no_links, read_links
@@ -18,7 +17,7 @@ from ..._host.facts.interfaces import is_working
 from ..._host.next_boot.files import ask_attention
 from ..._host.next_boot.renaming import renaming
 from . import next_boot
-from .options import read_options
+from .options import Options, Wanted, read_options
 
 # It has the name of rdma-core's own file, and so replaces it.
 NAMING_RULES = "/etc/udev/rules.d/60-rdma-persistent-naming.rules"
@@ -35,7 +34,7 @@ NAME_SHAPES = {
 }
 
 
-def compare_device_names(changes: Changes, facts: Links, options: Json) -> None:
+def compare_device_names(changes: Changes, facts: Links, options: Wanted) -> None:
     host, policy = changes.host, options["device_naming"]
     text = host.read(NAMING_RULES)
     foreign = text is not None and not stored.is_ours(NAMING_RULES, text)
@@ -70,7 +69,7 @@ def group_id(name: str) -> int | None:
         return None
 
 
-def compare_umad(changes: Changes, options: Json) -> None:
+def compare_umad(changes: Changes, options: Wanted) -> None:
     host, group, mode = changes.host, options["umad_group"], options["umad_mode"]
     if group and group_id(group) is None:
         changes.command(f"create group {group}", ["groupadd", "--system", group], undo=["groupdel", group])
@@ -88,7 +87,7 @@ def compare_umad(changes: Changes, options: Json) -> None:
             changes.command(f"set mode {bits} on {path}", ["chmod", bits, path])
 
 
-def note_obstacles(changes: Changes, facts: Links, options: Json) -> None:
+def note_obstacles(changes: Changes, facts: Links, options: Wanted) -> None:
     host = changes.host
     problems = next_boot.unit_problems(host)
     given = interface_names.parse_rules(host.read(interface_names.RULES) or "")
@@ -100,15 +99,17 @@ def note_obstacles(changes: Changes, facts: Links, options: Json) -> None:
     ask_attention(changes, problems)
 
 
-def compare(host: Host, options: Json) -> Changes:
-    options = read_with(read_options, options)
+def compare(host: Host, given: Options) -> Changes:
+    options = read_with(read_options, given)
     if options["state"] == "absent":
         options = {**options, "interfaces": [], "device_naming": "keep", "umad_group": None}
     changes = Changes(host)
     has_names = options["interfaces"] or host.exists(interface_names.RULES)
     needs_facts = host.booted and (has_names or options["device_naming"] != "keep")
     facts = read_links(host) if needs_facts else no_links()
-    interface_names.compare_names(changes, facts, options)
+    interface_names.compare_names(
+        changes, facts, options["interfaces"], may_adopt=options["adopt"], may_disrupt=options["allow_disruption"]
+    )
     compare_device_names(changes, facts, options)
     compare_umad(changes, options)
     if host.booted and options["state"] == "present":

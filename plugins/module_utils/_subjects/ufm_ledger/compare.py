@@ -8,11 +8,8 @@ import re
 from ..._core import stored
 from ..._core.changes import Changes
 from ..._core.host import Host
-from ..._core.shapes import UfmRecord
-from ..._core.types import Json
 from ..._host.ufm_records import RECORD, read_ufm_records
-
-OPTIONS: Json = {"planes": {"type": "dict", "required": True}, "surveyed": {"type": "dict", "default": {}}}
+from .options import Options
 
 
 def keep_additions(wanted: dict[str, list[str]], found: dict[str, list[str]], surveyed: dict[str, list[str]]) -> None:
@@ -21,11 +18,11 @@ def keep_additions(wanted: dict[str, list[str]], found: dict[str, list[str]], su
             wanted[name] = sorted(added.union(wanted.get(name, [])))
 
 
-def compare(host: Host, options: Json) -> Changes:
+def compare(host: Host, options: Options) -> Changes:
     path = stored.record_path(RECORD)
     if version := re.search(r'^ "version": (\d+)', host.read(path) or "", re.MULTILINE):  # A damaged one is replaced.
         stored.check_format(path, int(version[1]))
-    planes: dict[str, UfmRecord] = copy.deepcopy(options["planes"])
+    planes = copy.deepcopy(options["planes"])
     for plane, found in read_ufm_records(host).items():
         surveyed = options["surveyed"].get(plane, {"members": {}, "hosts": {}})
         if found != surveyed:
