@@ -55,6 +55,20 @@ def test_a_bond_gets_no_dhcpv6_client_which_would_fail_it_at_boot(host, provider
     assert "ib-io" in path
 
 
+@pytest.mark.parametrize(
+    ("provider", "line", "paths"),
+    [
+        ("networkd", "MTUBytes=4092", ["ib-io.netdev", "ib-io.network", "ib0.network", "ib1.network"]),
+        ("netplan", '"mtu": 4092', ["0-ib0.yaml", "0-ib1.yaml", "1-ib-io.yaml"]),
+    ],
+)
+def test_a_bond_and_its_members_have_their_mtu_in_their_files(host, provider, line, paths):
+    use(host, provider)
+    host.converge("ipoib", networks=[{"name": "io", "bond": ["ib0", "ib1"], "mtu": 4092}])
+    written = [path for path in host.glob("/etc/netplan/*", "/etc/systemd/network/*") if line in host.read(path)]
+    assert [path.partition("fabricops-")[2] for path in written] == paths
+
+
 def test_a_profile_that_networkmanager_saved_again_is_unchanged(host):
     use(host, "networkmanager")
     host.converge("ipoib", networks=[STORAGE])

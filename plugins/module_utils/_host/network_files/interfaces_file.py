@@ -79,7 +79,9 @@ def read_all(host: Host) -> dict[str, list[Stanza]]:
 
 
 def includes(files: dict[str, list[Stanza]], wanted: str) -> bool:
-    patterns = [pattern for path, stanzas in files.items() for pattern in included_patterns(path, stanzas)]
+    patterns = []
+    for path, stanzas in files.items():
+        patterns += included_patterns(path, stanzas)
     return any(fnmatch.fnmatch(wanted, os.path.normpath(pattern)) for pattern in patterns)
 
 

@@ -6,11 +6,20 @@ import time
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
+from ..._core.shapes import LiveInterface
 from ..._core.waiting import wait_for_no_problem, wait_until
 from ..._fabric.interface import Interface
 from ..._host.facts.interfaces import NET
 from .live import Live, address_repairs, is_assembled, repairs, routing_repairs
 from .providers.base import Provider
+
+
+def others_addresses(now: LiveInterface, wanted: Interface, former: Interface | None) -> list[str]:
+    """The addresses that neither the collection nor a lease gave the interface, such as a failover service's."""
+    known = {*wanted.addresses, *now["leased"]}
+    if former:
+        known.update(former.addresses)
+    return [address for address in now["addresses"] if address not in known]
 
 
 class Activator:
@@ -23,41 +32,40 @@ class Activator:
         return is_assembled(interface, live) and self.provider.is_active(interface)
 
     def start(self, interface: Interface, former: Interface | None, rewritten: bool, fresh: bool) -> None:
-        """`fresh`: it carried nothing before, so the back end's own way of starting it is tried, and proved."""
+        """Have the back end start the interface, or let a running one follow its new files.
+
+        A `fresh` one carried nothing before, so the back end's own way of starting it is tried, and proved.
+        """
         live = Live(self.host)
         if not self.is_started(interface, live) or (fresh and self.provider.starts_on_request):
             self.provider.activate(interface, self.timeout)
         elif rewritten and not fresh:
-            known = set(interface.addresses)
-            if former:
-                known.update(former.addresses)
-            now = live.interfaces[interface.name]
-            guests = [address for address in now["addresses"] if address not in known and address not in now["leased"]]
+            others = others_addresses(live.interfaces[interface.name], interface, former)
             self.provider.refresh(interface)
-            for address in guests:  # Such as a failover service's, which the back end has just dropped.
+            for address in others:  # The back end has just dropped them.
                 self.host.run(["ip", "address", "replace", address, "dev", interface.name])
 
+    def repair(self, interface: Interface, former: Interface | None) -> str | None:
+        """Repair the interface once. Give what was wrong with it, or None if it was right."""
+        live = Live(self.host)
+        if not is_assembled(interface, live):
+            lacks_lease = interface.dhcp and interface.name in live.interfaces
+            return "it got no lease" if lacks_lease else "it was not set up"
+        needed = repairs(interface, former, live)
+        try:
+            for repair in needed:
+                repair.apply(self.host)
+        except FabricError as error:
+            return str(error)
+        if needed:
+            return f"it does not keep: {', '.join(repair.summary for repair in needed)}"
+        if interface.network and not interface.bond and not live.interfaces[interface.name]["carrier"]:
+            return "it has no carrier, so it did not join its partition's broadcast group. Check the subnet manager"
+        return None
+
     def repair_until_right(self, interface: Interface, former: Interface | None) -> None:
-        """Back ends work asynchronously, so a command may lose a race."""
-
-        def problem() -> str | None:
-            live = Live(self.host)
-            if not is_assembled(interface, live):
-                lacks_lease = interface.dhcp and interface.name in live.interfaces
-                return "it got no lease" if lacks_lease else "it was not set up"
-            needed = repairs(interface, former, live)
-            try:
-                for repair in needed:
-                    repair.apply(self.host)
-            except FabricError as error:
-                return str(error)
-            if needed:
-                return f"it does not keep: {', '.join(repair.summary for repair in needed)}"
-            if interface.network and not interface.bond and not live.interfaces[interface.name]["carrier"]:
-                return "it has no carrier, so it did not join its partition's broadcast group. Check the subnet manager"
-            return None
-
-        remaining = wait_for_no_problem(problem, self.timeout)
+        """Repair it again and again: back ends work asynchronously, so a command may lose a race."""
+        remaining = wait_for_no_problem(lambda: self.repair(interface, former), self.timeout)
         if remaining:
             raise FabricError(f"{interface.name} did not come up in {self.timeout} s: {remaining}.")
 
@@ -86,7 +94,7 @@ class Activator:
             host.run(["ip", "link", "delete", "dev", name], check=False)
 
     def confirm_gone(self, interface: Interface) -> None:
-        """Only once its files have gone: until then NetworkManager makes a deleted child again."""
+        """Remove it for good, once its files have gone: until then NetworkManager makes a deleted child again."""
         host, name = self.host, interface.name
         self.strip(interface)
 

@@ -11,7 +11,7 @@ from .providers.base import Rival
 
 
 def addresses_in(text: str) -> list[str]:
-    """Without their prefix lengths, which the back ends spell in many ways."""
+    """The IP addresses in a text, without their prefix lengths, which the back ends spell in many ways."""
     found = []
     for word in re.split(r"""[\s,;="'\[\]{}]+""", text):
         with contextlib.suppress(ValueError):
@@ -22,13 +22,16 @@ def addresses_in(text: str) -> list[str]:
 
 
 def dropped_settings(rivals: list[Rival], wanted: Interface, carried_over: set[str]) -> list[str]:
+    """Each setting that would go: its key, and those of its addresses that the model lacks."""
     hops = [f"{route['to']} {route['via']}" for route in wanted.all_routes]
     modelled = set(addresses_in(" ".join([*wanted.addresses, *wanted.dns, *hops])))
+    kept_keys = carried_over | {"ZONE", "connection.zone"} if wanted.zone else carried_over
     dropped = []
-    for key, value in (setting for rival in rivals for setting in rival.settings):
-        if key in carried_over or (key in ("ZONE", "connection.zone") and wanted.zone):
-            continue
-        addresses = addresses_in(value)
-        if not addresses or not modelled.issuperset(addresses):
-            dropped.append(" ".join([key, *(address for address in addresses if address not in modelled)]))
+    for rival in rivals:
+        for key, value in rival.settings:
+            addresses = addresses_in(value)
+            unmodelled = [address for address in addresses if address not in modelled]
+            is_restated = bool(addresses) and not unmodelled
+            if key not in kept_keys and not is_restated:
+                dropped.append(" ".join([key, *unmodelled]))
     return list(dict.fromkeys(dropped))

@@ -6,16 +6,19 @@ from typing import Callable
 
 from ..._core.changes import Changes
 from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface, in_order
-from .providers.base import Provider, Rival
+from .owners import Adoption
+from .providers.base import Provider
 from .providers.default_child import READ_AT_BOOT_ONLY
 
 SYSCTL = "/etc/sysctl.d/90-fabricops-rdma.conf"
 
 
-def edit_host_files(changes: Changes, provider: Provider, rivals: list[Rival], needed: bool) -> None:
+def edit_host_files(changes: Changes, provider: Provider, adoption: Adoption, needed: bool) -> None:
     """Cut adopted configuration out of the host's own files, after a backup."""
     host = changes.host
-    edits: list[tuple[str, Callable[[str], str | None]]] = [(rival.path, rival.without) for rival in rivals]
+    edits: list[tuple[str, Callable[[str], str | None]]] = []
+    for rivals in adoption.rivals.values():
+        edits += [(rival.path, rival.without) for rival in rivals]
     texts: dict[str, str | None] = {}
     for path, edit in [*edits, *provider.host_edits(needed).items()]:
         text = texts.get(path, host.read(path))
@@ -30,6 +33,24 @@ def edit_host_files(changes: Changes, provider: Provider, rivals: list[Rival], n
             changes.edit(path, text)
 
 
+def remove_files(changes: Changes, provider: Provider, recorded: dict[str, Interface], kept: set[str]) -> None:
+    for entry in recorded.values():
+        for path in provider.render(entry, recorded):
+            if path in kept:
+                continue
+            for unwanted in (path, *provider.copies_of(path)):
+                changes.file(unwanted, None)
+
+
+def shared_subnet_lines(wanted: dict[str, Interface]) -> list[str]:
+    """The rails' lines for sysctl.d, which udev applies when one appears. With slashes: a child's name has a dot."""
+    lines = []
+    for name in sorted(wanted):
+        if wanted[name].table:
+            lines += [f"-net/ipv4/conf/{name}/{key} = {value}" for key, value in SHARED_SUBNET_SETTINGS.items()]
+    return lines
+
+
 def write_files(
     changes: Changes,
     provider: Provider,
@@ -40,12 +61,7 @@ def write_files(
 ) -> set[str]:
     """Return the interfaces that must follow new files, by name. `spared` files are the site's, by any name."""
     rendered = {entry.name: provider.render(entry, wanted) for entry in in_order(list(wanted.values()))}
-    kept = {path for files in rendered.values() for path in files} | spared
-    for entry in recorded.values():
-        for path in old_provider.render(entry, recorded):
-            if path not in kept:
-                for unwanted in (path, *old_provider.copies_of(path)):
-                    changes.file(unwanted, None)
+    remove_files(changes, old_provider, recorded, kept=spared.union(*rendered.values()))
     rewritten = set()
     for name, files in rendered.items():
         for path, text in files.items():
@@ -53,12 +69,5 @@ def write_files(
             if is_changed and not path.startswith(READ_AT_BOOT_ONLY):
                 rewritten.add(name)
             provider.mend_owner(changes, path)
-    # With slashes, since a child's name has a dot. udev applies these when the interface appears.
-    settings = [
-        f"-net/ipv4/conf/{name}/{key} = {value}"
-        for name in sorted(wanted)
-        for key, value in SHARED_SUBNET_SETTINGS.items()
-        if wanted[name].table
-    ]
-    changes.config(SYSCTL, settings)
+    changes.config(SYSCTL, shared_subnet_lines(wanted))
     return rewritten

@@ -35,16 +35,21 @@ class Live:
 
     @cached_property
     def routes(self) -> list[tuple[str, KernelRoute]]:
-        return [
-            (entry.get("dev", ""), normal_route(entry, family))
-            for family in (4, 6)
-            for entry in ip_json(self.host, f"-{family}", "-Numeric", "route", "show", "table", "all")
-        ]
+        """Each route of any table, with its interface."""
+        found = []
+        for family in (4, 6):
+            for entry in ip_json(self.host, f"-{family}", "-Numeric", "route", "show", "table", "all"):
+                found.append((entry.get("dev", ""), normal_route(entry, family)))
+        return found
 
     @cached_property
     def rules(self) -> list[tuple[str, str]]:
-        listings = (ip_json(self.host, f"-{family}", "-Numeric", "rule", "show") for family in (4, 6))
-        return [(entry.get("src", ""), str(entry.get("table"))) for listing in listings for entry in listing]
+        """Each routing rule's source address and table."""
+        found = []
+        for family in (4, 6):
+            for entry in ip_json(self.host, f"-{family}", "-Numeric", "rule", "show"):
+                found.append((entry.get("src", ""), str(entry.get("table"))))
+        return found
 
 
 def ip(address: str, *words: str) -> list[str]:
@@ -73,7 +78,7 @@ def link_repairs(wanted: Interface, now: LiveInterface, host: Host) -> list[Repa
 
 
 def address_repairs(wanted: Interface, former: Interface | None, now: LiveInterface) -> list[Repair]:
-    """An address that the collection never set, such as a failover service's, is left alone."""
+    """The addresses to drop and to add. One that the collection never set, such as a failover service's, stays."""
     unwanted = set(former.addresses) - set(wanted.addresses) if former else set()
     stale = [address for address in now["addresses"] if address in unwanted]
     repairs = []
@@ -128,7 +133,7 @@ def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> 
 
 
 def repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
-    """For an interface that exists."""
+    """All that an interface that exists needs."""
     now = live.interfaces[wanted.name]
     return (
         link_repairs(wanted, now, live.host)

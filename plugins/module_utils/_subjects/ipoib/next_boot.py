@@ -9,6 +9,7 @@ from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface
 from ..._host import interface_names
 from ..._host.next_boot import command_line, files, sysctl, units
 from ..._host.next_boot.renaming import renaming
+from .activation import others_addresses
 from .files import SYSCTL
 from .providers.base import Provider
 from .providers.choice import Providers
@@ -17,21 +18,31 @@ from .providers.choice import Providers
 FAILOVER_DAEMONS = ("keepalived", "pacemakerd", "heartbeat", "ctdbd", "ucarp", "kube-vip", "vip-manager", "mmfsd")
 
 
+def overruled_rail_settings(entries: list[files.Assignment], name: str) -> list[str]:
+    found = []
+    for key, value in SHARED_SUBNET_SETTINGS.items():
+        last = files.last_of(entries, f"net/ipv4/conf/{name}/{key}")
+        if last and last.value != value and files.comes_after(last.path, SYSCTL):
+            found.append(f"{last.path} sets {key} of {name} to {last.value}, and rails need {value}. Remove that line")
+    return found
+
+
+def file_that_disables_ipv6(entries: list[files.Assignment], name: str) -> str | None:
+    for which in (name, "all", "default"):
+        if last := files.last_of(entries, f"net/ipv6/conf/{which}/disable_ipv6"):
+            return None if last.value == "0" else last.path
+    return None
+
+
 def sysctl_problems(host: Host, interfaces: list[Interface], provider: Provider) -> list[str]:
     entries, found = sysctl.at_boot(host), []
     for interface in interfaces:
         name = interface.name
-        for key, value in SHARED_SUBNET_SETTINGS.items() if interface.table else ():
-            last = files.last_of(entries, f"net/ipv4/conf/{name}/{key}")
-            if last and last.value != value and files.comes_after(last.path, SYSCTL):
-                found.append(
-                    f"{last.path} sets {key} of {name} to {last.value}, and rails need {value}. Remove that line"
-                )
-        if interface.addresses_of(6) and not provider.enables_ipv6:
-            keys = [f"net/ipv6/conf/{which}/disable_ipv6" for which in (name, "all", "default")]
-            last = next(filter(None, (files.last_of(entries, key) for key in keys)), None)
-            if last and last.value != "0":
-                found.append(f"{last.path} disables IPv6, so {name} would not get its addresses. Remove that line")
+        if interface.table:
+            found += overruled_rail_settings(entries, name)
+        needs_ipv6_enabled = interface.addresses_of(6) and not provider.enables_ipv6
+        if needs_ipv6_enabled and (path := file_that_disables_ipv6(entries, name)):
+            found.append(f"{path} disables IPv6, so {name} would not get its addresses. Remove that line")
     if any(interface.addresses_of(6) for interface in interfaces):
         found += [
             f"{argument.source} disables IPv6, which the fabric uses. {argument.remedy}"
@@ -42,9 +53,8 @@ def sysctl_problems(host: Host, interfaces: list[Interface], provider: Provider)
 
 
 def passing_addresses(host: Host, interface: Interface, former: Interface | None, now: LiveInterface) -> list[str]:
-    """They are never removed: something may be using one."""
-    known = [*interface.addresses, *(former.addresses if former else []), *now["leased"]]
-    extra = [address for address in now["addresses"] if address not in known]
+    """Name the addresses that a boot would take away. They are never removed: something may be using one."""
+    extra = others_addresses(now, interface, former)
     if interface.dhcp:  # Not every client marks its lease.
         extra = [address for address in extra if ":" in address]
     if not extra or not interface.network or not former or processes.running(host, *FAILOVER_DAEMONS):
@@ -57,22 +67,27 @@ def passing_addresses(host: Host, interface: Interface, former: Interface | None
 
 
 def name_problems(host: Host, interfaces: list[Interface], live: dict[str, LiveInterface]) -> list[str]:
-    """The files go by name. Names that the collection gives are udev_rules' to watch."""
+    """What would rename a port, whose files go by name. Names that the collection gives are udev_rules' to watch."""
     names = {interface.parent or interface.name for interface in interfaces if interface.kind != "bond"}
     names -= set(interface_names.parse_rules(host.read(interface_names.RULES) or "").values())
-    return [problem for name in sorted(names & set(live)) for problem in renaming(host, live[name])]
+    found = []
+    for name in sorted(names & set(live)):
+        found += renaming(host, live[name])
+    return found
 
 
 def waiting_rivals(host: Host, providers: Providers, interfaces: list[Interface]) -> list[str]:
-    """Of a back end that does not run now, but is enabled."""
+    """Name the rival files of a back end that does not run now, but is enabled."""
     idle = providers.by_name["networkd"]
     if idle in providers.in_use or not units.is_enabled(host, idle.unit) or units.mask(host, idle.unit):
         return []
-    return [
-        f"{rival.where} configures {interface.name} too, and {idle.unit} would start at boot. Remove that file"
-        for interface in interfaces
-        for rival in idle.rivals(interface.name, None)
-    ]
+    found = []
+    for interface in interfaces:
+        found += [
+            f"{rival.where} configures {interface.name} too, and {idle.unit} would start at boot. Remove that file"
+            for rival in idle.rivals(interface.name, None)
+        ]
+    return found
 
 
 def problems(

@@ -7,128 +7,149 @@ from functools import partial
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, refuse
 from ..._core.shapes import Port
-from ..._core.types import Json
 from ..._fabric.interface import Interface, in_order
 from ..._fabric.ports import managed_ports
+from ..._host.ipoib_record import RECORD, record_of
 from . import files, readiness
 from .activation import Activator
 from .consent import Situation, former_state, must_restart
 from .live import Live, repairs
-from .providers.base import Provider, Rival
+from .owners import Adoption
+from .providers.base import Provider
+from .scope import Scope
 from .zones import Zones
 
 
-def record_of(provider: Provider, interfaces: dict[str, Interface]) -> Json | None:
-    entries = [entry._asdict() for entry in in_order(list(interfaces.values()))]
-    for entry in entries:
-        if not entry["zone"]:  # So that a record from before there were zones stays as it is.
-            del entry["zone"]
-    return {"provider": provider.name, "interfaces": entries} if entries else None
-
-
 class Transition:
-    def __init__(
-        self, changes: Changes, live: Live, situation: Situation, timeout: int, unready_names: set[str]
-    ) -> None:
+    def __init__(self, changes: Changes, live: Live, situation: Situation, scope: Scope, timeout: int) -> None:
         self.changes = changes
         self.host = changes.host
         self.live = live
-        self.situation = situation
+        self.situation = situation._replace(wanted=scope.interfaces)
+        self.scope = scope
         self.timeout = timeout
-        self.wanted, self.recorded = situation.wanted, situation.recorded
-        self.former = {name: former_state(name, situation) for name in {**self.recorded, **self.wanted}}
+        self.wanted, self.recorded = scope.interfaces, situation.recorded
+        self.former = {name: former_state(name, self.situation) for name in {**self.recorded, **self.wanted}}
         self.ports = {port["guid"]: port for port in managed_ports(live.facts)}
-        self.touched: list[str] = []
-        self.unready_names = unready_names  # Not even repaired: an earlier look found the fabric not ready for them.
+        self.stopped: list[Interface] = []
+        self.started: list[Interface] = []
         self.found_unready: list[readiness.Unready] = []
 
-    def plan(
-        self,
-        provider: Provider,
-        old_provider: Provider,
-        zones: Zones,
-        adopted: list[Rival],
-        spared: set[str],
-        left_alone: set[str],
-    ) -> None:
+    def plan(self, provider: Provider, old_provider: Provider, zones: Zones, adoption: Adoption) -> None:
         changes, booted = self.changes, self.host.booted
-        new, old = (Activator(self.host, back_end, self.timeout) for back_end in (provider, old_provider))
+        new, old = Activator(self.host, provider, self.timeout), Activator(self.host, old_provider, self.timeout)
         resumed = changes.unfinished("ipoib")
-        if set(self.wanted) - set(self.recorded):  # First, so that a run that dies leaves nothing unaccounted for.
-            unproven = {name: self.former[name] or entry for name, entry in self.wanted.items()}
-            changes.record("ipoib", record_of(old_provider, {**unproven, **self.recorded}))
-        stopped = self.stop_outgoing(old, provider is not old_provider) if booted else []
-        count = len(changes.steps)
-        files.edit_host_files(changes, provider, adopted, needed=bool(self.wanted))
-        rewritten = files.write_files(changes, provider, old_provider, self.wanted, self.recorded, spared)
-        if booted and (resumed or len(changes.steps) > count):
-            for back_end in dict.fromkeys([old_provider, provider]):
-                if back_end.is_in_use():
-                    changes.add(f"reload {back_end.name}", back_end.reload)
-                    changes.recovery.append(back_end.reload)
-        zones.bind_for_boot(changes, provider, self.wanted, self.recorded)
-        zones.bind_now(changes, [entry for entry in self.wanted.values() if entry.name not in left_alone])
-        for entry in stopped:
-            if entry.name not in self.wanted:
-                changes.add(f"confirm that {entry.name} is gone", partial(old.confirm_gone, entry))
+        self.record_newcomers(old_provider)
         if booted:
-            self.start_incoming(new, set(self.wanted) if resumed else rewritten, stopped, left_alone)
+            self.stop_outgoing(old, changes_provider=provider is not old_provider)
+        steps_before_the_files = len(changes.steps)
+        files.edit_host_files(changes, provider, adoption, needed=bool(self.wanted))
+        rewritten = files.write_files(
+            changes, provider, old_provider, self.wanted, self.recorded, adoption.spared_files
+        )
+        if booted and (resumed or len(changes.steps) > steps_before_the_files):
+            self.reload(old_provider, provider)
+        zones.bind_for_boot(changes, provider, self.wanted, self.recorded)
+        zones.bind_now(changes, [entry for entry in self.wanted.values() if entry.name not in self.scope.left_alone])
+        if booted:
+            self.confirm_removals(old)
+            self.start_incoming(new, set(self.wanted) if resumed else rewritten)
             changes.recovery.append(partial(self.restore, old))
-        changes.record("ipoib", record_of(provider, self.wanted))
+        changes.record(RECORD, record_of(provider.name, self.wanted))
         if booted and (resumed or changes.steps):
             changes.follow_up("ipoib", "confirm the interfaces", lambda: None)
+
+    def record_newcomers(self, old_provider: Provider) -> None:
+        """Record each new interface as it was found, first of all: a run that dies leaves nothing unaccounted for."""
+        if set(self.wanted) - set(self.recorded):
+            unproven = {name: self.former[name] or entry for name, entry in self.wanted.items()}
+            self.changes.record(RECORD, record_of(old_provider.name, {**unproven, **self.recorded}))
+
+    def reload(self, *back_ends: Provider) -> None:
+        for back_end in dict.fromkeys(back_ends):
+            if back_end.is_in_use():
+                self.changes.add(f"reload {back_end.name}", back_end.reload)
+                self.changes.recovery.append(back_end.reload)
 
     def was_set_up(self, former: Interface) -> bool:
         return bool(former.name in self.recorded or former.bond or former.addresses or former.dhcp)
 
-    def stop_outgoing(self, activator: Activator, everything: bool) -> list[Interface]:
-        stopped = []
-        for former in reversed(in_order([entry for entry in self.former.values() if entry])):
-            wanted = self.wanted.get(former.name)
-            if not wanted and any(entry.parent == former.name for entry in self.wanted.values()):
-                continue  # It has become the site's, and stays up for the children.
-            if (not wanted or everything or must_restart(former, wanted)) and self.was_set_up(former):
-                self.changes.add(f"{'stop' if wanted else 'remove'} {former.name}", partial(activator.stop, former))
-                self.touched.append(former.name)
-                stopped.append(former)
-        return stopped
+    def must_stop(self, former: Interface, changes_provider: bool) -> bool:
+        """Whether the interface goes down, for good or to be started anew."""
+        if not self.was_set_up(former):
+            return False
+        wanted = self.wanted.get(former.name)
+        if wanted:
+            return changes_provider or must_restart(former, wanted)
+        # A parent that has become the site's stays up for the children.
+        return not any(entry.parent == former.name for entry in self.wanted.values())
 
-    def start_incoming(
-        self, activator: Activator, rewritten: set[str], stopped: list[Interface], left_alone: set[str]
-    ) -> None:
-        started = []
+    def stop_outgoing(self, activator: Activator, changes_provider: bool) -> None:
+        formers = [former for former in self.former.values() if former]
+        for former in reversed(in_order(formers)):
+            if self.must_stop(former, changes_provider):
+                verb = "stop" if former.name in self.wanted else "remove"
+                self.changes.add(f"{verb} {former.name}", partial(activator.stop, former))
+                self.stopped.append(former)
+
+    def confirm_removals(self, activator: Activator) -> None:
+        for entry in self.stopped:
+            if entry.name not in self.wanted:
+                self.changes.add(f"confirm that {entry.name} is gone", partial(activator.confirm_gone, entry))
+
+    def is_a_member_without_link(self, entry: Interface) -> bool:
+        ports = self.ports_under(entry)
+        return bool(entry.bond and ports and ports[0]["state"] != "active")
+
+    def may_be_touched(self, name: str, is_running: bool) -> bool:
+        """Whether it may be started or repaired. One that waits is repaired if it runs and nobody else claims it."""
+        if name not in self.scope.left_alone:
+            return True
+        return is_running and not self.situation.rivals.get(name)
+
+    def is_in_use(self, name: str) -> bool:
+        """Whether the interface may carry traffic when its turn comes."""
+        now = self.live.interfaces.get(name)
+        if not now or self.former[name] in self.stopped:
+            return False
+        return bool(now["addresses"] or now["bond"] or name in self.recorded)
+
+    def start_incoming(self, activator: Activator, rewritten: set[str]) -> None:
         for entry in in_order(list(self.wanted.values())):
-            name, former, now = entry.name, self.former[entry.name], self.live.interfaces.get(entry.name)
-            if name in self.unready_names:
+            name, former = entry.name, self.former[entry.name]
+            if name in self.scope.unready:
                 continue
-            ports = self.ports_under(entry)
-            if entry.bond and ports and ports[0]["state"] != "active":
+            if self.is_a_member_without_link(entry):
                 self.changes.notes.append(f"{name} has no link; {entry.bond} runs without it.")
                 continue
-            running = former not in stopped and activator.is_started(entry, self.live)
-            if name in left_alone and (not running or self.situation.rivals.get(name)):
+            is_running = former not in self.stopped and activator.is_started(entry, self.live)
+            if not self.may_be_touched(name, is_running):
                 continue
-            needed = repairs(entry, former, self.live) if running else []
-            if running and not needed and name not in rewritten:
-                continue
-            self.check_fabric(entry, ports)
-            in_use = bool(now and former not in stopped and (now["addresses"] or now["bond"] or name in self.recorded))
-            detail = ", ".join(repair.summary for repair in needed) or ("its new files" if running else "start")
-            start = partial(activator.start, entry, former, name in rewritten, fresh=not in_use)
-            self.changes.add(f"configure {name}: {detail}", start, None if in_use else partial(activator.stop, entry))
-            self.touched.append(name)
-            started.append(entry)
-        for entry in started:  # Afterwards, since a member is complete only once its bond has started.
-            self.changes.add(
-                f"read {entry.name} back", partial(activator.repair_until_right, entry, self.former[entry.name])
-            )
+            if not is_running:
+                self.start(activator, entry, "start", name in rewritten)
+            elif needed := repairs(entry, former, self.live):
+                self.start(activator, entry, ", ".join(repair.summary for repair in needed), name in rewritten)
+            elif name in rewritten:
+                self.start(activator, entry, "its new files", is_rewritten=True)
+        for entry in self.started:  # Afterwards, since a member is complete only once its bond has started.
+            read_back = partial(activator.repair_until_right, entry, self.former[entry.name])
+            self.changes.add(f"read {entry.name} back", read_back)
+
+    def start(self, activator: Activator, entry: Interface, detail: str, is_rewritten: bool) -> None:
+        self.check_fabric(entry)
+        is_in_use = self.is_in_use(entry.name)
+        start = partial(activator.start, entry, self.former[entry.name], is_rewritten, fresh=not is_in_use)
+        undo = None if is_in_use else partial(activator.stop, entry)
+        self.changes.add(f"configure {entry.name}: {detail}", start, undo)
+        self.started.append(entry)
 
     def ports_under(self, entry: Interface) -> list[Port]:
         links = [self.wanted[name] for name in entry.members] or [entry]
         return [self.ports[link.port_guid] for link in links if link.port_guid in self.ports]
 
-    def check_fabric(self, entry: Interface, ports: list[Port]) -> None:
-        reasons = []
+    def check_fabric(self, entry: Interface) -> None:
+        """Note what the fabric does not offer the interface yet. A bond needs only one Active port."""
+        ports, reasons = self.ports_under(entry), []
         if entry.kind != "bond" and ports:
             reasons = readiness.unmet(self.host, entry, ports[0])
         elif not any(port["state"] == "active" for port in ports):
@@ -138,8 +159,9 @@ class Transition:
 
     def restore(self, activator: Activator) -> None:
         """With the old files back in place, bring what was running before back too."""
-        formers = in_order([former for name in set(self.touched) if (former := self.former[name])])
-        before = list(filter(self.was_set_up, formers))
+        touched = {entry.name for entry in (*self.stopped, *self.started)}
+        formers = [former for former in self.former.values() if former and former.name in touched]
+        before = in_order([former for former in formers if self.was_set_up(former)])
         failures = []
         for step in (partial(activator.start, rewritten=True, fresh=False), activator.repair_until_right):
             for entry in before:

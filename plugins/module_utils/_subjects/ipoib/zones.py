@@ -45,19 +45,20 @@ class Zones:
 
     def closing(self) -> set[str]:
         """The interfaces whose new zone may refuse what their present one admits."""
-        return {
-            name
-            for name, zone in self.named.items()
-            if self.running and zone != self.present_zone(name) and not self.running[zone].accepts_all
-        }
+        if not self.running:
+            return set()
+        moving = {name: zone for name, zone in self.named.items() if zone != self.present_zone(name)}
+        return {name for name, zone in moving.items() if not self.running[zone].accepts_all}
 
     def bind_for_boot(
         self, changes: Changes, provider: Provider, wanted: dict[str, Interface], recorded: dict[str, Interface]
     ) -> None:
-        """In the zones' own files: `firewall-cmd --permanent` would edit a back end's profile in their place."""
+        """Edit the zones' own files: `firewall-cmd --permanent` would edit a back end's profile in their place."""
         gone = [entry for name, entry in recorded.items() if entry.zone and name not in wanted]
         placed = [entry for entry in wanted.values() if entry.zone and self.is_in_use]
-        for zone, path in firewalld.zone_files(self.host).items() if gone or placed else ():
+        if not gone and not placed:
+            return
+        for zone, path in firewalld.zone_files(self.host).items():
             text = before = self.host.read(path) or ""
             for entry in gone:
                 if entry.zone == zone:
@@ -80,8 +81,10 @@ class Zones:
             changes.file(path, text)
 
     def bind_now(self, changes: Changes, interfaces: list[Interface]) -> None:
-        """firewalld goes by name, so it can be told before an interface is made."""
-        for entry in interfaces if self.running else ():
+        """Tell the running firewalld. It goes by name, so it can be told before an interface is made."""
+        if not self.running:
+            return
+        for entry in interfaces:
             present = self.present_zone(entry.name)
             if entry.zone and entry.zone != present:
                 move = ["firewall-cmd", f"--change-interface={entry.name}"]

@@ -23,10 +23,13 @@ class Providers:
 
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         """Ask every running back end: two that both want an interface fight over it at boot."""
-        return [rival for provider in self.in_use for rival in provider.rivals(name, live)]
+        rivals = []
+        for provider in self.in_use:
+            rivals += provider.rivals(name, live)
+        return rivals
 
     def likely(self, wanted: str, recorded: str | None) -> str:
-        """Before the interfaces exist, and perhaps before an earlier task has started the back end."""
+        """The back end to expect, before the interfaces exist and perhaps before an earlier task has started it."""
         if wanted != "auto":
             return wanted
         return self.choose(wanted, recorded, {}, []).name if self.in_use else "a back end that is not running yet"

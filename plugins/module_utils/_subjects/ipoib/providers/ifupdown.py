@@ -40,7 +40,7 @@ def unless_present(name: str, command: str) -> str:
 
 
 def link_hooks(interface: Interface) -> list[str]:
-    """Every hook can run twice: ifreload runs them on interfaces that are up."""
+    """The commands that make the link. Each can run twice: ifreload runs them on interfaces that are up."""
     name = interface.name
     if interface.kind == "bond":
         hooks = [unless_present(name, f"ip link add {name} type bond mode active-backup miimon 100")]
@@ -94,7 +94,8 @@ def stanza(interface: Interface, members: Sequence[Interface] = ()) -> list[str]
     if interface.dns:
         options.append(f"dns-nameservers {' '.join(interface.dns)}")
     parents = [Interface(member.parent, "port") for member in members if member.parent]
-    options += [f"pre-up {hook}" for link in (*parents, *members, interface) for hook in link_hooks(link)]
+    for link in (*parents, *members, interface):
+        options += [f"pre-up {hook}" for hook in link_hooks(link)]
     # An inet6 stanza waits for duplicate detection, and fails if the subnet manager is late.
     others = address_hooks(name, [address for address in interface.addresses if address not in first])
     up, down = routing_hooks(interface)
@@ -120,6 +121,12 @@ def with_source_line(text: str) -> str:
     return text + SOURCE_LINE if text.endswith("\n") else f"{text}\n{SOURCE_LINE}"
 
 
+def as_rival(name: str, path: str, entry: interfaces_file.Stanza) -> Rival:
+    settings = [(key, value) for key, value, _line in entry.options if not RESTATED.fullmatch(f"{key} {value}")]
+    without = partial(interfaces_file.without_interface, name)
+    return Rival(f"the stanza at {path}, line {entry.line}", path, without, settings)
+
+
 class Ifupdown(Provider):
     name = "ifupdown"
     unit = "networking.service"
@@ -139,20 +146,14 @@ class Ifupdown(Provider):
         return installed and not services.is_masked(self.host, self.unit)
 
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
-        return [
-            Rival(
-                f"the stanza at {path}, line {entry.line}",
-                path,
-                partial(interfaces_file.without_interface, name),
-                [(key, value) for key, value, _line in entry.options if not RESTATED.fullmatch(f"{key} {value}")],
-            )
-            for path, stanzas in self.files.items()
-            for entry in stanzas
-            if entry.configures(name) and not path.startswith(PREFIX)
-        ]
+        rivals = []
+        for path, stanzas in self.files.items():
+            if not path.startswith(PREFIX):
+                rivals += [as_rival(name, path, entry) for entry in stanzas if entry.configures(name)]
+        return rivals
 
     def rides_on_parent(self, interface: Interface) -> bool:
-        """ifupdown2 takes a dotted name for a VLAN, so a child is made by hooks in a stanza for its parent."""
+        """Whether it is made by hooks in a stanza for its parent: ifupdown2 takes a dotted name for a VLAN."""
         return self.is_second_generation and interface.kind == "child"
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
@@ -179,7 +180,7 @@ class Ifupdown(Provider):
         ]
 
     def unread_at_boot(self, interfaces: list[Interface]) -> list[str]:
-        """An error ends the reading of its file, and so of the files that it would source."""
+        """Name the interfaces that an error hides: it ends the reading of its file, and of those that it sources."""
         if self.is_second_generation:  # It reads on.
             return []
         sourced = [entry.name for entry in interfaces if file_path(entry) in self.files]
@@ -189,16 +190,21 @@ class Ifupdown(Provider):
             return []
         return [f"ifup would not start {', '.join(missing)} at boot. Mend this: {listing.err.splitlines()[0][:300]}"]
 
+    def stray_copies(self, interfaces: list[Interface]) -> list[str]:
+        """Name the copies of the collection's files, such as an editor's, that are read beside them."""
+        originals, found = set(map(file_path, interfaces)), []
+        for path, stanzas in self.files.items():
+            if path in originals:
+                continue
+            for entry in interfaces:
+                name = entry.name
+                if path.startswith(file_path(entry)) and any(stanza.configures(name) for stanza in stanzas):
+                    found.append(f"{path} is read too, and configures {name} a second time. Move it out of that folder")
+        return found
+
     def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
-        own_files = {file_path(entry) for entry in interfaces.values()}
-        copies = [
-            f"{path} is read too, and configures {name} a second time. Move it out of that folder"
-            for path, stanzas in self.files.items()
-            for name, entry in interfaces.items()
-            if path.startswith(file_path(entry)) and path not in own_files
-            if any(stanza.configures(name) for stanza in stanzas)
-        ]
-        return copies + self.excluded_at_boot(list(interfaces)) + self.unread_at_boot(list(interfaces.values()))
+        entries = list(interfaces.values())
+        return self.stray_copies(entries) + self.excluded_at_boot(list(interfaces)) + self.unread_at_boot(entries)
 
     def host_edits(self, needed: bool) -> dict[str, Callable[[str], str]]:
         if not needed:

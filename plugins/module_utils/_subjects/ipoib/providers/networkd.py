@@ -24,7 +24,7 @@ FIRST_VERSION_WITH_IPOIB = 250
 
 
 def section(title: str, *lines: str) -> list[str]:
-    """A key whose value is None is left out, and so is a section with no key."""
+    """A section's lines. A key whose value is None is left out, and so is a section with no key."""
     kept = [line for line in lines if not line.endswith("=None")]
     return ["", f"[{title}]", *kept] if kept else []
 
@@ -82,7 +82,7 @@ def netdev_file(interface: Interface) -> list[str]:
 
 
 def matched_names(text: str) -> list[str]:
-    return [word for line in re.findall(r"^\s*Name\s*=(.*)", text, re.MULTILINE) for word in line.split()]
+    return " ".join(re.findall(r"^\s*Name\s*=(.*)", text, re.MULTILINE)).split()
 
 
 class Networkd(Provider):
@@ -97,7 +97,7 @@ class Networkd(Provider):
     @cached_property
     def knows_ipoib(self) -> bool:
         libraries = self.host.glob("/usr/lib*/systemd/libsystemd-shared-*", "/usr/lib/*/systemd/libsystemd-shared-*")
-        versions = [int(number) for path in libraries for number in re.findall(r"shared-(\d+)", path)]
+        versions = list(map(int, re.findall(r"shared-(\d+)", " ".join(libraries))))
         return not versions or max(versions) >= FIRST_VERSION_WITH_IPOIB
 
     def files_naming(self, name: str) -> list[str]:
@@ -114,12 +114,13 @@ class Networkd(Provider):
                 rivals.append(Rival(path, path, whole_file, networkd_rivals.settings(self.host, path)))
             elif not self.host.exists(f"{PREFIX}{name}.network"):
                 rivals.append(Rival(path, path, lambda text: text, networkd_rivals.settings(self.host, path)))
-        return rivals + [
-            Rival(path, path, whole_file, networkd_rivals.settings(self.host, path))
-            for path in self.host.glob(f"{FOLDER}/*.network")
-            if live and not path.startswith(PREFIX) and path not in (rival.path for rival in rivals)
-            if matching.singles_out(self.host, matching.with_drop_ins(self.host, path), live)
-        ]
+        named = {rival.path for rival in rivals}
+        for path in self.host.glob(f"{FOLDER}/*.network"):
+            if not live or path.startswith(PREFIX) or path in named:
+                continue
+            if matching.singles_out(self.host, matching.with_drop_ins(self.host, path), live):
+                rivals.append(Rival(path, path, whole_file, networkd_rivals.settings(self.host, path)))
+        return rivals
 
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
@@ -128,7 +129,7 @@ class Networkd(Provider):
             return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
         if interface.parent and self.host.booted and not self.file_in_use(interface.parent):
             listing = ip_json(self.host, "address", "show", "dev", interface.parent, "scope", "global")
-            if any(address for entry in listing for address in entry["addr_info"]):
+            if any(any(entry["addr_info"]) for entry in listing):
                 return [f"keep a child of {interface.parent}, which has an address but no .network file"]
         return []
 
@@ -145,13 +146,10 @@ class Networkd(Provider):
         return [f"{PREFIX}{interface.name}.{kind}" for kind in ("network", "netdev")]
 
     def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
-        return [
-            problem
-            for name, entry in interfaces.items()
-            for problem in networkd_rivals.problems(
-                self.host, name, self.files_at_boot(entry, interfaces), live.get(name)
-            )
-        ]
+        found = []
+        for name, entry in interfaces.items():
+            found += networkd_rivals.problems(self.host, name, self.files_at_boot(entry, interfaces), live.get(name))
+        return found
 
     def parent_file(self, parent: str, others: dict[str, Interface]) -> str:
         if parent in others:

@@ -47,8 +47,9 @@ def first_match(host: Host, own_path: str, live: LiveInterface) -> str | None:
     return None
 
 
-def overrules(entry: files.Assignment, own: list[files.Assignment]) -> bool:
-    values = [ours.value for ours in own if (ours.section, ours.key) == (entry.section, entry.key)]
+def overrules(entry: files.Assignment, ours: list[files.Assignment]) -> bool:
+    """Whether a drop-in's setting undoes what the collection's file says, or relies on."""
+    values = [setting.value for setting in ours if (setting.section, setting.key) == (entry.section, entry.key)]
     if entry.value in values or entry.section in ADDING_SECTIONS or entry.key in HARMLESS_KEYS:
         return False
     if entry.key in ADDING_KEYS:
@@ -59,22 +60,21 @@ def overrules(entry: files.Assignment, own: list[files.Assignment]) -> bool:
 
 
 def overruling_drop_ins(host: Host, own_path: str, live: LiveInterface | None) -> list[files.Assignment]:
-    own = files.assignments(host, own_path)
+    ours = files.assignments(host, own_path)
     paths = [path for path in matching.drop_ins(host, own_path) if not stored.is_ours(path, host.read(path))]
     added = files.assignments(host, *paths)
-    found = [entry for entry in added if entry.section != "Match" and overrules(entry, own)]
-    if live and own_path.endswith(".network") and not matching.matches(host, own + added, live):
+    found = [entry for entry in added if entry.section != "Match" and overrules(entry, ours)]
+    if live and own_path.endswith(".network") and not matching.matches(host, ours + added, live):
         found += [entry for entry in added if entry.section == "Match"]
-    return found if own else []
+    return found if ours else []
 
 
 def problems(host: Host, name: str, own_paths: list[str], live: LiveInterface | None) -> list[str]:
-    """`own_paths` begins with the .network file."""
-    found = [
-        f"{entry.path} overrules {entry.key} of {name}. Remove that setting"
-        for path in own_paths
-        for entry in overruling_drop_ins(host, path, live)
-    ]
+    """What would keep networkd from following these files at boot. The first is the .network file."""
+    found = []
+    for path in own_paths:
+        for entry in overruling_drop_ins(host, path, live):
+            found.append(f"{entry.path} overrules {entry.key} of {name}. Remove that setting")
     if live and (rival := first_match(host, own_paths[0], live)):
         found.append(
             f"systemd-networkd would configure {name} from {rival} at boot, and ignore {own_paths[0]}. "

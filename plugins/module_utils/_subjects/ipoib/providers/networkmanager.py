@@ -74,35 +74,40 @@ class NetworkManager(Provider):
         ]
 
     def unlisted_files(self, name: str, live: LiveInterface | None) -> list[str]:
-        """Put there without a reload, or with NM_CONTROLLED=no."""
-        loaded = {word for profile in self.profiles for word in (profile.path, profile.uuid)} | {self.uuid(name)}
-        return [
-            path
-            for path in files_claiming(self.host, name, live)
-            if loaded.isdisjoint([path, keyfile.parse(self.host.read(path) or "").get("connection", {}).get("uuid")])
-        ]
+        """The interface's files that the daemon has not loaded: put there without a reload, or NM_CONTROLLED=no."""
+        loaded_paths = {profile.path for profile in self.profiles}
+        loaded_uuids = {profile.uuid for profile in self.profiles} | {self.uuid(name)}
+        unlisted = []
+        for path in files_claiming(self.host, name, live):
+            uuid = keyfile.parse(self.host.read(path) or "").get("connection", {}).get("uuid")
+            if path not in loaded_paths and uuid not in loaded_uuids:
+                unlisted.append(path)
+        return unlisted
+
+    def is_only_a_note(self, profile: Profile) -> bool:
+        """Whether it is NetworkManager's own note of an interface that was set up behind its back."""
+        return "/run/" in profile.path and "[.nmmeta]" in (self.host.read(profile.path) or "")
 
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
-        paths = [
-            profile.path
-            for profile in self.foreign_profiles(name, live)
-            # That is NetworkManager's own note of an interface that was set up behind its back.
-            if not ("[.nmmeta]" in (self.host.read(profile.path) or "") and "/run/" in profile.path)
-        ]
+        paths = [profile.path for profile in self.foreign_profiles(name, live) if not self.is_only_a_note(profile)]
         if not self.host.exists(profile_path(name)):  # Afterwards they are obstacles at boot.
             paths += self.unlisted_files(name, live)
-        return [rival for path in paths for rival in as_rivals(self.host, path)]
+        rivals = []
+        for path in paths:
+            rivals += as_rivals(self.host, path)
+        return rivals
 
     def barred_from(self, interfaces: list[LiveInterface]) -> list[str]:
         return networkmanager_conf.bars(self.host, interfaces)
 
     def carried_over(self, name: str) -> set[str]:
-        sections = self.present(name)[1]
-        kept = {f"{part}.{key}" for part, keys in sections.items() for key in keys if not keyfile.is_managed(part, key)}
+        kept: set[str] = set()
+        for section, keys in self.present(name)[1].items():
+            kept.update(f"{section}.{key}" for key in keys if not keyfile.is_managed(section, key))
         return kept | {"ZONE"} if "connection.zone" in kept else kept
 
     def adopted_zone(self, name: str) -> str | None:
-        """Of a file that is no keyfile, or is not in effect."""
+        """The firewall zone of a site's file that is no keyfile, or is not in effect."""
         paths = [profile.path for profile in self.foreign_profiles(name, None)] + files_claiming(self.host, name, None)
         texts = [self.host.read(path) or "" for path in paths]
         zones = [
@@ -208,7 +213,8 @@ class NetworkManager(Provider):
                 "routes": ",".join(routes),
                 "routing-rules": ",".join(keyfile.rules(interface, family)),
             }
-            settings += [word for key, value in values.items() for word in (f"ipv{family}.{key}", value)]
+            for key, value in values.items():
+                settings += [f"ipv{family}.{key}", value]
         self.host.run(["nmcli", "device", "modify", interface.name, *settings])
 
     def deactivate(self, interface: Interface) -> None:

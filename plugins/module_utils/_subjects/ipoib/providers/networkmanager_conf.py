@@ -37,7 +37,7 @@ def is_named_by(host: Host, spec: str, live: LiveInterface) -> bool:
 
 
 def is_in_list(host: Host, text: str, live: LiveInterface) -> bool:
-    """An exception wins. A list of nothing but exceptions means every other device."""
+    """Whether a list of devices has this one. An exception wins, and a list of only those means every other device."""
     specs = [spec.strip() for spec in re.split("[,;]", text) if spec.strip()]
     exceptions = [spec[len("except:") :] for spec in specs if spec.startswith("except:")]
     if not specs or any(is_named_by(host, spec, live) for spec in exceptions):
@@ -58,7 +58,7 @@ def source_of(host: Host, section: str, key: str, value: str) -> str:
 
 
 def managing_section(host: Host, sections: keyfile.Keyfile, live: LiveInterface) -> str | None:
-    """They are shown in the order in which they are searched, except that the plain [device] is searched last."""
+    """The section that says whether the device is managed. They are searched as shown, but the plain [device] last."""
     names = sorted((name for name in sections if name.startswith("device")), key=lambda name: name == "device")
     for name in names:
         keys = sections[name]
@@ -86,11 +86,9 @@ def why_unmanaged(host: Host, sections: keyfile.Keyfile, live: LiveInterface) ->
         source = source_of(host, section, "managed", value)
         return None if units.is_true(value) else Exclusion(f"[{section}] in {source}", source in NETPLAN_FILES)
     rule = udev.assigned(host, name, "ENV{NM_UNMANAGED}")
-    return (
-        Exclusion(f"NM_UNMANAGED in {rule.path}", rule.path in NETPLAN_FILES)
-        if rule and units.is_true(rule.value)
-        else None
-    )
+    if rule and units.is_true(rule.value):
+        return Exclusion(f"NM_UNMANAGED in {rule.path}", rule.path in NETPLAN_FILES)
+    return None
 
 
 def unmanaged(host: Host, sections: keyfile.Keyfile, interfaces: list[LiveInterface]) -> dict[Exclusion, str]:
@@ -114,7 +112,7 @@ def bars(host: Host, interfaces: list[LiveInterface]) -> list[str]:
 
 
 def problems(host: Host, folder: str, interfaces: list[LiveInterface]) -> list[str]:
-    """`plugins` cannot keep it from the profiles: the keyfile plugin is always loaded."""
+    """What would keep it from the profiles at boot. `plugins` cannot: the keyfile plugin is always loaded."""
     shown = host.run(["NetworkManager", "--print-config"], check=False)
     if not shown.ok:
         return [] if shown.code == NOT_FOUND else [f"NetworkManager would not start. Mend this: {shown.output[:300]}"]

@@ -59,32 +59,36 @@ def would_claim(bound: Binding, name: str, live: LiveInterface | None) -> bool:
     return bound.kind == "infiniband"
 
 
+def is_private(host: Host, path: str) -> bool:
+    """Whether only root can read the keyfile. NetworkManager ignores any other."""
+    status = host.stat(path)
+    return status is not None and not status.st_mode & 0o077
+
+
 def files_claiming(host: Host, name: str, live: LiveInterface | None) -> list[str]:
-    """Whether or not the daemon has read them. It ignores a keyfile that others than root can read."""
-    private = [
-        path for path in host.glob(f"{PROFILES}/*") if (status := host.stat(path)) and not status.st_mode & 0o077
-    ]
-    return [
-        path
-        for path in (*private, *host.glob(f"{NETWORK_SCRIPTS}/ifcfg-*"))
-        if not path.endswith(BACKUPS) and not path.startswith(f"{PROFILES}/fabricops-")
-        if would_claim(binding(host.read(path) or ""), name, live)
-    ]
+    """The site's files that would take the interface, whether or not the daemon has read them."""
+    keyfiles = [path for path in host.glob(f"{PROFILES}/*") if is_private(host, path)]
+    claiming = []
+    for path in (*keyfiles, *host.glob(f"{NETWORK_SCRIPTS}/ifcfg-*")):
+        if path.endswith(BACKUPS) or path.startswith(f"{PROFILES}/fabricops-"):
+            continue
+        if would_claim(binding(host.read(path) or ""), name, live):
+            claiming.append(path)
+    return claiming
+
+
+def would_be_missed(section: str, key: str, value: str) -> bool:
+    if not value or key in UNREMARKABLE:
+        return False
+    names_addresses = re.fullmatch(r"address(es)?\d*|gateway|dns|route\d+|routing-rule\d+", key)
+    return bool(names_addresses) or not keyfile.is_managed(section, key)
 
 
 def keyfile_settings(sections: keyfile.Keyfile) -> list[Setting]:
-    def matters(section: str, key: str, value: str) -> bool:
-        if not value or key in UNREMARKABLE:
-            return False
-        names_addresses = re.fullmatch(r"address(es)?\d*|gateway|dns|route\d+|routing-rule\d+", key)
-        return bool(names_addresses) or not keyfile.is_managed(section, key)
-
-    return [
-        (f"{section}.{key}", value)
-        for section, keys in sections.items()
-        for key, value in keys.items()
-        if matters(section, key, value)
-    ]
+    settings = []
+    for section, keys in sections.items():
+        settings += [(f"{section}.{key}", value) for key, value in keys.items() if would_be_missed(section, key, value)]
+    return settings
 
 
 def as_rivals(host: Host, path: str) -> list[Rival]:

@@ -99,7 +99,10 @@ class Wicked(Provider):
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
         sites = self.sites_interfaces()
         aliases = [other for other, text in sites.items() if child_described(other, ifcfg.parse(text)) == name]
-        return [rival for called in dict.fromkeys([name, *aliases]) for rival in self.rivals_by_name(called, sites)]
+        rivals = []
+        for called in dict.fromkeys([name, *aliases]):
+            rivals += self.rivals_by_name(called, sites)
+        return rivals
 
     def rivals_by_name(self, name: str, sites: dict[str, str]) -> list[Rival]:
         rivals = []
@@ -119,7 +122,7 @@ class Wicked(Provider):
         return {"ZONE"} if self.present_zone(name) else set()
 
     def present_zone(self, name: str) -> str | None:
-        """wicked moves an interface whose file names no zone to the default one, wherever the site has bound it."""
+        """The zone that its file must name: wicked moves one that names none to the default zone."""
         in_file = ifcfg.parse(self.host.read(f"{FOLDER}/ifcfg-{name}")).get("ZONE")
         return in_file or firewalld.bound_zone(self.host, name)
 
@@ -137,7 +140,7 @@ class Wicked(Provider):
         return []
 
     def release(self) -> tuple[int, ...]:
-        """Empty, and so the oldest, if it cannot be told."""
+        """wicked's version. Empty, and so the oldest, if it cannot be told."""
         found = re.search(r"wicked (\d+)\.(\d+)\.(\d+)", self.host.run(["wicked", "--version"], check=False).output)
         return tuple(map(int, found.groups())) if found else ()
 
