@@ -82,7 +82,7 @@ def test_a_surveys_strings(plan):
         ({**MODEL, "fabric_allow_rebot": True}, "Did you mean 'fabric_allow_reboot'?"),
         ({**MODEL, "fabric_networks": None}, "fabric_networks is not defined"),
         ({**MODEL, "fabric_subnet_managers": None}, "fabric_subnet_managers is not defined"),
-        ({**MODEL, "fabric_management_subnet": None}, "node[1-3]: no host number"),
+        ({**MODEL, "fabric_management_subnet": None}, "node[1-3]: nothing says which address each host gets"),
         (
             {**MODEL, "fabric_host_number": 4},
             "node[2-3]: in network default, it would get 10.20.0.4, a duplicate of node1's",

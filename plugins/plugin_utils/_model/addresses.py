@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from ...module_utils._core.errors import FabricError
 from ...module_utils._core.values import suggestion
 from ...module_utils._fabric import addressing
 from .causes import THE_HOSTS, HostProblems, on_hosts
-from .host_numbers import HostNumbers
 from .host_settings import HostSettings
 from .inventory import HostVariables
 from .network import Network
@@ -24,6 +24,7 @@ else:
     HAS_NETADDR = True
 
 EXPLICIT = on_hosts("fabric_addresses")
+NumberOf = Callable[[str, HostProblems], int | None]  # From a host to its number.
 
 
 class Owner(NamedTuple):
@@ -69,7 +70,7 @@ class Subnet:
 
 
 def fixed_subnets(network: Network) -> list[Subnet]:
-    """With DHCP, `subnet` only says where the leases come from."""
+    """The subnets in which the plan gives addresses. With DHCP, `subnet` only says where the leases come from."""
     return [Subnet(text) for text in network.subnets if not (network.dhcp and text == network.subnet)]
 
 
@@ -82,7 +83,9 @@ def any_address(raw: object) -> str:
 
 
 def stride_advice(network: Network, subnet: Subnet, spans: list[RailSpan]) -> str:
-    """Every host's first rail must lie below every host's second."""
+    """The problem of a stride that is too short, with one that works.
+
+    Every host's first rail must lie below every host's second."""
     lowest, highest = min(span.start for span in spans), max(span.start for span in spans)
     roomy = 2 ** (highest - subnet.base).bit_length()
 
@@ -101,16 +104,14 @@ def stride_advice(network: Network, subnet: Subnet, spans: list[RailSpan]) -> st
 
 
 class Planner:
-    def __init__(self, networks: list[Network], numbers: HostNumbers) -> None:
-        self.numbers = numbers
+    def __init__(self, networks: list[Network], host_number: NumberOf) -> None:
+        self.host_number = host_number
         self.names = [network.name for network in networks]
         self.networks = [(network, fixed_subnets(network)) for network in networks if network.has_interface]
-        self.owners: dict[str, Owner] = {
-            gateway: Owner(f"the gateway of {network.name}", None)
-            for network, _subnets in self.networks
-            for gateway in (network.gateway, network.gateway6)
-            if gateway
-        }
+        self.owners: dict[str, Owner] = {}
+        for network, _subnets in self.networks:
+            for gateway in filter(None, (network.gateway, network.gateway6)):
+                self.owners[gateway] = Owner(f"the gateway of {network.name}", None)
         self.gateways = set(self.owners)
         self.spans: dict[Subnet, list[RailSpan]] = defaultdict(list)
         self.short_strides: dict[str, tuple[Network, Subnet]] = {}
@@ -131,6 +132,7 @@ class Planner:
         }
 
     def claim(self, owner: Owner, network: Network, subnet: Subnet, value: int, problems: HostProblems) -> str | None:
+        """The address with its prefix, now noted as the owner's. None if it is outside the subnet."""
         where, is_explicit = f"{THE_HOSTS}: in network {network.name}", owner.rail is None
         if not subnet.holds(value):
             what = netaddr.IPAddress(value, subnet.version) if is_explicit else f"address number {value - subnet.base}"
@@ -158,30 +160,33 @@ class Planner:
             )
         return spelt
 
+    def claim_given(
+        self, host: str, network: Network, subnet: Subnet, given: list[str], rails: list[int], problems: HostProblems
+    ) -> list[str | None]:
+        """The host's addresses from fabric_addresses. A single one stands for its first rail's."""
+        values = [number_of(address) for address in given if subnet.fits(address)]
+        if len(values) == 1:
+            values = [values[0] + (rail - rails[0]) * network.rail_stride for rail in rails]
+        if network.rails and len(values) != len(rails):
+            problems.add(f"{EXPLICIT}.{network.name}", given, f"give 1 address, or {len(rails)}")
+        return [self.claim(Owner(host, None), network, subnet, value, problems) for value in values]
+
+    def claim_by_number(
+        self, host: str, network: Network, subnet: Subnet, number: int, rails: list[int], problems: HostProblems
+    ) -> list[str | None]:
+        start = subnet.base + network.offset + number
+        self.spans[subnet].append(RailSpan(start, rails[-1]))
+        return [
+            self.claim(Owner(host, rail), network, subnet, start + rail * network.rail_stride, problems)
+            for rail in rails
+        ]
+
     def plan_host(
         self, host: str, variables: HostVariables, settings: HostSettings, problems: HostProblems
     ) -> dict[str, list[str]]:
+        """The host's addresses, by network."""
         explicit = self.explicit_addresses(variables.get("fabric_addresses"), problems)
-        host_number = cache(lambda: self.numbers.of(host, problems))  # A host with all its addresses needs none.
-
-        def plan_subnet(network: Network, subnet: Subnet, given: list[str], rails: list[int]) -> list[str | None]:
-            values = [number_of(address) for address in given if subnet.fits(address)]
-            if len(values) == 1:
-                values = [values[0] + (rail - rails[0]) * network.rail_stride for rail in rails]
-            if values:
-                if network.rails and len(values) != len(rails):
-                    problems.add(f"{EXPLICIT}.{network.name}", given, f"give 1 address, or {len(rails)}")
-                return [self.claim(Owner(host, None), network, subnet, value, problems) for value in values]
-            number = host_number()
-            if number is None:
-                return []
-            start = subnet.base + network.offset + number
-            self.spans[subnet].append(RailSpan(start, rails[-1]))
-            return [
-                self.claim(Owner(host, rail), network, subnet, start + rail * network.rail_stride, problems)
-                for rail in rails
-            ]
-
+        host_number = cache(lambda: self.host_number(host, problems))  # A host with all its addresses needs none.
         planned = {}
         for network, subnets in self.networks:
             if host not in network.members:
@@ -190,7 +195,37 @@ class Planner:
             for address in given:
                 if not any(subnet.fits(address) for subnet in subnets):
                     problems.add(f"{EXPLICIT}.{network.name}", address, "it does not fit the network's subnet")
-            rails = list(settings.ports_in(network) if network.rails else []) or [0]
-            claimed = [address for subnet in subnets for address in plan_subnet(network, subnet, given, rails)]
+            rails = settings.rails_in(network) or [0]
+            claimed: list[str | None] = []
+            for subnet in subnets:
+                if any(map(subnet.fits, given)):
+                    claimed += self.claim_given(host, network, subnet, given, rails, problems)
+                elif (number := host_number()) is not None:
+                    claimed += self.claim_by_number(host, network, subnet, number, rails, problems)
             planned[network.name] = [address for address in claimed if address]
         return planned
+
+
+class Addressing(NamedTuple):
+    addresses: dict[str, dict[str, list[str]]]  # By host and network.
+    problems: dict[str, HostProblems]  # By host.
+    short_strides: list[str]
+
+    def causes(self) -> set[tuple[str, str]]:
+        """Each problem with its host, or with none."""
+        causes = {("", message) for message in self.short_strides}
+        for host, problems in self.problems.items():
+            causes.update((host, message) for message in problems.found)
+        return causes
+
+
+def plan_addresses(
+    variables: Mapping[str, HostVariables],
+    settings: Mapping[str, HostSettings],
+    networks: list[Network],
+    host_number: NumberOf,
+) -> Addressing:
+    planner = Planner(networks, host_number)
+    problems = {host: HostProblems() for host in variables}
+    addresses = {host: planner.plan_host(host, variables[host], settings[host], problems[host]) for host in variables}
+    return Addressing(addresses, problems, planner.stride_problems())

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from itertools import chain
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.names import counted
 from ...module_utils._core.values import Problems, boolean, choice
 from ...module_utils._fabric import addressing
-from .addresses import Planner
+from .addresses import Addressing, plan_addresses
 from .baselines import read_baselines
-from .causes import Causes, HostProblems
+from .causes import Causes
 from .consumers import check_consumers
 from .host_checks import check_host
 from .host_names import HostNames, name_addresses, read_host_names
@@ -20,13 +21,14 @@ from .host_settings import HostSettings, SettingsReader
 from .inventory import HostVariables, Inventory
 from .network import Network
 from .networks import NetworkReader
+from .numbering_advice import numbering_advice
 from .plan import Consent, HostPlan, Manager, Plan
 from .planes import Plane, check_datagram_sizes, place_networks, read_planes
 from .port_slips import check_port_names
 from .reading import path_text
 from .tenants import check_tenants, limit_tenants
 from .upgrading import read_upgrade
-from .variables import FabricVariables, check_names, drop_unresolved, shared_value, shared_variables
+from .variables import SETTING_UP_A_HOST, FabricVariables, check_names, drop_unresolved, shared_value, shared_variables
 from .verification import LEVELS, read_verification
 
 MOST_HOSTS = 65536
@@ -75,6 +77,21 @@ def fabric_variables(inventory: Inventory, problems: Problems) -> dict[str, Host
     return chosen
 
 
+def is_about_hosts_alone(shared: FabricVariables, variables: dict[str, HostVariables]) -> bool:
+    """Whether the model sets something up on hosts, and says nothing that needs networks or subnet managers.
+
+    A model that says nothing at all is more likely one that Ansible has not found.
+    """
+    if shared.subnet_managers is not None:
+        return False
+    if any((shared.networks, shared.planes, shared.manager, shared.opensm_options, shared.host_names)):
+        return False
+    given: set[str] = set()
+    for values in variables.values():
+        given.update(name for name, value in values.items() if value not in (None, ""))
+    return not given.isdisjoint(SETTING_UP_A_HOST)
+
+
 def require_model(shared: FabricVariables, networks: list[Network], problems: Problems) -> None:
     if shared.networks is None:
         problems.found.append(f"fabric_networks is not defined. Write [] for no network. {WHERE_VARIABLES_LIVE}")
@@ -105,6 +122,23 @@ def read_output_dir(raw: object, problems: Problems) -> str:
     return os.path.abspath(os.path.expanduser(problems.read("fabric_output_dir", raw, path_text) or "fabric-output"))
 
 
+def advise_on_numbers(
+    numbers: HostNumbers, settings: dict[str, HostSettings], networks: list[Network], planned: Addressing
+) -> str:
+    """The problem of the hosts that have no way to a number. Each line that may mend it is tried first."""
+
+    def trial(proposed: dict[str, int]) -> str | None:
+        known = {**numbers.found, **proposed}
+        tried = plan_addresses(numbers.variables, settings, networks, lambda host, _problems: known.get(host))
+        if not tried.causes() <= planned.causes():
+            return None
+        host = next(iter(proposed))
+        gained = set(chain(*tried.addresses[host].values())).difference(*planned.addresses[host].values())
+        return min(gained, default=None)
+
+    return numbering_advice(numbers.unsaid, set(numbers.found.values()), networks, trial)
+
+
 def plan_hosts(
     variables: dict[str, HostVariables],
     networks: list[Network],
@@ -112,20 +146,21 @@ def plan_hosts(
     management: str | None,
     problems: Problems,
 ) -> tuple[dict[str, HostPlan], list[HostSettings]]:
-    causes, hosts = Causes(), {}
+    causes = Causes()
     reader = SettingsReader([plane.name for plane in planes] + [network.name for network in networks], causes)
-    planner = Planner(networks, HostNumbers(variables, management))
     indexes = {host: reader.index_for(host, values) for host, values in variables.items()}
     reader.mark_lacking_ports(networks)
-    for host, index in indexes.items():
-        own, settings = HostProblems(), reader.distinct[index]
-        hosts[host] = HostPlan(planner.plan_host(host, variables[host], settings, own), index)
-        check_host(settings, [network for network in networks if host in network.members], own)
-        check_consumers(settings, networks, own)
-        causes.take(host, own)
+    settings = {host: reader.distinct[index] for host, index in indexes.items()}
+    numbers = HostNumbers(variables, management)
+    planned = plan_addresses(variables, settings, networks, numbers.of)
+    advice = [advise_on_numbers(numbers, settings, networks, planned)] if numbers.unsaid else []
+    for host, host_problems in planned.problems.items():
+        check_host(settings[host], [network for network in networks if host in network.members], host_problems)
+        check_consumers(settings[host], networks, host_problems)
+        causes.take(host, host_problems)
     check_port_names(networks, planes, reader.distinct, problems)
-    problems.found += causes.messages() + planner.stride_problems()
-    return hosts, reader.distinct
+    problems.found += causes.messages() + planned.short_strides + advice
+    return {host: HostPlan(planned.addresses[host], index) for host, index in indexes.items()}, reader.distinct
 
 
 def plan_names(
@@ -133,8 +168,8 @@ def plan_names(
 ) -> HostNames | None:
     names = read_host_names(raw, problems)
     if names and not problems.found:
-        of_kinds = [{n.name: list(own.ports_in(n)) if n.rails else [0] for n in networks} for own in settings]
-        rails = {host: of_kinds[entry.settings] for host, entry in hosts.items()}
+        rails_by_kind = [{network.name: kind.rails_in(network) for network in networks} for kind in settings]
+        rails = {host: rails_by_kind[entry.settings] for host, entry in hosts.items()}
         name_addresses(names, networks, {host: entry.addresses for host, entry in hosts.items()}, rails, problems)
     return names
 
@@ -153,7 +188,9 @@ def build_plan(inventory: Inventory, model_required: bool = True, verify: Mappin
     network_reader = NetworkReader(hosts, inventory, is_partial, problems)
     networks = network_reader.read_all(shared.networks)
     planes = read_planes(shared, hosts, match, problems)
-    if model_required and hosts:
+    if model_required and is_about_hosts_alone(shared, variables):
+        planes = []  # Whatever subnet managers and partitions there are stay as they are.
+    elif model_required and hosts:
         require_model(shared, networks, problems)
     place_networks(networks, planes, problems)
     network_reader.check_together(networks, management)

@@ -14,6 +14,8 @@ from .causes import THE_HOSTS, HostProblems, on_hosts
 from .inventory import HostVariables
 from .reading import Fields, structured
 
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+IpSubnet = ipaddress.IPv4Network | ipaddress.IPv6Network
 SOURCES = ("name", "dns")
 LOOKUPS_AT_ONCE = 32
 read_number = integer(0, 2**64)
@@ -50,7 +52,7 @@ def octal_spelling(host: str, number: object) -> str | None:
     return None
 
 
-def as_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def as_address(text: str) -> Address | None:
     try:
         return ipaddress.ip_address(text)
     except ValueError:
@@ -87,43 +89,69 @@ class NoNumber(Exception):
         self.cause, self.remedy, self.example = cause, remedy, example
 
 
+def place_in(subnet: IpSubnet, address: Address) -> int | None:
+    """How far into the subnet the address is. None if it is no host's address there."""
+    if address not in subnet:
+        return None
+    place = int(address) - int(subnet.network_address)
+    # The first address is the subnet's own, and IPv4's last is the broadcast; point-to-point subnets have neither.
+    is_reserved = place == 0 or (subnet.version == 4 and address == subnet.broadcast_address)
+    return None if is_reserved and subnet.num_addresses > 2 else place
+
+
+def names_to_look_up(variables: Mapping[str, HostVariables]) -> list[str]:
+    names = []
+    for host, values in variables.items():
+        rule, name = read_rule(values.get("fabric_host_number"), Problems()), reached_as(host, values)
+        if isinstance(rule, Rule) and rule.source == "dns" and not as_address(name):
+            names.append(name)
+    return names
+
+
 class HostNumbers:
     def __init__(self, variables: Mapping[str, HostVariables], management: str | None) -> None:
         self.variables = variables
         self.management = ipaddress.ip_network(management) if management else None
-        names = [
-            reached_as(host, values)
-            for host, values in variables.items()
-            if isinstance(rule := read_rule(values.get("fabric_host_number"), Problems()), Rule)
-            if rule.source == "dns" and management
-        ]
-        self.looked_up = look_up([name for name in names if not as_address(name)])
+        self.looked_up = look_up(names_to_look_up(variables)) if management else {}
+        self.found: dict[str, int] = {}
+        self.unsaid: dict[str, str] = {}  # Hosts that need a number while the model names no way to one: how reached.
 
     def of(self, host: str, problems: HostProblems) -> int | None:
-        variables = self.variables[host]
-        given, name = variables.get("fabric_host_number"), reached_as(host, variables)
+        """The host's number. With None it has a problem, or is among `unsaid`."""
         try:
-            if given in (None, ""):
-                return self.place_among([name], WAYS_TO_A_NUMBER)
-            if digits := octal_spelling(host, given):
-                cause = (
-                    f"if that was written 0{digits}, YAML has read it as octal. Write `fabric_host_number: {digits}` "
-                    f'if that was meant, or `fabric_host_number: "{given}"` to keep the addresses'
-                )
-                problems.add(on_hosts("fabric_host_number"), given, cause)
-                return None
-            rule = read_rule(given, problems)
-            if not isinstance(rule, Rule):
-                return rule
-            if rule.source is None:
-                return None
-            return rule.offset + (number_in_name(host) if rule.source == "name" else self.place_by_dns(name))
+            number = self.work_out(host, problems)
         except NoNumber as error:
             example = f" ({error.example})" if error.example else ""
-            problems.add_example(
-                error.cause, f"{THE_HOSTS}: no host number, since {error.cause}{example}. {error.remedy}."
-            )
+            message = f"{THE_HOSTS}: no host number, since {error.cause}{example}. {error.remedy}."
+            problems.add_example(error.cause, message)
             return None
+        if number is not None:
+            self.found[host] = number
+        return number
+
+    def work_out(self, host: str, problems: HostProblems) -> int | None:
+        variables = self.variables[host]
+        given, name = variables.get("fabric_host_number"), reached_as(host, variables)
+        if given in (None, ""):
+            if self.management:
+                return self.place_among([name], WAYS_TO_A_NUMBER)
+            self.unsaid[host] = name
+            return None
+        if digits := octal_spelling(host, given):
+            cause = (
+                f"if that was written 0{digits}, YAML has read it as octal. Write `fabric_host_number: {digits}` "
+                f'if that was meant, or `fabric_host_number: "{given}"` to keep the addresses'
+            )
+            problems.add(on_hosts("fabric_host_number"), given, cause)
+            return None
+        rule = read_rule(given, problems)
+        if not isinstance(rule, Rule):
+            return rule
+        if rule.source == "name":
+            return rule.offset + number_in_name(host)
+        if rule.source == "dns":
+            return rule.offset + self.place_by_dns(name)
+        return None
 
     def place_by_dns(self, name: str) -> int:
         addresses = self.looked_up.get(name, [name])
@@ -133,13 +161,12 @@ class HostNumbers:
         return self.place_among(addresses, "Correct DNS or fabric_management_subnet, or give the number")
 
     def place_among(self, texts: list[str], remedy: str) -> int:
+        """The place in the management subnet of the one address among these that is there."""
         subnet = self.management
         if not subnet:
-            raise NoNumber("fabric_management_subnet is not set", WAYS_TO_A_NUMBER)
-        # The first address is the subnet's own, and IPv4's last is the broadcast; point-to-point subnets have neither.
-        unusable = (0, subnet.num_addresses - (subnet.version == 4)) if subnet.num_addresses > 2 else ()
-        inside = [address for address in map(as_address, texts) if address and address in subnet]
-        places = {int(address) - int(subnet.network_address) for address in inside}.difference(unusable)
+            raise NoNumber("fabric_management_subnet is not set", "Set it to the subnet of the addresses in DNS")
+        addresses = filter(None, map(as_address, texts))
+        places = {place for address in addresses if (place := place_in(subnet, address)) is not None}
         if len(places) != 1:
             amount = "several addresses" if places else "no address"
             raise NoNumber(f"it has {amount} in {subnet}", remedy, ", ".join(sorted(set(texts))))

@@ -36,6 +36,10 @@ class HostSettings:
     def ports_in(self, network: Network) -> dict[int, PortName]:
         return own_ports(network, self.ports)
 
+    def rails_in(self, network: Network) -> list[int]:
+        """The numbers of the host's rails. A network without rails counts as rail 0."""
+        return list(self.ports_in(network)) if network.rails else [0]
+
 
 def provider_name(raw: object) -> str:
     return choice("auto", *PROVIDERS)(OTHER_PROVIDER_NAMES.get(str(raw).strip().lower(), raw))

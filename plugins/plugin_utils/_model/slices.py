@@ -161,11 +161,12 @@ def host_slice(plan: Plan, host: str) -> Slice:
         modules["udev_rules"] = udev_options(modules.get("udev_rules", {}), names)
     if plan.planes and not plan.partial_inventory:
         modules[plan.manager] = manager_options(plan, host, instances)
-    modules["ipoib"] = {
-        "networks": [options for network, options in zip(joined, networks) if network.has_interface],
-        "neighbours": neighbours_of(plan, host),
-        "provider": settings.provider,
-    }
+    if plan.modelled:
+        modules["ipoib"] = {
+            "networks": [options for network, options in zip(joined, networks) if network.has_interface],
+            "neighbours": neighbours_of(plan, host),
+            "provider": settings.provider,
+        }
     return Slice(
         modules={name: {**options, **without_consent(name)} for name, options in modules.items()},
         instances=instances if "opensm" in modules else None,

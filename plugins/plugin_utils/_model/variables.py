@@ -50,6 +50,10 @@ HOST_SETTINGS = (
     "fabric_thresholds",
     *(subject.variable for subject in SUBJECTS.values() if subject.variable),
 )
+SETTING_UP_A_HOST = (
+    "fabric_stack",
+    *(subject.variable for subject in SUBJECTS.values() if subject.variable and subject.stage != "subnet_manager"),
+)
 KNOWN = frozenset([*FABRIC_WIDE, *HOST_SETTINGS, "fabric_addresses", "fabric_host_number"])
 
 
