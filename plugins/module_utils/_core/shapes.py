@@ -388,36 +388,6 @@ class PortChoice(TypedDict, total=False):
 # Tests
 
 
-class TestJob(TypedDict, total=False):
-    """An item of link_test's `tests`."""
-
-    id: str
-    test: str
-    role: Literal["client", "server"]
-    device: str
-    port: int
-    interface: str
-    source: str
-    address: str
-    guid: str
-    lid: int | None
-    peer_port: int
-    is_master: bool
-    gid_index: int | None
-    pkey_index: int | None
-    traffic_class: int | None
-    service_level: int | None
-    size: int
-    count: int
-    service_port: int
-    rdma_cm: bool
-    gpu: str
-    gpu_by_dmabuf: bool
-    on_demand: bool
-    server: str
-    server_first: bool
-
-
 class Measurements(TypedDict, total=False):
     bandwidth_gbps: float
     latency_us: float

@@ -6,15 +6,17 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...module_utils._core.shapes import PathQuestion, TestJob
+from ...module_utils._core.shapes import PathQuestion
 from ...module_utils._fabric.addressing import version
 from ...module_utils._fabric.checks.endpoint import Endpoint
 from ...module_utils._fabric.ports import label
+from ...module_utils._probes.traffic.options import TestJob
 from .._model.addresses import bare
 from .evidence import TestResult
 
 
 class Client(NamedTuple):
+    test_id: str
     job: TestJob
     peer: str
     server: str  # Its id on that host.

@@ -10,11 +10,12 @@ from functools import cache
 from typing import NamedTuple
 
 from ...module_utils._core.identifiers import pkey_text
-from ...module_utils._core.shapes import Device, Survey, TestJob
+from ...module_utils._core.shapes import Device, Survey
 from ...module_utils._fabric.addressing import version
 from ...module_utils._fabric.checks.endpoint import Endpoint
 from ...module_utils._fabric.ports import label
 from ...module_utils._probes.traffic import perftest
+from ...module_utils._probes.traffic.options import OVER_IP, TestJob, TestKind
 from .._model.addresses import bare
 from .._model.network import Network
 from . import pairing
@@ -22,10 +23,12 @@ from .fleet_checks import device_named, is_virtual
 from .gpu_checks import gpu_beside
 from .jobs import Client, TestList, first_address
 
-PORT_TESTS = {"standard": ("ibping", "rc_pingpong"), "full": ("ibping", "rc_pingpong", *perftest.TESTS)}
-ON_THE_FIRST_KEY = ("ibping", "rc_pingpong")
-OVER_IP = ("tcp", "rping")
-IN_ANY_PARTITION = "write_lat"  # The shortest test that can be told a key.
+PORT_TESTS: dict[str, tuple[TestKind, ...]] = {
+    "standard": ("ibping", "rc_pingpong"),
+    "full": ("ibping", "rc_pingpong", *perftest.TESTS),
+}
+ON_THE_FIRST_KEY: tuple[TestKind, ...] = ("ibping", "rc_pingpong")
+IN_ANY_PARTITION: TestKind = "write_lat"  # The shortest test that can be told a key.
 
 
 class Addresses(NamedTuple):
@@ -46,6 +49,11 @@ def pkey_index(endpoint: Endpoint) -> int | None:
     return indexes.get(pkey_text(endpoint.pkey), indexes.get(pkey_text(endpoint.pkey & 0x7FFF)))
 
 
+def is_on_the_first_key(client: Endpoint, server: Endpoint) -> bool:
+    """Whether their network's key is at index 0 of both ports, so that a tool which cannot be told a key tries it."""
+    return client.pkey == client.first_key == server.first_key
+
+
 class PairedTests:
     def __init__(self, surveys: Mapping[str, Survey], level: str, all_pairs: bool, tests: TestList) -> None:
         self.surveys, self.level, self.all_pairs, self.tests = surveys, level, all_pairs, tests
@@ -54,19 +62,21 @@ class PairedTests:
         self.subnet_of = cache(lambda address: str(ipaddress.ip_interface(address).network))
         self.tried: set[tuple[str, tuple[str, str]]] = set()  # By test and port: a port's own tests run once.
         self.paired: set[tuple[str, str]] = set()  # By host and port.
-        self.holders = Counter(bare(a) for survey in surveys.values() for a in survey["health"].get("addresses", []))
+        self.holders: Counter[str] = Counter()  # How many hosts have each address.
+        for survey in surveys.values():
+            self.holders.update(map(bare, survey["health"].get("addresses", [])))
 
     def device_of(self, endpoint: Endpoint) -> Device:
         return device_named(self.surveys[endpoint.host]["facts"], endpoint.port["device"])
 
     def management_address(self, client: Endpoint, server: Endpoint) -> str | None:
-        """The one that Ansible uses, unless several hosts have it, as behind NAT."""
+        """The server's address outside the fabric: the one that Ansible uses, unless several hosts have it (NAT)."""
         near, far = (self.surveys[end.host]["health"].get("addresses", []) for end in (client, server))
         subnets = set(map(self.subnet_of, near))
         usable = far[:1] + [address for address in far if self.subnet_of(address) in subnets]
         return min((bare(address) for address in usable if self.holders[bare(address)] == 1), key=version, default=None)
 
-    def meeting_address(self, test: str, client: Endpoint, server: Endpoint) -> str | None:
+    def meeting_address(self, test: TestKind, client: Endpoint, server: Endpoint) -> str | None:
         """Where the two programs agree on their connection. Only newer ones can do so over IPv6."""
         common = common_addresses(client, server)
         on_the_fabric = common.target if common else None
@@ -75,7 +85,8 @@ class PairedTests:
         candidates = filter(None, (on_the_fabric, self.management_address(client, server)))
         return min(candidates, key=version, default=None)
 
-    def obstacle(self, test: str, ends: tuple[Endpoint, Endpoint], meeting: str | None) -> str | None:
+    def obstacle(self, test: TestKind, ends: tuple[Endpoint, Endpoint], meeting: str | None) -> str | None:
+        """Why the test cannot run between the two, if it cannot."""
         if test == "ibping":
             return None
         if test != "tcp" and any(self.device_of(end)["verbs"] is False for end in ends):
@@ -93,7 +104,7 @@ class PairedTests:
         )
         return best["index"] if best else None
 
-    def job(self, test: str, network: Network, endpoint: Endpoint, address: str | None) -> TestJob:
+    def job(self, test: TestKind, network: Network, endpoint: Endpoint, address: str | None) -> TestJob:
         job = TestJob(test=test, device=endpoint.port["device"], port=endpoint.port["number"])
         if test not in (*OVER_IP, "ibping"):
             job["rdma_cm"] = endpoint.port["transport"] == "iwarp"
@@ -107,8 +118,10 @@ class PairedTests:
             job["gpu"], job["gpu_by_dmabuf"] = self.gpu_of(endpoint) or "", "peermem" not in gpudirect["ways"]
         return job
 
-    def server_id(self, test: str, network: Network, server: Endpoint, target: str | None, meeting: str | None) -> str:
-        """One server does for all of its clients. ibping's needs no address, and runs all the time."""
+    def server_id(
+        self, test: TestKind, network: Network, server: Endpoint, target: str | None, meeting: str | None
+    ) -> str:
+        """The id of the test's server, which its first client adds. ibping's needs no address, and always runs."""
         key = (test, server.place) if test == "ibping" else (test, server.place, network.name, target, meeting)
         if key not in self.servers:
             self.servers[key] = f"server-{len(self.servers)}"
@@ -119,7 +132,7 @@ class PairedTests:
             self.tests.jobs[server.host].servers.append(job)
         return self.servers[key]
 
-    def add_pair(self, test: str, network: Network, client: Endpoint, server: Endpoint) -> None:
+    def add_pair(self, test: TestKind, network: Network, client: Endpoint, server: Endpoint) -> None:
         self.paired.update((client.place, server.place))
         meeting = self.meeting_address(test, client, server)
         skipped = self.obstacle(test, (client, server), meeting)
@@ -137,56 +150,71 @@ class PairedTests:
         elif meeting:
             is_first = self.order[server.host] < self.order[client.host]
             job.update({"address": meeting, "server": serving, "server_first": is_first})
-        self.tests.jobs[client.host].clients.append(Client(job, server.host, serving))
+        self.tests.jobs[client.host].clients.append(Client(entry["id"], job, server.host, serving))
 
     def gpu_of(self, endpoint: Endpoint) -> str | None:
         return gpu_beside(self.surveys[endpoint.host]["health"].get("gpudirect"), endpoint.port["device"])
 
-    def one_test_for(self, client: Endpoint, server: Endpoint) -> str:
-        """For the pairs beyond the ring, which are too many to have every test."""
-        is_addressed = bool(client.addresses and server.addresses)
+    def rdma_test_for(self, client: Endpoint, server: Endpoint) -> TestKind:
         if self.level == "full":
-            test = "write_bw"
-        elif is_addressed:
-            test = "rping"
-        else:
-            test = "rc_pingpong" if client.pkey == client.first_key == server.first_key else IN_ANY_PARTITION
+            return "write_bw"
+        if client.addresses and server.addresses:
+            return "rping"
+        return "rc_pingpong" if is_on_the_first_key(client, server) else IN_ANY_PARTITION
+
+    def one_test_for(self, client: Endpoint, server: Endpoint) -> TestKind:
+        """The best test that can run, for the pairs beyond the ring. They are too many to have every test."""
+        test = self.rdma_test_for(client, server)
         if not self.obstacle(test, (client, server), self.meeting_address(test, client, server)):
             return test
-        if is_addressed:
+        if client.addresses and server.addresses:
             return "tcp"
-        return "ibping" if client.port["transport"] == "infiniband" and client.shares_first_key(server) else test
+        if client.port["transport"] == "infiniband" and client.shares_first_key(server):
+            return "ibping"
+        return test
 
-    def tests_for(self, client: Endpoint, server: Endpoint) -> list[str]:
-        transport, is_addressed = client.port["transport"], bool(client.addresses and server.addresses)
-        inapplicable = {
-            "ibping": transport != "infiniband",
-            "rc_pingpong": transport == "iwarp",
-            perftest.IN_GPU_MEMORY: not (self.gpu_of(client) and self.gpu_of(server)),
-        }
-        tests = [
-            test
-            for test in PORT_TESTS[self.level]
-            if not inapplicable.get(test) and (test not in ON_THE_FIRST_KEY or client.shares_first_key(server))
-            if not self.tried.issuperset([(test, client.place), (test, server.place)])
-        ]
-        if is_addressed:
+    def applies(self, test: TestKind, client: Endpoint, server: Endpoint) -> bool:
+        if test in ON_THE_FIRST_KEY and not client.shares_first_key(server):
+            return False
+        if test == "ibping":
+            return client.port["transport"] == "infiniband"
+        if test == "rc_pingpong":
+            return client.port["transport"] != "iwarp"
+        if test == perftest.IN_GPU_MEMORY:
+            return bool(self.gpu_of(client) and self.gpu_of(server))
+        return True
+
+    def tests_for(self, client: Endpoint, server: Endpoint) -> list[TestKind]:
+        """All tests of a pair in the ring: those of the ports that either has not had yet, and those of the network."""
+        tests: list[TestKind] = []
+        for test in PORT_TESTS[self.level]:
+            both_have_had_it = (test, client.place) in self.tried and (test, server.place) in self.tried
+            if not both_have_had_it and self.applies(test, client, server):
+                tests.append(test)
+        if client.addresses and server.addresses:
             return [*OVER_IP, *tests]
-        is_covered = IN_ANY_PARTITION in tests or client.pkey == client.first_key == server.first_key
-        return tests if is_covered else [*tests, IN_ANY_PARTITION]
+        if IN_ANY_PARTITION not in tests and not is_on_the_first_key(client, server):
+            tests.append(IN_ANY_PARTITION)
+        return tests
+
+    def add_ring(self, network: Network, ring: list[tuple[Endpoint, Endpoint]]) -> None:
+        # All are chosen before any counts as tried, so that each port has its tests with both of its partners.
+        chosen = [self.tests_for(client, server) for client, server in ring]
+        for (client, server), tests in zip(ring, chosen):
+            for test in tests:
+                self.add_pair(test, network, client, server)
+                self.tried.update([(test, client.place), (test, server.place)])
 
     def add_group(self, network: Network, endpoints: list[Endpoint]) -> None:
         full = [endpoint for endpoint in endpoints if endpoint.full_member]
         limited = [endpoint for endpoint in endpoints if not endpoint.full_member]
         ring = pairing.test_pairs(full, limited, all_pairs=False)
-        planned = [(test, client, server) for client, server in ring for test in self.tests_for(client, server)]
-        for test, client, server in planned:
-            self.add_pair(test, network, client, server)
-            self.tried.update([(test, client.place), (test, server.place)])
-        done = {frozenset((client.place, server.place)) for client, server in ring}
-        for client, server in pairing.test_pairs(full, limited, all_pairs=True) if self.all_pairs else ():
-            if frozenset((client.place, server.place)) not in done:
-                self.add_pair(self.one_test_for(client, server), network, client, server)
+        self.add_ring(network, ring)
+        if self.all_pairs:
+            done = {frozenset((client.place, server.place)) for client, server in ring}
+            for client, server in pairing.test_pairs(full, limited, all_pairs=True):
+                if frozenset((client.place, server.place)) not in done:
+                    self.add_pair(self.one_test_for(client, server), network, client, server)
         left_over = [endpoint for endpoint in limited if endpoint.place not in self.paired]
         for client, server in zip(left_over, itertools.cycle(full)):
             self.add_pair(self.one_test_for(client, server), network, client, server)

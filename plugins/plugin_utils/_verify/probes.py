@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ...module_utils._core.shapes import PathQuestion, Survey, TestJob
+from ...module_utils._core.shapes import PathQuestion, Survey
 from ...module_utils._fabric.addressing import version
 from ...module_utils._fabric.checks.endpoint import Endpoint
 from ...module_utils._fabric.ports import is_master, label
+from ...module_utils._probes.traffic.options import TestJob
 from .._model.network import Network
 from .._model.plan import Plan
 from . import pairing

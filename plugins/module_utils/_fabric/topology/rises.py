@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Dict, NamedTuple
+from typing import Dict, NamedTuple, cast
 
 from ..._core.codes import Code
 from ..._core.errors import FabricError
@@ -151,8 +151,9 @@ def judge(graph: Graph, previous: SubnetCounters | None, readings: list[SubnetCo
     return [*by_cable.values(), *unread(graph, readings, list(by_cable.values()))]
 
 
-def checked_counters(saved: SubnetCounters, source: str) -> SubnetCounters:
+def checked_counters(given: object, source: str) -> SubnetCounters:
     """For a reading that comes from a file or from a user."""
+    saved = cast("SubnetCounters", given)
     try:
         if saved["version"] != FORMAT:
             raise FabricError(f"{source} has format {saved['version']}, which this release does not know.")

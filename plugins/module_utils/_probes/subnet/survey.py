@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import TypedDict
+
 from ..._core.errors import FabricError
 from ..._core.host import Host
+from ..._core.options import Spec
 from ..._core.shapes import SubnetReading
-from ..._core.types import Json
 from ..._core.values import Problems, checked
 from ..._fabric import ports
 from ..._fabric.opensm_settings import read_secrets
@@ -15,7 +18,7 @@ from ..._fabric.topology.rates import ExpectedRates
 from ..._host.facts.gather import read_links
 from .reading import Request, read_subnet
 
-OPTIONS: Json = {
+OPTIONS: Spec = {
     "src": {"type": "path"},
     "port": {"type": "raw"},
     "baseline": {"type": "path"},
@@ -28,7 +31,19 @@ OPTIONS: Json = {
 }
 
 
-def from_the_fabric(host: Host, options: Json, with_counters: bool) -> SubnetReading:
+class Options(TypedDict, total=False):
+    src: str | None
+    port: object
+    baseline: str | None
+    expected_rate_gbps: float | None
+    counters: bool
+    previous_counters: Mapping[str, object] | None
+    ibdiagnet: bool
+    m_key: str | None
+    timeout: int
+
+
+def from_the_fabric(host: Host, options: Options, with_counters: bool) -> SubnetReading:
     problems, facts = Problems(), read_links(host)
     m_key = read_secrets({"m_key": options["m_key"]} if options["m_key"] else {}, problems, "option").get("m_key")
     problems.raise_any()
@@ -42,21 +57,24 @@ def from_the_fabric(host: Host, options: Json, with_counters: bool) -> SubnetRea
     return reading
 
 
-def from_a_file(options: Json, with_counters: bool) -> SubnetReading:
+def from_a_file(path: str, with_counters: bool, with_ibdiagnet: bool) -> SubnetReading:
     if with_counters:
         raise FabricError("Counters are read from the fabric, and a saved topology has none. Leave out `src`.")
-    reading: SubnetReading = {"topology": sources.load(options["src"])}
-    if options["ibdiagnet"]:
+    reading: SubnetReading = {"topology": sources.load(path)}
+    if with_ibdiagnet:
         reading["ibdiagnet"] = {"status": "not_run", "detail": "the topology is from a file"}
     return reading
 
 
-def survey(host: Host, options: Json) -> dict[str, object]:
+def survey(host: Host, options: Options) -> dict[str, object]:
     baseline = sources.load_baseline(options["baseline"]) if options["baseline"] else None
     given = options["previous_counters"]
     previous = rises.checked_counters(given, "previous_counters") if given else None
     with_counters = bool(options["counters"] or previous)
-    reading = from_a_file(options, with_counters) if options["src"] else from_the_fabric(host, options, with_counters)
+    if options["src"]:
+        reading = from_a_file(options["src"], with_counters, options["ibdiagnet"])
+    else:
+        reading = from_the_fabric(host, options, with_counters)
     topology, rate = reading["topology"], options["expected_rate_gbps"]
     findings = analysis.analyse(topology, baseline, ExpectedRates(rate, rate)) + reading.get("findings", [])
     graph = Graph(topology)

@@ -11,8 +11,8 @@ import time
 
 from ..._core.host import Host
 from ..._core.shapes import Verdict
-from ..._core.types import Json
 from ..._host.facts.interfaces import NET
+from .options import Test
 
 ETH_P_ARP = 0x0806
 LISTEN_S = 0.4
@@ -55,7 +55,7 @@ def other_holders(host: Host, name: str, address: str) -> list[str]:
     return sorted(holders)
 
 
-def duplicate(host: Host, test: Json) -> Verdict:
+def duplicate(host: Host, test: Test) -> Verdict:
     try:
         holders = other_holders(host, test["interface"], test["address"])
     except OSError as error:

@@ -23,12 +23,12 @@ from typing import TYPE_CHECKING, TypedDict, cast
 from ..._core.detached import detach
 from ..._core.host import Host
 from ..._core.shapes import Verdict
-from ..._core.types import Json
 from . import lease, servers, tcp
+from .options import Test
 from .reception import Reception
 
 if TYPE_CHECKING:
-    Waiting = queue.Queue[tuple[socket.socket, Json]]  # Clients, each with the test that it has asked for.
+    Waiting = queue.Queue[tuple[socket.socket, Test]]  # Clients, each with the test that it has asked for.
 
 PORT = 18515
 SERVICE_PORTS = 64  # They follow PORT. A port is not always free again at once.
@@ -40,7 +40,7 @@ NOT_OURS = b"not of this run\n"
 
 class Offer(TypedDict):
     token: str
-    tests: dict[str, Json]  # By id.
+    tests: dict[str | None, Test]  # By id.
     duration: int
     server_time_limit: int
     turn_limit: int
@@ -75,20 +75,21 @@ def sign_of_life(token: str) -> bytes:
     return f"{token}\n".encode()
 
 
-def requested_test(offer: Offer, request: bytes) -> Json | None:
+def requested_test(offer: Offer, request: bytes) -> Test | None:
     token, _space, name = request.strip().partition(b" ")
     is_ours = hmac.compare_digest(token, offer["token"].encode())
     return offer["tests"].get(name.decode(errors="replace")) if is_ours else None
 
 
-def start_server(host: Host, offer: Offer, test: Json, count: int) -> tuple[int, Answer]:
-    own = {**test, "service_port": PORT + 1 + count % SERVICE_PORTS}
-    pid, log = servers.launch(host, own, {**offer, "server_time_limit": offer["turn_limit"]}, "asked")
-    verdict = servers.await_start(host, own, pid, log)
-    return pid, {"status": verdict["status"], "detail": verdict["detail"], "service_port": own["service_port"]}
+def start_server(host: Host, offer: Offer, test: Test, count: int) -> tuple[int, Answer]:
+    service_port = PORT + 1 + count % SERVICE_PORTS
+    server: Test = {**test, "service_port": service_port}
+    pid, log = servers.launch(host, server, "asked", offer["duration"], time_limit=offer["turn_limit"])
+    verdict = servers.await_start(host, server, pid, log)
+    return pid, {"status": verdict["status"], "detail": verdict["detail"], "service_port": service_port}
 
 
-def attend(host: Host, offer: Offer, client: socket.socket, test: Json, count: int) -> None:
+def attend(host: Host, offer: Offer, client: socket.socket, test: Test, count: int) -> None:
     watch_for_death(client)
     with whole_host(host):
         pid, answer = start_server(host, offer, test, count)
@@ -155,7 +156,7 @@ def open_for(host: Host, offer: Offer) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def server_for(host: Host, test: Json, token: str, turn_limit: int) -> Iterator[Answer]:
+def server_for(host: Host, test: Test, token: str, turn_limit: int) -> Iterator[Answer]:
     """The client's side. It raises OSError if the other host cannot be asked."""
     with contextlib.ExitStack() as held:
         if not test["server_first"]:

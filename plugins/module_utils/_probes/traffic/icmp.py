@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 
 from ..._core.shapes import Verdict
-from ..._core.types import Json
+from .options import Test
 
 # For each family: protocol, request type, reply type, header bytes, and the option that forbids fragments.
 IPV4 = (socket.IPPROTO_ICMP, 8, 0, 28, (socket.IPPROTO_IP, 10))
@@ -59,7 +59,7 @@ class Echoes:
 
 
 @contextlib.contextmanager
-def echoes(test: Json, size: int) -> Iterator[Echoes]:
+def echoes(test: Test, size: int) -> Iterator[Echoes]:
     is_ipv6 = ":" in test["address"]
     protocol, _request, _reply, _overhead, no_fragments = IPV6 if is_ipv6 else IPV4
     with socket.socket(socket.AF_INET6 if is_ipv6 else socket.AF_INET, socket.SOCK_RAW, protocol) as channel:
@@ -75,7 +75,7 @@ def echoes(test: Json, size: int) -> Iterator[Echoes]:
         yield Echoes(channel, test["address"], size)
 
 
-def first_echo(test: Json, size: int, limit: float) -> float | None:
+def first_echo(test: Test, size: int, limit: float) -> float | None:
     """Give the round trip. Requests are repeated: the first may be lost while a path is set up."""
     with echoes(test, size) as probe:
         while not probe.round_trips and len(probe.sent) < limit / RESEND_S:
@@ -84,7 +84,7 @@ def first_echo(test: Json, size: int, limit: float) -> float | None:
     return min(probe.round_trips.values(), default=None)
 
 
-def series(test: Json, size: int) -> int:
+def series(test: Test, size: int) -> int:
     """Give how many requests were answered. One follows the other, so that no queue overflows."""
     with echoes(test, size) as probe:
         for _number in range(test["count"]):
@@ -96,7 +96,7 @@ def series(test: Json, size: int) -> int:
     return len(probe.round_trips)
 
 
-def measure(test: Json, size: int, first_round_trip: float) -> Verdict:
+def measure(test: Test, size: int, first_round_trip: float) -> Verdict:
     """One lost packet may be chance, so a series that loses any is repeated."""
     count, answered = test["count"], series(test, size)
     if answered == count or (answered_again := series(test, size)) == count:
@@ -109,7 +109,7 @@ def measure(test: Json, size: int, first_round_trip: float) -> Verdict:
     return {"status": "failed", "lost": lost, "detail": f"{lost} of {2 * count} pings to {test['address']} were lost"}
 
 
-def ping(test: Json, limit: float) -> Verdict:
+def ping(test: Test, limit: float) -> Verdict:
     size = test["size"] or SMALL_PACKET
     try:
         round_trip = first_echo(test, size, limit)
@@ -128,7 +128,7 @@ def ping(test: Json, limit: float) -> Verdict:
     return {"status": "failed", "small_packets_pass": small_passes, "detail": detail}
 
 
-def best_latency_us(test: Json, known: float) -> float:
+def best_latency_us(test: Test, known: float) -> float:
     """For when the other tests are done, since beside them a round trip measures this process more than the path."""
     with contextlib.suppress(OSError), echoes(test, SMALL_PACKET) as probe:
         deadline = time.monotonic() + TIMING_S
@@ -139,7 +139,7 @@ def best_latency_us(test: Json, known: float) -> float:
     return known
 
 
-def isolation(test: Json, limit: float) -> Verdict:
+def isolation(test: Test, limit: float) -> Verdict:
     """It passes if nothing answers."""
     try:
         is_reached = first_echo(test, SMALL_PACKET, limit) is not None

@@ -6,16 +6,17 @@ import time
 
 from ..._core.host import Host
 from ..._core.shapes import Verdict
-from ..._core.types import Json
 from . import dispatcher, heartbeat, hindrances, lease, servers, tcp, tools
+from .options import Options, Test
 
 CONNECT_ATTEMPTS = 3
 REJECTIONS = ("RDMA_CM_EVENT_REJECTED", "Unexpected CM event bl blka 8")  # As rping and perftest say it.
 
 
 class Pairs:
-    def __init__(self, host: Host, options: Json) -> None:
+    def __init__(self, host: Host, options: Options) -> None:
         self.host, self.options = host, options
+        self.token = options["token"] or ""  # Whatever needs one has been refused without.
         self.usages: dict[str, str] = {}  # By program.
         self.unasked: dict[str, str] = {}  # By address: why its host cannot be asked for a server.
 
@@ -24,7 +25,7 @@ class Pairs:
             self.usages[program] = self.host.run([program, "--help"], check=False).output
         return option in self.usages[program]
 
-    def why_not_runnable(self, test: Json) -> str | None:
+    def why_not_runnable(self, test: Test) -> str | None:
         program = tools.PROGRAMS.get(test["test"])
         if not program:
             return None
@@ -36,19 +37,22 @@ class Pairs:
             return f"this {program} was built without CUDA"
         return None
 
-    def start_servers(self, tests: dict[int, Json]) -> dict[int, Verdict]:
+    def start_servers(self, tests: dict[int, Test]) -> dict[int, Verdict]:
         host, options = self.host, self.options
-        if options["token"]:
-            servers.note_run(host, options["token"])
+        if self.token:
+            servers.note_run(host, self.token)
         at_once = {index: test for index, test in tests.items() if not test["on_demand"]}
-        launched = {index: servers.launch(host, test, options, str(index)) for index, test in at_once.items()}
+        launched = {
+            index: servers.launch(host, test, str(index), options["duration"], options["server_time_limit"])
+            for index, test in at_once.items()
+        }
         verdicts = {index: servers.await_start(host, tests[index], *launched[index]) for index in launched}
         later = {index: test for index, test in tests.items() if test["on_demand"]}
         if options["idle_limit"]:
             lease.renew(host, options["idle_limit"])
         if later or options["idle_limit"]:
             offer = dispatcher.Offer(
-                token=options["token"],
+                token=self.token,
                 tests={test["id"]: test for test in later.values()},
                 duration=options["duration"],
                 server_time_limit=options["server_time_limit"],
@@ -62,7 +66,7 @@ class Pairs:
         self.note_firewalls(tests, verdicts)
         return verdicts
 
-    def provide_servers(self, tests: dict[int, Json]) -> dict[int, Verdict]:
+    def provide_servers(self, tests: dict[int, Test]) -> dict[int, Verdict]:
         """Start them, unless they are on a lease that only needs renewing."""
         host, idle_limit = self.host, self.options["idle_limit"]
         if not idle_limit:
@@ -70,12 +74,12 @@ class Pairs:
         with lease.undisturbed(host):
             if not lease.is_held(host):
                 return self.start_servers(tests)
-            if servers.are_of_another_run(host, self.options["token"]):
+            if servers.are_of_another_run(host, self.token):
                 return {index: {"status": "failed", "detail": dispatcher.TAKEN_OVER} for index in tests}
             lease.renew(host, idle_limit)
             return {index: {"status": "listening", "detail": ""} for index in tests}
 
-    def note_firewalls(self, tests: dict[int, Json], verdicts: dict[int, Verdict]) -> None:
+    def note_firewalls(self, tests: dict[int, Test], verdicts: dict[int, Verdict]) -> None:
         zones = hindrances.firewall_zones(self.host)
         for index, test in tests.items():
             if zones and tools.listens_on_tcp(test) and test["address"]:
@@ -85,7 +89,7 @@ class Pairs:
                 if zone := next(filter(None, closing), None):
                     verdicts[index]["closed_by"] = zone
 
-    def run_client(self, test: Json) -> Verdict:
+    def run_client(self, test: Test) -> Verdict:
         if test["test"] == "tcp":
             return tcp.client(test)
         duration = self.options["duration"]
@@ -99,13 +103,11 @@ class Pairs:
             time.sleep(1)
         return tools.judge(test["test"], result)
 
-    def ask_and_run(self, test: Json) -> Verdict:
+    def ask_and_run(self, test: Test) -> Verdict:
         address = test["address"]
         if address not in self.unasked:
             try:
-                with dispatcher.server_for(
-                    self.host, test, self.options["token"], self.options["turn_limit"]
-                ) as answer:
+                with dispatcher.server_for(self.host, test, self.token, self.options["turn_limit"]) as answer:
                     if answer["status"] != "listening":
                         return {"status": answer["status"], "detail": answer["detail"], "is_the_servers": True}
                     return self.run_client({**test, "service_port": answer["service_port"]})
@@ -116,17 +118,18 @@ class Pairs:
             return {"status": "failed", "detail": self.unasked[address]}
         return {"status": "not_run", "detail": "its server cannot be asked for over TCP", "lacks_partner": True}
 
-    def run(self, tests: dict[int, Json], check_mode: bool) -> dict[int, Verdict]:
+    def run(self, tests: dict[int, Test], check_mode: bool) -> dict[int, Verdict]:
         verdicts: dict[int, Verdict] = {}
         for index, test in tests.items():
-            if obstacle := "check mode starts no server" if check_mode else self.why_not_runnable(test):
+            obstacle = "check mode starts no server" if check_mode else self.why_not_runnable(test)
+            if obstacle:
                 verdicts[index] = {"status": "not_run", "detail": obstacle}
         runnable = {index: test for index, test in tests.items() if index not in verdicts}
         if to_serve := {index: test for index, test in runnable.items() if test["role"] == "server"}:
             verdicts.update(self.provide_servers(to_serve))
         clients = {index: test for index, test in runnable.items() if test["role"] == "client"}
         on_lease = {test["address"] for test in clients.values() if test["server"] and self.options["idle_limit"]}
-        with heartbeat.beating(on_lease, self.options["token"]):
+        with heartbeat.beating(on_lease, self.token):
             for index, test in clients.items():  # One after another, so that they do not share the link.
                 verdicts[index] = self.ask_and_run(test) if test["server"] else self.run_client(test)
         return verdicts

@@ -22,7 +22,7 @@ def read_paths(host: Host, questions: list[PathQuestion]) -> list[PathReading]:
     if not questions:
         return []
     tables = {family: routes.read_tables(host, family) for family in {version(entry["address"]) for entry in questions}}
-    own = {entry["address"].partition("/")[0] for entry in questions}
+    local = {entry["address"].partition("/")[0] for entry in questions}
     neighbours = fixed_neighbours(host)
     of_host = hindrances.packet_filters(host) + hindrances.ipsec_policies(host)
     by_interface = {name: hindrances.of_interface(host, name) for name in {entry["interface"] for entry in questions}}
@@ -30,7 +30,7 @@ def read_paths(host: Host, questions: list[PathQuestion]) -> list[PathReading]:
         {
             "interface": entry["interface"],
             "address": entry["address"],
-            "detours": routes.detours(host, tables[version(entry["address"])], entry, own),
+            "detours": routes.detours(host, tables[version(entry["address"])], entry, local),
             "fixed_neighbours": neighbours.get(entry["interface"], {}),
             "hindrances": by_interface[entry["interface"]] + of_host,
         }

@@ -6,9 +6,10 @@ import re
 from typing import TypedDict
 
 from ..._core.shapes import Measurements
+from .options import TestKind
 
-IN_GPU_MEMORY = "gpu_write_bw"
-TESTS = (*(f"{verb}_{measure}" for measure in ("bw", "lat") for verb in ("write", "read", "send")), IN_GPU_MEMORY)
+IN_GPU_MEMORY: TestKind = "gpu_write_bw"
+TESTS: tuple[TestKind, ...] = ("write_bw", "read_bw", "send_bw", "write_lat", "read_lat", "send_lat", IN_GPU_MEMORY)
 # perftest's "MB" has always been 2**20 bytes.
 GBPS_PER_UNIT = {"Gb/sec": 1.0, "MB/sec": 2**20 * 8 / 1e9, "MiB/sec": 2**20 * 8 / 1e9}
 ROW = re.compile(r"\s*\d+\s+\d+(\s+\d+(\.\d+)?){1,9}\s*")

@@ -6,13 +6,13 @@ import re
 
 from ..._core.host import Host
 from ..._core.shapes import PortPlace, Verdict
-from ..._core.types import Json
 from ..._host.opensm.queries import run_tool
+from .options import Test
 
 TOOLS = ("perfquery", "smpquery", "saquery")
 
 
-def query(host: Host, test: Json) -> Verdict:
+def query(host: Host, test: Test) -> Verdict:
     """A management key, or a virtual function, silences some kinds of query. Any answer will do."""
     if missing := [tool for tool in TOOLS if not host.has(tool)]:
         return {"status": "not_run", "detail": f"{missing[0]} is not installed"}

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ipaddress
 import json
-from typing import NamedTuple, Union
+from typing import NamedTuple, TypedDict, Union, cast
 
 from ..._core.host import Host
 from ..._core.shapes import Detour, PathQuestion
-from ..._core.types import Json
 from ..._host.facts.interfaces import NET, ip_json
 
 Prefix = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
@@ -16,20 +15,43 @@ MOST_PREFIXES = 64
 TCP = 6  # By number, since a small system has no /etc/protocols.
 
 
+class Route(TypedDict, total=False):
+    """What is read of one that `ip -json` prints."""
+
+    type: str
+    dst: str
+    dev: str
+    gateway: str
+    prefsrc: str
+    metrics: list[dict[str, int]]
+    expires: int
+
+
+class Rule(TypedDict, total=False):
+    src: str
+    srclen: int
+    dst: str
+    dstlen: int
+    uid_start: int
+    ipproto: str
+    dport: int
+    dport_start: int
+
+
 class Tables(NamedTuple):
-    routes: list[Json]
-    rules: list[Json]
+    routes: list[Route]
+    rules: list[Rule]
 
 
 class Answer(NamedTuple):
-    route: Json
+    route: Route
     refusal: str | None
 
 
 def read_tables(host: Host, family: int) -> Tables:
-    return Tables(
-        ip_json(host, f"-{family}", "route", "show", "table", "all"), ip_json(host, f"-{family}", "rule", "show")
-    )
+    routes = ip_json(host, f"-{family}", "route", "show", "table", "all")
+    rules = ip_json(host, f"-{family}", "rule", "show")
+    return Tables(cast("list[Route]", routes), cast("list[Rule]", rules))
 
 
 def ask(host: Host, *words: str) -> Answer:
@@ -46,7 +68,7 @@ def prefix_of(address: str | None, length: int | None = None) -> Prefix | None:
     return ipaddress.ip_network(f"{address}/{length}" if length else str(address), strict=False)
 
 
-def selectors(rule: Json) -> tuple[str, ...]:
+def selectors(rule: Rule) -> tuple[str, ...]:
     """The words that make a question match a rule for some users or protocols only."""
     words: list[str] = []
     if "uid_start" in rule:
@@ -59,21 +81,21 @@ def selectors(rule: Json) -> tuple[str, ...]:
     return tuple(words)
 
 
-def singled_out(tables: Tables, question: PathQuestion, own: set[str]) -> list[Prefix]:
+def singled_out(tables: Tables, question: PathQuestion, local: set[str]) -> list[Prefix]:
     """The parts of the subnet that a route or a rule treats apart from the rest."""
     subnet = ipaddress.ip_interface(question["address"]).network
     named = [prefix_of(route["dst"]) for route in tables.routes if route.get("type") not in ("broadcast", "anycast")]
-    named += [prefix_of(rule.get(end), rule.get(f"{end}len")) for rule in tables.rules for end in ("dst", "src")]
-    inside = {
-        prefix
-        for prefix in named
-        if prefix and prefix.overlaps(subnet) and prefix.prefixlen > subnet.prefixlen
-        if not (prefix.num_addresses == 1 and str(prefix.network_address) in own)
-    }
+    for rule in tables.rules:
+        named += [prefix_of(rule.get("dst"), rule.get("dstlen")), prefix_of(rule.get("src"), rule.get("srclen"))]
+    inside = set()
+    for prefix in filter(None, named):
+        is_this_host = prefix.num_addresses == 1 and str(prefix.network_address) in local
+        if prefix.overlaps(subnet) and prefix.prefixlen > subnet.prefixlen and not is_this_host:
+            inside.add(prefix)
     return sorted(inside, key=str)[:MOST_PREFIXES]
 
 
-def wrong_way_out(answer: Answer, question: PathQuestion, own: set[str], is_neighbour: bool, mtu: int) -> str | None:
+def wrong_way_out(answer: Answer, question: PathQuestion, local: set[str], is_neighbour: bool, mtu: int) -> str | None:
     route = answer.route
     if answer.refusal:
         return f"says: {answer.refusal}"
@@ -83,13 +105,13 @@ def wrong_way_out(answer: Answer, question: PathQuestion, own: set[str], is_neig
         return f"leads to {route.get('dev')}"
     if is_neighbour and "gateway" in route:
         return f"leads through {route['gateway']}"
-    if "prefsrc" in route and route["prefsrc"] not in own:
+    if "prefsrc" in route and route["prefsrc"] not in local:
         return f"gives the source address {route['prefsrc']}"
     lowered = [metrics["mtu"] for metrics in route.get("metrics", []) if metrics.get("mtu", mtu) < mtu]
     return f"gives MTU {lowered[0]}" if lowered and not route.get("expires") else None
 
 
-def detour_to(host: Host, tables: Tables, question: PathQuestion, own: set[str], peer: str) -> str | None:
+def detour_to(host: Host, tables: Tables, question: PathQuestion, local: set[str], peer: str) -> str | None:
     interface = ipaddress.ip_interface(question["address"])
     source, is_neighbour = str(interface.ip), ipaddress.ip_address(peer) in interface.network
     mtu = host.number(f"{NET}/{question['interface']}/mtu") or 0
@@ -98,7 +120,7 @@ def detour_to(host: Host, tables: Tables, question: PathQuestion, own: set[str],
     for extra in dict.fromkeys([(), *map(selectors, tables.rules)]):
         for binding in bindings:
             words = (peer, *binding, *extra)
-            if wrong := wrong_way_out(ask(host, *words), question, own, is_neighbour, mtu):
+            if wrong := wrong_way_out(ask(host, *words), question, local, is_neighbour, mtu):
                 return f"`ip route get {' '.join(words)}` {wrong}"
     return None
 
@@ -111,14 +133,14 @@ def arrival_problem(host: Host, question: PathQuestion, peer: str) -> str | None
     return None
 
 
-def detours(host: Host, tables: Tables, question: PathQuestion, own: set[str]) -> list[Detour]:
-    """`own` has the addresses of the host's interfaces in this network."""
+def detours(host: Host, tables: Tables, question: PathQuestion, local: set[str]) -> list[Detour]:
+    """`local` has the addresses of the host's interfaces in this network."""
     found: list[Detour] = []
     for peer in question["peers"]:
-        if wrong := detour_to(host, tables, question, own, peer) or arrival_problem(host, question, peer):
+        if wrong := detour_to(host, tables, question, local, peer) or arrival_problem(host, question, peer):
             found.append({"to": peer, "evidence": wrong})
-    for prefix in singled_out(tables, question, own):
-        sample = next((str(address) for address in prefix.hosts() if str(address) not in own), None)
-        if sample and (wrong := detour_to(host, tables, question, own, sample)):
+    for prefix in singled_out(tables, question, local):
+        sample = next((str(address) for address in prefix.hosts() if str(address) not in local), None)
+        if sample and (wrong := detour_to(host, tables, question, local, sample)):
             found.append({"to": str(prefix), "evidence": wrong})
     return found

@@ -13,10 +13,10 @@ from ..._core import stored
 from ..._core.commands import environment
 from ..._core.host import Host
 from ..._core.shapes import Verdict
-from ..._core.types import Json
 from ..._core.waiting import wait_until
 from ..._host.facts.devices import DEVICES
 from . import perftest, tools
+from .options import Test
 
 FOLDER = f"{stored.RUN_FOLDER}/link-test"
 TCP_LISTENING = "0A"
@@ -44,7 +44,7 @@ def has_rdma_device_open(host: Host, pid: int) -> bool:
 
 
 @contextlib.contextmanager
-def near_the_card(host: Host, test: Json) -> Iterator[None]:
+def near_the_card(host: Host, test: Test) -> Iterator[None]:
     """Before 26.04, perftest may run on another NUMA node than its card's, and measure that."""
     allowed = os.sched_getaffinity(0)
     near: set[int] = set()
@@ -76,10 +76,11 @@ def are_of_another_run(host: Host, token: str | None) -> bool:
     return token is not None and host.value(f"{FOLDER}/run") not in (None, mark_of(token))
 
 
-def launch(host: Host, test: Json, options: Json, name: str) -> tuple[int, str]:
+def launch(host: Host, test: Test, name: str, duration: int, time_limit: int) -> tuple[int, str]:
+    """Start the server, and give its process's id and its log."""
     host.make_folder(FOLDER)
     log = f"{FOLDER}/{name}.log"
-    argv = ["timeout", "--kill-after=5", str(options["server_time_limit"]), *tools.command(test, options["duration"])]
+    argv = ["timeout", "--kill-after=5", str(time_limit), *tools.command(test, duration)]
     with open(host.root + log, "wb") as output, near_the_card(host, test):
         process = subprocess.Popen(  # pylint: disable=ansible-bad-function
             argv,
@@ -94,7 +95,7 @@ def launch(host: Host, test: Json, options: Json, name: str) -> tuple[int, str]:
     return process.pid, log
 
 
-def await_start(host: Host, test: Json, pid: int, log: str) -> Verdict:
+def await_start(host: Host, test: Test, pid: int, log: str) -> Verdict:
     def is_ready() -> bool:
         if tools.listens_on_tcp(test):
             return is_listening(host, test["service_port"])

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 
 from ..._core.shapes import Verdict
-from ..._core.types import Json
+from .options import Test
 
 # The server outlives the module, whose files are gone by then. It echoes, and so tries both directions.
 SERVER = """
@@ -27,7 +27,7 @@ LONGEST_S = 3
 SILENCE_S = 10
 
 
-def server_command(test: Json) -> list[str]:
+def server_command(test: Test) -> list[str]:
     return [sys.executable, "-I", "-S", "-c", SERVER, test["address"], str(test["service_port"])]
 
 
@@ -71,7 +71,7 @@ def connected(source: str | None, address: str, port: int) -> Iterator[socket.so
         yield channel
 
 
-def client(test: Json) -> Verdict:
+def client(test: Test) -> Verdict:
     place, doing = f"{test['address']} port {test['service_port']}", "connecting to"
     try:
         with connected(test["source"], test["address"], test["service_port"]) as channel:

@@ -6,10 +6,10 @@ import re
 
 from ..._core.commands import TIMED_OUT, Result
 from ..._core.shapes import Verdict
-from ..._core.types import Json
 from . import perftest, tcp
+from .options import Test, TestKind
 
-PROGRAMS = {
+PROGRAMS: dict[TestKind, str] = {
     "ibping": "ibping",
     "rping": "rping",
     "rc_pingpong": "ibv_rc_pingpong",
@@ -17,24 +17,23 @@ PROGRAMS = {
     perftest.IN_GPU_MEMORY: "ib_write_bw",
 }
 IPV6_OPTION = "--ipv6-addr"  # From perftest 23.07.
-NEEDED = {test: ("address",) if test == "rping" else ("device",) for test in PROGRAMS}
 
 
-def listens_on_tcp(test: Json) -> bool:
+def listens_on_tcp(test: Test) -> bool:
     return test["test"] not in ("ibping", "rping") and not test["rdma_cm"]
 
 
-def needs_ipv6_option(test: Json) -> bool:
-    return test["test"] in perftest.TESTS and ":" in (test["address"] or "")
+def needs_ipv6_option(test: Test) -> bool:
+    return test["test"] in perftest.TESTS and ":" in test["address"]
 
 
-def gpu_options(test: Json) -> list[str]:
+def gpu_options(test: Test) -> list[str]:
     if test["test"] != perftest.IN_GPU_MEMORY:
         return []
     return [f"--use_cuda_bus_id={test['gpu']}", *(["--use_cuda_dmabuf"] if test["gpu_by_dmabuf"] else [])]
 
 
-def path_options(test: Json) -> list[str]:
+def path_options(test: Test) -> list[str]:
     """What makes perftest's packets take the way that the jobs' take."""
     options = [IPV6_OPTION] if needs_ipv6_option(test) else []
     if test["traffic_class"]:
@@ -46,7 +45,7 @@ def path_options(test: Json) -> list[str]:
     return options
 
 
-def command(test: Json, duration: int) -> list[str]:
+def command(test: Test, duration: int) -> list[str]:
     """A server and its client need the same options."""
     kind, is_client = test["test"], test["role"] == "client"
     if kind == "tcp":
@@ -78,7 +77,7 @@ def command(test: Json, duration: int) -> list[str]:
     return argv
 
 
-def judge(kind: str, result: Result) -> Verdict:
+def judge(kind: TestKind, result: Result) -> Verdict:
     tail = " ".join(result.output.replace("-" * 10, "").split())[-300:]
     if result.code == TIMED_OUT:
         return {"status": "failed", "detail": f"it did not finish in time. {tail}".strip()}

@@ -9,11 +9,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ....module_utils._core.shapes import Port, Survey, TestJob, TestOutcome
+from ....module_utils._core.shapes import Port, Survey, TestOutcome, Verdict
 from ....module_utils._fabric.ports import label
+from ....module_utils._probes.traffic.options import Options, PortOptions, TestJob
 from ..._verify import manager_checks
 from ..._verify.assessment import assess
 from ..._verify.fleet_checks import device_named, is_virtual
+from ..._verify.jobs import Client
 from ..._verify.schedule import Schedule, schedule
 from ..call import Call, Result, failure_text
 from ..gate.halting import halt
@@ -29,11 +31,13 @@ RENEW_AFTER_S = 240
 
 
 def server_time_limit(planned: Schedule, duration: int, host_count: int, forks: int) -> int:
-    """A server must outlast every client's turn. Only `forks` hosts have theirs at once, and a test takes two hosts."""
-    most = max((len(own.clients) + len(own.pings) for own in planned.jobs.values()), default=0)
+    """Seconds that outlast every client's turn. Only `forks` hosts have theirs at once, and a test takes two hosts."""
+    most = max((len(jobs.clients) + len(jobs.pings) for jobs in planned.jobs.values()), default=0)
     turn = 2 * most * (CLIENT_LIMIT_S + duration) + 2 * CALL_OVERHEAD_S
     # More forks do not shorten the queue at a full member that many limited ones share.
-    served = Counter(client.peer for own in planned.jobs.values() for client in own.clients)
+    served: Counter[str] = Counter()
+    for jobs in planned.jobs.values():
+        served.update(client.peer for client in jobs.clients)
     queue = max(served.values(), default=0) * (CLIENT_LIMIT_S + duration)
     return turn * math.ceil(host_count / forks) + queue + SUBNET_LIMIT_S
 
@@ -41,12 +45,12 @@ def server_time_limit(planned: Schedule, duration: int, host_count: int, forks: 
 def tested_port(survey: Survey, port: Port, probed: manager_checks.Subnet | None) -> TestedPort:
     driver = device_named(survey["facts"], port["device"])["driver"]
     has_mstlink = driver == "mlx5_core" and not is_virtual(survey["facts"], port)
-    own = TestedPort(port["device"], port["number"], None, False, [], has_mstlink=has_mstlink)
+    tested = TestedPort(port["device"], port["number"], None, False, [], has_mstlink=has_mstlink)
     if not probed:
-        return own
+        return tested
     plane = probed.plane
     return replace(
-        own,
+        tested,
         asks_for=plane.name,
         is_keyed=bool(plane.keys),
         manager_lids=probed.manager_lids,
@@ -94,6 +98,10 @@ def schedule_tests(call: Call) -> Result:
     return {}
 
 
+def link_test(call: Call, options: Options) -> Result:
+    return call.execute("link_test", options)
+
+
 def renewals(state: RunState) -> Table[float]:
     """When each host's servers were last started or renewed, by the controller's clock."""
     return Table[float](state.path / "renewals", lambda: state.host_names)
@@ -116,12 +124,12 @@ def stops_of_a_turn(state: RunState, host: str) -> list[str]:
 
 
 def renew_servers(call: Call, partner: str) -> Result:
-    """Runs on the partner. Its trouble is not the failure of the host whose turn it is."""
+    """Keep a partner's servers alive. It runs on the partner, whose trouble does not fail the host whose turn it is."""
     state = call.state
     if not needs_renewal(state, partner):  # Another of its clients has just come first.
         return {"skipped": True}
     theirs, readiness, began = state.tests[partner], state.readiness[partner], time.time()
-    result = call.execute("link_test", {"tests": theirs.jobs.servers, **limits_of(theirs)})
+    result = link_test(call, {"tests": theirs.jobs.servers, **limits_of(theirs)})
     if "tests" not in result:
         state.readiness[partner] = replace(readiness, servers={})
     elif failed := {outcome["id"]: outcome for outcome in result["tests"] if outcome["status"] != "listening"}:
@@ -130,31 +138,34 @@ def renew_servers(call: Call, partner: str) -> Result:
     return {}
 
 
-def startable_clients(call: Call, own: HostTests, results: HostResults) -> list[TestJob]:
-    """Give the others their outcome."""
+def why_not_startable(client: Client, ours: Readiness, theirs: Readiness) -> Verdict | None:
+    """The outcome of a client that there is no point in starting."""
+    server = theirs.servers.get(client.server)
+    if ours.is_cut_off or theirs.is_cut_off:
+        return {"status": "not_run", "detail": "pings fail already", "lacks_partner": True}
+    if server is None:
+        return {"status": "not_run", "detail": "its server was not started", "lacks_partner": True}
+    if server["status"] != "listening":
+        return {"status": server["status"], "detail": server["detail"], "is_the_servers": True}
+    return None
+
+
+def startable_clients(call: Call, tests: HostTests, results: HostResults) -> list[TestJob]:
+    """The clients whose servers listen. The others get their outcome."""
     startable, ours = [], call.state.readiness.get(call.host, Readiness())
-    for job, peer, server_id in own.jobs.clients:
-        test, theirs = job["id"], call.state.readiness.get(peer, Readiness())
-        server = theirs.servers.get(server_id)
-        if ours.is_cut_off or theirs.is_cut_off:
-            results.outcomes[test] = {"status": "not_run", "detail": "pings fail already", "lacks_partner": True}
-        elif server is None:
-            results.outcomes[test] = {
-                "status": "not_run",
-                "detail": "its server was not started",
-                "lacks_partner": True,
-            }
-        elif server["status"] != "listening":
-            results.outcomes[test] = {"status": server["status"], "detail": server["detail"], "is_the_servers": True}
-        else:
-            if "closed_by" in server:
-                results.closed_by[test] = server["closed_by"]
-            startable.append(job)
+    for client in tests.jobs.clients:
+        theirs = call.state.readiness.get(client.peer, Readiness())
+        if outcome := why_not_startable(client, ours, theirs):
+            results.outcomes[client.test_id] = outcome
+            continue
+        if zone := theirs.servers[client.server].get("closed_by"):
+            results.closed_by[client.test_id] = zone
+        startable.append(client.job)
     # Their partners may have no address at which to hear that the turn goes on.
     return sorted(startable, key=lambda job: job["test"] != "ibping")
 
 
-def port_options(port: TestedPort, part: str, level: str, ibdiagnet: bool) -> dict[str, object]:
+def port_options(port: TestedPort, part: str, level: str, ibdiagnet: bool) -> PortOptions:
     reads_subnet = bool(port.asks_for) and level != "quick"
     return {
         "device": port.device,
@@ -168,29 +179,34 @@ def port_options(port: TestedPort, part: str, level: str, ibdiagnet: bool) -> di
     }
 
 
-def limits_of(own: HostTests) -> dict[str, object]:
+def limits_of(tests: HostTests) -> Options:
     return {
-        "duration": own.duration,
+        "duration": tests.duration,
         "time_limit": CLIENT_LIMIT_S,
-        "server_time_limit": own.server_time_limit,
-        "turn_limit": own.turn_limit,
+        "server_time_limit": tests.server_time_limit,
+        "turn_limit": tests.turn_limit,
         "idle_limit": IDLE_LIMIT_S,
-        "token": own.token,
+        "token": tests.token,
     }
 
 
-def link_test_options(call: Call, own: HostTests, results: HostResults) -> dict[str, object] | None:
-    """None if the host has nothing to do in this part."""
-    part, level = call.arguments["part"], call.state.run.level
-    ports = [port_options(port, part, level, own.ibdiagnet) for port in own.ports]
-    limits = limits_of(own)
+def link_test_options(call: Call, tests: HostTests, results: HostResults) -> Options | None:
+    """What the host does in this part of the run. None if it has nothing to do."""
+    part, level, jobs = call.arguments["part"], call.state.run.level, tests.jobs
+    has_servers = level != "quick"
+    ports = [port_options(port, part, level, tests.ibdiagnet) for port in tests.ports]
     if part == "pings":
-        tests = own.jobs.pings + own.jobs.servers
-        return {"tests": tests, "paths": own.jobs.paths, "ports": ports, "stop_servers": level != "quick", **limits}
+        return {
+            "tests": jobs.pings + jobs.servers,
+            "paths": jobs.paths,
+            "ports": ports,
+            "stop_servers": has_servers,
+            **limits_of(tests),
+        }
     if part == "finish":
-        return {"ports": ports, "stop_servers": True, "token": own.token} if level != "quick" else None
-    jobs = startable_clients(call, own, results)
-    return {"tests": jobs, **limits} if jobs else None
+        return {"ports": ports, "stop_servers": True, "token": tests.token} if has_servers else None
+    clients = startable_clients(call, tests, results)
+    return {"tests": clients, **limits_of(tests)} if clients else None
 
 
 def readiness_of(outcomes: list[TestOutcome]) -> Readiness:
@@ -213,8 +229,8 @@ def take_in(results: HostResults, result: Result) -> None:
             results.asked[name] = reading
 
 
-def take_in_subnets(call: Call, own: HostTests, result: Result) -> None:
-    for port, reading in zip(own.ports, result["ports"]):
+def take_in_subnets(call: Call, tests: HostTests, result: Result) -> None:
+    for port, reading in zip(tests.ports, result["ports"]):
         if not port.asks_for or "subnet" not in reading:
             continue
         if call.arguments["part"] == "pings":
@@ -232,11 +248,11 @@ def run_tests(call: Call) -> Result:
         return renew_servers(call, call.arguments["witness"])
     if not state.hosts[host].sighting:
         if call.arguments["part"] == "finish" and state.run.level != "quick":  # Only its connection may have broken.
-            call.execute("link_test", {"stop_servers": True, "token": state.tests[host].token})
+            link_test(call, {"stop_servers": True, "token": state.tests[host].token})
         return {"skipped": True}
-    own, results = state.tests[host], state.results.get(host, HostResults())
-    options, began = link_test_options(call, own, results), time.time()
-    result = call.execute("link_test", options) if options else Result(tests=[], ports=[])
+    tests, results = state.tests[host], state.results.get(host, HostResults())
+    options, began = link_test_options(call, tests, results), time.time()
+    result = link_test(call, options) if options else Result(tests=[], ports=[])
     if result.get("unreachable"):
         note_unreachable(state, host, failure_text(result))
         return {"unreachable": True, "msg": failure_text(result)}
@@ -244,10 +260,10 @@ def run_tests(call: Call) -> Result:
         return {"failed": True, "msg": failure_text(result)}
     take_in(results, result)
     state.results[host] = results
-    take_in_subnets(call, own, result)
+    take_in_subnets(call, tests, result)
     if call.arguments["part"] == "pings":
         state.readiness[host] = readiness_of(result["tests"])
-        if own.jobs.servers:
+        if tests.jobs.servers:
             renewals(state)[host] = began
     # Ansible copies a result several times over, and the report has them all.
     return {"tests": [test for test in result["tests"] if test["status"] == "failed"]} if options else {"skipped": True}
