@@ -9,6 +9,7 @@ version_added: 1.1.0
 short_description: Tell NCCL and UCX which devices and partition the jobs use
 description:
   - Keeps a block in C(/etc/nccl.conf) and in C(ucx.conf), placed so that it counts over a site's own lines, which stay.
+  - On EL and SUSE, UCX's block is in C(/usr/etc/ucx/ucx.conf) too, since UCX's RPM replaces the usual file.
   - A unit names the devices again whenever one appears or is renamed.
   - On InfiniBand a service keeps C(NCCL_IB_PKEY) at the key's index, or else at one that makes jobs fail.
   - While a port or the key cannot be found, the files stay as they are and that is returned as pending.

@@ -13,25 +13,27 @@ from ..._core.shapes import Port
 from ..._core.values import read_with
 from ..._fabric.ports import label
 from ..._host.facts.adapters import PCI
-from . import key_index, peermem
+from . import key_index, peermem, ucx_copy
 from .options import USUAL_UCX_CONF, Options, Wanted, read_options
 from .values import Values, work_out
 
 NCCL_CONF = "/etc/nccl.conf"
-SECTION = re.compile(r"^\ufeff?[ \t]*\[", re.MULTILINE)
 DEVICES = re.compile(r"^(?:NCCL_IB_HCA=|UCX_NET_DEVICES)=(\S+)", re.MULTILINE)
 
 
 def listed_ports(host: Host, options: Wanted) -> list[str]:
-    ours = "".join(blocks.split(path, host.read(path)).block for path in (NCCL_CONF, options["ucx_conf"]))
+    paths = (NCCL_CONF, options["ucx_conf"], ucx_copy.PATH)
+    ours = "".join(blocks.split(path, host.read(path)).block for path in paths)
     return ",".join(DEVICES.findall(ours)).split(",")
 
 
 def keep_settings(changes: Changes, path: str, settings: dict[str, object], comments: list[str]) -> None:
-    """In nccl.conf the first of two lines counts. In ucx.conf it is the last, and a section makes lines conditional."""
+    """Keep the block where its lines count over the site's.
+
+    In nccl.conf the first of two lines counts. In ucx.conf it is the last, and a section makes lines conditional.
+    """
     theirs = blocks.split(path, changes.host.read(path)).of_the_site
-    section = SECTION.search(theirs)
-    place = 0 if path == NCCL_CONF else section.start() if section else len(theirs)
+    place = 0 if path == NCCL_CONF else ucx_copy.first_section(theirs)
     blocks.keep(changes, path, [*comments, *(f"{name}={value}" for name, value in settings.items())], at=place)
     for match in re.finditer(r"^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)\s*$", theirs, re.MULTILINE):
         if match[1] in settings and match[2] != str(settings[match[1]]):
@@ -59,21 +61,31 @@ def renaming(chosen: list[Port], lines: dict[str, str]) -> reapply.Setting:
     return reapply.Setting("name the jobs' devices as they are called now", commands, holds=True)
 
 
+def ucx_files(host: Host, path: str, settings: dict[str, object]) -> dict[str, dict[str, object]]:
+    """Give each file that UCX may read, with the settings for its block.
+
+    The copy is before the original, since the boot script stops at a file that went with UCX's package.
+    """
+    earlier = stored.read_record(host, "job-config").get("ucx_conf", USUAL_UCX_CONF)
+    files: dict[str, dict[str, object]] = {earlier: {}} if earlier != path else {}
+    if host.resolve(ucx_copy.PATH) != host.resolve(path):
+        theirs = blocks.split(path, host.read(path)).of_the_site
+        files[ucx_copy.PATH] = ucx_copy.without_conditional(settings, theirs) if ucx_copy.is_needed(host, path) else {}
+    return {**files, path: settings}
+
+
 def keep_files(changes: Changes, options: Wanted, values: Values | None) -> None:
-    path, lines = options["ucx_conf"], {}
+    ucx_conf = options["ucx_conf"]
     nccl = values.nccl if values and "nccl" in options["libraries"] else {}
     ucx = values.ucx if values and "ucx" in options["libraries"] else {}
-    earlier = stored.read_record(changes.host, "job-config").get("ucx_conf", USUAL_UCX_CONF)
-    if earlier != path:
-        blocks.keep(changes, earlier, [])
     key = values.key if values and nccl else None
     keep_settings(changes, NCCL_CONF, nccl, [key_index.key_note(key)] if key else [])
-    keep_settings(changes, path, ucx, [])
-    changes.record("job-config", {"ucx_conf": path} if ucx and path != USUAL_UCX_CONF else None)
-    if nccl:
-        lines[NCCL_CONF] = "NCCL_IB_HCA=="
-    if ucx:
-        lines[path] = "UCX_NET_DEVICES="
+    lines = {NCCL_CONF: "NCCL_IB_HCA=="} if nccl else {}
+    for path, settings in ucx_files(changes.host, ucx_conf, ucx).items():
+        keep_settings(changes, path, settings, [])
+        if "UCX_NET_DEVICES" in settings:
+            lines[path] = "UCX_NET_DEVICES="
+    changes.record("job-config", {"ucx_conf": ucx_conf} if ucx and ucx_conf != USUAL_UCX_CONF else None)
     reapply.persist(changes, "jobs", [renaming(values.ports, lines)] if values and lines else [])
     key_index.keep_service(changes, bool(key))
 

@@ -31,7 +31,10 @@ class Values(NamedTuple):
 
 
 def job_ports(facts: Links, options: Wanted, listed: list[str]) -> list[Port]:
-    """`listed` has those in the files now. An Ethernet port loses its address with its link, and stays among them."""
+    """The ports of the jobs' network, in the order of their slots.
+
+    `listed` has those in the files now. An Ethernet port loses its address with its link, and stays among them.
+    """
     if options["type"] == "ipoib":
         name = next(iter(options["network"]), "for jobs")
         chosen = ports.network_ports(facts, {"name": name, "bond": options["ports"]})
@@ -48,7 +51,10 @@ def job_ports(facts: Links, options: Wanted, listed: list[str]) -> list[Port]:
 
 
 def bootstrap_interface(host: Host, wanted: str | None) -> str:
-    """Unset, NCCL would take the first whose name starts with ib, which may be the storage network's."""
+    """The interface on which NCCL's processes find each other.
+
+    Unset, NCCL would take the first whose name starts with ib, which may be the storage network's.
+    """
     if not wanted:
         found = [route["dev"] for route in ip_json(host, "route", "show", "default") if "dev" in route]
     elif "/" in wanted:
@@ -63,12 +69,12 @@ def bootstrap_interface(host: Host, wanted: str | None) -> str:
 def table_entry(port: Port, pkey: int | None) -> tuple[int, int]:
     """Give the index and the key. A port that is no full member of the default partition may have its own first."""
     table = {index: int(key, 16) for key, index in port.get("pkey_indexes", {}).items()}
-    own = [entry for entry in table.items() if entry[1] | FULL_MEMBER == (pkey or DEFAULT_PKEY)]
-    if not pkey and table and DEFAULT_PKEY not in table.values() and (not own or table[min(table)] & FULL_MEMBER):
+    holding = [entry for entry in table.items() if entry[1] | FULL_MEMBER == (pkey or DEFAULT_PKEY)]
+    if not pkey and table and DEFAULT_PKEY not in table.values() and (not holding or table[min(table)] & FULL_MEMBER):
         return min(table.items())
-    if not own:
+    if not holding:
         raise NotYet(f"Port {ports.label(port)} does not hold the key {pkey_text(pkey or DEFAULT_PKEY)}.")
-    return max(own, key=lambda entry: entry[1])
+    return max(holding, key=lambda entry: entry[1])
 
 
 def on_infiniband(chosen: list[Port], options: Wanted) -> Values:
@@ -77,8 +83,8 @@ def on_infiniband(chosen: list[Port], options: Wanted) -> Values:
         raise NotYet(f"None of the jobs' ports is Active: {ports.catalogue(chosen)}.")
     entries = {ports.label(port): table_entry(port, options["pkey"]) for port in active}
     index, key = min(entries.values())
-    if "nccl" in options["libraries"] and any(own != index for own, _key in entries.values()):
-        places = ", ".join(f"{own} on {name}" for name, (own, _key) in entries.items())
+    if "nccl" in options["libraries"] and any(place != index for place, _key in entries.values()):
+        places = ", ".join(f"{place} on {name}" for name, (place, _key) in entries.items())
         raise FabricError(
             f"NCCL takes one P_Key index for all ports, and {pkey_text(key)} is at {places}. "
             "Give the network `partition_flags: {indx0: 1}`, or all of its ports the same partitions."
@@ -91,10 +97,11 @@ def on_infiniband(chosen: list[Port], options: Wanted) -> Values:
 
 
 def has_another_network(port: Port, subnet: str) -> bool:
-    """One that UCX might choose. It takes the port's first address, and IPv4 before IPv6."""
+    """Whether UCX might choose an address outside the subnet. It takes the port's first, and IPv4 before IPv6."""
     network = ipaddress.ip_network(subnet)
     addresses = [ipaddress.ip_address(gid["address"]) for gid in port["gids"] if gid["address"]]
-    return any(own.version <= network.version and own not in network and not own.is_link_local for own in addresses)
+    others = [address for address in addresses if address not in network and not address.is_link_local]
+    return any(address.version <= network.version for address in others)
 
 
 def on_ethernet(host: Host, chosen: list[Port], options: Wanted) -> Values:
