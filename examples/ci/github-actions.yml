@@ -11,8 +11,8 @@ jobs:
       - uses: actions/checkout@v4
       - name: Install
         run: |
-          python3 -m venv .venv
-          .venv/bin/pip install ansible-core netaddr
+          python3 -m venv .venv # Python 3.10 or later. On EL 9, use python3.12.
+          .venv/bin/pip install 'ansible-core>=2.16' netaddr
           .venv/bin/ansible-galaxy collection install -r requirements.yml
       - name: Check the model
         run: .venv/bin/ansible-playbook -i inventory fabricops.rdma.plan

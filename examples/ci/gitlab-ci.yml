@@ -3,7 +3,7 @@ stages: [plan, apply, verify]
 default:
   image: python:3.13 # The runner must reach the cluster over ssh.
   before_script:
-    - pip install ansible-core netaddr
+    - pip install 'ansible-core>=2.16' netaddr
     - ansible-galaxy collection install -r requirements.yml
   artifacts:
     when: always
