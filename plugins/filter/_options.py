@@ -9,7 +9,7 @@ short_description: Private to the collection's roles
 description:
   - Turns a role's variable, in any spelling that the model takes, into a module's options.
   - It may change in any release.
-positional: module
+positional: module, previews
 options:
   _input:
     description: The variable's value.
@@ -19,6 +19,10 @@ options:
     description: The module's name.
     type: str
     required: true
+  previews:
+    description: What opensm returned in check mode on the hosts of the play. These become its peers.
+    type: list
+    elements: dict
 """
 
 EXAMPLES = r"""
@@ -38,18 +42,22 @@ from collections.abc import Callable
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._core.errors import FabricError
+from ..module_utils._subjects.table import subject_named
+from ..plugin_utils import _ansible  # noqa: F401  # pylint: disable=unused-import  # It refuses an old controller.
 from ..plugin_utils._model.subject_options import Options
-from ..plugin_utils._roles.variables import role_options
+from ..plugin_utils._roles.results import Outcome, peers_among
+from ..plugin_utils._roles.variables import role_options, variable_of
 
 
-def options(raw: object, module: str) -> Options | bool:
+def options(raw: object, module: str, previews: list[Outcome] | None = None) -> Options | bool:
+    peers = None if previews is None else peers_among(previews)
     try:
-        found = role_options(module, raw, f"the role's variable for {module}")
+        found = role_options(module, raw, variable_of(subject_named(module)), peers)
     except FabricError as error:
         raise AnsibleFilterError(str(error)) from error
     return False if found is None else found
 
 
 class FilterModule:
-    def filters(self) -> dict[str, Callable[[object, str], object]]:
+    def filters(self) -> dict[str, Callable[..., object]]:
         return {"_options": options}

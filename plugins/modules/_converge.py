@@ -6,15 +6,15 @@ DOCUMENTATION = r"""
 module: _converge
 author: fabricops (@fabricops)
 version_added: 1.1.0
-short_description: Private to the collection's playbooks
+short_description: Private to the collection's playbooks and roles
 description:
   - Does the work of several changing modules in one execution, and stops at the first that fails.
   - It may change in any release.
 options:
   modules:
-    description: Each one's options, by its name.
+    description: Each one's options, by its name. In a role, the action reads them from the role's variables.
     type: dict
-    required: true
+    default: {}
   may_reboot:
     description: Whether to stop after the drivers if a reboot is due.
     type: bool

@@ -1,7 +1,10 @@
-# module_defaults hands the module its options whole, so that it rejects a misspelt one.
+# module_defaults is the safe way to hand a module a mapping as its options.
 - name: Install the stack, and load it
   module_defaults:
     fabricops.rdma.rdma_stack: "{{ rdma_stack_options | fabricops.rdma._options('rdma_stack') or {} }}"
+  vars:
+    _fabric_role: rdma_stack
+    _fabric_reboots: "{{ rdma_stack_allow_reboot | bool }}"
   block:
     - name: Install the RDMA stack
       fabricops.rdma.rdma_stack:

@@ -1,0 +1,60 @@
+"""The modules' results, as a role reports and registers them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...module_utils._core.shapes import Pending
+from ...module_utils._subjects.table import subject_named
+from .._run.call import Result, failure_text
+from .variables import run_together, variable_of
+
+
+class Outcome(Result, total=False):
+    """With the keys that only matter outside the playbooks."""
+
+    pending: list[Pending]
+    warnings: list[str]
+    instances: list[dict[str, str]]  # opensm's
+    registers: dict[str, Outcome]  # By the name of the variable that the role gives it.
+
+
+def joined(earlier: Outcome, later: Outcome) -> Outcome:
+    """One result for a module that ran twice: all that it did, and the state that it left."""
+    changes = list(dict.fromkeys([*earlier.get("changes", []), *later.get("changes", [])]))
+    return {**later, "changed": bool(earlier.get("changed") or later.get("changed")), "changes": changes}
+
+
+def summary(results: Mapping[str, Outcome]) -> Outcome:
+    """The result of the one task that ran them all."""
+    task: Outcome = {"changed": False, "changes": [], "diff": []}
+    for module, result in results.items():
+        task["changed"] |= bool(result.get("changed"))
+        task["changes"] += [f"{module}: {change}" for change in result.get("changes", [])]
+        task["diff"] += result.get("diff", [])
+        if result.get("failed"):
+            task["failed"] = True
+            task["msg"] = f"{variable_of(subject_named(module))}: {failure_text(result)}"
+    return task
+
+
+def registers(role: str, results: Mapping[str, Outcome], before_reboot: Mapping[str, Outcome]) -> dict[str, Outcome]:
+    """Each result under a name such as rdma_host_memlock_result, as if the module had been a task of its own."""
+    registered: dict[str, Outcome] = {}
+    for subject in run_together(role):
+        name = f"{variable_of(subject)}_result"
+        earlier: Outcome = before_reboot.get(name, {"changed": False, "skipped": True})
+        if subject.module in results:
+            registered[name] = {"failed": False, **joined(earlier, results[subject.module])}
+        else:
+            registered[name] = earlier
+    return registered
+
+
+def peers_among(previews: list[Outcome]) -> list[str]:
+    """The ports on which the play's hosts will run opensm. Not one that waits: its daemon may be someone else's."""
+    peers = []
+    for preview in previews:
+        if not any(entry["needs"] == "adopt" for entry in preview.get("pending", [])):
+            peers += [instance["guid"] for instance in preview.get("instances", [])]
+    return peers
