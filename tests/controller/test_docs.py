@@ -9,7 +9,7 @@ from plugins.module_utils._fabric.catalogue import KINDS
 from plugins.module_utils._probes.standing_check import metrics
 from plugins.plugin_utils._model import host_names, network, planes, thresholds, ufm, variables, verification
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md")), *sorted(PROJECT.glob("roles/*/README.md"))]
 INVENTORIES = {
     f"{page.stem} {number}": block
     for page in PAGES
