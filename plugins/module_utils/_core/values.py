@@ -12,6 +12,7 @@ from .types import OptionsT
 
 T = TypeVar("T")
 LONGEST_SEARCHED = 4000
+SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def shown(value: object) -> str:
@@ -95,11 +96,16 @@ def integer(lowest: int, highest: int) -> Callable[[object], int]:
     return read
 
 
+def as_switch(raw: object) -> bool | None:
+    """What a word such as yes or off means, or None for anything else. 1 and 0 may be counts, so they are no words."""
+    return SWITCH_WORDS.get(str(raw).strip().lower())
+
+
 def boolean(raw: object) -> bool:
-    text = str(raw).strip().lower()
-    if text not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+    meaning = {"1": True, "0": False}.get(str(raw).strip(), as_switch(raw))
+    if meaning is None:
         raise ValueError("neither true nor false")
-    return text in ("true", "yes", "on", "1")
+    return meaning
 
 
 def choice(*choices: str) -> Callable[[object], str]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import yaml
 
 from ...module_utils._core.text import decode
-from ...module_utils._core.values import Problems, matching, suggestion
+from ...module_utils._core.values import Problems, as_switch, matching, suggestion
 
 T = TypeVar("T")
 LONGEST_TEXT = 2**20
@@ -17,7 +17,7 @@ path_text = matching(r"[^\0\n]{1,4000}", "a path")
 
 
 def structured(raw: object) -> object:
-    """Surveys and -e key=value deliver lists and mappings as text."""
+    """The list or mapping that a text spells, as surveys and -e key=value deliver them. Anything else stays."""
     if not isinstance(raw, str) or len(raw) > LONGEST_TEXT:
         return raw
     text = decode(raw.encode(errors="replace")).strip()  # It may be a file's content, from a lookup.
@@ -42,11 +42,11 @@ def words(raw: object) -> list[object]:
 
 
 def is_switched_on(raw: object) -> bool:
-    return raw is True or (isinstance(raw, str) and raw.strip().lower() in ("true", "yes", "on"))
+    return as_switch(raw) is True
 
 
 def is_switched_off(raw: object) -> bool:
-    return raw is False or (isinstance(raw, str) and raw.strip().lower() in ("false", "no", "off"))
+    return as_switch(raw) is False
 
 
 class Fields:
