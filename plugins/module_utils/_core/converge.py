@@ -34,7 +34,8 @@ class Transaction:
     def roll_back(self) -> str:
         """Undo as much as possible, and say how that went."""
         undoing = [step.undo for step in reversed(self.started) if step.undo]
-        undoing += [step for changes in self.rounds for step in changes.recovery]
+        for changes in self.rounds:
+            undoing += changes.recovery
         failures = []
         for step in undoing:
             try:
@@ -83,7 +84,7 @@ def look(host: Host, compare: Compare[OptionsT], options: OptionsT) -> Changes:
 
 
 def look_until_ready(host: Host, compare: Compare[OptionsT], options: OptionsT) -> Changes:
-    """What it gives still has unmet preconditions if time ran out."""
+    """Compare until no precondition is unmet. What it gives still has some if time ran out."""
     deadline = time.monotonic() + seconds(options, "timeout", 0)
     while (changes := look(host, compare, options)).unmet and time.monotonic() < deadline:
         time.sleep(1)
@@ -112,7 +113,7 @@ def undone_on_failure(host: Host, transaction: Transaction) -> Iterator[None]:
 
 
 def converge(host: Host, compare: Compare[OptionsT], options: OptionsT, transaction: Transaction) -> Changes:
-    """Return the last comparison, which has no steps left."""
+    """Apply steps and compare again until none are left, and give that last comparison."""
     changes = look_until_ready(host, compare, options)
     while changes.unmet and changes.compare_the_rest:
         compare = changes.compare_the_rest

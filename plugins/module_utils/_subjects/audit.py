@@ -9,6 +9,7 @@ from .._core.converge import look
 from .._core.errors import FabricError, Unfit
 from .._core.host import Host
 from .._core.identifiers import DEFAULT_PLANE
+from .._core.options import Spec
 from .._core.secrets import without_logins
 from .._core.shapes import Configuration, Facts, Health, Links, SubjectDrift, SurveyedLedger
 from .._core.types import Json, ModuleName
@@ -18,13 +19,22 @@ from .._probes.health import read_health
 from . import table
 from .lines import differing_lines
 
-OPTIONS: Json = {
+OPTIONS: Spec = {
     **{name: {"type": "dict"} for name in table.SUBJECTS},
     "opensm_keys": {"type": "dict", "default": {}, "no_log": True},
     "diagnose": {"type": "bool", "default": False},
     "find_masters": {"type": "bool", "default": False},
     "describe": {"type": "bool", "default": False},
 }
+
+
+class Options(TypedDict):
+    """Beside these, each subject's options stand under its name."""
+
+    opensm_keys: dict[str, object]
+    diagnose: bool
+    find_masters: bool
+    describe: bool
 
 
 class Audit(TypedDict, total=False):
@@ -36,6 +46,19 @@ class Audit(TypedDict, total=False):
     ledgers: dict[str, SurveyedLedger]
     health: Health
     configuration: Configuration
+
+
+def options_by_module(options: Options) -> dict[ModuleName, Json]:
+    """The modules that are asked about, each with its options as they were given."""
+    by_name: Json = dict(options)
+    given = {name: by_name[name] for name in table.SUBJECTS if by_name[name] is not None}
+    if "opensm" in given:
+        given["opensm"] = {**given["opensm"], "keys": options["opensm_keys"]}
+    return given
+
+
+def runs_a_manager(facts: Links) -> bool:
+    return any(port["runs_subnet_manager"] for port in managed_ports(facts))
 
 
 def audit_subject(host: Host, name: ModuleName, given: Json) -> SubjectDrift:
@@ -60,14 +83,13 @@ def audit_subject(host: Host, name: ModuleName, given: Json) -> SubjectDrift:
 
 
 def read_ledgers(host: Host, facts: Links, wanted_planes: list[str]) -> tuple[dict[str, SurveyedLedger], str | None]:
-    """Give those that can be read, and why another cannot."""
+    """The ledgers that can be read, by plane, and why another cannot."""
     from .._host.opensm import foreign, ledger
 
     try:
         recorded = ledger.recorded_planes(host)
         # Someone else's subnet manager may be about to hand over to the collection's.
-        is_managing = any(port["runs_subnet_manager"] for port in managed_ports(facts))
-        in_use = [DEFAULT_PLANE] if is_managing and foreign.daemons(host) else []
+        in_use = [DEFAULT_PLANE] if runs_a_manager(facts) and foreign.daemons(host) else []
     except FabricError as error:
         return {}, str(error)
     ledgers: dict[str, SurveyedLedger] = {}
@@ -88,21 +110,28 @@ def read_ledgers(host: Host, facts: Links, wanted_planes: list[str]) -> tuple[di
     return ledgers, problem
 
 
-def audit(host: Host, options: Json) -> Audit:
-    given = {name: options[name] for name in table.SUBJECTS if options[name] is not None}
+def audit_ledgers(host: Host, facts: Links, opensm: Json, drift: SubjectDrift) -> dict[str, SurveyedLedger]:
+    """The ledgers that can be read. Why another cannot is added to opensm's error."""
+    planes = [instance.get("plane", DEFAULT_PLANE) for instance in opensm.get("instances") or []]
+    ledgers, problem = read_ledgers(host, facts, planes)
+    # A comparison that waits for consent or for a port ends before it comes to the ledger.
+    if problem and problem != drift["error"]:
+        drift["error"] = f"{drift['error']}\n{problem}" if drift["error"] else problem
+    return ledgers
+
+
+def has_drifted(drift: SubjectDrift) -> bool:
+    return bool(drift["changes"] or drift["pending"] or drift["error"])
+
+
+def audit(host: Host, options: Options) -> Audit:
+    given = options_by_module(options)
     facts = gather(host)
-    if "opensm" in given:
-        given["opensm"] = {**given["opensm"], "keys": options["opensm_keys"]}
     drift = {name: audit_subject(host, name, wanted) for name, wanted in given.items()}
     result: Audit = {"facts": facts, "drift": drift, "ledgers": {}}
     if "opensm" in given:
-        planes = [entry.get("plane", DEFAULT_PLANE) for entry in given["opensm"].get("instances") or []]
-        result["ledgers"], problem = read_ledgers(host, facts, planes)
-        # A comparison that waits for consent or for a port ends before it comes to the ledger.
-        known_error = drift["opensm"]["error"]
-        if problem and problem != known_error:
-            drift["opensm"]["error"] = f"{known_error}\n{problem}" if known_error else problem
-    elif any(port["runs_subnet_manager"] for port in managed_ports(facts)):
+        result["ledgers"] = audit_ledgers(host, facts, given["opensm"], drift["opensm"])
+    elif runs_a_manager(facts):
         result["ledgers"], _problem = read_ledgers(host, facts, [])
     if options["diagnose"]:
         result["health"] = read_health(host, facts)
@@ -114,7 +143,5 @@ def audit(host: Host, options: Json) -> Audit:
         from .._probes.describing.describe import describe
 
         result["configuration"] = describe(host, facts)
-    result["drifted"] = [
-        name for name, found in drift.items() if found["changes"] or found["pending"] or found["error"]
-    ]
+    result["drifted"] = [name for name, found in drift.items() if has_drifted(found)]
     return result

@@ -17,7 +17,7 @@ def fit_to_show(line: str | None) -> str | None:
 
 
 def differing_lines(steps: list[Change]) -> list[DifferingLine]:
-    """A file that differs only in its mode, or in a secret that its diff hides, has none."""
+    """The first differing line of each file of ours. There is none if only its mode or a hidden secret differs."""
     lines: list[DifferingLine] = []
     for step in steps:
         if not step.diff or not step.updates_our_file:

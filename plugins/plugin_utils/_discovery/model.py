@@ -34,7 +34,9 @@ class Model:
 
     def inventory(self, original: Inventory, hosts: list[str]) -> Inventory:
         """As Ansible will read it, beside the inventory that says how to reach the hosts."""
-        of_groups = {host: variables for group, variables in self.by_group.items() for host in self.groups[group]}
+        of_groups: dict[str, HostVariables] = {}
+        for group, variables in self.by_group.items():
+            of_groups.update(dict.fromkeys(self.groups[group], variables))
 
         def variables_of(host: str) -> HostVariables:
             address = without_empty({"ansible_host": original.variables_of(host).get("ansible_host")})
@@ -43,7 +45,7 @@ class Model:
         return Inventory({"all": hosts, **self.groups}, variables_of)
 
 
-def own_variables(survey: Survey) -> HostVariables:
+def host_variables(survey: Survey) -> HostVariables:
     options, facts = survey["configuration"]["module_options"], survey["facts"]
     links = [
         {"interface": device["ports"][0]["interface"], "type": SOFT_LINK_TYPES[device["driver"]]}
@@ -61,8 +63,10 @@ def own_variables(survey: Survey) -> HostVariables:
 def remarks(survey: Survey) -> list[str]:
     found, stack = survey["configuration"], survey["facts"]["stack"]
     texts = list(found["unexpressed"])
-    texts += [text for manager in found["managers"] for text in manager["unexpressed"]]
-    texts += [text for interface in found["interfaces"].values() for text in interface["unexpressed"]]
+    for manager in found["managers"]:
+        texts += manager["unexpressed"]
+    for interface in found["interfaces"].values():
+        texts += interface["unexpressed"]
     if stack["name"] in VENDOR_STACKS:
         texts.append(f"{stack['name']} {stack['version']} is kept as it is, since its source is not known")
     if not managed_ports(survey["facts"]):
@@ -71,7 +75,7 @@ def remarks(survey: Survey) -> list[str]:
 
 
 def disagreements(managers: dict[str, DescribedManager]) -> list[str]:
-    """The first is the master."""
+    """In what the other managers differ from the first, which is the master."""
     texts = []
     for host, manager in list(managers.items())[1:]:
         master_host, master = next(iter(managers.items()))
@@ -96,7 +100,9 @@ def listed_by_cause(surveys: Mapping[str, Survey]) -> list[str]:
 
 
 def plane_remarks(planes: list[FoundPlane], surveys: Mapping[str, Survey]) -> list[str]:
-    texts = [text for plane in planes for text in disagreements(plane.managers)]
+    texts: list[str] = []
+    for plane in planes:
+        texts += disagreements(plane.managers)
     texts += [
         f"No host of this run manages plane {plane.name}, so its partitions are those that the ports show. "
         "If UFM manages it, give the plane `ufm`"
@@ -119,12 +125,12 @@ def plane_remarks(planes: list[FoundPlane], surveys: Mapping[str, Survey]) -> li
 
 
 def manager_ports(plane: FoundPlane) -> dict[str, Port]:
-    return {
-        host: port
-        for host, manager in plane.managers.items()
-        for port in plane.ports[host]
-        if port["guid"] == manager["guid"]
-    }
+    ports = {}
+    for host, manager in plane.managers.items():
+        for port in plane.ports[host]:
+            if port["guid"] == manager["guid"]:
+                ports[host] = port
+    return ports
 
 
 def options_of(plane: FoundPlane) -> dict[str, str]:
@@ -158,13 +164,13 @@ def plane_variables(finder: Finder) -> HostVariables:
 def share_variables(model: Model, variables: dict[str, HostVariables], groups: Groups) -> None:
     """What all hosts have goes to `all`, what like hosts have to a group, and the rest to the host."""
     for name, value in list(next(iter(variables.values()), {}).items()):
-        if name != "fabric_addresses" and all(own.get(name) == value for own in variables.values()):
+        if name != "fabric_addresses" and all(values.get(name) == value for values in variables.values()):
             model.shared[name] = value
     kinds = defaultdict(list)
-    for host, own in variables.items():
-        if "fabric_addresses" in own:
-            model.by_host[host] = {"fabric_addresses": own["fabric_addresses"]}
-        rest = {name: value for name, value in own.items() if name not in (*model.shared, "fabric_addresses")}
+    for host, values in variables.items():
+        if "fabric_addresses" in values:
+            model.by_host[host] = {"fabric_addresses": values["fabric_addresses"]}
+        rest = {name: value for name, value in values.items() if name not in (*model.shared, "fabric_addresses")}
         if rest:
             kinds[json.dumps(rest)].append(host)
     for text, hosts in kinds.items():
@@ -203,7 +209,7 @@ def discover_model(surveys: Mapping[str, Survey], inventory: Inventory) -> Model
         host: {
             **numbering.variables[host],
             **without_empty({"fabric_ports": finder.port_names.of_host(host, survey["facts"])}),
-            **own_variables(survey),
+            **host_variables(survey),
         }
         for host, survey in surveys.items()
     }

@@ -6,6 +6,7 @@ import ipaddress
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TypedDict, TypeVar
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
@@ -72,8 +73,30 @@ def fixed_addresses(interface: LiveInterface) -> list[str]:
 
 def one_on_each(interfaces: list[LiveInterface], subnet: str) -> list[str]:
     """The first address that each rail has in a subnet. None at all if one rail lacks it: the others would shift."""
-    inside = [[a for a in fixed_addresses(entry) if subnet_of(a) == subnet] for entry in by_address(interfaces)]
-    return [addresses[0] for addresses in inside] if all(inside) else []
+    firsts = []
+    for interface in by_address(interfaces):
+        inside = [address for address in fixed_addresses(interface) if subnet_of(address) == subnet]
+        if not inside:
+            return []
+        firsts.append(inside[0])
+    return firsts
+
+
+def has_a_lease(interfaces: list[LiveInterface]) -> bool:
+    return any(4 in map(version, interface["leased"]) for interface in interfaces)
+
+
+def usual_subnet6(fixed: dict[str, list[str]]) -> str | None:
+    """The IPv6 subnet in which more than half of the hosts have one of their fixed addresses."""
+    hosts_in: Counter[str] = Counter()
+    for addresses in fixed.values():
+        hosts_in.update({subnet_of(address) for address in addresses if version(address) == 6})
+    return usual(hosts_in.elements()) if 2 * max(hosts_in.values(), default=0) > len(fixed) else None
+
+
+def recorded_names(members: Members) -> list[str]:
+    """The network's name on each host on which the collection made it."""
+    return [name for interfaces in members.values() if (name := interfaces[0]["network"])]
 
 
 def is_open(partition: Partition) -> bool:
@@ -81,11 +104,15 @@ def is_open(partition: Partition) -> bool:
 
 
 def without_ports(ports: PortsByHost, guids: set[str]) -> PortsByHost:
-    return {host: rest for host, own in ports.items() if (rest := [port for port in own if port["guid"] not in guids])}
+    left = {}
+    for host, host_ports in ports.items():
+        if rest := [port for port in host_ports if port["guid"] not in guids]:
+            left[host] = rest
+    return left
 
 
 def guids_in(ports: PortsByHost) -> set[str]:
-    return {port["guid"] for own in ports.values() for port in own}
+    return {port["guid"] for port in chain(*ports.values())}
 
 
 def named_members(plane: FoundPlane, partition: Partition) -> PortsByHost:
@@ -107,8 +134,15 @@ class Finder:
     unexpressed: list[str] = field(default_factory=list)
 
     def links(self, host: str, interfaces: list[LiveInterface]) -> list[LiveInterface]:
+        """These interfaces in the order of their addresses, with each bond's members in its place."""
         by_name = {entry["name"]: entry for entry in self.surveys[host]["facts"]["interfaces"]}
-        return [by_name[name] for entry in by_address(interfaces) for name in entry.get("members") or [entry["name"]]]
+        names: list[str] = []
+        for interface in by_address(interfaces):
+            names += interface.get("members") or [interface["name"]]
+        return [by_name[name] for name in names]
+
+    def all_links(self, members: Members) -> list[LiveInterface]:
+        return list(chain(*(self.links(host, interfaces) for host, interfaces in members.items())))
 
     def ports_under(self, host: str, interfaces: list[LiveInterface]) -> list[Port]:
         """Rails in the order of their addresses, and a bond's ports in that of the bus."""
@@ -137,38 +171,42 @@ class Finder:
         self.networks.append(network)
         return network
 
+    def keep_addresses(self, network: WrittenNetwork, subnet: str, members: Members) -> dict[str, list[str]]:
+        """Note the addresses that the members have in one subnet, and give them by host."""
+        kept = {host: found for host, interfaces in members.items() if (found := one_on_each(interfaces, subnet))}
+        without_prefixes = {host: list(map(bare, addresses)) for host, addresses in kept.items()}
+        self.addressing.setdefault(network["name"], []).append(Addressing(subnet, without_prefixes))
+        if lacking := [host for host in members if host not in kept]:
+            self.unexpressed.append(f"{name_a_few(lacking)} would get new addresses in {subnet}")
+        return kept
+
     def add_addresses(self, network: WrittenNetwork, subnet: str, members: Members) -> None:
-        fixed = {host: [a for entry in own for a in fixed_addresses(entry)] for host, own in members.items()}
-        leased = {host: [a for entry in own for a in entry["leased"]] for host, own in members.items()}
-        sixes = Counter(six for own in fixed.values() for six in {subnet_of(a) for a in own if version(a) == 6})
+        fixed = {host: list(chain(*map(fixed_addresses, interfaces))) for host, interfaces in members.items()}
         if version(subnet) == 4:
             network["subnet"] = subnet
-        if self.agreed(network, "choice of DHCP", {host: 4 in map(version, leased[host]) for host in members}):
+        kept = []
+        leases = {host: has_a_lease(interfaces) for host, interfaces in members.items()}
+        if self.agreed(network, "choice of DHCP", leases):
             network["dhcp"] = True
-        if sixes and 2 * max(sixes.values()) > len(members):
-            network["subnet6"] = usual(sixes.elements())
-        kept: set[tuple[str, str]] = set()
-        for own_subnet in filter(None, [None if "dhcp" in network else network.get("subnet"), network.get("subnet6")]):
-            inside = {host: found for host, own in members.items() if (found := one_on_each(own, own_subnet))}
-            self.addressing.setdefault(network["name"], []).append(
-                Addressing(own_subnet, {host: list(map(bare, own)) for host, own in inside.items()})
-            )
-            kept.update((host, address) for host, own in inside.items() for address in own)
-            if lacking := [host for host in members if host not in inside]:
-                self.unexpressed.append(f"{name_a_few(lacking)} would get new addresses in {own_subnet}")
+        elif "subnet" in network:
+            kept.append(self.keep_addresses(network, subnet, members))
+        if subnet6 := usual_subnet6(fixed):
+            network["subnet6"] = subnet6
+            kept.append(self.keep_addresses(network, subnet6, members))
         for host, addresses in fixed.items():
-            strays = sorted(address for address in addresses if (host, address) not in kept)
+            expressed = set(chain(*(by_host.get(host, []) for by_host in kept)))
+            strays = sorted(address for address in addresses if address not in expressed)
             self.unexpressed += [f"{host} has {address} on network {network['name']} too" for address in strays]
 
     def add_ports(self, network: WrittenNetwork, plane: FoundPlane, ports: PortsByHost, bonds: dict[str, str]) -> None:
-        """`bonds` has the names of the hosts' bonds."""
+        """Name the network's port, rails or bond, if site needs telling. `bonds` has the names of the hosts' bonds."""
         self.guids_in_use.update(guids_in(ports))
         needs_rails = not {"pkey", "subnet", "subnet6"} & set(network)  # Or it would describe nothing.
-        is_plain = all(is_only_port(own, self.surveys[host]) for host, own in ports.items())
+        is_plain = all(is_only_port(host_ports, self.surveys[host]) for host, host_ports in ports.items())
         if is_plain and not (bonds or needs_rails or self.names_planes):
             return
         name = self.port_names.for_network(network["name"], plane.name, ports)
-        several = [host for host, own in ports.items() if len(own) > 1 and host not in bonds]
+        several = [host for host, host_ports in ports.items() if len(host_ports) > 1 and host not in bonds]
         if not bonds:
             if several or needs_rails:
                 network["rails"] = name
@@ -182,8 +220,10 @@ class Finder:
             self.unexpressed.append(f"Network {network['name']} is bonded, and {name_a_few(several)} would be too")
 
     def add_link_settings(self, network: WrittenNetwork, members: Members) -> None:
-        mode = self.agreed(network, "mode", {host: self.links(host, own)[0]["mode"] for host, own in members.items()})
-        mtu = self.agreed(network, "MTU", {host: own[0]["mtu"] for host, own in members.items()})
+        mode = self.agreed(
+            network, "mode", {host: self.links(host, interfaces)[0]["mode"] for host, interfaces in members.items()}
+        )
+        mtu = self.agreed(network, "MTU", {host: interfaces[0]["mtu"] for host, interfaces in members.items()})
         if mode == "connected":
             network["mode"] = mode
         if mtu != MTU_DEFAULTS[mode or "datagram"]:
@@ -191,11 +231,12 @@ class Finder:
 
     def add_routing(self, network: WrittenNetwork, members: Members) -> None:
         found = {
-            host: self.surveys[host]["configuration"]["interfaces"][own[0]["name"]] for host, own in members.items()
+            host: self.surveys[host]["configuration"]["interfaces"][interfaces[0]["name"]]
+            for host, interfaces in members.items()
         }
         routes = {
-            host: sorted((route["to"], route["via"] or "", route["metric"]) for route in own["routes"])
-            for host, own in found.items()
+            host: sorted((route["to"], route["via"] or "", route["metric"]) for route in described["routes"])
+            for host, described in found.items()
         }
         for to, via, metric in self.agreed(network, "set of routes", routes):
             if not (to.endswith("/0") and via):
@@ -207,7 +248,7 @@ class Finder:
                 network["gateway"] = via
             if metric != GATEWAY_METRIC:
                 self.unexpressed.append(f"Gateway {via} has metric {metric}, and would get {GATEWAY_METRIC}")
-        if servers := self.agreed(network, "set of DNS servers", {host: own["dns"] for host, own in found.items()}):
+        if servers := self.agreed(network, "set of DNS servers", {host: entry["dns"] for host, entry in found.items()}):
             network["dns"] = servers
 
     def add_members(self, network: WrittenNetwork, levels: dict[str, str]) -> None:
@@ -219,12 +260,15 @@ class Finder:
             network["limited_members"] = self.groups.pattern(limited, f"{network['name']}_limited")
 
     def levels_in(self, plane: FoundPlane, partition: Partition | None, ports: PortsByHost) -> dict[str, str]:
-        """The model has one level for a host, and takes the one with which no port loses a peer."""
+        """Each host's membership. The model has one for a host, and takes that with which no port loses a peer."""
         if not partition:
             return dict.fromkeys(ports, "full")
-        found = {host: {membership(partition, port["guid"]) for port in own} for host, own in ports.items()}
-        levels = {host: "limited" if own - {None} == {"limited"} else "full" for host, own in found.items()}
-        odd = [host for host in ports if found[host] != {levels[host]}]
+        levels, odd = {}, []
+        for host, host_ports in ports.items():
+            found = {membership(partition, port["guid"]) for port in host_ports}
+            levels[host] = "limited" if found - {None} == {"limited"} else "full"
+            if found != {levels[host]}:
+                odd.append(host)
         if odd and plane.managers:
             self.unexpressed.append(
                 f"Partition {partition['name']} would change on {name_a_few(odd)}: "
@@ -233,7 +277,7 @@ class Finder:
         return levels
 
     def add_partition(self, network: WrittenNetwork, plane: FoundPlane, pkey: int, ports: PortsByHost) -> None:
-        """`ports` are those that the network gives its hosts. Every other member stays as it is written."""
+        """Describe the partition. `ports` are the network's own; every other member stays as it is written."""
         partition = plane.partitions.get(pkey)
         if pkey != DEFAULT_PKEY or not partition or not is_open(partition):
             network["pkey"] = pkey_text(0x7FFF if pkey == DEFAULT_PKEY else pkey)
@@ -266,10 +310,10 @@ class Finder:
             self.unexpressed.append(f"Partition {partition['name']} has no ipoib flag, and would get one")
 
     def add_interfaces(self, plane: FoundPlane, segment: Segment, members: Members, is_alone: bool) -> bool:
-        """Give whether the network describes its partition too."""
-        names = [name for own in members.values() if (name := own[0]["network"])]
+        """Add the segment's network, and give whether that describes its partition too."""
+        names = recorded_names(members)
         network = self.new_network(plane, segment.pkey, usual(names) if names else None)
-        ports = {host: self.ports_under(host, own) for host, own in members.items()}
+        ports = {host: self.ports_under(host, interfaces) for host, interfaces in members.items()}
         self.add_addresses(network, segment.subnet, members)
         self.add_link_settings(network, members)
         self.add_routing(network, members)
@@ -282,7 +326,7 @@ class Finder:
             self.add_partition(network, plane, segment.pkey, ports)
         elif set(ports) != set(self.surveys):
             self.add_members(network, dict.fromkeys(ports, "full"))
-        bonds = {host: own[0]["name"] for host, own in members.items() if own[0]["kind"] == "bond"}
+        bonds = {host: interfaces[0]["name"] for host, interfaces in members.items() if interfaces[0]["kind"] == "bond"}
         self.add_ports(network, plane, ports, bonds)
         return describes_partition
 
@@ -305,20 +349,21 @@ class Finder:
         for host, survey in self.surveys.items():
             for segment, interfaces in ipoib_segments(survey["facts"]).items():
                 segments[segment][host] = interfaces
-        plane_of = {guid: plane.name for plane in self.planes for guid in guids_in(plane.ports)}
+        plane_of: dict[str, str] = {}
+        for found in self.planes:
+            plane_of.update(dict.fromkeys(guids_in(found.ports), found.name))
         placed: dict[str, dict[Segment, Members]] = defaultdict(dict)
         for segment in sorted(segments, key=lambda segment: (segment.pkey != DEFAULT_PKEY, segment)):
-            guids = [guid_of(link) for host, own in segments[segment].items() for link in self.links(host, own)]
+            guids = [guid_of(link) for link in self.all_links(segments[segment])]
             plane = usual([plane_of[guid] for guid in guids if guid in plane_of] or [self.planes[0].name])
             placed[plane][segment] = segments[segment]
         return placed
 
     def key_of(self, plane: FoundPlane, segment: Segment, members: Members) -> int:
-        """A port's own interface is in the partition that the port has at index 0."""
+        """The segment's partition. A port's own interface is in the one that the port has at index 0."""
         if segment.pkey != DEFAULT_PKEY:
             return segment.pkey
-        links = [link for host, own in members.items() for link in self.links(host, own)]
-        keys = {int(link["pkey"], 16) if link["pkey"] else DEFAULT_PKEY for link in links}
+        keys = {int(link["pkey"] or hex(DEFAULT_PKEY), 16) for link in self.all_links(members)}
         if len(keys) > 1:
             self.unexpressed.append(
                 f"Subnet {segment.subnet} is in partitions {', '.join(map(pkey_text, sorted(keys)))}, by the ports' "
@@ -329,18 +374,18 @@ class Finder:
         if not partition or "indx0" not in partition["flags"]:
             return DEFAULT_PKEY
         # A network of the collection's that has only followed the key is not the partition's own.
-        recorded = {name for own in members.values() if (name := own[0]["network"])}
+        recorded = set(recorded_names(members))
         has_followed = recorded - {partition["name"]} if plane.managers else recorded & {"default"}
         return DEFAULT_PKEY if has_followed else partition["pkey"]
 
     def with_first_keys(self, plane: FoundPlane, segments: dict[Segment, Members]) -> dict[Segment, Members]:
-        """Only one network can name a key, so several on one stay as they are."""
+        """The segments under the keys that they really use. Only one network can name a key, so several stay."""
         keys = {segment: self.key_of(plane, segment, members) for segment, members in segments.items()}
         uses = Counter(keys.values())
-        return {
-            segment._replace(pkey=key) if uses[key] == 1 else segment: segments[segment]
-            for segment, key in keys.items()
-        }
+        keyed = {}
+        for segment, key in keys.items():
+            keyed[segment._replace(pkey=key) if uses[key] == 1 else segment] = segments[segment]
+        return keyed
 
     def find(self) -> None:
         by_plane = self.segments_by_plane()

@@ -31,6 +31,9 @@ class Addressing:
         return [int(ipaddress.ip_address(address)) - base for address in self.addresses[host]]
 
 
+Networks = Mapping[str, list[Addressing]]  # By name, each with its IPv4 subnet first.
+
+
 @dataclass
 class Numbering:
     offsets: dict[str, int] = field(default_factory=dict)  # By network,
@@ -40,17 +43,16 @@ class Numbering:
 
 
 def stride_of(addressing: Addressing) -> int:
-    steps = [
-        second - first
-        for host in addressing.addresses
-        for first, second in itertools.pairwise(addressing.places(host))
-        if 0 < second - first <= LARGEST_STEP
-    ]
+    steps = []
+    for host in addressing.addresses:
+        for first, second in itertools.pairwise(addressing.places(host)):
+            if 0 < second - first <= LARGEST_STEP:
+                steps.append(second - first)
     return usual(steps or [DEFAULT_STRIDE])
 
 
 def offsets_by_name(numbers: Mapping[str, int]) -> dict[str, int]:
-    """For the hosts whose number follows from their name as it does for most of their namesakes."""
+    """The offset of each host whose number follows from its name as it does for most of its namesakes."""
     families: dict[str, dict[str, int]] = defaultdict(dict)
     for host, number in numbers.items():
         with contextlib.suppress(NoNumber):
@@ -69,7 +71,7 @@ def parallel_subnet(
 ) -> tuple[str | None, list[str]]:
     """A management subnet in which hosts have the place that they have on the fabric, and those hosts."""
     addresses = {host: address for host in numbers if (address := as_address(reached_as[host]))}
-    starts = {host: int(own) - numbers[host] for host, own in addresses.items() if own.version == 4}
+    starts = {host: int(reached) - numbers[host] for host, reached in addresses.items() if reached.version == 4}
     start = usual(starts.values()) if starts else 0
     hosts = [host for host in starts if starts[host] == start and numbers[host] > 0]
     if len(hosts) < 2 or not 0 < start < 2**32:
@@ -80,9 +82,9 @@ def parallel_subnet(
     return (None, []) if is_taken or int(subnet.network_address) != start else (str(subnet), hosts)
 
 
-def find_numbering(networks: Mapping[str, list[Addressing]], reached_as: Mapping[str, str]) -> Numbering:
-    """`networks` has the IPv4 subnet first. A host's number is its place in the largest network that it is in."""
-    numbering, numbers = Numbering(), dict[str, int]()
+def find_numbers(networks: Networks, numbering: Numbering) -> dict[str, int]:
+    """Each host's number, which is its place in its largest network. It also notes the offsets and strides."""
+    numbers: dict[str, int] = {}
     for name, (first, *_others) in sorted(networks.items(), key=lambda entry: -len(entry[1][0].addresses)):
         places = {host: first.places(host)[0] for host in first.addresses}
         offset = usual([place - numbers[host] for host, place in places.items() if host in numbers] or [0])
@@ -90,17 +92,29 @@ def find_numbering(networks: Mapping[str, list[Addressing]], reached_as: Mapping
             offset = 0
         numbering.offsets[name], numbering.strides[name] = offset, stride_of(first)
         numbers = {**{host: place - offset for host, place in places.items()}, **numbers}
+    return numbers
 
+
+def choose_rule(
+    networks: Networks, numbers: dict[str, int], reached_as: Mapping[str, str], numbering: Numbering
+) -> set[str]:
+    """Note the rule that explains most hosts' numbers, and give those hosts."""
     by_name = offsets_by_name(numbers)
-    subnets = [addressing.subnet for families in networks.values() for addressing in families]
+    subnets = [addressing.subnet for addressing in itertools.chain(*networks.values())]
     subnet, by_place = parallel_subnet(numbers, reached_as, subnets)
     if len(by_place) > len(by_name):
-        numbering.management_subnet, ruled = subnet, set(by_place)
-    else:
-        ruled = set(by_name)
-        for host, offset in by_name.items():
-            numbering.variables[host]["fabric_host_number"] = {"from": "name", "offset": offset} if offset else "name"
+        numbering.management_subnet = subnet
+        return set(by_place)
+    for host, offset in by_name.items():
+        numbering.variables[host]["fabric_host_number"] = {"from": "name", "offset": offset} if offset else "name"
+    return set(by_name)
 
+
+def find_numbering(networks: Networks, reached_as: Mapping[str, str]) -> Numbering:
+    """The rule, and the addresses of each host that does not follow it."""
+    numbering = Numbering()
+    numbers = find_numbers(networks, numbering)
+    ruled = choose_rule(networks, numbers, reached_as, numbering)
     exceptions: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for name, families in networks.items():
         for addressing in families:
@@ -109,6 +123,6 @@ def find_numbering(networks: Mapping[str, list[Addressing]], reached_as: Mapping
                 expected = [start + rail * numbering.strides[name] for rail in range(len(addresses))]
                 if host not in ruled or addressing.places(host) != expected:
                     exceptions[host].setdefault(name, []).extend(addresses)
-    for host, own in exceptions.items():
-        numbering.variables[host]["fabric_addresses"] = own
+    for host, by_network in exceptions.items():
+        numbering.variables[host]["fabric_addresses"] = by_network
     return numbering

@@ -44,11 +44,11 @@ def is_only_port(ports: list[Port], survey: Survey) -> bool:
 
 
 def with_dead_ports(subnets: dict[str, str], ports: PortsByHost) -> dict[str, str]:
-    """A port that is down belongs where most like hosts have theirs; leaving it out would hide the fault."""
+    """Each port's subnet, by GUID. One that is down belongs where most like hosts have theirs, or it would hide."""
     slots = defaultdict(list)
-    for own in ports.values():
-        layout = tuple(map(pci_order, own))
-        for port in own:
+    for host_ports in ports.values():
+        layout = tuple(map(pci_order, host_ports))
+        for port in host_ports:
             slots[layout, pci_order(port)].append(port["guid"])
     completed = dict(subnets)
     for guids in slots.values():
@@ -58,8 +58,8 @@ def with_dead_ports(subnets: dict[str, str], ports: PortsByHost) -> dict[str, st
 
 
 def partitions_in_tables(plane: FoundPlane) -> list[Partition]:
-    """Another manager's rules cannot be read, but its ports show their effect."""
-    active = [port for own in plane.ports.values() for port in own if port["state"] == "active"]
+    """The partitions as the ports' keys show them, for a manager whose rules cannot be read."""
+    active = [port for port in itertools.chain(*plane.ports.values()) if port["state"] == "active"]
     partitions: dict[int, Partition] = {}
     for port in active:
         for pkey, is_full in actual_table(port["pkeys"]).items():
@@ -75,7 +75,7 @@ def partitions_in_tables(plane: FoundPlane) -> list[Partition]:
 
 
 def name_planes(planes: list[FoundPlane]) -> None:
-    """One that the collection manages keeps its name, since its ledger goes by it."""
+    """Give each plane a name. One that the collection manages keeps its own, since its ledger goes by it."""
     for plane in planes:
         plane.name = next((manager["plane"] for manager in plane.managers.values() if manager["plane"]), "")
     for plane in planes:
@@ -84,17 +84,19 @@ def name_planes(planes: list[FoundPlane]) -> None:
 
 
 def find_planes(surveys: Mapping[str, Survey]) -> list[FoundPlane]:
-    """Those with a manager on a host come first."""
+    """The fabric's subnets. Those with a manager on a host come first."""
     ports = {host: physical_ports(survey) for host, survey in surveys.items()}
     active = subnets_by_guid(surveys)
     private = private_ports(surveys, active)
     subnets = with_dead_ports({guid: subnet for guid, subnet in active.items() if guid not in private}, ports)
     found: dict[str, FoundPlane] = defaultdict(FoundPlane)
-    for host, own in ports.items():
-        for port in own:
+    for host, host_ports in ports.items():
+        for port in host_ports:
             if port["guid"] in subnets:
                 found[subnets[port["guid"]]].ports.setdefault(host, []).append(port)
-    running = [(host, manager) for host, survey in surveys.items() for manager in survey["configuration"]["managers"]]
+    running = []
+    for host, survey in surveys.items():
+        running += [(host, manager) for manager in survey["configuration"]["managers"]]
     for host, manager in sorted(running, key=lambda entry: -entry[1]["priority"]):
         if manager["guid"] in subnets:
             found[subnets[manager["guid"]]].managers.setdefault(host, manager)

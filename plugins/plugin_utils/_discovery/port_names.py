@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import TypedDict
 
 from ...module_utils._core.shapes import Facts, Port
@@ -65,13 +66,13 @@ class PortNames:
 
     def for_network(self, network: str, plane: str, ports: PortsByHost) -> str:
         for name, meaning in self.on_plane(plane).items():
-            if all(meaning.get(host, own) == own for host, own in ports.items()):
+            if all(meaning.get(host, host_ports) == host_ports for host, host_ports in ports.items()):
                 meaning.update(ports)
                 return name
         return self.add(f"{network if self.on_plane(plane) else plane}_ports", plane, ports)
 
     def for_managers(self, plane: str, ports: Mapping[str, Port]) -> str:
-        """A subnet manager takes the first of the ports that a name stands for."""
+        """A name for the managers' ports. A subnet manager takes the first of the ports that a name stands for."""
         for name, meaning in self.on_plane(plane).items():
             if all(meaning.get(host, [port])[0] == port for host, port in ports.items()):
                 meaning.update({host: [port] for host, port in ports.items() if host not in meaning})
@@ -81,5 +82,5 @@ class PortNames:
     def of_host(self, host: str, facts: Facts) -> dict[str, WrittenPorts]:
         named = {name: meant[host] for name, meant in self.meanings.items() if host in meant}
         # Once a dead link is mended, its rate would select other ports.
-        trusts_rates = all(is_cabled(port) for ports in named.values() for port in ports)
+        trusts_rates = all(map(is_cabled, chain(*named.values())))
         return {name: describe_ports(ports, facts, trusts_rates) for name, ports in named.items()}

@@ -19,7 +19,7 @@ def topology_file(plane: str) -> str:
 
 
 def read_baselines(path: str | None, planes: list[str], problems: Problems) -> Baselines:
-    """`planes` are those that are known to need one."""
+    """The baseline in a file, or those in a folder. `planes` are those that are known to need one."""
     paths = [path] if path else []
     if path and os.path.isdir(path):
         saved = [name for name in sorted(os.listdir(path)) if name.startswith("topology-") and name.endswith(".json")]
@@ -27,21 +27,22 @@ def read_baselines(path: str | None, planes: list[str], problems: Problems) -> B
         if not paths:
             problems.found.append(f"{WHERE}: {path} has no {topology_file('<plane>')}. Copy those that verify saved.")
     baselines = {}
-    for own in paths:
+    for file in paths:
         try:
-            baselines[own] = sources.load_baseline(own)
+            baselines[file] = sources.load_baseline(file)
         except FabricError as error:
             problems.found.append(f"{WHERE}: {error}")
     return baselines
 
 
 def accepted_rates(baselines: Baselines) -> dict[str, float]:
-    """By an adapter's port GUID."""
-    return {
-        end["port_guid"]: link["rate_gbps"]
-        for baseline in baselines.values()
-        if not isinstance(baseline, CablePlan)
-        for link in baseline["links"]
-        for end in link["ends"]
-        if end["port_guid"] and link["rate_gbps"]
-    }
+    """The rates in the saved topologies, by an adapter's port GUID."""
+    rates = {}
+    for baseline in baselines.values():
+        if isinstance(baseline, CablePlan):
+            continue
+        for link in baseline["links"]:
+            for end in link["ends"]:
+                if end["port_guid"] and link["rate_gbps"]:
+                    rates[end["port_guid"]] = link["rate_gbps"]
+    return rates

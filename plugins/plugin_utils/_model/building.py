@@ -51,7 +51,7 @@ def fail_on(problems: Problems) -> None:
 
 
 def is_slice(variables: HostVariables) -> bool:
-    """A value that cannot be read is reported later, with the other fabric-wide ones."""
+    """Whether the host sees fabric_partial_inventory. A wrong value is reported later, with the fabric-wide ones."""
     return bool(Problems().read("fabric_partial_inventory", variables.get("fabric_partial_inventory"), boolean))
 
 
@@ -175,7 +175,7 @@ def plan_names(
 
 
 def build_plan(inventory: Inventory, model_required: bool = True, verify: Mapping[str, object] | None = None) -> Plan:
-    """`verify` overrides keys of fabric_verify."""
+    """The plan, or a ModelError with every problem. `verify` overrides keys of fabric_verify."""
     problems = Problems()
     variables = fabric_variables(inventory, problems)
     hosts, shared = list(variables), shared_variables(variables, problems)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 
 from ...module_utils._core.values import Problems, suggestion
 from .causes import THE_HOSTS, on_hosts
@@ -20,7 +21,7 @@ def check_boot_network(settings: HostSettings, joined: list[Network], problems: 
 
 
 def ports_of(network: Network, settings: HostSettings) -> dict[int, PortName | None]:
-    """None stands for the host's only port."""
+    """The host's ports in the network, by rail. None stands for its only port."""
     return {**settings.ports_in(network)} if network.port_names else {0: None}
 
 
@@ -36,15 +37,19 @@ def check_first_keys(settings: HostSettings, joined: list[Network], problems: Pr
             )
 
 
+def interface_names(settings: HostSettings, joined: list[Network]) -> Iterator[tuple[Network, PortName | None, str]]:
+    """Each name that a network gives to one of the host's ports."""
+    for network in joined:
+        if network.bond:
+            continue
+        for number, port in ports_of(network, settings).items():
+            if number < len(network.interface):
+                yield network, port, network.interface[number]
+
+
 def check_interface_names(settings: HostSettings, joined: list[Network], problems: Problems) -> None:
-    named = [
-        (network, port, network.interface[number])
-        for network in joined
-        if network.interface and not network.bond
-        for number, port in ports_of(network, settings).items()
-        if number < len(network.interface)
-    ]
-    for (first, port, name), (second, other_port, other_name) in itertools.combinations(named, 2):
+    pairs = itertools.combinations(interface_names(settings, joined), 2)
+    for (first, port, name), (second, other_port, other_name) in pairs:
         if port == other_port and first.plane == second.plane and name != other_name:
             problems.found.append(
                 f"{THE_HOSTS}: one port would be named {name} by network {first.name} and {other_name} by "

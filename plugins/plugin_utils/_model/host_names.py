@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +20,12 @@ KEYS = ("pattern", "domain", "name_servers", "etc_hosts")
 LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 PLACEHOLDERS = ("host", "network", "rail", "index")
 Rails = dict[str, dict[str, list[int]]]  # By host and network: the numbers of its rails, or [0].
+
+
+class Interface(NamedTuple):
+    host: str
+    network: str
+    rail: int
 
 
 class NamedAddress(NamedTuple):
@@ -92,6 +99,23 @@ def read_host_names(raw: object, problems: Problems) -> HostNames | None:
     return names
 
 
+def addresses_by_rail(network: Network, addresses: list[str], rails: list[int]) -> Iterator[tuple[int, str, str]]:
+    """The rail, address and subnet of each address that one host has in the network."""
+    for subnet in network.subnets:
+        in_subnet = [address for address in addresses if version(address) == version(subnet)]
+        for rail, address in zip(rails, in_subnet):
+            yield rail, bare(address), subnet
+
+
+def why_unusable(name: str, interface: Interface, first_owner: Interface) -> str | None:
+    if not re.fullmatch(LABEL, name) or re.fullmatch(r"[\d.]+", interface.host):
+        return f"{interface.host} would get this, which is no host name. Rename it, or change the pattern"
+    if first_owner != interface:
+        both = f"{first_owner.host} on {first_owner.network} and {interface.host} on {interface.network}"
+        return f"{both} would both get it. Use {{index}}, and hosts' first labels that differ"
+    return None
+
+
 def name_addresses(
     names: HostNames,
     networks: list[Network],
@@ -99,36 +123,22 @@ def name_addresses(
     rails: Rails,
     problems: Problems,
 ) -> None:
-    """`index` counts the model's interfaces, so that one network has the same on every host."""
-    first_index = 0
+    """Fill `names` with a name for each address, and stop at the first that cannot be used."""
+    first_index = 0  # It counts the model's interfaces, so that one network has the same on every host.
     names.planned.update({word_for(host): [] for host in addresses})
     names.networks.extend(as_label(network.name) for network in networks)
-    owners: dict[str, tuple[str, str, int]] = {}
+    owners: dict[str, Interface] = {}
     for network in networks:
         members = [host for host in addresses if addresses[host].get(network.name)]
         for host in members:
-            for subnet in network.subnets:
-                own = [address for address in addresses[host][network.name] if version(address) == version(subnet)]
-                for rail, address in zip(rails[host][network.name], own):
-                    words = {
-                        "network": network.name,
-                        "rail": rail if network.rails else "",
-                        "index": first_index + rail,
-                    }
-                    name = as_label(names.pattern.format(host=word_for(host), **words))
-                    names.addresses.append(NamedAddress(bare(address), name, subnet))
-                    names.planned[word_for(host)].append(bare(address))
-                    if not re.fullmatch(LABEL, name) or re.fullmatch(r"[\d.]+", host):
-                        problems.add(
-                            WHERE,
-                            name,
-                            f"{host} would get this, which is no host name. Rename it, or change the pattern",
-                        )
-                        return
-                    if (first := owners.setdefault(name, (host, network.name, rail))) != (host, network.name, rail):
-                        both = f"{first[0]} on {first[1]} and {host} on {network.name}"
-                        problems.add(
-                            WHERE, name, f"{both} would both get it. Use {{index}}, and hosts' first labels that differ"
-                        )
-                        return
+            by_rail = addresses_by_rail(network, addresses[host][network.name], rails[host][network.name])
+            for rail, address, subnet in by_rail:
+                words = {"network": network.name, "rail": rail if network.rails else "", "index": first_index + rail}
+                name = as_label(names.pattern.format(host=word_for(host), **words))
+                interface = Interface(host, network.name, rail)
+                if cause := why_unusable(name, interface, owners.setdefault(name, interface)):
+                    problems.add(WHERE, name, cause)
+                    return
+                names.addresses.append(NamedAddress(address, name, subnet))
+                names.planned[word_for(host)].append(address)
         first_index += max((rails[host][network.name][-1] + 1 for host in members), default=0)

@@ -67,18 +67,18 @@ def ports_called(name: PortName, named: NamedPorts) -> list[PortName]:
 
 
 def own_ports(network: Network, named: NamedPorts) -> dict[int, PortName]:
-    """By place in the network's list, which for rails is the rail's number whatever others the host lacks."""
-    own: dict[int, PortName] = {}
+    """The host's ports in the network, by their place in its list: a rail keeps its number whatever others lack."""
+    ports: dict[int, PortName] = {}
     for place, name in enumerate(network.port_names):
-        start = max(place, max(own, default=-1) + 1)
-        own.update(enumerate(ports_called(name, named), start))
-    return own
+        start = max(place, max(ports, default=-1) + 1)
+        ports.update(enumerate(ports_called(name, named), start))
+    return ports
 
 
 def check_own_ports(network: Network, named: NamedPorts, problems: Problems, where: str) -> None:
-    own, names = own_ports(network, named), network.port_names
+    ports, names = own_ports(network, named), network.port_names
     several = [name for name in names if len(ports_called(name, named)) > 1]
-    if names and not own:
+    if names and not ports:
         cause = f"the host has none of the ports of network {network.name}. Define one, or leave it out of `members`"
         problems.add(where, ", ".join(map(str, names)), cause)
     elif network.port and several:
@@ -86,8 +86,8 @@ def check_own_ports(network: Network, named: NamedPorts, problems: Problems, whe
     elif network.rails and several and several != names[-1:]:
         cause = f"it is several ports, so it must come last in the rails of {network.name}, or the next have no number"
         problems.add(where, several[0], cause)
-    elif len(set(own.values())) < len(own):
+    elif len(set(ports.values())) < len(ports):
         problems.add(where, ", ".join(map(str, names)), f"network {network.name} would get one port twice")
-    elif network.rails and 0 < len(network.interface) <= max(own):
-        cause = f"these are {max(own) + 1} rails, and network {network.name} has too few names in `interface`"
+    elif network.rails and 0 < len(network.interface) <= max(ports):
+        cause = f"these are {max(ports) + 1} rails, and network {network.name} has too few names in `interface`"
         problems.add(where, ", ".join(map(str, names)), cause)

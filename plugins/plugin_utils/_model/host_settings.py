@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from dataclasses import dataclass
 
@@ -93,9 +94,9 @@ class SettingsReader:
         return self.indexes[key]
 
     def mark_lacking_ports(self, networks: list[Network]) -> None:
-        """A name that some hosts define is no interface's name on the others: they have no such port."""
-        defined = {name for settings in self.distinct for name in settings.ports}
-        used = [str(name) for network in networks for name in network.port_names if name in defined]
-        for settings in self.with_known_ports:
-            for name in used:
+        """Note as null each port that only other hosts define, or it would be taken for an interface's name."""
+        defined = set[str]().union(*(settings.ports for settings in self.distinct))
+        for network in networks:
+            used = [str(name) for name in network.port_names if name in defined]
+            for settings, name in itertools.product(self.with_known_ports, used):
                 settings.ports.setdefault(name, None)

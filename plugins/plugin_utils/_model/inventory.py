@@ -62,7 +62,7 @@ class Inventory:
         return terms
 
     def expand(self, name: str) -> list[str] | None:
-        """None if it names nothing; an empty group is something."""
+        """The hosts that one term names. None if it names nothing; an empty group is something."""
         if name in self.known:
             return [name]
         if name in self.groups:
@@ -100,7 +100,11 @@ class Inventory:
     def match(
         self, raw: object, problems: Problems, where: str, lenient: bool = False, may_be_empty: bool = False
     ) -> list[str]:
-        """Resolve Ansible host patterns over the whole inventory. `lenient` also lets unknown names pass."""
+        """Resolve Ansible host patterns over the whole inventory. `lenient` also lets unknown names pass.
+
+        Ansible divides, orders and expands the terms. They are joined here, since its get_hosts() is quadratic in a
+        list of groups, does not say which term matched nothing, and could not be given such a term without a warning.
+        """
         if any(isinstance(item, (dict, list, bool)) for item in listed(raw)):
             problems.add(where, raw, "expected a host pattern, or a list of them")
             return []

@@ -12,8 +12,8 @@ from .plan import Plan
 _last_counted: list[tuple[Plan, dict[str, Counter[int]]]] = []
 
 
-def own_addresses(plan: Plan, network: Network, host: str) -> Counter[int]:
-    """By IP version: one for each of the host's interfaces in the network."""
+def host_addresses(plan: Plan, network: Network, host: str) -> Counter[int]:
+    """How many addresses the host has in the network, by IP version: one for each interface."""
     if network.is_ipoib:
         planned = Counter(map(version, plan.hosts[host].addresses.get(network.name, [])))
         return planned + Counter({4: int(network.dhcp)})
@@ -24,7 +24,7 @@ def own_addresses(plan: Plan, network: Network, host: str) -> Counter[int]:
 def all_addresses(plan: Plan, network: Network) -> Counter[int]:
     total: Counter[int] = Counter()
     for host in network.members.keys() & plan.hosts.keys():
-        total += own_addresses(plan, network, host)
+        total += host_addresses(plan, network, host)
     return total + Counter(dict.fromkeys(total, len(network.extra_guids)))
 
 
@@ -35,11 +35,11 @@ def addresses_by_network(plan: Plan) -> dict[str, Counter[int]]:
 
 
 def neighbours_of(plan: Plan, host: str) -> dict[str, int]:
-    """The kernel keeps an entry for each pair of interface and peer, so rails in one subnet multiply them."""
+    """The most entries, by IP version. There is one for each pair of interface and peer, so rails multiply them."""
     totals = addresses_by_network(plan)
     entries: Counter[str] = Counter()
     for network in plan.networks:
         if host in network.members:
-            for family, interfaces in own_addresses(plan, network, host).items():
+            for family, interfaces in host_addresses(plan, network, host).items():
                 entries[f"ipv{family}"] += interfaces * totals[network.name][family]
     return dict(entries)

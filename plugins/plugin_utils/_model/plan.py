@@ -80,13 +80,16 @@ class Plan:
         return bool(plane.ufm) or self.runs_opensm_on(plane)
 
     def thresholds_for(self, host: str, networks: list[Network]) -> Thresholds:
-        """For the host's port that carries these networks."""
-        own = self.settings_of(host).thresholds
+        """What the host's port that carries these networks must reach. The narrowest place that says so counts."""
+        of_the_host = self.settings_of(host).thresholds
         planes = [plane for plane in self.planes if any(network.plane == plane.name for network in networks)]
         places: list[Plane | Network] = [*planes, *networks]
         layers = [place.thresholds for place in places]
-        layers += [own.get(name, {}) for name in (ON_EVERY_PORT, *(place.name for place in places))]
-        return replace(self.verify.thresholds, **{name: value for layer in layers for name, value in layer.items()})
+        layers += [of_the_host.get(name, {}) for name in (ON_EVERY_PORT, *(place.name for place in places))]
+        thresholds = self.verify.thresholds
+        for layer in filter(None, layers):
+            thresholds = replace(thresholds, **layer)
+        return thresholds
 
 
 def hidden(value: object) -> object:

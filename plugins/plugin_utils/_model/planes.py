@@ -77,11 +77,12 @@ def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fi
     ufm = read_ufm(given.raw("ufm"), problems, f"{where}.ufm")
     if ufm and given.raw("subnet_managers"):
         given.reject("subnet_managers", "UFM is this plane's subnet manager. Keep one of the two")
-    for key in ("name",) if ufm else ("name", "subnet_managers"):
+    required = ("name",) if ufm else ("name", "subnet_managers")
+    for key in required:
         if given.raw(key) is None:
             problems.found.append(f"{where}: `{key}` is required. With subnet_managers: [] a switch runs the SM.")
-    own = read_opensm_settings(given.raw("opensm_options"), problems, f"{where}.opensm_options")
-    options = {**common.options, **own.options}
+    of_the_plane = read_opensm_settings(given.raw("opensm_options"), problems, f"{where}.opensm_options")
+    options = {**common.options, **of_the_plane.options}
     if prefix := given.read("subnet_prefix", subnet_prefix):
         options["subnet_prefix"] = prefix
     return Plane(
@@ -89,7 +90,7 @@ def read_plane(common: OpensmSettings, hosts: list[str], match: Match, given: Fi
         port=given.read("port", selector),
         subnet_managers=read_managers(given.raw("subnet_managers"), hosts, match, problems, f"{where}.subnet_managers"),
         opensm_options=options,
-        keys={**common.keys, **own.keys},
+        keys={**common.keys, **of_the_plane.keys},
         thresholds=read_port_limits(given, "thresholds"),
         ufm=ufm,
     )
@@ -148,7 +149,7 @@ def place_networks(networks: list[Network], planes: list[Plane], problems: Probl
 
 
 def check_datagram_sizes(networks: list[Network], planes: list[Plane], problems: Problems) -> None:
-    """Only Omni-Path has larger frames, and opensm does not manage it."""
+    """Refuse a datagram MTU that InfiniBand cannot carry. Only Omni-Path can, and opensm does not manage it."""
     ours, largest = {plane.name for plane in planes if plane.subnet_managers}, LARGEST_DATAGRAM["infiniband"]
     for network in networks:
         is_too_large = (

@@ -15,7 +15,7 @@ SHORTEST_WITH_A_SLIP = 4
 
 
 def is_a_slip(typed: str, meant: str) -> bool:
-    """Names that differ only in their digits are other ports, as ib0 and ib1 are."""
+    """Whether one name is a typing slip from the other. Those that differ only in digits are not, as ib0 and ib1."""
     typed, meant = (name.lower().replace("-", "_") for name in (typed, meant))
     if typed == meant:
         return True
@@ -33,8 +33,10 @@ def check_name(name: str, where: str, defined: Collection[str], problems: Proble
 def check_port_names(
     networks: list[Network], planes: list[Plane], settings: list[HostSettings], problems: Problems
 ) -> None:
-    defined = {name for kind in settings for name in kind.ports}
-    places = {str(name): f"a port of fabric_networks[{n.name}]" for n in networks for name in n.port_names}
+    defined = set[str]().union(*(kind.ports for kind in settings))
+    places = {}
+    for network in networks:
+        places.update({str(name): f"a port of fabric_networks[{network.name}]" for name in network.port_names})
     places.update({str(plane.port): f"fabric_planes[{plane.name}].port" for plane in planes if plane.port})
     for name, where in places.items():
         if name not in defined:

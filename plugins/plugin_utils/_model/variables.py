@@ -62,7 +62,7 @@ class Unresolved(str):
 
 
 def is_within(slips: int, typed: str, meant: str, wrong_letters: bool) -> bool:
-    """A slip is a letter too many, one too few, two that changed places, or a wrong one."""
+    """Whether so many slips explain it: a letter too many, one too few, two that changed places, or a wrong one."""
     while typed and meant and typed[0] == meant[0]:
         typed, meant = typed[1:], meant[1:]
     if typed == meant:
@@ -91,11 +91,13 @@ def near_miss(name: str) -> str | None:
 
 
 def check_names(variables: dict[str, HostVariables], problems: Problems) -> None:
-    """A site may keep its own variables under the prefix, so only near misses are errors."""
-    first_seen = {name: host for host, values in reversed(variables.items()) for name in values if name not in KNOWN}
+    """Report misspelt variables. A site may keep its own under the prefix, so only near misses are errors."""
+    first_seen: dict[str, str] = {}
+    for host, values in variables.items():
+        for name in values.keys() - KNOWN:
+            first_seen.setdefault(name, host)
     for name, host in sorted(first_seen.items()):
-        meant = near_miss(name) if name.startswith(PREFIX) else None
-        if meant:
+        if name.startswith(PREFIX) and (meant := near_miss(name)):
             problems.found.append(
                 f"{name} (on {host}): unknown variable. Did you mean '{meant}'? If it is your own, rename it."
             )
