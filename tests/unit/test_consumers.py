@@ -8,9 +8,10 @@ import pytest
 import yaml
 from stand_ins import sysfs
 
-from plugins.module_utils._core import blocks, record_shapes
+from plugins.module_utils._core import blocks
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._fabric.interface import Interface
 from plugins.module_utils._subjects.hosts_file.options import checksum_of
 from plugins.module_utils._subjects.job_config import key_index
 
@@ -206,8 +207,7 @@ def test_a_loaded_lnet_is_restarted_only_with_consent_and_no_mount(node, mounts,
 
 
 def test_lnet_takes_a_networks_rails_from_the_record_also_if_one_is_down(node):
-    rail = {key: [] if isinstance(shape, list) else None for key, shape in record_shapes.INTERFACE.items()}
-    rail.update(kind="port", network="storage", pkey=0xFFFF, dhcp=False)
+    rail = Interface("", "port", "storage")._asdict()
     rails = [{**rail, "name": f"ib{n}", "addresses": [f"10.0.{n}.1/16"]} for n in (10, 2)]
     node.write("/var/lib/fabricops-rdma/ipoib.json", json.dumps({"version": 1, "interfaces": rails}))
     node.converge("lnet", nets=[{"network": "storage"}])

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from .codes import Code
 from .types import ModuleName
+
+if TYPE_CHECKING:
+    from typing_extensions import NotRequired  # For what a record holds: Python 3.8 forgets a TypedDict's bases.
 
 Needs = Literal["reboot", "disruption", "adopt", "flash", "attention"]
 Severity = Literal["error", "warning", "info"]
@@ -232,13 +235,10 @@ class Partition(TypedDict):
     members: dict[str, str]  # A port GUID or a keyword, and its membership.
 
 
-class _StandIn(TypedDict, total=False):
-    stand_in_for: list[str]
-
-
-class Ledger(_StandIn):
+class Ledger(TypedDict):
     partitions: list[Partition]
     hosts: dict[str, list[str]]
+    stand_in_for: NotRequired[list[str]]
 
 
 class SurveyedLedger(Ledger):
@@ -253,15 +253,26 @@ class BroadcastGroup(TypedDict, total=False):
     service_level: int
 
 
-class _UfmRecordDetails(TypedDict, total=False):
-    restart_due: list[str]  # Keys whose new QoS is not known to be in force.
-
-
-class UfmRecord(_UfmRecordDetails):
+class UfmRecord(TypedDict):
     """What on a plane's UFM is the collection's."""
 
     members: dict[str, list[str]]  # By key, the GUIDs that it has put there.
     hosts: dict[str, list[str]]
+    restart_due: NotRequired[list[str]]  # Keys whose new QoS is not known to be in force.
+
+
+# The record of hca_config, which sriov reads too
+
+
+class FirmwareNote(TypedDict, total=False):
+    """Which values have waited for a reboot since which boot."""
+
+    boot: str | None
+    values: dict[str, str]
+
+
+class FirmwareNotes(TypedDict, total=False):
+    cards: dict[str, FirmwareNote]  # By PCI address: a card's, or that of a further function.
 
 
 # What differs

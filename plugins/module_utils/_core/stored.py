@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import re
 import time
+from typing import Mapping, TypeVar, cast
 
 from .errors import FabricError
 from .host import Host
-from .record_shapes import first_misfit
+from .misfits import misfit
 from .types import Json
 
+Shape = TypeVar("Shape", bound=Mapping[str, object])
 FORMAT = 1
 STATE_FOLDER = "/var/lib/fabricops-rdma"
 RUN_FOLDER = "/run/fabricops-rdma"
@@ -43,11 +45,12 @@ def record_path(name: str) -> str:
     return f"{STATE_FOLDER}/{name}.json"
 
 
-def record_text(content: Json) -> str:
+def record_text(content: Mapping[str, object]) -> str:
     return json.dumps({"version": FORMAT, **content}, indent=1, sort_keys=True) + "\n"
 
 
-def read_record(host: Host, name: str) -> Json:
+def read_unchecked(host: Host, name: str) -> Json:
+    """A record's content, or nothing. For one that only saves work, and is written anew if it does not match."""
     path = record_path(name)
     if not host.exists(path):
         return {}
@@ -56,9 +59,16 @@ def read_record(host: Host, name: str) -> Json:
     except (ValueError, TypeError) as error:
         raise FabricError(f"{path} cannot be read ({error}). Run as root, if this was not. {IF_DAMAGED}") from error
     check_format(path, content.pop("version", None))
-    if place := first_misfit(name, content):
-        raise FabricError(f"{path} is damaged: `{place}` is missing or is not what it should be. {IF_DAMAGED}")
     return content
+
+
+def read_record(host: Host, name: str, shape: type[Shape]) -> Shape:
+    """A record's content, as its TypedDict declares it. That is not total: without a file, every key is missing."""
+    content = read_unchecked(host, name)
+    if place := misfit(content, shape):
+        cause = f"`{place}` is missing or is not what it should be"
+        raise FabricError(f"{record_path(name)} is damaged: {cause}. {IF_DAMAGED}")
+    return cast("Shape", content)
 
 
 def back_up(host: Host, path: str) -> None:

@@ -36,6 +36,11 @@ class Interface(NamedTuple):
     table: int | None = None  # Its own routing table, when it shares a subnet with other rails.
     zone: str | None = None  # firewalld's. None leaves it as it is.
 
+    @staticmethod
+    def may_be_missing(field: str) -> bool:
+        """Whether an entry of the record is whole without this field."""
+        return field in ("gateway_metric", "zone")
+
     def addresses_of(self, ip_version: int) -> list[str]:
         return [address for address in self.addresses if version(address) == ip_version]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, cast
 
 from .._core import stored
 from .._core.host import Host
@@ -12,14 +12,19 @@ from .._fabric.interface import Interface, in_order
 RECORD = "ipoib"
 
 
+class Stored(TypedDict, total=False):
+    provider: str
+    interfaces: list[Interface]  # Each as a JSON object.
+
+
 class Recorded(NamedTuple):
     provider: str | None
     interfaces: dict[str, Interface]  # By name.
 
 
 def read_recorded(host: Host) -> Recorded:
-    record, interfaces = stored.read_record(host, RECORD), {}
-    for entry in record.get("interfaces", []):
+    record, interfaces = stored.read_record(host, RECORD, Stored), {}
+    for entry in cast("list[Json]", record.get("interfaces", [])):
         interfaces[entry["name"]] = Interface(**{key: entry[key] for key in Interface._fields if key in entry})
     return Recorded(record.get("provider"), interfaces)
 

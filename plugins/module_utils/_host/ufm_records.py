@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from .._core import stored
 from .._core.errors import FabricError
 from .._core.host import Host
@@ -11,12 +13,15 @@ from .._fabric.ports import holds_key, managed_ports
 RECORD = "ufm-ledger"
 
 
+class Record(TypedDict, total=False):
+    planes: dict[str, UfmRecord]
+
+
 def read_ufm_records(host: Host) -> dict[str, UfmRecord]:
     try:
-        records: dict[str, UfmRecord] = stored.read_record(host, RECORD).get("planes", {})
+        return stored.read_record(host, RECORD, Record).get("planes", {})
     except FabricError:  # Other hosts have copies, and the next run writes it anew.
         return {}
-    return records
 
 
 def groups_in_force(host: Host, facts: Links, records: dict[str, UfmRecord]) -> dict[str, dict[str, BroadcastGroup]]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ipaddress
 import json
 
-from ..._core import stored
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Device, DevicePort, KernelRoute, LiveInterface
 from ..._core.types import Json
 from ..._fabric.addressing import default_destination
+from ..ipoib_record import read_recorded
 from .devices import gid_indexes
 
 NET = "/sys/class/net"
@@ -83,10 +83,10 @@ def with_ipoib_details(
     }
 
 
-def recorded_networks(host: Host) -> dict[str, str]:
+def recorded_networks(host: Host) -> dict[str, str | None]:
     """Which network the collection put on each interface."""
     try:
-        return {entry["name"]: entry["network"] for entry in stored.read_record(host, "ipoib").get("interfaces", [])}
+        return {name: entry.network for name, entry in read_recorded(host).interfaces.items()}
     except FabricError:
         return {}
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ipaddress
 
-from ..._core import stored
 from ..._core.host import Host
+from ..ipoib_record import read_recorded
 from .interfaces import ip_json
 
 
 def of_network(host: Host, name: str) -> list[str]:
     """By the ipoib module's record, which also has a rail that is down. In the order of their addresses."""
-    recorded = stored.read_record(host, "ipoib").get("interfaces", [])
-    own = [entry for entry in recorded if entry["network"] == name and (entry["addresses"] or entry["dhcp"])]
-    own.sort(key=lambda entry: [int(ipaddress.ip_interface(address)) for address in entry["addresses"]])
-    return [entry["name"] for entry in own]
+    recorded = read_recorded(host).interfaces.values()
+    addressed = [entry for entry in recorded if entry.network == name and (entry.addresses or entry.dhcp)]
+    addressed.sort(key=lambda entry: [int(ipaddress.ip_interface(address)) for address in entry.addresses])
+    return [entry.name for entry in addressed]
 
 
 def in_subnets(host: Host, subnets: list[str]) -> list[str]:

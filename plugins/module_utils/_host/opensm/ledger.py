@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from typing import TypedDict
 
 from ..._core import stored
 from ..._core.errors import FabricError
@@ -19,11 +20,12 @@ from .layout import layout_of
 RECORD = "opensm-ledger"
 
 
+class Record(TypedDict, total=False):
+    planes: dict[str, Ledger]
+
+
 def recorded_planes(host: Host) -> dict[str, Ledger]:
-    planes: dict[str, Ledger] = stored.read_record(host, RECORD).get("planes", {})
-    if not all(isinstance(entry.get("stand_in_for", []), list) for entry in planes.values()):
-        raise FabricError(f"{stored.record_path(RECORD)} is damaged: `stand_in_for` is no list. {stored.IF_DAMAGED}")
-    return planes
+    return stored.read_record(host, RECORD, Record).get("planes", {})
 
 
 def stand_ins(host: Host) -> dict[str, list[str]]:

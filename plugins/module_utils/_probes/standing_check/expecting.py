@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 from typing import NamedTuple
 
-from ..._core import stored
 from ..._core.codes import Code
 from ..._core.errors import FabricError
 from ..._core.host import Host
@@ -19,6 +18,7 @@ from ..._fabric.checks.tracing import Tracer
 from ..._fabric.interface import Interface
 from ..._fabric.network import ExpectedNetwork
 from ..._fabric.ports import all_ports
+from ..._host.ipoib_record import read_recorded
 from .faults import OF_THE_CONFIGURATION, OF_THE_SUBNET_MANAGER
 from .records import Memory
 
@@ -51,8 +51,7 @@ def recorded_interfaces(host: Host) -> dict[str, list[Interface]]:
     """Those that the ipoib module has set up, by network. With a damaged record, none."""
     by_network: dict[str, list[Interface]] = {}
     with contextlib.suppress(FabricError):
-        for entry in stored.read_record(host, "ipoib").get("interfaces", []):
-            interface = Interface(**{key: entry[key] for key in Interface._fields if key in entry})
+        for interface in read_recorded(host).interfaces.values():
             if interface.network:
                 by_network.setdefault(interface.network, []).append(interface)
     return by_network

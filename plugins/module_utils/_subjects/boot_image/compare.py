@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from functools import partial
+from typing import TypedDict
 
 from ..._core import identifiers, stored
 from ..._core.changes import Changes
@@ -22,6 +23,10 @@ from .loader import compare_loader
 from .options import Options, Wanted, read_options
 
 RECORD = "boot-arguments"
+
+
+class Record(TypedDict, total=False):
+    arguments: list[str]
 
 
 def interface_and_drivers(host: Host, wanted: Wanted) -> tuple[str, list[str]]:
@@ -45,7 +50,7 @@ def interface_in_image(port: object) -> str:
 
 
 def compare_image(changes: Changes, generator: Generator, kernel: str, modules: list[str]) -> None:
-    host, image, built = changes.host, generator.image(kernel), stored.read_record(changes.host, BUILT)
+    host, image, built = changes.host, generator.image(kernel), stored.read_unchecked(changes.host, BUILT)
     files = generator.files(modules) if modules else {}
     for kind in GENERATORS:
         for path in kind.paths:
@@ -62,7 +67,7 @@ def compare_image(changes: Changes, generator: Generator, kernel: str, modules: 
 def compare(host: Host, options: Options) -> Changes:
     wanted = read_with(read_options, options)
     changes, present = Changes(host), options["state"] == "present"
-    recorded = stored.read_record(host, RECORD).get("arguments", [])
+    recorded = stored.read_record(host, RECORD, Record).get("arguments", [])
     if not present and not recorded and not host.exists(stored.record_path(BUILT)):
         return changes
     if present and not wanted.address:

@@ -10,8 +10,7 @@ from ..._core import reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, Unfit
 from ..._core.host import Host
-from ..._core.shapes import Adapter
-from ..._core.types import Json
+from ..._core.shapes import Adapter, FirmwareNote, FirmwareNotes
 from ..._core.values import read_with
 from ..._fabric.ports import all_ports
 from ..._host.facts.adapters import PCI
@@ -116,7 +115,7 @@ def read_firmware(changes: Changes, adapter: Adapter, entry: WantedAdapter, only
     return Reading(card, present, wanted)
 
 
-def compare_firmware(changes: Changes, reading: Reading, noted: Json, may_disrupt: bool) -> Json:
+def compare_firmware(changes: Changes, reading: Reading, noted: FirmwareNote, may_disrupt: bool) -> FirmwareNote:
     """Return the note for this function: which values have waited for a reboot since which boot."""
     card, present, wanted = reading
     host, address = changes.host, card.address
@@ -152,7 +151,9 @@ def compare_firmware(changes: Changes, reading: Reading, noted: Json, may_disrup
     return {"boot": host.boot_id, "values": waiting}
 
 
-def compare_card(changes: Changes, functions: list[Function], before: Json, may_disrupt: bool) -> Json:
+def compare_card(
+    changes: Changes, functions: list[Function], before: dict[str, FirmwareNote], may_disrupt: bool
+) -> dict[str, FirmwareNote]:
     """Return the notes: the first function's under the card's address, and each other's under its own."""
     first, *others = functions
     reading = read_firmware(changes, first.adapter, first.entry, only_own=False)
@@ -183,7 +184,7 @@ def compare(host: Host, options: Options) -> Changes:
         raise FabricError(
             "Firmware settings belong to an adapter, and an image has none. Apply them on the running host."
         )
-    before, notes, settings = stored.read_record(host, RECORD).get("cards", {}), {}, []
+    before, notes, settings = stored.read_record(host, RECORD, FirmwareNotes).get("cards", {}), {}, []
     management = management_cards(host) if any(entry["adapter"] is None for entry in entries) else {}
     for card, functions in by_card(host, entries).items():
         adapter, entry = functions[0]

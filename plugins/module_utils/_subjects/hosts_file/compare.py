@@ -55,7 +55,7 @@ def report(changes: Changes, shortfall: Shortfall) -> None:
 
 def recorded_shortfall(host: Host, wanted: str, written: str) -> Shortfall | None:
     """None unless it is of these very lines."""
-    record = stored.read_record(host, RECORD)
+    record = stored.read_unchecked(host, RECORD)
     is_whole = all(isinstance(record.get(key), str) for key in Shortfall.__annotations__)
     return (
         cast("Shortfall", record) if is_whole and (record["wanted"], record["written"]) == (wanted, written) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from typing import TypedDict
 
 from ..._core import blocks, reapply, stored
 from ..._core.changes import Changes
@@ -19,6 +20,10 @@ from .values import Values, work_out
 
 NCCL_CONF = "/etc/nccl.conf"
 DEVICES = re.compile(r"^(?:NCCL_IB_HCA=|UCX_NET_DEVICES)=(\S+)", re.MULTILINE)
+
+
+class Record(TypedDict, total=False):
+    ucx_conf: str
 
 
 def listed_ports(host: Host, options: Wanted) -> list[str]:
@@ -66,7 +71,7 @@ def ucx_files(host: Host, path: str, settings: dict[str, object]) -> dict[str, d
 
     The copy is before the original, since the boot script stops at a file that went with UCX's package.
     """
-    earlier = stored.read_record(host, "job-config").get("ucx_conf", USUAL_UCX_CONF)
+    earlier = stored.read_record(host, "job-config", Record).get("ucx_conf", USUAL_UCX_CONF)
     files: dict[str, dict[str, object]] = {earlier: {}} if earlier != path else {}
     if host.resolve(ucx_copy.PATH) != host.resolve(path):
         theirs = blocks.split(path, host.read(path)).of_the_site

@@ -12,6 +12,7 @@ from ..._core.values import read_with
 from ..._host.facts.installed import VENDOR_STACKS, read_stack
 from . import inbox
 from .options import Options, Wanted, read_options
+from .record import Record
 from .wanted import RECORD, is_vendor_wanted
 
 
@@ -32,7 +33,7 @@ def compare(host: Host, given: Options) -> Changes:
     options = read_with(read_options, given)
     changes, stack = Changes(host), options["stack"]
     changes.report["stack"] = current = read_stack(host)
-    record = stored.read_record(host, RECORD)
+    record = stored.read_record(host, RECORD, Record)
     has_vendor = current["name"] in VENDOR_STACKS or bool(record.get("unfinished"))
     if stack == "auto" and record.get("unfinished"):
         changes.note_pending("an install of a stack is unfinished. Name the stack that is wanted", "attention")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import TypedDict
 
 from ..._core import processes, services
 from ..._core.distribution import distribution
@@ -17,21 +16,12 @@ from ..._host.opensm import foreign
 from ..._host.opensm.launch import launch_of
 from ..._host.opensm.layout import PACKAGED_UNIT, VENDOR_UNIT, Layout, installed_planes
 from ..._host.packages.base import PackageManager
+from .record import Managers
 
 START_S = 60
 INIT_SCRIPT = "/etc/init.d/opensmd"
 RUNLEVELS = ("/etc/rc[2-5].d", "/etc/rc.d/rc[2-5].d")
 VIRTUAL_MEMBER = re.compile(r"^[^#\n]*\bALL_V(C|CA|CAS)?\b", re.MULTILINE)  # opensm takes a keyword's beginning.
-
-
-class Managers(TypedDict, total=False):
-    """It is kept in the record. One that 1.0.0 wrote has only the first three."""
-
-    own: list[str]  # The collection's units.
-    packaged: bool  # Whether the packaged unit or init script is enabled.
-    running: bool
-    packaged_running: bool
-    others_running: list[str]  # The site's own units. A daemon that was started by hand has an empty name.
 
 
 def runlevel_links(host: Host, kind: str) -> list[str]:

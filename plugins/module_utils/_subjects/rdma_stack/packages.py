@@ -6,9 +6,9 @@ import re
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._host.facts.installed import is_vendor_build
 from .options import Wanted
+from .record import Record
 
 # Both the distributions and NVIDIA build these.
 SHARED_NAMES = re.compile(
@@ -46,7 +46,7 @@ def looks_like_vendors(name: str, version: str) -> bool:
     return bool(VENDOR_TOOLS.fullmatch(name) or RELEASE_STAMP.search(version))
 
 
-def known_as_vendors(host: Host, installed: dict[str, str], record: Json) -> list[str]:
+def known_as_vendors(host: Host, installed: dict[str, str], record: Record) -> list[str]:
     """The vendor's packages that `is_vendor_package` may miss. Only `brought` in the record is certain."""
     if "brought" in record:
         return list(record["brought"])

@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from ..._core import stored
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._core.types import Json
 from ..._host.facts.installed import VENDOR_STACKS, read_stack
 from ..._host.initramfs.image import follow_stack
 from . import dependents, managers, packages, plane_files
 from .from_archive import FromArchive
 from .from_repository import FromRepository
+from .record import Record
 from .route import Job, Route
 from .target import has_vendor_modules
 from .to_inbox import ToInbox
 from .wanted import RECORD, difference, identity, is_vendor_wanted, needs_modules, uses_installer
 
 
-def write_record(host: Host, content: Json) -> None:
+def write_record(host: Host, content: Record) -> None:
     if content:
         host.write(stored.record_path(RECORD), stored.record_text(content))
     else:
@@ -56,7 +56,7 @@ def confirm(job: Job) -> None:
         raise FabricError(f"The install reported success, but {problem}.")
 
 
-def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
+def installed_record(job: Job, route: Route, before: dict[str, str]) -> Record:
     """The record of a finished install. `before` has the packages as they were."""
     if not is_vendor_wanted(job.options):
         return {}
@@ -69,7 +69,7 @@ def installed_record(job: Job, route: Route, before: dict[str, str]) -> Json:
     return {"installed": identity(job.options), "packages": names, "brought": names}
 
 
-def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
+def replace(job: Job, record: Record, to_rebuild: dict[str, str | None]) -> None:
     """Install the wanted stack, and then put back what depends on it.
 
     `unfinished` in the record says that the stack is not whole; `follow_up`, what must then be put back.
@@ -103,7 +103,7 @@ def replace(job: Job, record: Json, to_rebuild: dict[str, str | None]) -> None:
 
 def finish(job: Job) -> None:
     """Put back what the record's `follow_up` names, and then forget it."""
-    host, record = job.host, stored.read_record(job.host, RECORD)
+    host, record = job.host, stored.read_record(job.host, RECORD, Record)
     follow_up = record.pop("follow_up")
     try:
         managers.restore(host, job.manager, follow_up["managers"])
@@ -116,7 +116,7 @@ def finish(job: Job) -> None:
 
 def flash(route: Route) -> None:
     route.update_firmware()
-    write_record(route.host, {**stored.read_record(route.host, RECORD), "firmware": route.options["version"]})
+    write_record(route.host, {**stored.read_record(route.host, RECORD, Record), "firmware": route.options["version"]})
 
 
 def update_firmware(job: Job) -> None:

@@ -9,7 +9,6 @@ from ..._core.changes import Changes
 from ..._core.errors import refuse
 from ..._core.host import Host
 from ..._core.shapes import Stack
-from ..._core.types import Json
 from ..._core.versions import is_release_of
 from ..._host.facts.gather import read_links
 from ..._host.facts.installed import VENDOR_STACKS
@@ -18,6 +17,7 @@ from ..._host.kernels import boot_kernel
 from ..._host.packages.choice import package_manager
 from . import dependents, driver, managers, module_signatures, packages, preflight, replacement, sweep
 from .options import Wanted
+from .record import Record
 from .route import Job
 from .target import has_vendor_modules, read_target
 from .wanted import (
@@ -91,7 +91,7 @@ def check_removal(job: Job, installed: dict[str, str]) -> None:
         packages.refuse_casualties(casualties, stack, job.options, "Taking the present stack away")
 
 
-def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], record: Json) -> str | None:
+def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], record: Record) -> str | None:
     if record.get("unfinished"):
         return "an earlier run did not finish"
     if not is_vendor_wanted(job.options):
@@ -103,7 +103,7 @@ def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], recor
     return reason
 
 
-def compare_holds(changes: Changes, job: Job, installed: dict[str, str], record: Json) -> None:
+def compare_holds(changes: Changes, job: Job, installed: dict[str, str], record: Record) -> None:
     """Keep the vendor's packages, and no others, from the distribution's updates."""
     names = packages.vendor_packages(installed, job.recorded)
     exposed = sorted(set(names) - job.manager.held())
@@ -116,7 +116,7 @@ def compare_holds(changes: Changes, job: Job, installed: dict[str, str], record:
         changes.add(f"protect from updates: {', '.join(exposed)}", partial(job.manager.set_held, exposed, True))
 
 
-def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Json) -> None:
+def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Record) -> None:
     """What is left to do on a host that has the wanted stack."""
     host, options = job.host, job.options
     is_loaded = host.exists("/sys/module/mlx_compat") and not current["stale_modules"]
@@ -133,7 +133,7 @@ def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[s
 
 
 def plan_replacement(
-    changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Json, reason: str
+    changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Record, reason: str
 ) -> None:
     options, to_rebuild = job.options, dependents.find(job.host, job.target.kernel)
     check_first(job, current, installed, to_rebuild)
@@ -149,7 +149,7 @@ def plan_replacement(
     changes.add(f"{goal} ({reason}){rebuilding}", partial(replacement.replace, job, record, to_rebuild))
 
 
-def compare_vendor(changes: Changes, options: Wanted, current: Stack, record: Json) -> None:
+def compare_vendor(changes: Changes, options: Wanted, current: Stack, record: Record) -> None:
     host, manager = changes.host, package_manager(changes.host)
     method, installed = kernel_method(options, manager.format), manager.installed()
     recorded = packages.known_as_vendors(host, installed, record)

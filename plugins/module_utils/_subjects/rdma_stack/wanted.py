@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..._core.shapes import Stack
-from ..._core.types import Json
 from ..._core.versions import is_release_of, numbers
 from ..._host.facts.installed import DOCA_PROFILES, VENDOR_STACKS
 from .options import Wanted
+from .record import Record
 
 RECORD = "stack"
 FIRST_DOCA_WITH_DKMS = (3, 2)
@@ -56,7 +56,7 @@ def has_release(options: Wanted, installed: dict[str, str]) -> bool:
     return any(is_release_of(installed.get(f"doca-{name}", ""), options["version"]) for name in DOCA_PROFILES)
 
 
-def can_stay_in_place(options: Wanted, installed: dict[str, str], record: Json) -> bool:
+def can_stay_in_place(options: Wanted, installed: dict[str, str], record: Record) -> bool:
     """Whether the present stack can be upgraded or added to, without being removed first.
 
     NVIDIA supports an upgrade from the online repository. It supports no way back, nor to fewer packages.
@@ -75,7 +75,7 @@ def can_stay_in_place(options: Wanted, installed: dict[str, str], record: Json) 
     return is_upgrade and not options["source"]
 
 
-def difference(options: Wanted, current: Stack, installed: dict[str, str], record: Json) -> str | None:
+def difference(options: Wanted, current: Stack, installed: dict[str, str], record: Record) -> str | None:
     """Say how the host differs. A stack that was installed by hand counts if its version is right."""
     if uses_installer(options):
         name, version = "MLNX_OFED", current["version"] if current["name"] == "mlnx_ofed" else None

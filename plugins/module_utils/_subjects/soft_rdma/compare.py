@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from ..._core import reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, Unfit
@@ -17,6 +19,10 @@ RECORD = "soft-rdma"
 MODULES = {"rxe": "rdma_rxe", "siw": "siw"}
 CARRIERS = (1, 772)  # Ethernet and loopback.
 CARRIER_WAIT_SECONDS = 30
+
+
+class Record(TypedDict, total=False):
+    links: list[Link]
 
 
 def live_links(host: Host) -> list[Link]:
@@ -76,7 +82,7 @@ def setting(link: Link, live: list[Link]) -> reapply.Setting:
 
 def compare(host: Host, options: Options) -> Changes:
     links = read_with(read_options, options)
-    changes, recorded = Changes(host), stored.read_record(host, RECORD).get("links", [])
+    changes, recorded = Changes(host), stored.read_record(host, RECORD, Record).get("links", [])
     live = live_links(host) if host.booted else []
     wanted = [named(link, live + recorded) for link in links if options["state"] == "present"]
     for link in wanted:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from ..._core import reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet, Unfit
 from ..._core.host import Host
-from ..._core.shapes import Adapter
+from ..._core.shapes import Adapter, FirmwareNotes
 from ..._core.values import read_with
 from ..._fabric.function_guids import function_guids
 from ..._host.facts.devices import read_device
 from ..._host.facts.functions import choose, physical_functions
 from .functions import Functions
-from .options import Options, WantedAdapter, read_options
+from .options import LinkPolicy, Options, WantedAdapter, read_options
 
 RECORD = "sriov"
+
+
+class Record(TypedDict, total=False):
+    link_policies: dict[str, LinkPolicy]
 
 
 def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, count: int) -> bool:
@@ -24,7 +30,7 @@ def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, co
     most = host.number(f"{functions.folder}/sriov_totalvfs") or 0
     if count <= most:
         return True
-    noted = stored.read_record(host, "hca-config").get("cards", {}).get(address.rpartition(".")[0], {})
+    noted = stored.read_record(host, "hca-config", FirmwareNotes).get("cards", {}).get(address.rpartition(".")[0], {})
     if not {"SRIOV_EN", "NUM_OF_VFS"} & set(noted.get("values", {})):
         raise Unfit(
             f"The firmware of {address} allows {most} virtual functions, not {count}. "
@@ -106,7 +112,7 @@ def compare(host: Host, options: Options) -> Changes:
         candidates = everything
     wanted = {adapter["pci_address"]: entry for adapter, entry in choose(host, entries, candidates, "RDMA adapter")}
     # An adapter that has left the list keeps its policy for as long as its functions must stay.
-    for address, policy in stored.read_record(host, RECORD).get("link_policies", {}).items():
+    for address, policy in stored.read_record(host, RECORD, Record).get("link_policies", {}).items():
         wanted.setdefault(address, {"adapter": address, "count": 0, "link_policy": policy})
     changes.report["functions"] = []
     settings = {}
