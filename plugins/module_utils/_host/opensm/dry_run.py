@@ -28,17 +28,19 @@ def effective_settings(host: Host, wanted: dict[str, str]) -> tuple[dict[str, st
 
 
 def listed_engines(usage: str, default_file: str) -> list[str]:
-    """NVIDIA's build lists its own engines in the file that it writes. Its help may not."""
+    """The routing engines that opensm names. NVIDIA's lists its own in the file that it writes; its help may not."""
     listings = re.findall(r"Supported engines:(.*?)(?:\n\s*\n|\Z)", usage, re.DOTALL)
     listings += re.findall(r"Supported engines:(.*(?:\n#.*)*)", default_file)
-    names = [name for listing in listings for name in re.findall(r"[\w-]+", re.sub(r"\(.*?\)", "", listing))]
+    names = []
+    for listing in listings:
+        names += re.findall(r"[\w-]+", re.sub(r"\(.*?\)", "", listing))
     default = opensm_settings.parse(default_file).get("routing_engine", "minhop")
     return [*names, default, "minhop", "no_fallback", "(null)"] if names else []
 
 
 def check_settings(host: Host, wanted: dict[str, str]) -> None:
     # opensm sends each value that it loads to syslog, so it is not shown the real keys.
-    harmless = {name: "0x1" if name in opensm_settings.SECRETS else value for name, value in wanted.items()}
+    harmless = {**wanted, **{name: "0x1" for name in wanted if name in opensm_settings.SECRETS}}
     effective, messages = effective_settings(host, harmless)
     problems = Problems()
     unknown = re.findall(r'Unrecognized token: "([^"]+)"', messages)

@@ -21,6 +21,7 @@ def daemons(host: Host) -> list[processes.Process]:
 
 
 def files(host: Host, layout: Layout) -> list[str]:
+    """The plane's files that someone else wrote or edited, and that the collection would replace."""
     texts = {path: host.read(path) for path in (layout.settings, layout.partitions, layout.unit_path)}
     # A unit that is masked reads as empty.
     unmarked = [path for path, text in texts.items() if text and not stored.is_ours(path, text)]

@@ -99,9 +99,9 @@ class Launch(NamedTuple):
 
 
 def require_same_root(host: Host, pid: int) -> None:
-    """A unit's private mounts leave the root as it is. A container's files are others than those that would be read."""
-    own, ours = host.stat(f"/proc/{pid}/root/"), host.stat("/")
-    if own and ours and not os.path.samestat(own, ours):
+    """Refuse a daemon in a container, whose files are not the host's. A unit's private mounts keep the root."""
+    its_root, our_root = host.stat(f"/proc/{pid}/root/"), host.stat("/")
+    if its_root and our_root and not os.path.samestat(its_root, our_root):
         raise FabricError(
             f"opensm (pid {pid}) runs in a container or a chroot, as UFM's does, so its files are not this host's. "
             "Leave the host out, or stop that subnet manager."

@@ -92,6 +92,6 @@ def installed_planes(host: Host) -> dict[str, Layout]:
 
 
 def layout_of(host: Host, plane: str) -> Layout:
-    """A plane stays where it is, also when the host changes its stack."""
+    """Where the plane lives, or would. It stays where it is, also when the host changes its stack."""
     distribution_folder = distribution(host).family == "el" and not has_vendor_stack(host)
     return installed_planes(host).get(plane) or Layout(plane, "/etc/rdma" if distribution_folder else "/etc/opensm")

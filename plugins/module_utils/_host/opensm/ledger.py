@@ -34,7 +34,10 @@ def stand_ins(host: Host) -> dict[str, list[str]]:
 
 
 def partitions_in_file(host: Host, plane: str) -> list[Partition] | None:
-    """None if there is no file, or if the collection's own is damaged: the record then tells what it held."""
+    """The partitions in a plane's partitions.conf.
+
+    None if there is no file, or if the collection's own is damaged: the record then tells what it held.
+    """
     path = layout_of(host, plane).partitions
     text = host.text(path)
     try:
@@ -57,15 +60,17 @@ def foreign_partitions(host: Host) -> list[Partition]:
 
 
 def read_ledger(host: Host, plane: str) -> Ledger | None:
-    """Join the record and the file, so that neither a hand's addition nor its deletion loses a member."""
+    """What the host knows of a plane's partitions, or None if nothing.
+
+    It joins the record and the file, so that neither a hand's addition nor its deletion loses a member.
+    """
     record = recorded_planes(host).get(plane)
-    in_file = None if record else foreign_partitions(host)
-    if not in_file:
-        in_file = partitions_in_file(host, plane)
+    theirs = [] if record else foreign_partitions(host)  # Until the collection has a record, these are in force.
+    in_file = theirs or partitions_in_file(host, plane)
     if record is None and in_file is None:
         return None
-    record = record or {"partitions": [], "hosts": {}}
-    partitions = joined(record["partitions"], in_file or [], in_force=in_file or [])
+    record, in_file = record or {"partitions": [], "hosts": {}}, in_file or []
+    partitions = joined(record["partitions"], in_file, in_force=in_file)
     known: Ledger = {"partitions": completed(partitions), "hosts": record["hosts"]}
     if record.get("stand_in_for"):
         known["stand_in_for"] = record["stand_in_for"]

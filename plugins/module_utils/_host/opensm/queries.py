@@ -43,7 +43,7 @@ def subnet_managers(host: Host, port: PortPlace) -> list[AnsweringManager]:
 
 
 def survey_managers(host: Host, port: PortPlace, known_lids: list[int]) -> list[AnsweringManager]:
-    """Also asks at `known_lids`, which a silent master cannot list."""
+    """Every one that answers, also at `known_lids`, which a silent master cannot list."""
     found = subnet_managers(host, port)
     others = sorted(set(known_lids) - {manager["lid"] for manager in found})
     return found + [manager for lid in others if (manager := subnet_manager(host, port, lid))]

@@ -12,7 +12,7 @@ CONFIGURED = b" tables configured on all switches"
 
 
 def last_engine(host: Host, log: str) -> str | None:
-    """None if the log is gone, has been rotated, or is too quiet to say."""
+    """The engine that last routed the fabric. None if the log is gone, rotated, or too quiet to say."""
     try:
         with open(host.root + log, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
             end = text.rfind(CONFIGURED, max(len(text) - 2**26, 0))

@@ -12,7 +12,10 @@ from ..._host.opensm.dry_run import effective_settings
 
 
 def is_nvidias(host: Host) -> bool:
-    """False if none is installed. `opensm --version` would read the site's file, and send its keys to syslog."""
+    """Whether an opensm is installed, and is NVIDIA's.
+
+    `opensm --version` would read the site's file, and send its keys to syslog.
+    """
     if not host.has("opensm"):
         return False
     defaults, banner = effective_settings(host, {})
@@ -20,7 +23,7 @@ def is_nvidias(host: Host) -> bool:
 
 
 def master_priority(host: Host, settings: dict[str, str]) -> int:
-    """NVIDIA's raises its priority to master_sm_priority while it is master."""
+    """The priority that the daemon shows as master. NVIDIA's then raises it to master_sm_priority."""
     raised = settings.get("master_sm_priority") or effective_settings(host, {})[0].get("master_sm_priority", "0")
     return max(int(settings["sm_priority"]), int(raised, 0))
 

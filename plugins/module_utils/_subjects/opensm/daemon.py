@@ -21,12 +21,15 @@ FATAL_LOG_LINES = re.compile(r".*(PARSE ERROR|retrying with default config|canno
 
 
 def changed_members(old: list[Partition], new: list[Partition]) -> list[str]:
-    named = {name for partition in old + new for name in partition["members"] if name.startswith("0x")}
-    return [
-        guid
-        for guid in sorted(named)
-        if expected_table(old, guid) != expected_table(new, guid) or first_key(old, guid) != first_key(new, guid)
-    ]
+    """The GUIDs of the ports whose table of keys is to change."""
+    guids: set[str] = set()
+    for partition in old + new:
+        guids.update(name for name in partition["members"] if name.startswith("0x"))
+    changed = []
+    for guid in sorted(guids):
+        if expected_table(old, guid) != expected_table(new, guid) or first_key(old, guid) != first_key(new, guid):
+            changed.append(guid)
+    return changed
 
 
 class Daemon:
@@ -51,7 +54,7 @@ class Daemon:
         return local["state"] == "master" and local["priority"] == build.master_priority(self.host, self.settings)
 
     def local_problem(self, port: Port) -> str | None:
-        """What can be seen of a running daemon without waiting for anything."""
+        """What is wrong with a running daemon, as far as that shows without waiting. None if nothing."""
         if not port["runs_subnet_manager"]:
             return f"it has not opened port {label(port)}"
         if port["state"] != "active":
@@ -67,6 +70,7 @@ class Daemon:
         return None
 
     def fabric_problem(self, port: Port, watched: list[str]) -> str | None:
+        """Why the subnet has not settled yet, with the right master and the watched ports' keys. None if it has."""
         managers = queries.subnet_managers(self.host, port)
         if not managers or managers[0]["state"] != "master":
             return "the fabric has no master"
@@ -79,6 +83,7 @@ class Daemon:
         return self.members_problem(port, watched)
 
     def members_problem(self, port: Port, guids: list[str]) -> str | None:
+        """What is wrong with the keys of the first of these ports that has wrong ones. Only the master asks."""
         is_master = port["state"] == "active" and port["sm_lid"] == port["lid"]
         if not is_master or not self.can_ask:
             return None
@@ -89,6 +94,7 @@ class Daemon:
         return None
 
     def check_log(self, since: int) -> None:
+        """Fail if the log has a fatal complaint after this many bytes, or anywhere once it has been rotated."""
         try:
             with open(self.host.root + self.log, "rb") as log:
                 log.seek(since if log.seek(0, 2) >= since else 0)
@@ -98,24 +104,26 @@ class Daemon:
         if complaint:
             raise FabricError(f"opensm rejected its configuration. {self.log} says: {complaint[0].strip()}.")
 
+    def problem(self, watched: list[str], log_size: int) -> str | None:
+        """Why what the daemon was told has not taken effect yet. None once it has."""
+        self.check_log(log_size)
+        port = self.port()
+        if not self.is_running():
+            return "it is not running"
+        if port["state"] not in ("active", "down"):
+            return f"port {label(port)} is still {port['state']}"
+        if local_problem := self.local_problem(port):
+            return local_problem
+        if not self.can_ask or port["state"] != "active":
+            return None
+        return self.fabric_problem(port, watched)
+
     def tell(self, verb: str, watched: list[str], timeout: int) -> None:
         """Start, reload or restart, and wait until the fabric shows it."""
         status = self.host.stat(self.log)
+        log_size = status.st_size if status else 0
         services.systemctl(self.host, verb, self.layout.unit)
-
-        def problem() -> str | None:
-            self.check_log(status.st_size if status else 0)
-            port = self.port()
-            if not self.is_running():
-                return "it is not running"
-            if port["state"] not in ("active", "down"):
-                return f"port {label(port)} is still {port['state']}"
-            local_problem = self.local_problem(port)
-            if local_problem or not self.can_ask or port["state"] != "active":
-                return local_problem
-            return self.fabric_problem(port, watched)
-
-        remaining = wait_for_no_problem(problem, timeout, interval=1)
+        remaining = wait_for_no_problem(lambda: self.problem(watched, log_size), timeout, interval=1)
         if remaining:
             raise FabricError(
                 f"{timeout} s after the {verb} of {self.layout.unit}, {remaining}. "

@@ -16,7 +16,7 @@ USUAL_MASTER_PRIORITY = 14
 
 
 def is_at_risk(host: Host, port: Port) -> bool:
-    """By the lane, since a split NDR cable carries no more than HDR does."""
+    """Whether upstream opensm would manage an NDR or faster port. By the lane: a split NDR cable equals HDR."""
     lane_gbps = (port["rate_gbps"] or 0) / (port["width"] or 4)
     return lane_gbps >= NDR_LANE_GBPS and not build.is_nvidias(host)
 

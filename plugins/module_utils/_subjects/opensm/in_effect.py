@@ -23,7 +23,7 @@ def stamp_path(layout: Layout) -> str:
 
 
 def changed_at(host: Host, layout: Layout) -> int:
-    """Unlike the time of modification, `cp -p` and `mv` cannot keep this."""
+    """When the settings file last changed. Unlike the time of modification, `cp -p` and `mv` cannot keep this."""
     status = host.stat(layout.settings)
     return int(status.st_ctime) if status else 0
 
@@ -37,7 +37,10 @@ def started_at(host: Host, pid: int) -> float | None:
 
 
 def difference(changes: Changes, layout: Layout) -> str | None:
-    """opensm cannot be asked for its options. The stamp tells the collection's own reloads from others' edits."""
+    """How the running daemon may differ from what its files would start. None if it does not.
+
+    opensm cannot be asked for its options. The stamp tells the collection's own reloads from others' edits.
+    """
     host = changes.host
     stamp, changed = host.stat(stamp_path(layout)), changed_at(host, layout)
     # An edit that is still in the file shows what the daemon needs, and is dealt with as that.
@@ -55,7 +58,10 @@ def difference(changes: Changes, layout: Layout) -> str | None:
 
 
 def verb_to_match(changes: Changes, layout: Layout, verb: str | None, allow_disruption: bool) -> str | None:
-    """A restart needs consent: nobody knows which partitions or routing the fabric has from this daemon."""
+    """Give `verb`, or restart if the daemon differs from its files.
+
+    That restart needs consent: nobody knows which partitions or routing the fabric has from this daemon.
+    """
     obstacles = units.problems(changes.host, layout.unit, "start the subnet manager")
     files.ask_attention(changes, obstacles)
     differs = difference(changes, layout) if verb != "restart" else None

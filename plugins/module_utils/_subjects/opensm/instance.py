@@ -11,12 +11,10 @@ from ..._core.host import Host
 from ..._core.shapes import Ledger, Links, ManagerInstance, Partition, Pending, Port
 from ..._fabric import opensm_settings, partitions_file, ports
 from ..._fabric.partitions import completed
-from ..._fabric.retention import retain
-from ..._fabric.withholding import is_kept_apart, kept_members, withhold, would_widen
 from ..._host.facts.devices import DEVICES, imagined_device
 from ..._host.opensm import dry_run, foreign, ledger, queries
 from ..._host.opensm.layout import installed_planes, layout_of
-from . import build, fast_links
+from . import build, fast_links, holding
 from .daemon import Daemon, changed_members
 from .options import WantedInstance
 
@@ -29,7 +27,7 @@ def broadcast_group(partition: Partition) -> tuple[object, ...]:
 
 
 def groups_differ(old: list[Partition], new: list[Partition]) -> bool:
-    """A running opensm adds multicast groups, but neither alters nor drops one."""
+    """Whether a multicast group is to be altered or dropped. A running opensm only adds them."""
     before = {partition["pkey"]: partition for partition in old}
     for partition in new:
         earlier = before.get(partition["pkey"])
@@ -63,18 +61,21 @@ class Instance:
         }
         self.is_at_risk = fast_links.is_at_risk(host, self.port)
 
+    def usual_port(self, facts: Links) -> Port:
+        """The port that its file names, or else the one on which a subnet manager runs, or else the only one."""
+        candidates = ports.managed_ports(facts)
+        bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
+        if not bound:
+            bound = [port for port in candidates if port["runs_subnet_manager"]]
+        return bound[0] if len(bound) == 1 else ports.only_port(facts, "the subnet manager")
+
     def choose_port(self, facts: Links) -> Port:
-        named, candidates = self.wanted.port, ports.managed_ports(facts)
+        named = self.wanted.port
         if not self.host.booted:
             if not str(named).startswith("0x"):
                 raise FabricError("With no running system, give the subnet manager's port as a GUID in quotes.")
             return ports.all_ports({"devices": [imagined_device(str(named))], "interfaces": []})[0]
-        bound = [port for port in candidates if port["guid"] == self.old_settings.get("guid")]
-        bound = bound or [port for port in candidates if port["runs_subnet_manager"]]
-        if named:
-            port = ports.find_port(facts, named)
-        else:
-            port = bound[0] if len(bound) == 1 else ports.only_port(facts, "the subnet manager")
+        port = ports.find_port(facts, named) if named else self.usual_port(facts)
         if port["transport"] == "omni_path":
             raise FabricError(f"Port {ports.label(port)} is Omni-Path, which opensm cannot manage. Use opa_fm.")
         return port
@@ -88,9 +89,8 @@ class Instance:
         }
         if self.old_settings and not self.is_new:
             described["options_in_file"] = opensm_settings.shared_options(self.old_settings)
-            described["keys_differ"] = opensm_settings.options_differ(
-                *map(opensm_settings.keys_in, (self.old_settings, self.settings))
-            )
+            old_keys, new_keys = opensm_settings.keys_in(self.old_settings), opensm_settings.keys_in(self.settings)
+            described["keys_differ"] = opensm_settings.options_differ(old_keys, new_keys)
         return described
 
     def obstacle(self) -> str | None:
@@ -120,7 +120,10 @@ class Instance:
         return {"what": what, "needs": "disruption"}
 
     def keep_addressing(self, changes: Changes) -> None:
-        """Another prefix or LMC gives every port a new GID or LID, under its running connections."""
+        """Put the subnet prefix and the LMC back to those in force, and note the wanted ones as pending.
+
+        Another prefix or LMC gives every port a new GID or LID, under its running connections.
+        """
         if self.port["state"] != "active" or not self.port["gids"]:
             return
         lmc = self.host.value(f"{DEVICES}/{self.port['device']}/ports/{self.port['number']}/lid_mask_count")
@@ -136,46 +139,16 @@ class Instance:
             if self.settings[name] == default and name not in self.old_settings:
                 del self.settings[name]
 
-    def refuse_another_ledger(self, known: Ledger | None) -> None:
-        """Having the wanted one already is as good: that is how the change reads back."""
-        wanted = self.wanted
-        has_it = known and known["partitions"] == wanted.partitions and wanted.hosts in (None, known["hosts"])
-        if not has_it and ledger.checksum(known) != wanted.ledger_checksum:
-            raise FabricError(
-                f"The partitions of plane {self.layout.plane} have changed here since this run read them, so it leaves "
-                "them alone. Let the other run end, bring your inventory up to date with its change, and run again."
-            )
-
-    def partitions_to_hold(self, changes: Changes, known: Ledger, allow_disruption: bool) -> list[Partition]:
-        """Give what is wanted, with what must stay until there is consent, and without what must wait for that."""
-        old, wanted = known["partitions"], self.wanted.partitions
-        owners = {guid: name for name, guids in known["hosts"].items() for guid in guids}
-        retired, stays_as_it_is = set(self.wanted.retired_guids), wanted is None
-        if wanted is None:
-            wanted = completed(ledger.recorded_planes(self.host).get(self.layout.plane, known)["partitions"])
-            allow_disruption = False
-        partitions, kept = retain(old, wanted, lambda loss: allow_disruption or loss.member in retired)
-        for loss in kept:
-            changes.note_pending(loss.describe(owners.get(loss.member or "")), "disruption")
-        stayers = {name for name in kept_members(old, kept) if is_kept_apart(old, name)}
-        partitions, withheld = withhold(old, partitions, lambda gain: not would_widen(gain, stayers))
-        for gain in withheld:
-            changes.note_pending(f"{gain.describe(owners.get(gain.member))}, but only with those", "disruption")
-        if not allow_disruption and not self.is_new:
-            first = {partition["pkey"] for partition in partitions[1:] if "indx0" in partition["flags"]}
-            partitions, moves = withhold(old, partitions, lambda gain: gain.is_promotion or gain.pkey not in first)
-            for gain in moves:
-                changes.note_pending(f"{gain.describe(owners.get(gain.member))}, which takes index 0", "disruption")
-        return old if stays_as_it_is and old else partitions
-
     def ledger_to_store(self, changes: Changes, allow_disruption: bool) -> Ledger:
         wanted, found = self.wanted, ledger.read_ledger(self.host, self.layout.plane)
         known = found or {"partitions": [], "hosts": {}}
-        if wanted.ledger_checksum and wanted.partitions is not None:
-            self.refuse_another_ledger(found)
+        if wanted.ledger_checksum and wanted.partitions is not None:  # The controller has decided what must stay.
+            holding.refuse_another_ledger(wanted, found)
             partitions = wanted.partitions
         else:
-            partitions = self.partitions_to_hold(changes, known, allow_disruption)
+            partitions = holding.partitions_to_hold(
+                changes, wanted, known, may_disrupt=allow_disruption, is_new=self.is_new
+            )
         hosts = known["hosts"] if wanted.hosts is None else wanted.hosts
         record: Ledger = {"partitions": completed(partitions), "hosts": hosts}
         if self.stand_in_for:
@@ -191,11 +164,9 @@ class Instance:
         else:
             changes.add(f"check the options of {self.layout.unit}", check)
 
-    def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
-        """Return what the daemon needs in order to follow."""
+    def checked_rules(self, changes: Changes, record: Ledger, installed: bool) -> str:
+        """The text for partitions.conf, once it is known that the installed opensm would read it as meant."""
         host, layout = self.host, self.layout
-        has_secrets = any(name in opensm_settings.SECRETS for name in self.settings)
-        text = opensm_settings.render(self.settings)
         rules = partitions_file.render(record["partitions"], record["hosts"])
         # opensm fails open, so the text is proved to mean what was intended before opensm can see it.
         if partitions_file.parse(rules, layout.partitions) != record["partitions"]:
@@ -207,6 +178,13 @@ class Instance:
                 check_members()
             elif build.needing_nvidias(record["partitions"]):
                 changes.add(f"check the members of {layout.partitions}", check_members)
+        return rules
+
+    def write_files(self, changes: Changes, record: Ledger, installed: bool) -> str | None:
+        """Add the steps that write the files, and give what the daemon then needs: restart, reload or None."""
+        host, layout = self.host, self.layout
+        has_secrets = any(name in opensm_settings.SECRETS for name in self.settings)
+        text, rules = opensm_settings.render(self.settings), self.checked_rules(changes, record, installed)
         for path in foreign.files(host, layout):
             changes.back_up(path)
         in_file = None if self.is_new else ledger.partitions_in_file(host, layout.plane)
@@ -222,18 +200,27 @@ class Instance:
             return "restart"
         return "reload" if new_settings or (new_rules and in_file != record["partitions"]) else None
 
+    def verb_for_running(self, changes: Changes, daemon: Daemon, verb: str | None) -> tuple[str | None, str]:
+        """What a running daemon must be told, and the reason if that is not its files. `verb` is what those need."""
+        if changes.unfinished(f"opensm-{self.layout.plane}"):
+            return "restart", ", which an earlier run left unconfirmed"
+        if verb:
+            return verb, ""
+        if problem := daemon.local_problem(self.port):
+            return "restart", f", since {problem}"
+        if problem := daemon.members_problem(self.port, self.wanted.confirm_guids):
+            return "reload", f", since {problem}"
+        return None, ""
+
     def plan_daemon(self, changes: Changes, record: Ledger, verb: str | None, timeout: int) -> None:
+        """Add the step that starts, reloads or restarts the daemon, if it needs one."""
         host, layout = self.host, self.layout
         daemon = Daemon(host, layout, self.settings, record["partitions"])
         running, reason = not self.is_new and daemon.is_running(), ""
-        if not running:
+        if running:
+            verb, reason = self.verb_for_running(changes, daemon, verb)
+        else:
             verb = "restart" if self.is_new else "start"  # Debian's launcher may be active under the unit's name.
-        elif changes.unfinished(f"opensm-{layout.plane}"):
-            verb, reason = "restart", ", which an earlier run left unconfirmed"
-        elif not verb and (problem := daemon.local_problem(self.port)):
-            verb, reason = "restart", f", since {problem}"
-        elif not verb and (problem := daemon.members_problem(self.port, self.wanted.confirm_guids)):
-            verb, reason = "reload", f", since {problem}"
         if self.port["state"] == "down":
             changes.notes.append(f"The subnet manager's port {ports.label(self.port)} has no link.")
         if not verb:

@@ -15,22 +15,22 @@ from ..._host.opensm import queries
 
 
 def mastered_ports(host: Host) -> list[Port]:
-    return [
-        port
-        for port in ports.managed_ports({"devices": read_devices(host), "interfaces": []})
-        if port["runs_subnet_manager"] and port["state"] == "active" and port["sm_lid"] == port["lid"]
-    ]
+    """The host's ports on which a subnet manager runs as master."""
+    local = ports.managed_ports({"devices": read_devices(host), "interfaces": []})
+    managing = [port for port in local if port["runs_subnet_manager"] and port["state"] == "active"]
+    return [port for port in managing if port["sm_lid"] == port["lid"]]
 
 
 def has_successor(host: Host, port: Port) -> bool:
+    """Whether another subnet manager answers on this port's subnet, and could take over."""
     others = [other for other in queries.subnet_managers(host, port) if other["guid"] != port["guid"]]
     return any(other["state"] != "inactive" for other in others)
 
 
 def answering_managers(host: Host, guid: str | None) -> list[str]:
     """The port GUIDs of the masters and standbys that this port of the host can hear."""
-    own = ports.managed_ports({"devices": read_devices(host), "interfaces": []})
-    port = next((port for port in own if port["guid"] == guid and port["state"] == "active"), None)
+    local = ports.managed_ports({"devices": read_devices(host), "interfaces": []})
+    port = next((port for port in local if port["guid"] == guid and port["state"] == "active"), None)
     heard = queries.subnet_managers(host, port) if port else []
     return [manager["guid"] for manager in heard if manager["state"] in ("master", "standby")]
 
@@ -48,7 +48,10 @@ def await_successor(host: Host, port: Port, timeout: int) -> None:
 
 
 def hand_over(changes: Changes, mastered: list[Port], timeout: int) -> None:
-    """Follows the step that stops a daemon. A standby needs four missed polls to notice: 40 s by default."""
+    """After the step that stops a daemon, wait for a standby on each port that has one.
+
+    A standby needs four missed polls to notice: 40 s by default.
+    """
     for port in mastered:
         if has_successor(changes.host, port):
             summary = f"wait for a standby to take over from port {ports.label(port)}"
