@@ -77,7 +77,10 @@ class Host:
             return []
 
     def glob(self, *patterns: str) -> list[str]:
-        return [path[len(self.root) :] for pattern in patterns for path in sorted(glob.glob(self.root + pattern))]
+        found = []
+        for pattern in patterns:
+            found += sorted(glob.glob(self.root + pattern))
+        return [path[len(self.root) :] for path in found]
 
     def link(self, path: str) -> str | None:
         try:

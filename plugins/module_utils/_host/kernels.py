@@ -9,12 +9,12 @@ from .._core.versions import newest_first
 
 
 def installed_kernels(host: Host) -> list[str]:
-    """The newest first. A removed kernel may leave its folder behind, but not its modules."""
+    """The kernels that have modules, the newest first. A removed one may leave its folder behind, but not those."""
     return newest_first([path.split("/")[3] for path in host.glob("/lib/modules/*/kernel")])
 
 
 def first_in_menu(host: Host, kernels: list[str]) -> str | None:
-    """GRUB_TOP_LEVEL and Ubuntu's GRUB_FLAVOUR_ORDER put another kernel before the newest."""
+    """The first kernel of GRUB's menu, unless that is stale. GRUB_TOP_LEVEL or GRUB_FLAVOUR_ORDER may choose it."""
     menu = host.read("/boot/grub/grub.cfg") or host.read("/boot/grub2/grub.cfg") or ""
     listed = re.findall(r"^[ \t]*linux(?:efi|16)?[ \t]+\S*/vmlinuz-(\S+)", menu, re.MULTILINE)
     is_current = bool(kernels) and kernels[0] in listed and listed[0] in kernels

@@ -10,12 +10,12 @@ OVS_DATAPATH = "ovs-system"
 
 
 def card_of(address: str) -> str:
-    """A card's functions share one firmware."""
+    """A PCI address without its function. A card's functions share one firmware."""
     return address.rpartition(".")[0]
 
 
 def cards_under(host: Host, name: str, above: tuple[str, ...] = ()) -> list[str]:
-    """Look through bonds, bridges and VLANs, and from a virtual function to its card."""
+    """The cards that carry an interface, through bonds, bridges, VLANs and virtual functions."""
     address = host.link_name(f"{NET}/{name}/device/physfn") or host.link_name(f"{NET}/{name}/device")
     cards = [card_of(address)] if address else []
     for below in lower_interfaces(host, name):
@@ -25,12 +25,18 @@ def cards_under(host: Host, name: str, above: tuple[str, ...] = ()) -> list[str]
 
 
 def management_cards(host: Host) -> dict[str, str]:
-    """Each with the interface that has Ansible's connection or the default route."""
-    return {card: name for name in management_interfaces(host) for card in cards_under(host, name)}
+    """The cards that carry Ansible's connection or the default route, each with that interface."""
+    cards = {}
+    for name in management_interfaces(host):
+        cards.update(dict.fromkeys(cards_under(host, name), name))
+    return cards
 
 
 def lower_interfaces(host: Host, name: str) -> list[str]:
-    """The ports of all Open vSwitch bridges hang under the one datapath, so any of them may carry a bridge."""
+    """The interfaces right below this one.
+
+    The ports of all Open vSwitch bridges hang under the one datapath, so any of them may carry a bridge.
+    """
     lower = [entry[len("lower_") :] for entry in host.names(f"{NET}/{name}") if entry.startswith("lower_")]
     if lower or name == OVS_DATAPATH or host.exists(f"{NET}/{name}/device") or not host.exists(f"{NET}/{OVS_DATAPATH}"):
         return lower
@@ -45,9 +51,11 @@ def rides_on_driver(host: Host, name: str, above: tuple[str, ...] = ()) -> bool:
 
 
 def default_route_interfaces(host: Host) -> list[str]:
-    """Of the preferred route. Asking for IPv6 can fail where it is turned off."""
+    """The interfaces of the preferred default route. Asking for IPv6 can fail where it is turned off."""
     routes = ip_json(host, "route", "show", "default", check=True) or ip_json(host, "-6", "route", "show", "default")
-    return [hop["dev"] for route in routes[:1] for hop in route.get("nexthops", [route]) if "dev" in hop]
+    if not routes:
+        return []
+    return [hop["dev"] for hop in routes[0].get("nexthops", routes[:1]) if "dev" in hop]
 
 
 def management_interfaces(host: Host) -> list[str]:

@@ -50,12 +50,15 @@ def declared_parameters(host: Host, name: str) -> list[str] | None:
     return re.findall(r"^(\w+):", listing.out, re.MULTILINE) if listing.ok else None
 
 
-def same_value(wanted: str, live: str) -> bool:
-    def plain(text: str) -> list[str]:
-        words = [{"y": "1", "n": "0"}.get(word, word) for word in text.lower().split(",")]
-        return [str(int(word, 16)) if re.fullmatch(r"0x[0-9a-f]+", word) else word for word in words]
+def plain_word(word: str) -> str:
+    if re.fullmatch(r"0x[0-9a-f]+", word):
+        return str(int(word, 16))
+    return {"y": "1", "n": "0"}.get(word, word)
 
-    return plain(wanted) == plain(live)
+
+def same_value(wanted: str, live: str) -> bool:
+    """Whether two spellings of a parameter's value mean the same, as Y and 1 do."""
+    return list(map(plain_word, wanted.lower().split(","))) == list(map(plain_word, live.lower().split(",")))
 
 
 def parse_options(text: str) -> dict[str, dict[str, str]]:
@@ -63,10 +66,12 @@ def parse_options(text: str) -> dict[str, dict[str, str]]:
     settings: dict[str, dict[str, str]] = {}
     for line in text.replace("\\\n", "").splitlines():
         words = re.findall(r'(?:[^\s"]|"[^"]*")+', line)
-        if len(words) > 2 and words[0] == "options":
-            pairs = (word.partition("=") for word in words[2:])
-            values = {name.replace("-", "_"): value.strip('"') if equals else "1" for name, equals, value in pairs}
-            settings.setdefault(words[1].replace("-", "_"), {}).update(values)
+        if len(words) <= 2 or words[0] != "options":
+            continue
+        values = settings.setdefault(words[1].replace("-", "_"), {})
+        for word in words[2:]:
+            name, equals, value = word.partition("=")
+            values[name.replace("-", "_")] = value.strip('"') if equals else "1"
     return settings
 
 

@@ -39,16 +39,10 @@ def read_dependents(host: Host, kernel: str) -> list[DependentModule]:
     for witness in WITNESSES:
         if witness in paths:
             stack.update(imported_symbols(host, paths[witness]))
-    return [
-        {
-            "name": name,
-            "path": paths[name],
-            "loaded": host.exists(f"/sys/module/{name}"),
-            "mismatched_symbols": sorted(
-                symbol
-                for symbol, checksum in imported_symbols(host, paths[name]).items()
-                if stack.get(symbol, checksum) != checksum
-            ),
-        }
-        for name in sorted(names)
-    ]
+    found: list[DependentModule] = []
+    for name in sorted(names):
+        imported = imported_symbols(host, paths[name])
+        mismatched = sorted(symbol for symbol in imported if symbol in stack and stack[symbol] != imported[symbol])
+        is_loaded = host.exists(f"/sys/module/{name}")
+        found.append({"name": name, "path": paths[name], "loaded": is_loaded, "mismatched_symbols": mismatched})
+    return found

@@ -74,7 +74,7 @@ def read_error_counters(host: Host, port_folder: str) -> dict[str, int]:
 
 
 def interface_with_address(host: Host, address: str) -> str | None:
-    """An iWARP GID is its interface's MAC address, which a bond's members and a VLAN share."""
+    """The interface whose MAC address an iWARP GID is. A bond's members and a VLAN share it, and come last."""
     folders = [path.rpartition("/")[0] for path in host.glob("/sys/class/net/*/address") if host.value(path) == address]
 
     def borrows_address(folder: str) -> tuple[bool, bool]:
@@ -109,7 +109,7 @@ def read_gids(host: Host, port_folder: str, transport: str | None) -> list[Gid]:
 
 
 def gid_indexes(gids: list[Gid]) -> dict[str, dict[str, int]]:
-    """By address and RoCE version, as NCCL and UCX need them."""
+    """Each GID's index by its address and RoCE version, as NCCL and UCX need them."""
     indexes_by_address: dict[str, dict[str, int]] = {}
     for gid in gids:
         if gid["address"] and gid["roce_version"]:
@@ -204,7 +204,7 @@ def read_device(host: Host, name: str, with_pkeys: bool = True) -> Device:
 
 
 def read_devices(host: Host, with_pkeys: bool = True) -> list[Device]:
-    """A port has up to 128 keys, and reading each asks the driver."""
+    """Every RDMA device. Its keys can be left out: a port has up to 128, and reading each asks the driver."""
     devices = without_twins([read_device(host, name, with_pkeys) for name in host.names(DEVICES)])
     mark_nvlink_devices(host, devices)
     return devices

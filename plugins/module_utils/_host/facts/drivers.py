@@ -24,8 +24,10 @@ def kernel_messages(host: Host, facts: Hardware) -> dict[str, list[str]]:
 
 
 def read_driver_health(host: Host, facts: Hardware) -> DriverHealth:
-    drivers = {module for adapter in facts["adapters"] for module in adapter["modules"]}
+    modules = set(MODULES)
+    for adapter in facts["adapters"]:
+        modules.update(adapter["modules"])
     return {
-        "loaded_modules": [name for name in sorted({*MODULES, *drivers}) if host.exists(f"/sys/module/{name}")],
+        "loaded_modules": [name for name in sorted(modules) if host.exists(f"/sys/module/{name}")],
         "kernel_messages": kernel_messages(host, facts),
     }

@@ -29,13 +29,14 @@ def adapter_name(raw: object) -> str:
 
 
 def physical_functions(host: Host) -> list[Adapter]:
-    """Without those that lead only to the host's own NVSwitches."""
-    return [
-        adapter
-        for adapter in read_adapters(host)
-        if not adapter["physical_function"] and not is_passed_through(adapter)
-        if not leads_to_nvswitches(host, adapter["pci_address"])
-    ]
+    """The adapters that are the host's to set: no virtual function, no guest's, and none for its NVSwitches."""
+    found = []
+    for adapter in read_adapters(host):
+        if adapter["physical_function"] or is_passed_through(adapter):
+            continue
+        if not leads_to_nvswitches(host, adapter["pci_address"]):
+            found.append(adapter)
+    return found
 
 
 def answers_to(host: Host, adapter: Adapter, name: str) -> bool:

@@ -24,8 +24,10 @@ DIRECT = DISTANCES[:2]
 
 
 def gpu_addresses(host: Host) -> list[str]:
-    own = [address for address in host.names(PCI) if host.value(f"{PCI}/{address}/vendor") == NVIDIA]
-    displays = [address for address in own if (host.value(f"{PCI}/{address}/class") or "").startswith(DISPLAY_CLASS)]
+    nvidias = [address for address in host.names(PCI) if host.value(f"{PCI}/{address}/vendor") == NVIDIA]
+    displays = [
+        address for address in nvidias if (host.value(f"{PCI}/{address}/class") or "").startswith(DISPLAY_CLASS)
+    ]
     return [address for address in displays if "vfio" not in (host.link_name(f"{PCI}/{address}/driver") or "")]
 
 
@@ -43,7 +45,7 @@ def ways_in(host: Host) -> tuple[list[str], str]:
 
 
 def ancestry(host: Host, address: str) -> list[str]:
-    """From its host bridge down to itself."""
+    """The names on the way from a PCI device's host bridge down to itself."""
     return host.resolve(f"{PCI}/{address}").partition("/devices/")[2].split("/")
 
 
@@ -56,12 +58,12 @@ def distance(host: Host, one: list[str], other: list[str]) -> str:
     bridges = [name for name in one[:shared] if re.fullmatch(r"[0-9a-f]+:[0-9a-f]{2}:[0-9a-f]{2}\.\d", name)]
     if bridges:  # A switch shows as its upstream port, with a downstream port above each device.
         return "PIX" if max(len(one), len(other)) - shared <= 2 else "PXB"
-    nodes = {numa_node(host, f"{PCI}/{own[-1]}") for own in (one, other)}
+    nodes = {numa_node(host, f"{PCI}/{path[-1]}") for path in (one, other)}
     return "PHB" if len(nodes) == 1 else "SYS"
 
 
 def redirects(host: Host, bridge: str) -> bool | None:
-    """None if it cannot be told: all but root see only the first 64 bytes."""
+    """Whether the bridge's ACS sends traffic up to the CPU. None if it cannot be told, as by all but root."""
     space = (host.read(f"{PCI}/{bridge}/config") or "").encode(errors="surrogateescape")
     offset, seen = FIRST_EXTENDED_CAPABILITY, set()
     while offset >= FIRST_EXTENDED_CAPABILITY and offset not in seen and offset + 8 <= len(space):
@@ -78,14 +80,15 @@ def is_translated(host: Host, address: str) -> bool:
 
 
 def read_gpu(host: Host, address: str, adapters: dict[str, list[str]]) -> Gpu:
-    own = ancestry(host, address)
-    distances = {device: distance(host, own, path) for device, path in adapters.items()}
+    to_gpu = ancestry(host, address)
+    distances = {device: distance(host, to_gpu, path) for device, path in adapters.items()}
     nearest = min(distances.values(), key=DISTANCES.index)
     devices = [device for device, found in distances.items() if found == nearest]
     bridges: set[str] = set()
-    for path in (adapters[device] for device in devices if nearest in DIRECT):
-        shared = shared_depth(own, path)
-        bridges.update(own[shared:-1], path[shared:-1])
+    if nearest in DIRECT:
+        for device in devices:
+            shared = shared_depth(to_gpu, adapters[device])
+            bridges.update(to_gpu[shared:-1], adapters[device][shared:-1])
     states = {bridge: redirects(host, bridge) for bridge in sorted(bridges)}
     ends = [address, *(adapters[device][-1] for device in devices)]
     return {
@@ -106,7 +109,7 @@ def why_not_judged(host: Host) -> str | None:
 
 
 def read_gpudirect(host: Host, links: Links) -> GpuDirect | None:
-    """None without a GPU, or without an adapter on the PCI bus."""
+    """The ways to GPU memory, and each GPU's nearest adapters. None without a GPU, or an adapter on the PCI bus."""
     addresses = gpu_addresses(host)
     cards = [port for port in all_ports(links) if port["pci_address"]] if addresses else []
     linked = [port for port in cards if port["state"] != "down"] or cards

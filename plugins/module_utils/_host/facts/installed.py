@@ -27,7 +27,10 @@ def parse_ofed_info(text: str) -> tuple[str, str] | None:
 
 
 def packaged_doca(host: Host) -> tuple[str, str] | None:
-    """From 4.0 DOCA has no ofed_info. A profile's metapackage shows it, or an rdma-core numbered as 2604.0.7 is."""
+    """Give doca and its version, if the packages show it: from 4.0 it has no ofed_info.
+
+    A profile's metapackage does, or an rdma-core that is numbered as 2604.0.7 is.
+    """
     from ..packages.choice import package_manager
 
     if distribution(host).family is None:
@@ -45,7 +48,7 @@ def has_vendor_stack(host: Host) -> bool:
 
 
 def inbox_version(host: Host) -> str | None:
-    """The library's file name ends in the rdma-core release, which spares asking the package manager."""
+    """The release of rdma-core. The library's file name ends in it, which spares asking the package manager."""
     libraries = host.glob("/usr/lib/*/libibverbs.so.1.*", "/usr/lib64/libibverbs.so.1.*")
     return ".".join(libraries[-1].split(".")[-2:]) if libraries else None
 
@@ -80,7 +83,7 @@ def read_stack(host: Host) -> Stack:
 
 
 def is_vendor_build(version: str) -> bool:
-    """NVIDIA's rdma-core is numbered 58mlnx43, or from 2023 by year and month, as 2410mlnx54 and 2510.0.11."""
+    """Whether it is NVIDIA's version of rdma-core, such as 58mlnx43, or from 2023 2410mlnx54 and 2510.0.11."""
     return bool(re.search(r"mlnx|ofed|^(\d+:)?2\d{3}\.", version, re.IGNORECASE))
 
 

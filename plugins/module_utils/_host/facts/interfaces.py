@@ -92,9 +92,13 @@ def recorded_networks(host: Host) -> dict[str, str | None]:
 
 
 def read_interfaces(host: Host, devices: list[Device]) -> list[LiveInterface]:
-    """Also gives each InfiniBand port of the devices the name of its interface."""
-    ports = [port for device in devices for port in device["ports"]]
-    ethernet = {gid["interface"] for port in ports for gid in port["gids"] if gid["interface"]}
+    """The IPoIB interfaces, and the Ethernet ones that carry RDMA. Each InfiniBand port gets its interface's name."""
+    ports: list[DevicePort] = []
+    for device in devices:
+        ports += device["ports"]
+    ethernet: set[str] = set()
+    for port in ports:
+        ethernet.update(gid["interface"] for gid in port["gids"] if gid["interface"])
     ipoib = [name for name in host.names(NET) if is_ipoib(host, name)]
     if not ipoib and not ethernet:
         return []
@@ -119,12 +123,15 @@ def read_interfaces(host: Host, devices: list[Device]) -> list[LiveInterface]:
 
 
 def prefer_connected_gids(port: DevicePort, interfaces: list[LiveInterface]) -> None:
-    """A tunnel may borrow an address of the interface below it, as a /32. The one with the subnet reaches the peers."""
-    lengths = {
-        (entry["name"], address.partition("/")[0]): int(address.partition("/")[2])
-        for entry in interfaces
-        for address in entry["addresses"]
-    }
+    """Where two interfaces have one address, give the port the GID index of the one with the wider subnet.
+
+    A tunnel may borrow an address of the interface below it, as a /32. The one with the subnet reaches the peers.
+    """
+    lengths = {}
+    for entry in interfaces:
+        for with_prefix in entry["addresses"]:
+            address, _slash, length = with_prefix.partition("/")
+            lengths[entry["name"], address] = int(length)
     widest_last = sorted(port["gids"], key=lambda gid: -lengths.get((gid["interface"] or "", gid["address"] or ""), 0))
     port["gid_indexes"] = gid_indexes(widest_last)
 

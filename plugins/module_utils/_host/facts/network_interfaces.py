@@ -10,7 +10,7 @@ from .interfaces import ip_json
 
 
 def of_network(host: Host, name: str) -> list[str]:
-    """By the ipoib module's record, which also has a rail that is down. In the order of their addresses."""
+    """The network's interfaces in the order of their addresses, from ipoib's record: that has a dead rail too."""
     recorded = read_recorded(host).interfaces.values()
     addressed = [entry for entry in recorded if entry.network == name and (entry.addresses or entry.dhcp)]
     addressed.sort(key=lambda entry: [int(ipaddress.ip_interface(address)) for address in entry.addresses])
@@ -18,13 +18,13 @@ def of_network(host: Host, name: str) -> list[str]:
 
 
 def in_subnets(host: Host, subnets: list[str]) -> list[str]:
-    """In the order of their addresses. One that only borrows an address, as a /32, is left out."""
+    """The interfaces with an address in one of the subnets, in the order of those addresses."""
     networks = list(map(ipaddress.ip_network, subnets))
-    holders = sorted(
-        (int(address.ip), link["ifname"])
-        for link in ip_json(host, "address", "show")
-        for entry in link.get("addr_info", [])
-        for address in [ipaddress.ip_interface(f"{entry['local']}/{entry['prefixlen']}")]
-        if address.network.num_addresses > 1 and any(address.ip in network for network in networks)
-    )
-    return list(dict.fromkeys(name for _address, name in holders))
+    holders = []
+    for link in ip_json(host, "address", "show"):
+        for entry in link.get("addr_info", []):
+            address = ipaddress.ip_interface(f"{entry['local']}/{entry['prefixlen']}")
+            is_borrowed = address.network.num_addresses == 1  # As a tunnel does, with a /32.
+            if not is_borrowed and any(address.ip in network for network in networks):
+                holders.append((int(address.ip), link["ifname"]))
+    return list(dict.fromkeys(name for _address, name in sorted(holders)))

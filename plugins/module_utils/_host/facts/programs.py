@@ -9,7 +9,7 @@ SERVICES = ("opensm", "ibacm", "srp_daemon")
 
 
 def verbs_programs(host: Host) -> dict[str, set[str]]:
-    """By device node, such as uverbs0."""
+    """The names of the programs that have each device node open, such as uverbs0."""
     found: dict[str, set[str]] = {}
     for path in host.glob("/proc/[0-9]*/fd/*"):
         folder, _slash, node = (host.link(path) or "").rpartition("/")

@@ -15,7 +15,7 @@ CONFIGFS = "/sys/kernel/config/rdma_cm"
 
 @contextlib.contextmanager
 def port_folder(host: Host, device: str, number: int) -> Iterator[str]:
-    """Even reading needs the device's folder. It is only a view: the values outlive it."""
+    """Give the port's folder, made for the while, as even reading needs it. The values outlive it."""
     folder = f"{CONFIGFS}/{device}"
     made = False
     with contextlib.suppress(OSError):

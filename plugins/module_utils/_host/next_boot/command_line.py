@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def running(host: Host) -> list[Argument]:
 
 
 def from_grub_defaults(host: Host) -> list[Argument]:
-    """These are shell scripts: an assignment replaces the earlier ones unless it quotes them."""
+    """The arguments in GRUB's defaults. Those are shell: an assignment replaces earlier ones unless it quotes them."""
     variables: dict[str, list[Argument]] = {name: [] for name in GRUB_VARIABLES}
     for entry in assignments(host, "/etc/default/grub", *host.glob("/etc/default/grub.d/*.cfg")):
         name = entry.key.rstrip("+").rpartition(" ")[2]
@@ -46,24 +47,27 @@ def from_grub_defaults(host: Host) -> list[Argument]:
             appends = entry.key.endswith("+") or re.search(rf"\$\{{?{name}\b", entry.value)
             earlier = variables[name] if appends else []
             variables[name] = earlier + parse(entry.path, entry.value.partition(" #")[0])
-    return [argument for arguments in variables.values() for argument in arguments]
+    return list(itertools.chain.from_iterable(variables.values()))
 
 
 def configured(host: Host) -> list[Argument]:
+    """The arguments that the boot loader's files have for the next boot."""
     found = from_grub_defaults(host)
     found += parse("/etc/kernel/cmdline", " ".join(lines_of(host.read("/etc/kernel/cmdline"))))
     # grubby writes here. The entries of other kernels, such as the rescue one, are not what boots.
     for path in host.glob(f"/boot/loader/entries/*{host.kernel}.conf"):
         options = " ".join(line for line in lines_of(host.read(path)) if line.startswith("options"))
         found += parse(path, options)
-        for entry in assignments(host, "/boot/grub2/grubenv") if "$kernelopts" in options else []:
+        if "$kernelopts" not in options:
+            continue
+        for entry in assignments(host, "/boot/grub2/grubenv"):
             if entry.key == "kernelopts":
                 found += parse(entry.path, entry.value)
     return found
 
 
 def arguments(host: Host) -> list[Argument]:
-    """Each once, from a file if one has it. A boot server's are known only from this boot."""
+    """This boot's and the next one's, each once, from a file if one has it. A boot server's are in no file."""
     found: dict[tuple[str, str], Argument] = {}
     for argument in configured(host) + running(host):
         found.setdefault((argument.key, argument.value), argument)

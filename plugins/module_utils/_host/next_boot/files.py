@@ -23,7 +23,7 @@ class Assignment(NamedTuple):
 
 
 def in_reading_order(host: Host, folders: Iterable[str], suffix: str) -> list[str]:
-    """Files go by name, whatever their folder. Of two with one name, the one in the earlier folder hides the other."""
+    """The folders' files in the order of their names. Of two with one name, that in the earlier folder counts."""
     paths: dict[str, str] = {}
     for folder in folders:
         for name in host.names(folder):
@@ -41,7 +41,7 @@ def comes_after(path: str, other: str) -> bool:
 
 
 def lines_of(text: str | None) -> list[str]:
-    """Without comments, and with continued lines joined."""
+    """The text's lines without comments, and with continued lines joined."""
     kept = [line for line in (text or "").splitlines() if not line.lstrip().startswith(("#", ";"))]
     return [line.strip() for line in "\n".join(kept).replace("\\\n", " ").splitlines() if line.strip()]
 
@@ -58,7 +58,10 @@ def parse_assignments(path: str, text: str | None) -> list[Assignment]:
 
 
 def assignments(host: Host, *paths: str) -> list[Assignment]:
-    return [entry for path in paths for entry in parse_assignments(path, host.read(path))]
+    found = []
+    for path in paths:
+        found += parse_assignments(path, host.read(path))
+    return found
 
 
 def last_of(entries: Iterable[Assignment], key: str) -> Assignment | None:
@@ -66,6 +69,6 @@ def last_of(entries: Iterable[Assignment], key: str) -> Assignment | None:
 
 
 def ask_attention(changes: Changes, problems: Iterable[str]) -> None:
-    """Another's file is never edited. A problem quotes it, so its bytes need not be UTF-8."""
+    """Note each problem once as pending: another's file is never edited. What it quotes need not be UTF-8."""
     for problem in dict.fromkeys(problems):
         changes.note_pending(problem.encode(errors="replace").decode(), "attention")

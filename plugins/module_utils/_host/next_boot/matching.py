@@ -20,7 +20,7 @@ def with_drop_ins(host: Host, path: str) -> list[Assignment]:
 
 
 def driver_of(host: Host, live: LiveInterface) -> str:
-    """As ethtool gives it. Enhanced IPoIB answers with the name of the card's driver."""
+    """The interface's driver, as ethtool gives it. Enhanced IPoIB answers with the name of the card's."""
     if live["kind"] == "bond":
         return "bonding"
     card = host.link_name(f"{NET}/{live.get('parent') or live['name']}/device/driver")
@@ -40,30 +40,47 @@ def properties(host: Host, live: LiveInterface) -> dict[str, str]:
     }
 
 
-def matches(host: Host, entries: list[Assignment], live: LiveInterface) -> bool:
-    """Not if it tests nothing, as for systemd, nor if it tests anything that is not known here."""
+def match_tests(entries: list[Assignment]) -> dict[str, list[str]]:
+    """The patterns that the section has for each key. An inverted one starts with !."""
     tests: dict[str, list[str]] = {}
     for entry in entries:
-        if entry.section == "Match":
-            inverted = "!" if entry.value.startswith("!") else ""
-            words = [inverted + word.strip("\"'") for word in entry.value.lstrip("!").split()]
-            tests[entry.key] = [*tests.get(entry.key, []), *words] if words else []
-    known = properties(host, live)
+        if entry.section != "Match":
+            continue
+        inverted = "!" if entry.value.startswith("!") else ""
+        patterns = [inverted + word.strip("\"'") for word in entry.value.lstrip("!").split()]
+        if patterns:
+            tests.setdefault(entry.key, []).extend(patterns)
+        else:  # An empty value takes back the earlier ones.
+            tests.pop(entry.key, None)
+    return tests
 
-    def holds(key: str, patterns: list[str]) -> bool:
-        hits = [one for one in patterns if fnmatch.fnmatchcase(known[key].lower(), one.lstrip("!").lower())]
-        if any(one.startswith("!") for one in hits):
-            return False
-        return bool(hits) or all(one.startswith("!") for one in patterns)
 
-    return any(tests.values()) and all(key in known and holds(key, tests[key]) for key in tests if tests[key])
+def passes(value: str, patterns: list[str]) -> bool:
+    """Whether the value fits none of the inverted patterns, and one of the others if there are any."""
+    hits = [pattern for pattern in patterns if fnmatch.fnmatchcase(value.lower(), pattern.lstrip("!").lower())]
+    if any(pattern.startswith("!") for pattern in hits):
+        return False
+    return bool(hits) or all(pattern.startswith("!") for pattern in patterns)
+
+
+def matches(host: Host, entries: list[Assignment], live: LiveInterface) -> bool:
+    """Whether the file's [Match] section matches this interface.
+
+    As for systemd, one that tests nothing does not. Nor does one that tests anything that is not known here.
+    """
+    tests, known = match_tests(entries), properties(host, live)
+    if not tests:
+        return False
+    return all(key in known and passes(known[key], patterns) for key, patterns in tests.items())
 
 
 def singles_out(host: Host, entries: list[Assignment], live: LiveInterface) -> bool:
     """Whether it asks for this port alone, by its address or its slot."""
     tests = []
     is_specific = False
-    for entry in (entry for entry in entries if entry.section == "Match"):
+    for entry in entries:
+        if entry.section != "Match":
+            continue
         is_one_value = len(entry.value.split()) == 1 and not set(entry.value) & set("*?[!")
         is_specific |= is_one_value and entry.key in ("MACAddress", "PermanentMACAddress", "Path")
         # Only the last 8 bytes of an InfiniBand address are the same after every boot.

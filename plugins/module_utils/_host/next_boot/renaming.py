@@ -13,7 +13,7 @@ NAMING_POLICY_FILES = ("/etc/systemd/network/99-default.link", "/etc/udev/rules.
 
 
 def by_link_file(host: Host, live: LiveInterface) -> files.Assignment | None:
-    """Only the first file that matches counts, and in it a policy comes before a name."""
+    """The name that a .link file gives. Only the first that matches counts, and its policy comes before its name."""
     for path in files.layered(host, "systemd/network", ".link"):
         entries = matching.with_drop_ins(host, path)
         if matching.matches(host, entries, live):
@@ -23,7 +23,7 @@ def by_link_file(host: Host, live: LiveInterface) -> files.Assignment | None:
 
 
 def renaming(host: Host, live: LiveInterface) -> list[str]:
-    """A rule comes before a .link file, and either before the kernel command line."""
+    """Say what would rename the interface. A rule comes before a .link file, and either before the command line."""
     name = live["name"]
     given = udev.assigned(host, name, "NAME") or by_link_file(host, live)
     if given:
@@ -32,12 +32,11 @@ def renaming(host: Host, live: LiveInterface) -> list[str]:
         return [f"{given.path} would rename {name} to {given.value} at boot. Remove that, or give the model that name"]
     if not re.fullmatch(PREDICTABLE_NAME, name):
         return []
-    found = [
-        f"{argument.source} has net.ifnames=0, which would rename {name} at boot. {argument.remedy}"
-        for argument in command_line.configured(host)
-        if (argument.key, argument.value) == ("net.ifnames", "0")
-    ]
-    masked = [path for path in NAMING_POLICY_FILES if host.link(path) == "/dev/null"]
-    return found + [
-        f"{path} turns predictable names off, which would rename {name} at boot. Remove it" for path in masked
-    ]
+    found = []
+    for argument in command_line.configured(host):
+        if (argument.key, argument.value) == ("net.ifnames", "0"):
+            found.append(f"{argument.source} has net.ifnames=0, which would rename {name} at boot. {argument.remedy}")
+    for path in NAMING_POLICY_FILES:
+        if host.link(path) == "/dev/null":
+            found.append(f"{path} turns predictable names off, which would rename {name} at boot. Remove it")
+    return found

@@ -9,7 +9,7 @@ from .files import Assignment, assignments, layered
 
 
 def with_slashes(key: str) -> str:
-    """If a dot comes first, dots and slashes have changed places."""
+    """The key as a path below /proc/sys. If a dot comes first in it, dots and slashes have changed places."""
     key = key.lstrip("-").strip()
     if re.match(r"[^/]*\.", key):
         key = key.translate(str.maketrans("./", "/."))
@@ -17,5 +17,5 @@ def with_slashes(key: str) -> str:
 
 
 def at_boot(host: Host) -> list[Assignment]:
-    """In order: the last wins. A pattern never overrules a key that some file spells out."""
+    """Every setting, in order: the last wins. A pattern never overrules a key that some file spells out."""
     return [entry._replace(key=with_slashes(entry.key)) for entry in assignments(host, *layered(host, "sysctl.d"))]

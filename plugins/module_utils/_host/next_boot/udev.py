@@ -15,8 +15,17 @@ UNSPECIFIC = ("ACTION", "SUBSYSTEM", "DRIVERS")
 
 
 def site_rules(host: Host) -> list[tuple[str, str]]:
-    paths = [path for path in layered(host, "udev/rules.d", ".rules") if not path.startswith(PACKAGED)]
-    return [(path, line) for path in paths for line in lines_of(host.read(path))]
+    """Each rule that no package brought, after its file's path, in the order in which udev runs them."""
+    rules = []
+    for path in layered(host, "udev/rules.d", ".rules"):
+        if not path.startswith(PACKAGED):
+            rules += [(path, line) for line in lines_of(host.read(path))]
+    return rules
+
+
+def fits(value: str, patterns: str) -> bool:
+    """Whether the value fits one of a term's patterns, which | divides."""
+    return any(fnmatch.fnmatchcase(value, pattern) for pattern in patterns.split("|"))
 
 
 def interface_property(host: Host, name: str, key: str) -> str | None:
@@ -33,17 +42,17 @@ def interface_property(host: Host, name: str, key: str) -> str | None:
 
 
 def applies(host: Host, name: str, line: str) -> bool:
-    """Not if it tests anything that is not known here."""
+    """Whether the rule matches this interface. One that tests anything that is not known here does not."""
     tests = [term for term in TERM.findall(line) if term[1] in ("==", "!=")]
     for key, operator, patterns in tests:
         value = interface_property(host, name, key)
-        if value is None or any(fnmatch.fnmatchcase(value, one) for one in patterns.split("|")) != (operator == "=="):
+        if value is None or fits(value, patterns) != (operator == "=="):
             return False
     return "PROGRAM" not in line and any(key not in UNSPECIFIC for key, _operator, _patterns in tests)
 
 
 def assigned(host: Host, name: str, key: str) -> Assignment | None:
-    """The last rule wins, unless an earlier one has made its value final."""
+    """What the site's rules set the interface's key to. The last wins, unless an earlier one made its value final."""
     found = None
     for path, line in site_rules(host):
         for target, operator, value in TERM.findall(line):

@@ -36,16 +36,23 @@ def template_of(unit: str) -> str:
 
 
 def unit_file(host: Host, unit: str) -> str | None:
-    paths = (f"{folder}/{name}" for name in (unit, template_of(unit)) for folder in FOLDERS)
-    return next((path for path in paths if host.link(path) or host.exists(path)), None)
+    """The path of the file, or the mask, that systemd would take for the unit."""
+    for name in (unit, template_of(unit)):
+        for folder in FOLDERS:
+            path = f"{folder}/{name}"
+            if host.link(path) or host.exists(path):
+                return path
+    return None
 
 
 def drop_ins(host: Host, unit: str) -> list[str]:
-    """Also those of its template, of each start of its name that ends in a dash, and of every unit of its type."""
+    """The unit's drop-ins in order, with those of its template, its name's starts up to a dash, and its type."""
     stem, _dot, kind = unit.rpartition(".")
     starts = [stem[: dash.end()] for dash in re.finditer("-", stem.partition("@")[0])]
     names = dict.fromkeys([unit, template_of(unit), *(f"{start}.{kind}" for start in reversed(starts))])
-    folders = [f"{folder}/{name}.d" for folder in FOLDERS for name in names]
+    folders = []
+    for folder in FOLDERS:
+        folders += [f"{folder}/{name}.d" for name in names]
     return in_reading_order(host, [*folders, *(f"{folder}/{kind}.d" for folder in FOLDERS)], ".conf")
 
 
@@ -67,13 +74,13 @@ def mask(host: Host, unit: str) -> str | None:
 
 
 def is_enabled(host: Host, unit: str) -> bool:
-    """`enable --runtime` does not last."""
+    """Whether another unit would want it at the next boot. `enable --runtime` does not last."""
     lasting = [folder for folder in FOLDERS if folder != RUNTIME]
-    return bool(host.glob(*(f"{folder}/*.{kind}/{unit}" for folder in lasting for kind in ("wants", "requires"))))
+    return any(host.glob(f"{folder}/*.wants/{unit}", f"{folder}/*.requires/{unit}") for folder in lasting)
 
 
 def in_force(entries: list[Assignment], *keys: str) -> list[Assignment]:
-    """Of settings that add up. An empty value starts the list anew."""
+    """The entries that count, of settings that add up and start with one of the keys. An empty value clears them."""
     kept: list[Assignment] = []
     for entry in entries:
         if entry.key.startswith(keys):
@@ -98,14 +105,19 @@ def failing_conditions(host: Host, added: list[Assignment]) -> list[Assignment]:
     return conditions if conditions and not host.run(argv, check=False).ok else []
 
 
+def needs_what_cannot_start(host: Host, entry: Assignment) -> bool:
+    if entry.key not in NEEDS:
+        return False
+    needed = [name for name in entry.value.split() if re.fullmatch(r"[^%]+\.service", name)]
+    return any(not unit_file(host, name) or mask(host, name) for name in needed)
+
+
 def barriers(host: Host, added: list[Assignment]) -> list[Assignment]:
+    """Those of the site's settings that keep the unit from starting, or from the host's devices."""
     found = failing_conditions(host, added)
     for key in ("ExecCondition", "ExecStartPre", "ExecStartPost"):
         found += [entry for entry in in_force(added, key) if cannot_succeed(host, entry.value)]
-    for entry in added:
-        needed = [name for name in entry.value.split() if entry.key in NEEDS and re.fullmatch(r"[^%]+\.service", name)]
-        if any(not unit_file(host, name) or mask(host, name) for name in needed):
-            found.append(entry)
+    found += [entry for entry in added if needs_what_cannot_start(host, entry)]
     latest = {entry.key: entry for entry in added}
     return found + [latest[key] for key in CONFINING if key in latest and is_true(latest[key].value)]
 
@@ -119,7 +131,10 @@ def start_commands(entries: list[Assignment]) -> list[str]:
 
 
 def replacements(original: list[Assignment], effective: list[Assignment], is_ours: bool) -> list[Assignment]:
-    """A site may give the distribution's daemons other arguments, but not the collection's."""
+    """The settings that make the unit run something else, or in another way.
+
+    A site may give the distribution's daemons other arguments, but not the collection's.
+    """
     starts = [entry for entry in effective if entry.key == "ExecStart"]
     before, now = start_commands(original), start_commands(in_force(starts, "ExecStart"))
     if not is_ours:
@@ -151,7 +166,7 @@ def overrides(host: Host, unit: str) -> list[Assignment]:
 
 
 def problems(host: Host, unit: str, job: str, must_be_enabled: bool = False) -> list[str]:
-    """`job` says what the unit is needed for. No value is quoted: a command line may hold a key."""
+    """Say what would keep the unit from its `job` at boot. No value is quoted: a command line may hold a key."""
     if masked := mask(host, unit):
         return [f"nothing would {job} at boot: {masked}"]
     found = [

@@ -67,7 +67,7 @@ class Dnf(RpmBased):
 
     def held(self) -> set[str]:
         lines = EXCLUDED.findall(main_section(self.host.read(SETTINGS) or "")[1])
-        return {name for line in lines for name in re.split(r"[,\s]+", line) if name}
+        return set(re.findall(r"[^,\s]+", " ".join(lines)))
 
     def set_held(self, packages: list[str], held: bool) -> None:
         """Through dnf.conf, since the versionlock plugin is not part of dnf."""

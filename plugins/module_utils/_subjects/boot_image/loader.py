@@ -15,7 +15,7 @@ MENUS = ("/boot/grub/grub.cfg", "/boot/grub2/grub.cfg")
 def written_arguments(host: Host) -> list[str]:
     if host.has("grubby"):
         return host.run(["grubby", "--info=DEFAULT"]).out.replace('"', " ").split()
-    return [word for path in MENUS for word in (host.read(path) or "").split()]
+    return " ".join(host.read(path) or "" for path in MENUS).split()
 
 
 def update_with_grubby(host: Host, added: list[str], dropped: list[str]) -> None:

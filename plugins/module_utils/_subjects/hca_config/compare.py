@@ -10,7 +10,7 @@ from ..._core import reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, Unfit
 from ..._core.host import Host
-from ..._core.shapes import Adapter, FirmwareNote, FirmwareNotes
+from ..._core.shapes import Adapter, FirmwareNote, FirmwareNotes, Links, LiveInterface, Port
 from ..._core.values import read_with
 from ..._fabric.ports import all_ports
 from ..._host.facts.adapters import PCI
@@ -28,23 +28,38 @@ RECORD = "hca-config"
 
 
 def has_plain_traffic(host: Host, address: str, known: set[str]) -> bool:
-    """The facts know an Ethernet interface by its GIDs. Without mlx4_ib, or with RoCE off, it has none."""
+    """Whether one of the card's interfaces that are not `known` is up, and has an address or another on top of it.
+
+    The facts know an Ethernet interface by its GIDs. Without mlx4_ib, or with RoCE off, it has none.
+    """
     names = {path.rpartition("/")[2] for path in host.glob(f"{PCI}/{card_of(address)}.*/net/*")} - known
     up = {name for name in names if (host.number(f"{NET}/{name}/flags", 16) or 0) & 1}
+    if not up:
+        return False
     if any(host.glob(f"{NET}/{name}/upper_*") for name in up):
         return True
-    return bool(up) and any(
-        entry.get("ifname") in up and assigned.get("scope") == "global"
-        for entry in ip_json(host, "address", "show", check=True)
-        for assigned in entry.get("addr_info", [])
-    )
+    for entry in ip_json(host, "address", "show", check=True):
+        scopes = [assigned.get("scope") for assigned in entry.get("addr_info", [])]
+        if entry.get("ifname") in up and "global" in scopes:
+            return True
+    return False
+
+
+def interfaces_on(facts: Links, ports: list[Port]) -> list[LiveInterface]:
+    """The ports' interfaces, with their children and their VLANs."""
+    names: set[str | None] = set()
+    for port in ports:
+        names.add(port["interface"])
+        names.update(gid["interface"] for gid in port["gids"])
+    names.discard(None)
+    return [entry for entry in facts["interfaces"] if entry["name"] in names or entry.get("parent") in names]
 
 
 def is_carrying(host: Host, address: str) -> bool:
+    """Whether anything relies on the card: an interface, a subnet manager or a program."""
     facts = read_links(host)
     ports = [port for port in all_ports(facts) if card_of(port["pci_address"] or "") == card_of(address)]
-    names = {port["interface"] for port in ports} | {gid["interface"] for port in ports for gid in port["gids"]}
-    riding = [entry for entry in facts["interfaces"] if (names - {None}) & {entry["name"], entry.get("parent")}]
+    riding = interfaces_on(facts, ports)
     if any(map(is_working, riding)) or any(port["runs_subnet_manager"] for port in ports):
         return True
     if has_plain_traffic(host, address, {entry["name"] for entry in riding}):
@@ -54,7 +69,10 @@ def is_carrying(host: Host, address: str) -> bool:
 
 
 def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_disrupt: bool) -> list[reapply.Setting]:
-    """mlx4 switches a port at once, and on every card, also those whose firmware has no key for it."""
+    """Switch the ports that may be switched now, and give their settings for the boot script.
+
+    mlx4 switches a port at once, and on every card, also those whose firmware has no key for it.
+    """
     host = changes.host
     paths, allowed = host.glob(f"{PCI}/{address}/mlx4_port[12]"), {}
     for path, kind in zip(paths, keys.per_port(kinds, len(paths), address)):
@@ -79,7 +97,7 @@ def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_dis
 
 
 def mlx4_ports_as_they_are(host: Host, address: str) -> list[reapply.Setting]:
-    """The boot script may be all that gives them the types that they have."""
+    """Settings that keep the ports' present types. The boot script may be all that gives them those."""
     kinds = {path: host.value(path) or "" for path in host.glob(f"{PCI}/{address}/mlx4_port[12]")}
     return mlx4.port_settings(host, address, {path: kind for path, kind in kinds.items() if kind in keys.LINK_TYPES})
 
@@ -94,8 +112,8 @@ class Reading(NamedTuple):
     wanted: dict[str, str]
 
 
-def read_firmware(changes: Changes, adapter: Adapter, entry: WantedAdapter, only_own: bool) -> Reading | None:
-    """None for a card that an item for all does not mean."""
+def read_firmware(changes: Changes, adapter: Adapter, entry: WantedAdapter, per_function_only: bool) -> Reading | None:
+    """Ask the card for its keys, and work out the wanted ones. None for a card that an item for all does not mean."""
     card = Card(changes.host, adapter["pci_address"])
     present = card.query()
     if elements := [key.upper() for key in entry["settings"] if "[" in key]:
@@ -105,7 +123,7 @@ def read_firmware(changes: Changes, adapter: Adapter, entry: WantedAdapter, only
         return None
     gap = f"{card.argv[0]} could not read these groups of keys of {card.address}: {', '.join(card.unread)}."
     try:
-        wanted = keys.wanted_keys(entry, present, adapter, only_own)
+        wanted = keys.wanted_keys(entry, present, adapter, per_function_only)
     except Unfit as error:
         if card.unread:  # Then it is not known what the card lacks.
             raise FabricError(f"{gap} They may hold what seems to be missing: {error}") from error
@@ -115,35 +133,45 @@ def read_firmware(changes: Changes, adapter: Adapter, entry: WantedAdapter, only
     return Reading(card, present, wanted)
 
 
+def set_keys(changes: Changes, reading: Reading, may_disrupt: bool) -> dict[str, str]:
+    """Add the step that sets the keys which differ for the next boot, and give those. A port type may have to wait."""
+    card, present, wanted = reading
+    unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
+    retyped = [key for key in unset if key.startswith("LINK_TYPE")]
+    if retyped and not may_disrupt and is_carrying(changes.host, card.address):
+        changes.note_pending(f"a new port type would end the traffic of {card.address} at its next boot", "disruption")
+        unset = {key: value for key, value in unset.items() if key not in retyped}
+    if unset:
+        summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {card.address}"
+        shown = {key: present[key].next_boot for key in unset}
+        new = {key: as_argument(shown[key], unset[key]) for key in unset}
+        old = {key: as_argument(shown[key], number_of(shown[key])) for key in unset}
+        changes.add(summary, partial(card.set, new), partial(card.set, old))
+    return unset
+
+
+def awaits_reboot(value: Value, was_set_in_this_boot: bool) -> bool:
+    if value.current is None:  # The card does not tell.
+        return was_set_in_this_boot
+    return value.current != value.next_boot
+
+
 def compare_firmware(changes: Changes, reading: Reading, noted: FirmwareNote, may_disrupt: bool) -> FirmwareNote:
-    """Return the note for this function: which values have waited for a reboot since which boot."""
+    """Set one function's keys, say what waits for a reboot, and give the function's new note."""
     card, present, wanted = reading
     host, address = changes.host, card.address
     for key in sorted(set(wanted) - set(present)):
         changes.deferred.append(f"{key} of {address} cannot be read before the key that unlocks it is set.")
         del wanted[key]
-    unset = {key: value for key, value in wanted.items() if not means(present[key].next_boot, value)}
-    retyped = [key for key in unset if key.startswith("LINK_TYPE")]
-    if retyped and not may_disrupt and is_carrying(host, address):
-        changes.note_pending(f"a new port type would end the traffic of {address} at its next boot", "disruption")
-        unset = {key: value for key, value in unset.items() if key not in retyped}
-    if unset:
-        summary = f"set {', '.join(f'{key}={value}' for key, value in sorted(unset.items()))} on {address}"
-        shown = {key: present[key].next_boot for key in unset}
-        new = {key: as_argument(shown[key], unset[key]) for key in unset}
-        old = {key: as_argument(shown[key], number_of(shown[key])) for key in unset}
-        changes.add(summary, partial(card.set, new), partial(card.set, old))
-    is_this_boot = noted.get("boot") == host.boot_id
-    waiting = {
-        key: value
-        for key, value in wanted.items()
-        if key in unset
-        or present[key].current not in (None, present[key].next_boot)
-        or (present[key].current is None and is_this_boot and key in noted["values"])
-    }
+    unset = set_keys(changes, reading, may_disrupt)
+    is_this_boot, noted_values = noted.get("boot") == host.boot_id, noted.get("values", {})
+    waiting = {}
+    for key, value in wanted.items():
+        if key in unset or awaits_reboot(present[key], is_this_boot and key in noted_values):
+            waiting[key] = value
     if not waiting:
         return noted
-    if not unset and not is_this_boot and waiting.items() <= noted.get("values", {}).items():
+    if not unset and not is_this_boot and waiting.items() <= noted_values.items():
         what = f"{', '.join(waiting)} of {address} did not take effect with a reboot. Power the host off and on"
         changes.note_pending(what, "attention")
         return noted
@@ -156,7 +184,7 @@ def compare_card(
 ) -> dict[str, FirmwareNote]:
     """Return the notes: the first function's under the card's address, and each other's under its own."""
     first, *others = functions
-    reading = read_firmware(changes, first.adapter, first.entry, only_own=False)
+    reading = read_firmware(changes, first.adapter, first.entry, per_function_only=False)
     if not reading:
         return {}
     card = card_of(first.adapter["pci_address"])
@@ -165,7 +193,9 @@ def compare_card(
         if not entry["boot_rom"] and not any(map(keys.is_per_function, entry["settings"])):
             continue
         settings = {**shared_settings(first.entry), **entry["settings"]}  # A shared key may unlock one of its own.
-        reading = read_firmware(changes, adapter, {**entry, "port_types": [], "settings": settings}, only_own=True)
+        reading = read_firmware(
+            changes, adapter, {**entry, "port_types": [], "settings": settings}, per_function_only=True
+        )
         if reading:
             address = adapter["pci_address"]
             notes[address] = compare_firmware(changes, reading, before.get(address, {}), may_disrupt)

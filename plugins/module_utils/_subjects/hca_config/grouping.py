@@ -36,7 +36,7 @@ def for_the_whole_card(entry: WantedAdapter) -> dict[str, object]:
 
 
 def in_order(of_card: list[Function]) -> list[Function]:
-    """Items that name a function win the whole card. The shared keys are set through the first of the result."""
+    """The card's functions to set, first the one for the shared keys. Items that name one win the whole card."""
     named = [function for function in of_card if function.entry["adapter"]]
     if not named:
         return of_card

@@ -47,8 +47,8 @@ def link_type_keys(present: dict[str, Value]) -> list[str]:
 
 def is_fixed_otherwise(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> bool:
     """Whether the card has one port type only, and another is wanted."""
-    own = "ib" if adapter["infiniband"] else "eth"
-    return not link_type_keys(present) and any(kind != own for kind in kinds)
+    fixed = "ib" if adapter["infiniband"] else "eth"
+    return not link_type_keys(present) and any(kind != fixed for kind in kinds)
 
 
 def port_keys(kinds: list[str], present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
@@ -70,7 +70,9 @@ def boot_keys(boot_rom: str, present: dict[str, Value]) -> dict[str, str]:
         r"EXP_ROM_PXE_ENABLE|LEGACY_BOOT_PROTOCOL(_P\d)?": legacy,
         r"BOOT_OPTION_ROM_EN(_P\d)?": "0" if boot_rom == "none" else "1",
     }
-    keys = {key: value for pattern, value in wanted.items() for key in present if re.fullmatch(pattern, key)}
+    keys = {}
+    for pattern, value in wanted.items():
+        keys.update({key: value for key in present if re.fullmatch(pattern, key)})
     return keys or {"EXP_ROM_PXE_ENABLE": legacy}
 
 
@@ -82,10 +84,8 @@ def lock_of(key: str, present: dict[str, Value]) -> tuple[str, str] | None:
     return None
 
 
-def wanted_keys(
-    entry: WantedAdapter, present: dict[str, Value], adapter: Adapter, only_own: bool = False
-) -> dict[str, str]:
-    """A key that is missing from `present` appears once the others are set. `only_own` leaves out the card's keys."""
+def keys_of(entry: WantedAdapter, present: dict[str, Value], adapter: Adapter) -> dict[str, str]:
+    """All that the item asks for, spelt as the card spells it."""
     keys = port_keys(entry["port_types"], present, adapter)
     count = entry["virtual_functions"]
     if count is not None:
@@ -96,17 +96,34 @@ def wanted_keys(
         keys.update(boot_keys(entry["boot_rom"], present))
     spelt = {key.lower(): key for key in present}
     keys.update({spelt.get(key.lower(), key): value for key, value in entry["settings"].items()})
-    where, problems = f"The {adapter['product']} at {adapter['pci_address']}", []
-    wanted = {key: value for key, value in keys.items() if is_per_function(key) or not only_own}
-    for key, value in wanted.items():
-        if key not in present and (lock := lock_of(key, present)):
-            if lock[0] not in keys or means(present[lock[0]].next_boot, keys[lock[0]]):
-                problems.append(f"{where} has {key} only with {lock[0]}: {lock[1]}. Add that to settings.")
-        elif key not in present:
-            problems.append(f"{where} has no setting {key}. {suggestion(key, present)}")
-        elif present[key].next_boot.startswith("Array"):
-            problems.append(f"{where} has {key} as an array. Name each element, as in {key}[0].")
-        elif present[key].read_only and not means(present[key].next_boot, value):
-            problems.append(f"{where} has {key} as read-only. Leave it unset.")
+    return keys
+
+
+def why_not_settable(key: str, keys: dict[str, str], present: dict[str, Value]) -> str | None:
+    """The end of a sentence about the card, or None if the key can be set, now or once the other `keys` are."""
+    if key not in present:
+        lock = lock_of(key, present)
+        if not lock:
+            return f"has no setting {key}. {suggestion(key, present)}"
+        name, needed = lock
+        if name not in keys or means(present[name].next_boot, keys[name]):
+            return f"has {key} only with {name}: {needed}. Add that to settings."
+    elif present[key].next_boot.startswith("Array"):
+        return f"has {key} as an array. Name each element, as in {key}[0]."
+    elif present[key].read_only and not means(present[key].next_boot, keys[key]):
+        return f"has {key} as read-only. Leave it unset."
+    return None
+
+
+def wanted_keys(
+    entry: WantedAdapter, present: dict[str, Value], adapter: Adapter, per_function_only: bool
+) -> dict[str, str]:
+    """Give the keys with their values, or refuse them. One that `present` lacks appears once the others are set."""
+    keys = keys_of(entry, present, adapter)
+    wanted = {key: value for key, value in keys.items() if is_per_function(key) or not per_function_only}
+    problems = []
+    for key in wanted:
+        if cause := why_not_settable(key, keys, present):
+            problems.append(f"The {adapter['product']} at {adapter['pci_address']} {cause}")
     refuse(problems, Unfit)
     return wanted

@@ -9,7 +9,7 @@ UNLIKE_PORTS = "mlx4 refused this type. Some cards need both ports of one type. 
 
 
 def port_settings(host: Host, address: str, kinds: dict[str, str]) -> list[Setting]:
-    """`kinds` is by each port's file.
+    """Give a setting for each port. `kinds` is by each port's file.
 
     Where both ports must be alike, the driver refuses the first write, remembers it, and switches both on the second.
     """

@@ -21,7 +21,7 @@ class Value(NamedTuple):
 
 
 def parse(text: str) -> dict[str, Value]:
-    """The star at a row's start also marks a difference from the default, so it says nothing about a reboot."""
+    """Read the table of a query. A row's star also marks a difference from the default, so it is passed over."""
     heading, _newline, rows = text.partition("Configurations:")[2].partition("\n")
     columns = re.findall(r"Default|Current|Next Boot|New", heading)
     values = {}
@@ -41,14 +41,14 @@ def plain(value: str) -> str:
 
 
 def as_argument(shown: str, value: str) -> str:
-    """For a key that it shows as 0x10(16), the tool reads any number as hexadecimal."""
+    """The value as the tool must be given it. For a key that it shows as 0x10(16), any number is hexadecimal."""
     if not re.fullmatch(r"0x\w+\(\d+\)", shown) or not re.fullmatch(r"[0-9A-Fa-f]+", value):
         return value
     return hex(int(value, 10 if value.isdecimal() else 16))
 
 
 def means(shown: str, wanted: str) -> bool:
-    """IB(1) is both IB and 1."""
+    """Whether the tool shows the wanted value. IB(1) is both IB and 1."""
     return plain(as_argument(shown, wanted)) in map(plain, shown.rstrip(")").split("("))
 
 

@@ -10,7 +10,7 @@ from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.names import name_a_few
 from ..._core.values import read_with
-from ..._fabric.name_owners import Owners
+from ..._fabric.name_owners import Owners, parse_line
 from .merging import Merger
 from .options import Options, checksum_of, read_options
 
@@ -33,9 +33,11 @@ def ask_for_the_lines() -> None:
 
 
 def note_shadowed(changes: Changes, theirs: str, lines: list[str]) -> None:
-    """The resolver takes the first line that has a name."""
-    rows = [line.partition("#")[0].split() for line in theirs.splitlines()]
-    addresses = {(name, ":" in row[0]): row[0] for row in rows for name in row[1:]}
+    """Name a line of the site's that comes before ours, and gives one of our names another address."""
+    addresses = {}
+    for text in theirs.splitlines():
+        if line := parse_line(text):
+            addresses.update(dict.fromkeys(line.lookups, line.address))
     for address, *names in map(str.split, lines):
         for name in names:
             if (other := addresses.get((name, ":" in address), address)) != address:
@@ -54,7 +56,7 @@ def report(changes: Changes, shortfall: Shortfall) -> None:
 
 
 def recorded_shortfall(host: Host, wanted: str, written: str) -> Shortfall | None:
-    """None unless it is of these very lines."""
+    """Why the last run left the block other than wanted. None unless the record is of these very lines."""
     record = stored.read_unchecked(host, RECORD)
     is_whole = all(isinstance(record.get(key), str) for key in Shortfall.__annotations__)
     return (

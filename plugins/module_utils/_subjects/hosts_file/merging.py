@@ -37,7 +37,10 @@ class Merger:
         return any(lookup in self.answers and line.address not in self.answers[lookup] for lookup in line.lookups)
 
     def host_has_it(self, line: Line) -> bool:
-        """One that was not seen has the addresses that the file knows it by. If there are none, the model is all."""
+        """Whether the line's host has the address.
+
+        One that was not seen has the addresses that the file knows it by. If there are none, the model is all.
+        """
         name = self.owners.planned_for.get(line.address) if self.owners else None
         if not self.owners or not name:
             return True
@@ -81,7 +84,9 @@ class Merger:
             else:
                 waiting_list.append(line.names[-1])
                 waiting.update(line.lookups)
-        answers = {lookup: line.address for line in written for lookup in line.lookups}
+        answers = {}
+        for line in written:
+            answers.update(dict.fromkeys(line.lookups, line.address))
         addresses = {line.address for line in written}
         first: list[Line] = []  # An address's first line gives its name to reverse lookups.
         last: list[Line] = []

@@ -62,22 +62,27 @@ def from_command_line(host: Host) -> list[Directive]:
 
 
 def read_directives(host: Host) -> list[Directive]:
-    in_files = [entry for path in files.layered(host, "modprobe.d") for entry in parse(path, host.read(path))]
-    return in_files + from_command_line(host)
+    """All of them, in the order in which modprobe reads them."""
+    found = []
+    for path in files.layered(host, "modprobe.d"):
+        found += parse(path, host.read(path))
+    return found + from_command_line(host)
 
 
 def confirmed(host: Host, suspects: list[Directive]) -> list[Directive]:
-    """Which folders modprobe reads depends on its build, so it has the last word."""
+    """Leave out the lines of files that modprobe does not read. Which folders it reads depends on its build."""
     if not any(entry.path for entry in suspects):
         return suspects
     # With a kernel that is not there it leaves out the aliases of every module, which are megabytes.
     shown = host.run(["modprobe", "--showconfig", "--set-version", "none"], check=False)
+    if not shown.ok:
+        return suspects
     known = {(entry.verb, entry.module) for entry in parse("", shown.out)}
-    return [entry for entry in suspects if not (shown.ok and entry.path) or (entry.verb, entry.module) in known]
+    return [entry for entry in suspects if not entry.path or (entry.verb, entry.module) in known]
 
 
 def is_held_by(host: Host, name: str, modules: set[str]) -> bool:
-    """The kernel lists a loaded module's users."""
+    """Whether one of the modules depends on this loaded one, directly or through others."""
     holders = host.names(f"/sys/module/{name}/holders")
     return any(holder in modules or is_held_by(host, holder, modules) for holder in holders)
 
@@ -88,11 +93,14 @@ def loaded_by_openibd(host: Host) -> set[str]:
     }
     if "ONBOOT" not in switched_on or not units.is_enabled(host, "openibd.service"):
         return set()
-    return {name for switch, names in OPENIBD_SWITCHES.items() if switch in switched_on for name in names}
+    loaded: set[str] = set()
+    for switch in switched_on:
+        loaded.update(OPENIBD_SWITCHES.get(switch, ()))
+    return loaded
 
 
 def still_loads(command: str, name: str) -> bool:
-    """Distributions and NVIDIA wrap a module's loading in commands of their own."""
+    """Whether an `install` command loads the module after all, as the distributions' and NVIDIA's wrappers do."""
     loads = re.search(r"\binsmod\b|\bmodprobe\b.*\s(--ignore-install|-[a-z]*i[a-z]*)\b", command)
     return bool(loads) and name in command.replace("-", "_")
 
@@ -123,6 +131,7 @@ def barring(host: Host, directives: list[Directive], modules: set[str]) -> dict[
 
 
 def is_newer_than_boot(host: Host, entry: Directive) -> bool:
+    """Whether this boot has not had the line yet."""
     if not entry.path:
         key, _equals, value = f"{entry.module}.{entry.rest}".partition("=")
         return not any((now.key, now.value or "1") == (key, value) for now in command_line.running(host))
@@ -131,18 +140,21 @@ def is_newer_than_boot(host: Host, entry: Directive) -> bool:
 
 
 def overruling(
-    host: Host, directives: list[Directive], modules: set[str], settings: dict[str, dict[str, str]], own_file: str
+    host: Host, directives: list[Directive], modules: set[str], settings: dict[str, dict[str, str]], our_file: str
 ) -> dict[Directive, str]:
     """Give each line that has the last word on a parameter, and another value than the model or the running module."""
-    last = {(entry.module, key): entry for entry in directives for key in entry.parameters}
+    last = {}
+    for entry in directives:
+        for key in entry.parameters:
+            last[entry.module, key] = entry
     found = {}
     for (name, key), entry in last.items():
         value, wanted = entry.parameters[key], settings.get(name, {}).get(key)
         if wanted is not None:
-            is_later = not entry.path or files.comes_after(entry.path, own_file)
+            is_later = not entry.path or files.comes_after(entry.path, our_file)
             if is_later and not modprobe.same_value(wanted, value):
                 found[entry] = f"sets {key} of {name} to {value}, which overrules the model's {wanted}"
-        elif name in modules and entry.path != own_file:
+        elif name in modules and entry.path != our_file:
             live = host.value(f"/sys/module/{name}/parameters/{key}")
             # A value that this boot has had already differs only because the driver adjusts it.
             if live is not None and not modprobe.same_value(value, live) and is_newer_than_boot(host, entry):
@@ -150,7 +162,7 @@ def overruling(
     return found
 
 
-def note_obstacles(changes: Changes, modules: list[str], settings: dict[str, dict[str, str]], own_file: str) -> None:
+def note_obstacles(changes: Changes, modules: list[str], settings: dict[str, dict[str, str]], our_file: str) -> None:
     host = changes.host
     if not host.booted:
         return
@@ -161,7 +173,7 @@ def note_obstacles(changes: Changes, modules: list[str], settings: dict[str, dic
     found = {
         entry: f"{does}, so it would not load at boot" for entry, does in barring(host, directives, needed).items()
     }
-    found.update(overruling(host, directives, needed, settings, own_file))
+    found.update(overruling(host, directives, needed, settings, our_file))
     problems = [f"{entry.source} {found[entry]}. {entry.remedy}" for entry in confirmed(host, list(found))]
     if listed:
         problems += units.problems(host, LOADER, "load the RDMA modules")

@@ -32,8 +32,12 @@ class Wanted(NamedTuple):
     parameters: dict[str, dict[str, str]]  # By module.
 
 
+def item_text(item: object) -> str:
+    return str(int(item) if isinstance(item, bool) else item)
+
+
 def parameter_value(raw: object) -> str:
-    return _value(",".join(str(int(item) if isinstance(item, bool) else item) for item in listed(raw)))
+    return _value(",".join(map(item_text, listed(raw))))
 
 
 def read_options(options: Options, problems: Problems, prefix: str = "") -> Wanted:

@@ -30,7 +30,7 @@ def interfaces_of(host: Host, net: NetOptions) -> list[str]:
 
 
 def running_nets(host: Host) -> Nets:
-    """Empty while LNet is not loaded. If it is, but is not up yet, a mount gives it those that it was loaded with."""
+    """The nets that LNet has, or that a mount would give it from the options that it was loaded with."""
     if not host.booted or not host.exists("/sys/module/lnet"):
         return {}
     shown = files.parse_yaml(host.run(["lnetctl", "net", "show"], check=False).out)
@@ -44,7 +44,10 @@ def compare_running(changes: Changes, nets: Nets, may_disrupt: bool) -> None:
     host, running = changes.host, running_nets(changes.host)
     if not running or files.agrees(running, nets):
         return
-    listing = ", ".join(f"{name}({','.join(own)})" for name, own in running.items() if name != "lo") or "no network"
+    listing = (
+        ", ".join(f"{name}({','.join(interfaces)})" for name, interfaces in running.items() if name != "lo")
+        or "no network"
+    )
     what = f"LNet runs with {listing} until it is restarted"
     if mounts := re.findall(r"(?m)^\S+ (\S+) lustre(?:_tgt)? ", host.read("/proc/mounts") or ""):
         changes.note_pending(f"{what}. Unmount {mounts[0]} first, or reboot", "attention")

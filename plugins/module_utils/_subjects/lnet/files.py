@@ -29,7 +29,9 @@ def parse_yaml(text: str) -> Nets:
     nets: Nets = {}
     for _rest, body in NET_SECTION.findall(re.sub(r"#.*|[\"']", "", text)):
         first = ITEM.search(body)
-        for item in re.split(rf"(?m)^{first[1]}\s", body) if first else ():
+        if not first:
+            continue
+        for item in re.split(rf"(?m)^{first[1]}\s", body):
             if name := re.search(r"net type: *(\w+)", item):
                 nets.setdefault(plain_net(name[1]), []).extend(re.findall(r"\b\d+: +([A-Za-z][\w.:-]*)", item))
     return nets
@@ -37,7 +39,7 @@ def parse_yaml(text: str) -> Nets:
 
 def parse_networks(option: str) -> Nets:
     nets = re.findall(r"(\w+)(?:\(([^)]*)\))?(?:\[[^]]*\])?", option)
-    return {plain_net(name): re.sub(r"\[[^]]*\]|\s", "", own).split(",") for name, own in nets}
+    return {plain_net(name): re.sub(r"\[[^]]*\]|\s", "", interfaces).split(",") for name, interfaces in nets}
 
 
 def agrees(theirs: Nets, nets: Nets) -> bool:

@@ -81,12 +81,15 @@ def compare_description(changes: Changes, pattern: str | None) -> None:
     short_name = (host.value("/proc/sys/kernel/hostname") or "").split(".")[0]
 
     def is_described() -> bool:
-        return not pattern or all(
-            host.value(f"{DEVICES}/{name}/node_desc")
-            == pattern.replace("%h", short_name).replace("%d", name)[:63].strip()
-            for name in host.names(DEVICES)
-            if host.value(f"{DEVICES}/{name}/ports/1/link_layer") == "InfiniBand"
-        )
+        if not pattern:
+            return True
+        for name in host.names(DEVICES):
+            if host.value(f"{DEVICES}/{name}/ports/1/link_layer") != "InfiniBand":
+                continue
+            description = pattern.replace("%h", short_name).replace("%d", name)[:63].strip()
+            if host.value(f"{DEVICES}/{name}/node_desc") != description:
+                return False
+        return True
 
     def restart() -> None:
         services.systemctl(host, "daemon-reload")

@@ -32,4 +32,7 @@ SHARED = ("iproute2", "iproute", "libibverbs1", "libibverbs", "ibverbs-providers
 
 
 def packages_for(family: str, components: list[str]) -> list[str]:
-    return list(dict.fromkeys(name for component in components for name in PACKAGES[family][component]))
+    names = []
+    for component in components:
+        names += PACKAGES[family][component]
+    return list(dict.fromkeys(names))

@@ -29,11 +29,14 @@ def commands_of(options: Wanted) -> dict[str, str]:
 
 
 def problems(found: dict[str, str | None], options: Wanted) -> list[str]:
+    """Name each dependent module that nothing would rebuild."""
+    if "dependent_modules" in options["skip_checks"]:
+        return []
     return [
         f"{name} is built against the present stack, and would not load with the new one. Give a command for it in "
         "rebuild_commands, or add dependent_modules to skip_checks and rebuild it yourself."
         for name, package in found.items()
-        if not package and name not in commands_of(options) and "dependent_modules" not in options["skip_checks"]
+        if not package and name not in commands_of(options)
     ]
 
 

@@ -38,7 +38,7 @@ def users(host: Host) -> list[str]:
         "an NFS mount over RDMA": bool(re.search(r"\bproto=rdma", host.read("/proc/mounts") or "")),
         "virtual functions": bool(host.glob("/sys/class/infiniband/*/device/virtfn*")),
     }
-    programs = {name for names in verbs_programs(host).values() for name in names}
+    programs: set[str] = set().union(*verbs_programs(host).values())
     return [
         *(name for name, found in signs.items() if found),
         *(f"the program {name}" for name in sorted(programs)),

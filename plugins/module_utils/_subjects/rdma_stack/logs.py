@@ -70,4 +70,4 @@ def check_firmware_update(host: Host, output: str) -> None:
 
 def missing_packages(output: str) -> list[str]:
     lists = re.findall(r"(?:^(?:yum|dnf|zypper|apt-get|apt) install |missing packages:\n)(.+)", output, re.MULTILINE)
-    return list(dict.fromkeys(name for line in lists for name in line.split() if re.fullmatch(r"\w[\w.+-]*", name)))
+    return list(dict.fromkeys(name for name in " ".join(lists).split() if re.fullmatch(r"\w[\w.+-]*", name)))

@@ -31,7 +31,10 @@ def compare_ecn(changes: Changes, name: str, only: list[int] | None, may_disrupt
         what = f"ECN stays on for {listing(still_on)} of {name}, where running jobs would lose congestion control"
         changes.note_pending(what, "disruption")
         off = [priority for priority in off if priority not in still_on]
-    values = {switch(side, priority): int(priority in on) for side in SIDES for priority in sorted(on + off)}
+    values = {}
+    for side in SIDES:
+        for priority in sorted(on + off):
+            values[switch(side, priority)] = int(priority in on)
     if not values:
         return []
     holds = all(host.number(path) == value for path, value in values.items())

@@ -61,7 +61,7 @@ def named(link: Link, known: list[Link]) -> Link:
 
 
 def is_stuck(host: Host, link: Link) -> bool:
-    """Linux 6.1's siw ignores a carrier that comes after the link was added, and its port stays Down."""
+    """Whether its port is Down for good. Linux 6.1's siw ignores a carrier that comes after the link was added."""
     down = "DOWN" in (host.value(f"{DEVICES}/{link['name']}/ports/1/state") or "")
     return link["type"] == "siw" and down and host.number(f"{NET}/{link['interface']}/carrier") == 1
 
@@ -80,6 +80,41 @@ def setting(link: Link, live: list[Link]) -> reapply.Setting:
     return reapply.Setting(f"add {name} on {interface}", commands, link in live, f"{NET}/{interface}")
 
 
+def delete_unwanted(
+    changes: Changes, wanted: list[Link], live: list[Link], recorded: list[Link], may_disrupt: bool
+) -> list[Link]:
+    """Delete the links that are no longer wanted or are in the way of one that is. Give those that can be had now."""
+    for old in live:
+        if old in wanted:
+            continue
+        clashing = [link for link in wanted if old["name"] == link["name"] or old["interface"] == link["interface"]]
+        if old not in recorded and not clashing:
+            continue
+        if may_disrupt:
+            changes.command(f"delete {old['name']}", ["rdma", "link", "delete", old["name"]])
+            continue
+        changes.note_pending(f"{old['name']} on {old['interface']} would be deleted", "disruption")
+        wanted = [link for link in wanted if link not in clashing]
+        if old in recorded:
+            wanted.append(old)
+    return wanted
+
+
+def delete_stuck(changes: Changes, wanted: list[Link], live: list[Link], may_disrupt: bool) -> list[Link]:
+    """Delete the links that must be made anew, and give the live ones that are left."""
+    left = list(live)
+    for link in wanted:
+        if link not in left or not is_stuck(changes.host, link):
+            continue
+        if may_disrupt:
+            changes.command(f"delete {link['name']}, which is stuck Down", ["rdma", "link", "delete", link["name"]])
+            left.remove(link)
+        else:
+            what = f"{link['name']} is Down although its interface has a link, and would be made anew"
+            changes.note_pending(what, "disruption")
+    return left
+
+
 def compare(host: Host, options: Options) -> Changes:
     links = read_with(read_options, options)
     changes, recorded = Changes(host), stored.read_record(host, RECORD, Record).get("links", [])
@@ -88,29 +123,8 @@ def compare(host: Host, options: Options) -> Changes:
     for link in wanted:
         if host.booted and link not in live:
             check(host, link)
-    for old in live:
-        if old in wanted:
-            continue
-        clashing = [link for link in wanted if old["name"] == link["name"] or old["interface"] == link["interface"]]
-        if old not in recorded and not clashing:
-            continue
-        if options["allow_disruption"]:
-            changes.command(f"delete {old['name']}", ["rdma", "link", "delete", old["name"]])
-        else:
-            changes.note_pending(f"{old['name']} on {old['interface']} would be deleted", "disruption")
-            wanted = [link for link in wanted if link not in clashing]
-            if old in recorded:
-                wanted.append(old)
-    for link in wanted:
-        if link not in live or not is_stuck(host, link):
-            continue
-        if options["allow_disruption"]:
-            changes.command(f"delete {link['name']}, which is stuck Down", ["rdma", "link", "delete", link["name"]])
-            live.remove(link)
-        else:
-            changes.note_pending(
-                f"{link['name']} is Down although its interface has a link, and would be made anew", "disruption"
-            )
+    wanted = delete_unwanted(changes, wanted, live, recorded, options["allow_disruption"])
+    live = delete_stuck(changes, wanted, live, options["allow_disruption"])
     settings = [setting(link, live) for link in wanted]
     changes.record(RECORD, {"links": wanted} if wanted else None)
     reapply.persist(changes, "soft-rdma", settings, on_rdma_devices=False)

@@ -41,14 +41,14 @@ def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, co
 
 
 def card_guid(host: Host, adapter: Adapter) -> str | None:
-    """None on Ethernet, where functions have no GUID."""
+    """The GUID of the card's first port. None on Ethernet, where functions have none."""
     if not adapter["devices"]:
         raise NotYet(f"{adapter['pci_address']} has no RDMA device. Is its driver loaded?")
     return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
 
 
 def takes_link_policy(functions: Functions, entry: WantedAdapter) -> bool:
-    """In switchdev mode a function's link follows its representor, and the driver refuses any policy."""
+    """Whether the driver takes one. In switchdev mode a function's link follows its representor, and it does not."""
     if not functions.is_in_switchdev_mode():
         return True
     if entry["count"] and entry["link_policy"] != "auto":
@@ -115,12 +115,15 @@ def compare(host: Host, options: Options) -> Changes:
     for address, policy in stored.read_record(host, RECORD, Record).get("link_policies", {}).items():
         wanted.setdefault(address, {"adapter": address, "count": 0, "link_policy": policy})
     changes.report["functions"] = []
-    settings = {}
+    settings, policies = [], {}
     for adapter in everything:
         address = adapter["pci_address"]
-        if address in wanted:
-            settings[address] = compare_adapter(changes, adapter, wanted[address], options["allow_disruption"])
-    made = {address: wanted[address]["link_policy"] for address in settings if settings[address]}
-    changes.record(RECORD, {"link_policies": made} if made else None)
-    reapply.persist_first(changes, "sriov", [setting for of_adapter in settings.values() for setting in of_adapter])
+        if address not in wanted:
+            continue
+        of_adapter = compare_adapter(changes, adapter, wanted[address], options["allow_disruption"])
+        if of_adapter:
+            settings += of_adapter
+            policies[address] = wanted[address]["link_policy"]
+    changes.record(RECORD, {"link_policies": policies} if policies else None)
+    reapply.persist_first(changes, "sriov", settings)
     return changes
