@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from .health_check import compare as health_check
     from .hosts_file import compare as hosts_file
     from .ipoib import compare as ipoib
-    from .ipoib import options as ipoib_options
     from .job_config import compare as job_config
     from .kernel_modules import compare as kernel_modules
     from .lnet import compare as lnet

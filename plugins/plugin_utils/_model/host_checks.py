@@ -9,11 +9,12 @@ from ...module_utils._core.values import Problems, suggestion
 from .causes import THE_HOSTS, on_hosts
 from .host_ports import check_own_ports
 from .host_settings import HostSettings
+from .modules import BOOT_IMAGE
 from .network import Network, PortName
 
 
 def check_boot_network(settings: HostSettings, joined: list[Network], problems: Problems) -> None:
-    name = settings.modules.get("boot_image", {}).get("network")
+    name = BOOT_IMAGE.options_in(settings.modules).get("network")
     names = [network.name for network in joined if network.has_interface]
     if name and name not in names:
         cause = f"the host has no interface on such a network. {suggestion(name, names)}"

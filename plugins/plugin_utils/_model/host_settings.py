@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from dataclasses import dataclass
+from typing import cast
 
 from ...module_utils._core.types import ModuleName
 from ...module_utils._core.values import Problems, choice
@@ -13,9 +14,10 @@ from ...module_utils._subjects.table import SUBJECTS, options_of
 from .causes import Causes, HostProblems, on_hosts
 from .host_ports import NamedPorts, own_ports, read_ports
 from .inventory import HostVariables
+from .modules import AnyOptions, Modules
 from .network import Network, PortName
 from .reading import is_switched_off, structured
-from .subject_options import Options, read_options
+from .subject_options import read_options
 from .thresholds import Limits, read_host_limits
 from .variables import HOST_SETTINGS
 
@@ -30,8 +32,8 @@ OTHER_PROVIDER_NAMES = {
 @dataclass(frozen=True)
 class HostSettings:
     ports: NamedPorts
-    provider: str | None
-    modules: dict[ModuleName, Options]
+    provider: str
+    modules: Modules
     thresholds: dict[str, Limits]  # By the name of a plane or network.
 
     def ports_in(self, network: Network) -> dict[int, PortName]:
@@ -55,9 +57,9 @@ def read_stack_name(raw: object, problems: Problems, where: str) -> str | None:
 def read_settings(variables: HostVariables, places: list[str], problems: Problems) -> HostSettings:
     ports = read_ports(variables.get("fabric_ports"), problems, on_hosts("fabric_ports"))
     raw_provider = variables.get("fabric_ipoib_provider") or "auto"
-    provider = problems.read(on_hosts("fabric_ipoib_provider"), raw_provider, provider_name)
+    provider = problems.read(on_hosts("fabric_ipoib_provider"), raw_provider, provider_name) or "auto"
     stack_name = read_stack_name(variables.get("fabric_stack"), problems, on_hosts("fabric_stack"))
-    modules: dict[ModuleName, Options] = {}
+    modules: dict[ModuleName, AnyOptions] = {}
     for subject in SUBJECTS.values():
         if not subject.variable:
             continue
@@ -67,7 +69,8 @@ def read_settings(variables: HostVariables, places: list[str], problems: Problem
         if subject.module == "rdma_stack" and stack_name and isinstance(given := raw or {}, dict):
             raw = {**given, "stack": stack_name}
         if (raw is not None or subject.always) and not is_switched_off(raw):
-            modules[subject.module] = read_options(subject, raw, ports, problems, on_hosts(subject.variable))
+            options = read_options(subject, raw, ports, problems, on_hosts(subject.variable))
+            modules[subject.module] = cast("AnyOptions", options)  # Its argument spec has checked it.
     limits = read_host_limits(variables.get("fabric_thresholds"), places, problems, on_hosts("fabric_thresholds"))
     return HostSettings(ports, provider, modules, limits)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ...module_utils._fabric.addressing import version
+from ...module_utils._subjects.ipoib.options import Neighbours
 from .network import Network
 from .plan import Plan
 
@@ -34,12 +35,17 @@ def addresses_by_network(plan: Plan) -> dict[str, Counter[int]]:
     return _last_counted[0][1]
 
 
-def neighbours_of(plan: Plan, host: str) -> dict[str, int]:
+def neighbours_of(plan: Plan, host: str) -> Neighbours:
     """The most entries, by IP version. There is one for each pair of interface and peer, so rails multiply them."""
     totals = addresses_by_network(plan)
-    entries: Counter[str] = Counter()
+    entries: Counter[int] = Counter()
     for network in plan.networks:
         if host in network.members:
             for family, interfaces in host_addresses(plan, network, host).items():
-                entries[f"ipv{family}"] += interfaces * totals[network.name][family]
-    return dict(entries)
+                entries[family] += interfaces * totals[network.name][family]
+    neighbours: Neighbours = {}
+    if 4 in entries:
+        neighbours["ipv4"] = entries[4]
+    if 6 in entries:
+        neighbours["ipv6"] = entries[6]
+    return neighbours

@@ -69,6 +69,9 @@ class Plan:
     def networks_on(self, plane: Plane) -> list[Network]:
         return [network for network in self.networks if network.is_ipoib and network.plane == plane.name]
 
+    def ipoib_networks_of(self, host: str) -> list[Network]:
+        return [network for network in self.networks if network.is_ipoib and host in network.members]
+
     @property
     def has_tenants(self) -> bool:
         return any(network.is_a_tenants for network in self.networks)

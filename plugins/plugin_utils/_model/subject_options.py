@@ -10,7 +10,7 @@ from ...module_utils._subjects.table import Subject, options_of, reader_of
 from .host_ports import NamedPorts
 from .reading import Fields, is_switched_on, structured, words
 
-Options = dict[str, object]  # A module's options. Its argument spec checks them.
+Options = dict[str, object]  # A module's options as a user wrote them. modules.py has the types of checked ones.
 SET_FABRIC_WIDE = ("allow_disruption", "allow_flash", "adopt")
 
 

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from ...module_utils._core.identifiers import pkey_text
 from ...module_utils._core.names import name_a_few
 from ...module_utils._core.shapes import Partition
 from ...module_utils._fabric import partitions_file
 from ...module_utils._fabric.key_tables import MOST_PORTS_ASKED, table_problem
 from ...module_utils._fabric.ports import is_master, managed_ports
+from ...module_utils._subjects.opensm.options import InstanceOptions, PartitionOptions
 from .._files import output
-from .._model.slices import InstanceOptions
-from .._model.subject_options import Options
 from .membership import Membership
 
 EXPORT_FORMAT = 1
 
 
-def as_options(partitions: list[Partition]) -> list[Options]:
-    return [{**partition, "pkey": pkey_text(partition["pkey"])} for partition in partitions]
+def as_options(partitions: list[Partition]) -> list[PartitionOptions]:
+    return [cast("PartitionOptions", {**partition, "pkey": pkey_text(partition["pkey"])}) for partition in partitions]
 
 
 def ports_with_wrong_keys(membership: Membership) -> list[str]:

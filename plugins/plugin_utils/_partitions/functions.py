@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TypedDict, cast
-
 from ...module_utils._core.shapes import Port
 from ...module_utils._fabric.function_guids import function_guids
+from ...module_utils._subjects.sriov.options import AdapterOptions
+from .._model.modules import SRIOV
 from .._model.plan import Plan
 
 
-class Functions(TypedDict, total=False):
-    """An item of the sriov module's list."""
-
-    adapter: str
-    count: int
-    join_partitions: bool
-
-
-def functions_on(plan: Plan, host: str, port: Port) -> Functions | None:
-    entries = cast("list[Functions]", plan.settings_of(host).modules.get("sriov", {}).get("adapters", []))
+def functions_on(plan: Plan, host: str, port: Port) -> AdapterOptions | None:
+    entries = SRIOV.options_in(plan.settings_of(host).modules).get("adapters", [])
     address = port["pci_address"] or ""
     names = (address, address.removeprefix("0000:"), port["device"], port["interface"])
     named = [entry for entry in entries if str(entry.get("adapter")).lower() in names]

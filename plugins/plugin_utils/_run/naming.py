@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from ...module_utils._fabric.name_owners import NamedHost, NamedHosts
+from ...module_utils._subjects.hosts_file.options import Options
 from .._model.addresses import bare
 from .._model.host_names import HostNames, word_for
 from .._model.plan import Plan
-from .._model.subject_options import Options
 from .state import HeldAddress, HostState
 
 

@@ -24,9 +24,10 @@ from ...module_utils._core.shapes import (
 )
 from ...module_utils._core.types import ModuleName
 from ...module_utils._fabric.checks.endpoint import Endpoint
+from ...module_utils._subjects.hosts_file import options as hosts_file
+from ...module_utils._subjects.opensm.options import InstanceOptions
 from .._model.plan import Consent, Plan
-from .._model.slices import InstanceOptions, Slice
-from .._model.subject_options import Options
+from .._model.slices import Slice
 from .._model.upgrading import UpgradeSettings
 from .._partitions.boundaries import Obstacle
 from .._partitions.port_tables import ChangeOfNetworks
@@ -290,7 +291,7 @@ class RunState(Folder):
     ufm_outcomes = Stored[dict[str, UfmOutcome]]()  # By plane, once its UFM has had its turn.
     upgrade = Stored[Upgrade]()
     test_plan = Stored[TestPlan | None]()
-    naming = Stored[Options | None]()  # For hosts_file. None until a host needs it, since it takes reading them all.
+    naming = Stored[hosts_file.Options | None]()  # None until a host needs it, since it takes reading them all.
     blamed_hosts = Stored[list[str]]()
 
     def __init__(self, path: Path) -> None:

@@ -12,6 +12,7 @@ from ....module_utils._core.errors import FabricError
 from ....module_utils._core.shapes import Facts, Port, PortChoice
 from ....module_utils._core.types import ModuleName
 from ....module_utils._fabric import ports
+from ..._model.modules import IPOIB
 from ..._model.network import PortName
 from ..state import HostState, RunState
 
@@ -29,9 +30,9 @@ class Misnamed(NamedTuple):
 
 def names_for(state: RunState, host: str) -> set[PortName]:
     own = state.slices[host]
-    networks = cast(list[PortChoice], own.modules.get("ipoib", {}).get("networks", []))
+    networks = cast(list[PortChoice], IPOIB.options_in(own.modules).get("networks", []))
     names = {name for network in networks for name in ports.named_ports(network)}
-    return names | {name for instance in own.instances or [] if (name := instance.get("port"))}
+    return names | {cast(PortName, name) for instance in own.instances or [] if (name := instance.get("port"))}
 
 
 def port_called(facts: Facts, name: PortName) -> Port | None:

@@ -6,12 +6,18 @@ when the partitions were worked out. The gate says whether it may act, and when 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal, TypedDict, cast
 
 from ....module_utils._core.types import ModuleName
 from ....module_utils._fabric.network import NetworkOptions
-from ..._model.slices import InstanceOptions, Slice
-from ..._model.subject_options import Options
+from ....module_utils._subjects.hca_firmware import options as hca_firmware
+from ....module_utils._subjects.hosts_file import options as hosts_file
+from ....module_utils._subjects.ipoib import options as ipoib
+from ....module_utils._subjects.opensm import options as opensm
+from ....module_utils._subjects.rdma_stack import options as rdma_stack
+from ..._model.modules import HOSTS_FILE, IPOIB, RDMA_STACK, AnyOptions, Consents, merged
+from ..._model.slices import Slice
 from ..state import Allotment, RunState, Stage
 from .moves import keeps_its_old_networks
 from .permits import Permit, permit
@@ -22,7 +28,7 @@ PORT_WAIT_S = 120  # A link can take a minute to train.
 
 
 class Orders(TypedDict):
-    modules: dict[ModuleName, Options]
+    modules: dict[ModuleName, AnyOptions]
     allow_reboot: bool
 
 
@@ -45,27 +51,36 @@ def may_disrupt(state: RunState, stage: Occasion, host: str, module: ModuleName,
     return state.run.consent.allow_disruption
 
 
-def give_consent(
-    state: RunState, stage: Occasion, host: str, module: ModuleName, options: Options, is_spared: bool
-) -> None:
-    """A slice has `False` for each consent that the module takes."""
-    consent = state.run.consent
-    if "allow_disruption" in options:
-        options["allow_disruption"] = may_disrupt(state, stage, host, module, is_spared)
-    if "adopt" in options:
-        options["adopt"] = consent.adopt
-    if module == "hosts_file" and "prune" in options:
-        options["prune"] = consent.prune_members
-    if module == "rdma_stack":
-        options.setdefault("restart_driver", consent.allow_disruption and not consent.allow_reboot)
+def common_consent(state: RunState, stage: Occasion, host: str, module: ModuleName, is_spared: bool) -> Consents:
+    """Those of `allow_disruption` and `adopt` that the module takes, for which its slice has `False`."""
+    takes = cast("Consents", state.slices[host].modules[module])
+    consents: Consents = {}
+    if "allow_disruption" in takes:
+        consents["allow_disruption"] = may_disrupt(state, stage, host, module, is_spared)
+    if "adopt" in takes:
+        consents["adopt"] = state.run.consent.adopt
+    return consents
+
+
+def special_consent(state: RunState, stage: Occasion, host: str, module: ModuleName) -> AnyOptions:
+    """The consent that a module takes by an option of its own."""
+    consent, planned = state.run.consent, state.slices[host].modules
+    if module == "hosts_file" and "prune" in HOSTS_FILE.options_in(planned):
+        return hosts_file.Options(prune=consent.prune_members)
+    if module == "rdma_stack" and "restart_driver" not in RDMA_STACK.options_in(planned):
+        return rdma_stack.Options(restart_driver=consent.allow_disruption and not consent.allow_reboot)
     if module == "hca_firmware" and stage == "upgrade":
-        options["allow_flash"] = True
+        return hca_firmware.Options(allow_flash=True)
+    return {}
 
 
-def instances_of(state: RunState, stage: Occasion, host: str, allotment: Allotment) -> list[InstanceOptions]:
-    instances: list[InstanceOptions] = []
+def instances_of(state: RunState, stage: Occasion, host: str, allotment: Allotment) -> list[opensm.InstanceOptions]:
+    instances: list[opensm.InstanceOptions] = []
     for planned in state.slices[host].instances or []:
-        instance: InstanceOptions = {**planned, **allotment.instances.get(planned["plane"], InstanceOptions())}
+        instance: opensm.InstanceOptions = {
+            **planned,
+            **allotment.instances.get(planned["plane"], opensm.InstanceOptions()),
+        }
         if stage == "realign":
             instance = like_its_master(state, host, instance)
         if stage == "survey":  # The run's own change gives the host another ledger.
@@ -74,7 +89,7 @@ def instances_of(state: RunState, stage: Occasion, host: str, allotment: Allotme
     return instances
 
 
-def networks_of(planned: list[NetworkOptions], allotment: Allotment) -> list[NetworkOptions]:
+def networks_of(planned: Sequence[NetworkOptions], allotment: Allotment) -> list[NetworkOptions]:
     networks: list[NetworkOptions] = []
     for network in planned:
         if network["name"] in allotment.barred:
@@ -84,26 +99,40 @@ def networks_of(planned: list[NetworkOptions], allotment: Allotment) -> list[Net
     return networks
 
 
-def options_for(state: RunState, stage: Occasion, host: str, module: ModuleName) -> Options:
-    host_slice, allotment = state.slices[host], state.allotments.get(host, Allotment())
-    options = dict(host_slice.modules[module])
-    if module == "opensm" and host_slice.instances is not None:
-        options.update(instances=instances_of(state, stage, host, allotment), keys=dict(host_slice.keys))
-    if module == "ipoib" and "networks" in options:
-        options["networks"] = networks_of(cast("list[NetworkOptions]", options["networks"]), allotment)
-        if stage != "survey":
-            options["partial"] = True
-            if not state.hosts[host].seen.all_ports_are_active:  # Its own wait spares an execution of port_wait.
-                options["timeout"] = PORT_WAIT_S
-    if module == "hosts_file" and stage != "survey" and "checksum" in options:
-        options.update(state.naming or {})
+def for_ipoib(state: RunState, stage: Occasion, host: str, allotment: Allotment) -> ipoib.Options:
+    planned = IPOIB.options_in(state.slices[host].modules).get("networks")
+    if planned is None:
+        return {}
+    options: ipoib.Options = {"networks": networks_of(planned, allotment)}
+    if stage != "survey":
+        options["partial"] = True
+        if not state.hosts[host].seen.all_ports_are_active:  # Its own wait spares an execution of port_wait.
+            options["timeout"] = PORT_WAIT_S
     return options
+
+
+def worked_out(state: RunState, stage: Occasion, host: str, module: ModuleName) -> AnyOptions:
+    """The options that the run adds to the plan's."""
+    host_slice, allotment = state.slices[host], state.allotments.get(host, Allotment())
+    if module == "opensm" and host_slice.instances is not None:
+        return opensm.Options(instances=instances_of(state, stage, host, allotment), keys=dict(host_slice.keys))
+    if module == "ipoib":
+        return for_ipoib(state, stage, host, allotment)
+    if module == "hosts_file" and stage != "survey" and "checksum" in HOSTS_FILE.options_in(host_slice.modules):
+        return state.naming or {}
+    return {}
 
 
 def orders(state: RunState, stage: Occasion, host: str) -> Orders:
     allowed = Permit(tuple(state.slices[host].modules)) if stage == "survey" else permit(state, stage, host)
-    modules = {module: options_for(state, stage, host, module) for module in allowed.modules}
-    for module, options in modules.items():
-        give_consent(state, stage, host, module, options, is_spared=bool(allowed.spared))
+    modules = {
+        module: merged(
+            state.slices[host].modules[module],
+            worked_out(state, stage, host, module),
+            common_consent(state, stage, host, module, is_spared=bool(allowed.spared)),
+            special_consent(state, stage, host, module),
+        )
+        for module in allowed.modules
+    }
     may_reboot = stage not in ("survey", "realign") and not allowed.why_not and not allowed.spared
     return Orders(modules=modules, allow_reboot=state.run.consent.allow_reboot and may_reboot)

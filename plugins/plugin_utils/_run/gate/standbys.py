@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....module_utils._core.shapes import ManagerInstance
 from ....module_utils._host.opensm.ledger import checksum
-from ..._model.slices import InstanceOptions
+from ....module_utils._subjects.opensm.options import InstanceOptions
 from ..._partitions.delivery import as_options
 from ..state import HostState, RunState
 

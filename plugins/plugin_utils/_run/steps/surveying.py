@@ -8,6 +8,7 @@ from dataclasses import replace
 from ....module_utils._core.shapes import Facts, Survey
 from ....module_utils._fabric.ports import is_master, managed_ports
 from ..._model.addresses import bare
+from ..._model.modules import OPENSM
 from ..._model.slices import Slice
 from ..call import Call, Result, failure_text
 from ..gate.orders import orders
@@ -79,7 +80,7 @@ def drift_info_options(state: RunState, name: str) -> dict[str, object]:
     modules = orders(state, "survey", name)["modules"]
     options: dict[str, object] = dict(modules.items())
     if "opensm" in modules:  # Only an option of its own is kept out of the logs.
-        options["opensm_keys"] = modules["opensm"].pop("keys", {})
+        options["opensm_keys"] = OPENSM.options_in(modules).pop("keys", {})
     is_discovery = state.run.playbook == "discover"
     return {**options, "diagnose": True, "find_masters": is_discovery or state.run.infers, "describe": is_discovery}
 
