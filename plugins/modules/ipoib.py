@@ -14,6 +14,8 @@ description:
   - What would keep the interfaces from coming back at boot, such as a disabled back end or another file that overrules
     the module's, is returned as pending. So is an address that only the running interface has.
   - Removing, renumbering or restarting an interface that works needs O(allow_disruption).
+requirements:
+  - PyYAML, on a host that uses netplan. Debian's and Ubuntu's netplan brings it for the system's Python.
 options:
   networks:
     description: Every IPoIB network of this host. Required unless O(state=absent).

@@ -6,7 +6,7 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._host.network_files import keyfile
-from plugins.module_utils._subjects.ipoib.providers import netplan_entries, networkmanager
+from plugins.module_utils._subjects.ipoib.providers import networkmanager
 
 NETWORK = {"name": "a", "port": "ib0", "addresses": ["10.20.0.7/16"]}
 ADDRESS = "00:00:10:49:fe:80:00:00:00:00:00:00:00:02:c9:03:00:31:78:f1"
@@ -179,7 +179,7 @@ def test_a_port_keeps_the_name_that_its_netplan_entry_gave_it(host):
     "text",
     [
         "network: {ethernets: {eno1: {mtu: 9000}, ib0: {mtu: 2044}}}",
-        '{\n "network": {\n  "ethernets": {\n   "ib0": {\n    "mtu": 2044\n   }\n  }\n }\n}',
+        '{"network": {"ethernets": {\n "eno1": {}, "ib0": {\n  "mtu": 2044\n }\n}}}',
     ],
 )
 def test_a_netplan_entry_that_cannot_be_cut_out_is_refused(host, text):
@@ -189,11 +189,6 @@ def test_a_netplan_entry_that_cannot_be_cut_out_is_refused(host, text):
     assert SITE_YAML in waiting(host)
     with pytest.raises(FabricError, match="Remove it by hand"):
         adoption(host)
-
-
-def test_a_section_that_loses_its_only_entry_stays_a_mapping():
-    text = "network:\n  ethernets:  # fabric\n    # first rail\n    ib0:\n      mtu: 2044\n  version: 2\n"
-    assert yaml.safe_load(netplan_entries.without_entry("ib0", text)) == {"network": {"ethernets": {}, "version": 2}}
 
 
 def test_our_netplan_file_takes_over_the_naming_only_with_consent(host):

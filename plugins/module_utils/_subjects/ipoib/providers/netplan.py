@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-from functools import partial
 
 from ...._core import stored
-from ...._core.errors import FabricError
 from ...._core.shapes import KernelRoute, LiveInterface
 from ...._core.types import Json
 from ...._fabric.addressing import version
 from ...._fabric.interface import RULE_PRIORITY, Interface
-from . import netplan_entries, netplan_rivals
 from .base import Rival
 from .networkd import FOLDER, Networkd, must_ignore_advertisements, section
 
@@ -20,11 +17,8 @@ PREFIX = "/etc/netplan/70-fabricops-"
 GENERATED = ("/run/systemd/network/10-netplan-*.network", "/run/systemd/network/10-netplan-*.netdev")
 
 
-def cut_out(path: str, name: str, text: str) -> str:
-    rest = netplan_entries.without_entry(name, text)
-    if rest is None:
-        raise FabricError(f"{path}: `{name}` is not on lines of its own, so it cannot be cut out. Remove it by hand.")
-    return rest
+def one_or_several(values: list[str]) -> str | list[str]:
+    return values[0] if len(values) == 1 else values
 
 
 def route_definition(route: KernelRoute) -> dict[str, object]:
@@ -79,40 +73,32 @@ class Netplan(Networkd):
     def file_mode(self, path: str) -> int:
         return 0o600 if path.startswith(PREFIX) else 0o644
 
-    def entries_for(self, name: str, live: LiveInterface | None) -> list[tuple[str, netplan_entries.Entry]]:
-        """With their files."""
-        return [
-            (path, entry)
-            for path in self.host.glob("/etc/netplan/*.yaml")
-            if not path.startswith(PREFIX)
-            for entry in netplan_entries.entries(self.host.text(path) or "")
-            if netplan_rivals.is_meant_for(self.host, entry, name, live)
-        ]
-
     def rivals(self, name: str, live: LiveInterface | None) -> list[Rival]:
-        """Beside a file of ours, an entry that adoption could not cut out is an obstacle at boot."""
-        is_new = not self.host.glob(f"{PREFIX}?-{name}.yaml")
-        return [
-            Rival(
-                f"the entry in {path}" if entry.name == name else f"the entry `{entry.name}` in {path}",
-                path,
-                partial(cut_out, path, entry.name),
-                entry.settings,
-                gives_the_name=entry.new_name == name,
-            )
-            for path, entry in self.entries_for(name, live)
-            if is_new or netplan_entries.without_entry(entry.name, self.host.read(path) or "") is not None
-        ]
+        from . import netplan_rivals  # It loads YAML's library, which costs other hosts time.
+
+        return netplan_rivals.rivals(self.host, PREFIX, name, live)
+
+    def adopted_match(self, name: str) -> dict[str, object] | None:
+        """The `match` of the site's entry that gives the port its name, if one does."""
+        from . import netplan_rivals
+
+        entries = [entry for _path, entry in netplan_rivals.entries_for(self.host, PREFIX, name, None)]
+        naming = next((entry.name for entry in entries if entry.new_name == name), None)
+        if not naming:
+            return None
+        match: dict[str, object] = {}
+        for entry in entries:
+            if entry.name == naming:
+                match.update({key: one_or_several(values) for key, values in entry.match.items()})
+        return match
 
     def naming(self, name: str, own_path: str) -> dict[str, object]:
         """The keys by which an adopted entry gave the port its name, which it would lose at the next boot."""
-        for _path, entry in self.entries_for(name, None) if name in self.adopting else ():
-            if entry.new_name == name:
-                match = {key: values[0] if len(values) == 1 else values for key, values in entry.match.items()}
-                return {"match": match, "set-name": name}
+        if name in self.adopting and (match := self.adopted_match(name)):
+            return {"match": match, "set-name": name}
         try:
-            own = json.loads((self.host.read(own_path) or "").partition("\n")[2])["network"]["ethernets"][name]
-            return {"match": own["match"], "set-name": own["set-name"]}
+            written = json.loads((self.host.read(own_path) or "").partition("\n")[2])["network"]["ethernets"][name]
+            return {"match": written["match"], "set-name": written["set-name"]}
         except (ValueError, KeyError):
             return {}
 
@@ -125,6 +111,8 @@ class Netplan(Networkd):
         return [pattern.replace("*", interface.name) for pattern in GENERATED]
 
     def obstacles_at_boot(self, interfaces: dict[str, Interface], live: dict[str, LiveInterface]) -> list[str]:
+        from . import netplan_rivals
+
         # The others' files are networkd's own, and come before all of netplan's.
         defined = [
             live[name] for name, entry in interfaces.items() if name in live and is_expressible(entry, interfaces)

@@ -2,45 +2,82 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+from functools import partial
 
 from ...._core.commands import NOT_FOUND
+from ...._core.errors import FabricError
 from ...._core.host import Host
 from ...._core.shapes import LiveInterface
+from ...._host.ipoib_record import read_recorded
 from ...._host.next_boot import files, matching
-from .netplan_entries import Entry
+from .base import Rival
+from .netplan_entries import Entry, Unreadable, entries, without_entry
 
 FOLDERS = ("/run/netplan", "/etc/netplan", "/lib/netplan")
 AS_NETWORKD_KEYS = {"name": "Name", "macaddress": "MACAddress", "driver": "Driver"}
 
 
-def is_meant_for(host: Host, entry: Entry, name: str, live: LiveInterface | None) -> bool:
-    """An entry that matches a whole kind of interface is not: it has to stay for the others."""
-    if name in (entry.name, entry.new_name) or entry.match.get("name") == [name]:
-        return True
-    tests = [
+def match_section(entry: Entry) -> list[files.Assignment]:
+    """The entry's `match`, as netplan writes it for networkd."""
+    return [
         files.Assignment("", "Match", AS_NETWORKD_KEYS.get(key, key), " ".join(values))
         for key, values in entry.match.items()
     ]
-    return live is not None and matching.singles_out(host, tests, live)
+
+
+def is_meant_for(host: Host, entry: Entry, name: str, live: LiveInterface | None) -> bool:
+    """Whether the entry is for this interface alone. One that matches a whole kind has to stay for the others."""
+    if entry.kind not in ("ethernets", "bonds"):
+        return False
+    if name in (entry.name, entry.new_name) or entry.match.get("name") == [name]:
+        return True
+    return live is not None and matching.singles_out(host, match_section(entry), live)
+
+
+def entries_for(host: Host, own_prefix: str, name: str, live: LiveInterface | None) -> list[tuple[str, Entry]]:
+    """The site's entries for the interface, with their files. netplan merges all entries of one name."""
+    found = []
+    for path in host.glob("/etc/netplan/*.yaml"):
+        if path.startswith(own_prefix):
+            continue
+        try:
+            found += [(path, entry) for entry in entries(host.read(path) or "")]
+        except Unreadable as error:
+            if name in read_recorded(host).interfaces:  # Then it is an obstacle at boot.
+                continue
+            raise FabricError(
+                f"{path} is no YAML: {error}. It may configure {name}, and netplan cannot read it either. Mend it."
+            ) from error
+    names = {entry.name for _path, entry in found if is_meant_for(host, entry, name, live)}
+    return [(path, entry) for path, entry in found if entry.name in names]
+
+
+def cut_out(path: str, name: str, text: str) -> str:
+    rest = without_entry(name, text)
+    if rest is None:
+        raise FabricError(f"{path}: `{name}` is not on lines of its own, so it cannot be cut out. Remove it by hand.")
+    return rest
+
+
+def rivals(host: Host, own_prefix: str, name: str, live: LiveInterface | None) -> list[Rival]:
+    """The site's entries. Beside a file of ours, one that adoption could not cut out is an obstacle at boot instead."""
+    is_new, found = not host.glob(f"{own_prefix}?-{name}.yaml"), []
+    for path, entry in entries_for(host, own_prefix, name, live):
+        if not is_new and without_entry(entry.name, host.read(path) or "") is None:
+            continue
+        where = f"the entry in {path}" if entry.name == name else f"the entry `{entry.name}` in {path}"
+        found.append(Rival(where, path, partial(cut_out, path, entry.name), entry.settings, entry.new_name == name))
+    return found
 
 
 def files_defining(host: Host, name: str, own_prefix: str) -> list[str]:
-    """In block or in flow style."""
-    key = re.compile(rf"""(^|[{{,])\s*["']?{re.escape(name)}["']?\s*:""", re.MULTILINE)
-    paths = [path for path in files.in_reading_order(host, FOLDERS, ".yaml") if not path.startswith(own_prefix)]
-    return [path for path in paths if key.search("\n".join(files.lines_of(host.read(path))))]
-
-
-def match_sections(merged: str) -> dict[str, list[files.Assignment]]:
-    """By definition. `netplan get` always indents alike, and hosts need not have a YAML library."""
-    found = {}
-    for name, body in re.findall(r"^ {4}(\S+):\n((?: {6}.*\n)*)", merged, re.MULTILINE):
-        for block in re.findall(r"^ {6}match:\n((?: {8}.*\n)*)", body, re.MULTILINE):
-            found[name.strip("\"'")] = [
-                files.Assignment("", "Match", AS_NETWORKD_KEYS.get(key, key), re.sub(r"\n *-", "", values).strip())
-                for key, values in re.findall(r"^ {8}(\w+):(.*(?:\n *- .*)*)", block, re.MULTILINE)
-            ]
+    found = []
+    for path in files.in_reading_order(host, FOLDERS, ".yaml"):
+        with contextlib.suppress(Unreadable):  # `netplan get` names such a file.
+            if not path.startswith(own_prefix) and any(entry.name == name for entry in entries(host.read(path) or "")):
+                found.append(path)
     return found
 
 
@@ -51,14 +88,15 @@ def problems(host: Host, own_prefix: str, interfaces: list[LiveInterface]) -> li
         place = re.search(r"/\S+\.yaml:\d+:\d+.*", shown.err)
         cause = place[0][:300] if place else "see `netplan get`"
         return [f"netplan would configure no interface at boot. Mend this: {cause}"]
-    found = []
+    merged, found = entries(shown.out), []
     for live in interfaces:
         name = live["name"]
         paths = files_defining(host, name, own_prefix)
         found += [f"{path} defines {name} too, and netplan merges the two. Remove that entry" for path in paths]
-        for other, tests in match_sections(shown.out).items():
+        for entry in merged:
+            other = entry.name
             # Each definition becomes a file that is named after it, and networkd takes the first that matches.
-            if f"{other}.network" < f"{name}.network" and matching.matches(host, tests, live):
+            if f"{other}.network" < f"{name}.network" and matching.matches(host, match_section(entry), live):
                 source = " and ".join(files_defining(host, other, own_prefix)) or "netplan"
                 found.append(f"`{other}` in {source} matches {name}, and would configure it at boot. Narrow its match")
     return found
