@@ -9,6 +9,8 @@
   tasks:
     - name: Change the subnet manager
       ansible.builtin.import_tasks: tasks/subnet_manager.yml
+      vars:
+        _fabric_stage: subnet_manager
 
 # It has hosts only after a subnet manager has failed.
 - name: Make the standbys agree with a master that did not change
@@ -29,17 +31,21 @@
         _fabric_interrupted_in: realign
 
     - name: Give the standby the master's configuration
+      ansible.builtin.import_tasks: tasks/subnet_manager.yml
       vars:
         _fabric_stage: realign
-        _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'realign', inventory_hostname) }}"
-      block:
-        - name: Configure opensm
-          ansible.builtin.import_role:
-            name: fabricops.rdma.subnet_manager
-            rolespec_validate: false
-          vars:
-            subnet_manager_opensm: "{{ _fabric_orders.modules.opensm | default(false) }}"
-            subnet_manager_opa_fm: false
-      rescue:
-        - name: Keep the failure for the report
-          ansible.builtin.import_tasks: ../../roles/rdma_verify/tasks/note_failure.yml
+
+# It has hosts only when one moves on several planes.
+- name: Let the hosts join that have left on every plane
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'join') }}"
+  serial: 1
+  gather_facts: false
+  any_errors_fatal: false
+  become: true
+  ignore_unreachable: true
+  tags: [subnet_manager]
+  tasks:
+    - name: Give the subnet manager the rest of its partitions
+      ansible.builtin.import_tasks: tasks/subnet_manager.yml
+      vars:
+        _fabric_stage: join

@@ -268,9 +268,7 @@ def test_a_move_that_ufm_refuses_leaves_the_host_in_a_tenant(site, ufm, request_
     outcome = site(*tenants("node1", "node2,node3"), allow_disruption=True)
     has_moved = request_start == "POST" and not lasts
     assert holders(ufm) == ({0x10: [1], 0x11: [2, 3]} if has_moved else {0x10: [1, 2], 0x11: [3]})
-    assert [entry["code"] for entry in outcome.findings if entry["severity"] == "error"] == ["step_failed"] * (
-        not has_moved
-    )
+    assert [entry["code"] for entry in outcome.findings].count("step_failed") == (not has_moved)
 
 
 def test_a_port_that_another_run_has_given_to_a_tenant_does_not_join_a_second(site, ufm):

@@ -9,7 +9,7 @@ from lab.places import PROJECT
 from scenario.playbooks import with_networks
 
 from plugins.module_utils._core.errors import FabricError
-from plugins.plugin_utils._model.advice import model_warnings
+from plugins.plugin_utils._model.advice import model_warnings, tenants_that_meet
 from plugins.plugin_utils._model.slices import host_slice
 from plugins.plugin_utils._report.plan_summary import plan_summary
 from plugins.plugin_utils._run.judging.cables import expected_rates
@@ -17,6 +17,7 @@ from plugins.plugin_utils._run.judging.cables import expected_rates
 FIRST = {"partition_flags": {"indx0": 1}}
 RED = {"name": "red", "pkey": 0x8010, "tenant": "node2"}
 BLUE = {"name": "blue", "pkey": 0x8011, "tenant": "node3"}
+SHARED = {"name": "storage", "members": "node1", "limited_members": "all"}
 CLOSED = {"name": "default", "pkey": 0x7FFF}
 
 
@@ -176,10 +177,30 @@ def test_tenants_are_warned_of_each_partition_that_joins_them(plan):
     assert open_default[0] == storage[0] == "tenant_not_isolated"
     assert "default partition" in open_default[1]
     assert "red, blue meet in network storage" in storage[1]
-    shared = {"name": "storage", "members": "node1", "limited_members": "all"}
-    closed = plan(with_networks(MODEL, RED, BLUE, CLOSED, shared))
+    closed = plan(with_networks(MODEL, RED, BLUE, CLOSED, SHARED))
     assert warnings_of(closed) == []
     assert closed.networks[0].members == {"node1": "full", "node2": "limited", "node3": "limited"}
+
+
+@pytest.mark.parametrize(
+    ("networks", "managers", "words"),
+    [
+        ([SHARED], ["node1"], "the default partition of plane default is open"),
+        ([CLOSED, {"name": "storage", "members": "all"}], ["node1"], "red, blue meet in network storage"),
+        ([CLOSED, SHARED], ["node1", "node2"], "node2 of red runs a subnet manager"),
+    ],
+)
+def test_tenants_that_meet_are_refused_unless_that_is_waived(plan, networks, managers, words):
+    model = with_networks(MODEL, RED, BLUE, *networks, fabric_subnet_managers=managers)
+    (problem,) = tenants_that_meet(plan(model))
+    assert words in problem
+    assert [entry["severity"] for entry in model_warnings(plan(model))] == ["error"]
+    assert tenants_that_meet(plan({**model, "fabric_verify": {"waivers": ["tenant_not_isolated"]}})) == []
+
+
+def test_one_tenant_beside_an_open_default_partition_is_only_warned_of(plan):
+    made = plan(with_networks(MODEL, RED))
+    assert (tenants_that_meet(made), [entry["severity"] for entry in model_warnings(made)]) == ([], ["warning"])
 
 
 def test_options_that_no_opensm_of_ours_reads_are_warned_of(plan):

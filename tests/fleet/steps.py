@@ -91,6 +91,9 @@ class Steps:
             for witness in witnesses(self.state, "realign", host):
                 self.check_standby(host, witness)
             self.run_module("realign", host, "opensm")
+        for host in self.hosts_to_change("join"):
+            self.run_module("join", host, "opensm")
+            yield
         self.step("finish_ufm")
         self.step("keep_ufm_ledger", [host for host in self.state.ufm_records if host in self.state.surveys])
 

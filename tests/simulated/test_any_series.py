@@ -56,6 +56,8 @@ class Series:
         networks = [{"name": "data", "pkey": hex(SHARED), "subnet": "10.21.0.0/16", **levels}]
         if not self.ufm:
             networks.append({"name": "default", "pkey": "0x7fff", "subnet": "10.20.0.0/16", **levels})
+        else:  # UFM's own settings decide the default partition.
+            networks.append({"name": "ports", "pkey": "0x7fff", "limited_members": "all"})
         return {
             **(on_ufm(self.ufm) if self.ufm else {"fabric_subnet_managers": HEADS}),
             "fabric_management_subnet": "10.1.0.0/16",

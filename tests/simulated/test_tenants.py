@@ -37,6 +37,14 @@ def test_a_tenant_takes_index_0_and_leaves_it_only_with_consent(working):
     assert working.host("node3").addresses() == before
 
 
+def test_no_fabric_is_built_in_which_two_tenants_meet(working):
+    blue = {"name": "blue", "pkey": 0x8011, "tenant": "node3"}
+    model = with_networks(MODEL, {**RED, "tenant": "node2"}, blue)
+    working.play("site", model).refused("the default partition of plane default is open", "No host was changed")
+    assert working.events("execution") == []
+    assert ("tenant_not_isolated", None) in steps.verify(working, model).findings("error")
+
+
 def test_tenants_reach_the_shared_hosts_and_not_each_other(tmp_path):
     cluster = Cluster(tmp_path, 4)
     networks = [
@@ -54,8 +62,9 @@ def test_tenants_reach_the_shared_hosts_and_not_each_other(tmp_path):
 
 def test_a_host_keeps_its_old_tenant_while_the_managers_are_outside_the_run(bare):
     blue = {"name": "blue", "pkey": 0x8011, "subnet": "10.31.0.0/16", "tenant": "node1"}
-    bare.provision(with_networks(MODEL, RED, blue))
-    moved = with_networks(MODEL, {**RED, "tenant": "node2"}, {**blue, "tenant": "node1,node3"})
+    meeting = {**MODEL, "fabric_verify": {"waivers": ["tenant_not_isolated"]}}
+    bare.provision(with_networks(meeting, RED, blue))
+    moved = with_networks(meeting, {**RED, "tenant": "node2"}, {**blue, "tenant": "node1,node3"})
     run = bare.play("site", moved, "--limit", "node3", allow_disruption=True).refused()
     assert bare.reaches("node3", "10.30.0.2")
     assert "node3 keeps its interface on red until it can join blue" in run.pending("attention")
@@ -185,6 +194,6 @@ def test_a_tenants_host_that_was_left_a_full_member_fails_site(four):
     def served_by(members):
         return with_networks(two_tenants(BEFORE), {"name": "default", "members": members, "limited_members": "all"})
 
-    steps.site(four, served_by("node1,node3"))
+    steps.site(four, served_by("node1,node3"), verify={"waivers": ["tenant_not_isolated"]})
     assert steps.site(four, served_by("node1")).findings() == {("pkey_membership_wrong", "node3")}
     steps.site(four, served_by("node1"), allow_disruption=True).passed()

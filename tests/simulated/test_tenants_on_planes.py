@@ -1,5 +1,7 @@
 """Tenants on a fabric of two planes. node1 manages the first, and node2 or a UFM the second."""
 
+import itertools
+
 import pytest
 from fleet import catalogue, steps
 from fleet.cluster import Cluster
@@ -74,3 +76,43 @@ def test_a_host_leaves_on_every_plane_before_it_joins_on_any(cluster):
 
         cluster.play("site", moved, allow_disruption=True).passed()
         assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
+
+
+def on_both_planes(red, blue, **keys):
+    networks = [*tenants("default", red, blue), *tenants("storage", red, blue)]
+    addressed = [{**network, **keys, "subnet": f"10.3{number}.0.0/16"} for number, network in enumerate(networks)]
+    return model(shared("default", **SERVED), shared("storage", **SERVED), *addressed)
+
+
+@pytest.mark.parametrize("failing", ["node1", "node2"])
+def test_a_manager_that_fails_in_a_move_leaves_no_host_in_two_tenants(cluster, failing):
+    moved = on_both_planes("node3", "node4,node5")
+    steps.site(cluster, on_both_planes("node3,node4", "node5")).passed()
+    cluster.fail(failing, "command", command="systemctl reload", times=1)
+    steps.site(cluster, moved, allow_disruption=True).refused("wait to join their new partitions")
+    assert sorted(tables(cluster, "node4")) == [[0x7FFF], [0x7FFF, 0x8010]]
+
+    steps.site(cluster, moved)
+    assert sorted(tables(cluster, "node4")) == [[0x7FFF], [0x7FFF, 0x8010]]
+
+    assert steps.site(cluster, moved, allow_disruption=True).passed().findings() == set()
+    assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
+
+
+def test_a_move_on_two_planes_is_in_one_tenant_at_every_moment(cluster):
+    moved = {**on_both_planes("node3", "node4,node5"), "fabric_allow_disruption": True}
+    steps.site(cluster, on_both_planes("node3,node4", "node5")).passed()
+    run = steps.Steps(cluster, moved)
+    held = [{key for table in tables(cluster, "node4") for key in table} - {0x7FFF} for _pause in run.site()]
+    assert [keys for keys, _same in itertools.groupby(held)] == [{0x8010}, set(), {0x8011}]
+    assert run.report().passed().findings() == set()
+
+
+def test_first_keys_and_interfaces_follow_a_move_on_two_planes(cluster):
+    first = {"partition_flags": {"indx0": 1}}
+    moved = on_both_planes("node3", "node4,node5", **first)
+    steps.site(cluster, on_both_planes("node3,node4", "node5", **first)).passed()
+    assert cluster.play("site", moved, allow_disruption=True).passed().findings() == set()
+    assert tables(cluster, "node4") == [[0x8011, 0x7FFF]] * 2
+    assert all(cluster.reaches("node4", address) for address in ("10.31.0.5", "10.33.0.5"))
+    assert steps.site(cluster, moved).passed().report["changes"] == []

@@ -1,7 +1,6 @@
 - name: Change the subnet manager
   vars:
-    _fabric_stage: subnet_manager
-    _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', 'subnet_manager', inventory_hostname) }}"
+    _fabric_orders: "{{ lookup('fabricops.rdma._run', 'orders', _fabric_stage, inventory_hostname) }}"
   block:
     - name: Run the subnet manager, or none
       ansible.builtin.import_role:

@@ -60,6 +60,8 @@
 
 - name: Set up the subnet manager again
   ansible.builtin.import_tasks: subnet_manager.yml
+  vars:
+    _fabric_stage: subnet_manager
 
 - name: Set up the interfaces again
   ansible.builtin.import_tasks: ipoib.yml

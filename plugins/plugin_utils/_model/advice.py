@@ -1,4 +1,4 @@
-"""Warnings about a model that is valid, but does not do what its author probably means."""
+"""What a model that is valid does, though its author probably does not mean it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from ...module_utils._core.shapes import Finding
 from ...module_utils._fabric.catalogue import finding
 from .plan import Plan
 from .planes import Plane
-from .tenants import leaks
+from .tenants import Leak, leaks
 
 
 def option_values(plane: Plane) -> set[tuple[str, str]]:
@@ -25,8 +25,29 @@ def unread_options(plan: Plan) -> list[Finding]:
     return found
 
 
-def model_warnings(plan: Plan) -> list[Finding]:
+def leaks_of(plan: Plan) -> list[Leak]:
     if plan.partial_inventory:  # A slice does not know the managers, or all of a tenant.
         return []
-    evidence = [leak for plane in plan.planes for leak in leaks(plan.networks, plane.name, plane.subnet_managers)]
-    return unread_options(plan) + [finding("tenant_not_isolated", None, None, leak) for leak in evidence]
+    return [leak for plane in plan.planes for leak in leaks(plan.networks, plane.name, plane.subnet_managers)]
+
+
+def tenants_that_meet(plan: Plan) -> list[str]:
+    """Problems for which no fabric is built. A waiver says that the site means it."""
+    if any(waiver.code == "tenant_not_isolated" and waiver.hosts is None for waiver in plan.verify.waivers):
+        return []
+    way_out = "If they are meant to meet, add tenant_not_isolated to fabric_verify.waivers."
+    return [f"fabric_networks: {leak.what}. {leak.remedy}. {way_out}" for leak in leaks_of(plan) if leak.joins_tenants]
+
+
+def leak_findings(plan: Plan) -> list[Finding]:
+    found = []
+    for leak in leaks_of(plan):
+        entry = finding("tenant_not_isolated", None, None, leak.what)
+        if leak.joins_tenants:
+            entry["severity"] = "error"
+        found.append(entry)
+    return found
+
+
+def model_warnings(plan: Plan) -> list[Finding]:
+    return [] if plan.partial_inventory else unread_options(plan) + leak_findings(plan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from typing import NamedTuple
 
 from ...module_utils._core.identifiers import DEFAULT_PKEY
 from ...module_utils._core.names import name_a_few
@@ -86,20 +87,38 @@ def limit_tenants(networks: list[Network], managers: set[str], inventory: Invent
         network.members = {host: "limited" if host in tenants else "full" for host in network.members}
 
 
-def leaks(networks: list[Network], plane: str, managers: list[str]) -> list[str]:
+class Leak(NamedTuple):
+    what: str
+    remedy: str
+    joins_tenants: bool = True  # Else it opens the one tenant to the site's own hosts.
+
+
+def tenants_on(networks: list[Network], on_plane: list[Network]) -> dict[str, frozenset[str]]:
+    members = {host for network in on_plane for host in network.members}
+    return {name: hosts for name, hosts in tenants_of(networks).items() if hosts & members}
+
+
+def meeting_in(network: Network, tenants: dict[str, frozenset[str]]) -> list[str]:
+    """The tenants that reach each other in this network's partition."""
+    inside = [name for name, hosts in tenants.items() if hosts & network.members.keys()]
+    has_a_full_member = any(network.members.get(host) == "full" for name in inside for host in tenants[name])
+    return inside if network.pkey and len(inside) > 1 and has_a_full_member else []
+
+
+def leaks(networks: list[Network], plane: str, managers: list[str]) -> list[Leak]:
     """The ways in which this plane lets others reach a tenant."""
-    tenants = tenants_of(networks)
     on_plane = [network for network in networks if network.is_ipoib and network.plane == plane]
-    present = [name for name, hosts in tenants.items() if any(hosts & set(network.members) for network in on_plane)]
-    found = []
-    if present and not any(network.pkey == DEFAULT_PKEY for network in on_plane):
-        found.append(f"the default partition of plane {plane} is open to every port, so {', '.join(present)} too")
-    for name in present if len(present) > 1 and not found else ():
-        if inside := sorted(tenants[name].intersection(managers)):
-            found.append(f"{name_a_few(inside)} of {name} runs a subnet manager, whose port reaches every tenant")
+    tenants, found = tenants_on(networks, on_plane), []
+    if tenants and not any(network.pkey == DEFAULT_PKEY for network in on_plane):
+        what = f"the default partition of plane {plane} is open to every port, so {', '.join(tenants)} too"
+        remedy = "Give its network `pkey: 0x7fff, limited_members: all`, or add a network with those and no subnet"
+        found.append(Leak(what, remedy, joins_tenants=len(tenants) > 1))
+    for name, hosts in tenants.items():
+        if len(tenants) > 1 and (inside := sorted(hosts.intersection(managers))):
+            what = f"{name_a_few(inside)} of {name} runs a subnet manager, whose port reaches every tenant"
+            found.append(Leak(what, "Run it on a host that is in no tenant"))
     for network in on_plane:
-        levels = {name: {network.members.get(host) for host in tenants[name]} - {None} for name in present}
-        inside = [name for name in present if levels[name]]
-        if network.pkey and len(inside) > 1 and any("full" in levels[name] for name in inside):
-            found.append(f"{', '.join(inside)} meet in network {network.name}, where not all are limited members")
+        if meeting := meeting_in(network, tenants):
+            what = f"{', '.join(meeting)} meet in network {network.name}, where not all are limited members"
+            found.append(Leak(what, "Name only the hosts that serve them in `members`, and them in `limited_members`"))
     return found

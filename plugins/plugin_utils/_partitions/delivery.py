@@ -21,12 +21,12 @@ def as_options(partitions: list[Partition]) -> list[PartitionOptions]:
     return [cast("PartitionOptions", {**partition, "pkey": pkey_text(partition["pkey"])}) for partition in partitions]
 
 
-def ports_with_wrong_keys(membership: Membership) -> list[str]:
+def ports_with_wrong_keys(membership: Membership, partitions: list[Partition]) -> list[str]:
     return [
         port["guid"]
         for _host, port in membership.ports_in_use
         if port["state"] == "active"
-        if table_problem(port["guid"], port["pkeys"], membership.partitions, is_master(port))
+        if table_problem(port["guid"], port["pkeys"], partitions, is_master(port))
     ][:MOST_PORTS_ASKED]
 
 
@@ -40,14 +40,14 @@ def familiar_masters(membership: Membership) -> list[str] | None:
     return [port["guid"] for survey in managers for port in managed_ports(survey["facts"])]
 
 
-def for_opensm(membership: Membership) -> InstanceOptions:
+def for_opensm(membership: Membership, partitions: list[Partition]) -> InstanceOptions:
     """What every instance of the plane gets."""
     return InstanceOptions(
-        partitions=as_options(membership.partitions),
+        partitions=as_options(partitions),
         hosts=membership.hosts,
         retired_guids=sorted(membership.ownership.retired),
         peers=familiar_masters(membership),
-        confirm_guids=ports_with_wrong_keys(membership),
+        confirm_guids=ports_with_wrong_keys(membership, partitions),
     )
 
 

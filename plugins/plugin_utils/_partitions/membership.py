@@ -153,6 +153,7 @@ class Membership:
             return self.ports_of(self.touched_by(loss))
         return []
 
+    @cached_property
     def leaving_hosts(self) -> set[str]:
         """Those that lose a membership in this run."""
         return set(map(self.holder, losing_ports(self.ledger.partitions, self.partitions)))

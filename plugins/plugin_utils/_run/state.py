@@ -41,7 +41,8 @@ from .storage import Folder, Stored, Table
 Playbook = Literal["plan", "site", "verify", "drift", "discover", "upgrade", "teardown", "merge"]
 # Where hosts change. In `upgrade` a host gets its new stack, and then goes through the other stages.
 # In `realign` a standby gives up a change that its master did not get.
-Stage = Literal["host", "subnet_manager", "ipoib", "consumers", "upgrade", "realign"]
+# In `join` the managers let in the hosts that move on several planes, once those have left on all.
+Stage = Literal["host", "subnet_manager", "ipoib", "consumers", "upgrade", "realign", "join"]
 LOOK_ONLY = ("verify", "drift", "discover")
 
 
@@ -179,7 +180,8 @@ class Partitioning:
     moving: set[str] = field(default_factory=set)  # Hosts whose ports get another key at index 0.
     waiting_hosts: dict[str, Obstacle] = field(default_factory=dict)  # Their move cannot be made whole.
     keeps_closed: bool = False  # The model would end all keeping apart, and that waits.
-    to_leave_first: set[str] = field(default_factory=set)  # Planes that hosts must leave before they join on a UFM.
+    to_leave_first: set[str] = field(default_factory=set)  # Planes that hosts must leave before they join on another.
+    to_join_later: dict[str, list[str]] = field(default_factory=dict)  # By plane of ours: its managers for that.
     whole_planes: set[str] = field(default_factory=set)  # Those whose managers all take part.
     ufm_planes: dict[str, bool] = field(default_factory=dict)  # Those whose UFM was read, and whether it is to change.
     pending: list[Pending] = field(default_factory=list)
@@ -195,6 +197,7 @@ class Allotment:
     mtus: dict[str, int] = field(default_factory=dict)  # By network: what the partition carries while a larger waits.
     barred: set[str] = field(default_factory=set)  # Networks whose key it does not get in this run.
     change_of_networks: ChangeOfNetworks | None = None
+    joining: dict[str, InstanceOptions] = field(default_factory=dict)  # By plane: what it gets on top in `join`.
 
 
 @dataclass(frozen=True)

@@ -2,29 +2,65 @@
 
 from __future__ import annotations
 
+import itertools
+
 from ....module_utils._core.names import name_a_few
-from ..state import RunState
+from ..state import Partitioning, RunState
+
+
+def have_had_their_turns(state: RunState, partitioning: Partitioning, plane: str) -> bool:
+    outdated = [state.hosts[name] for name in state.run.managers.get(plane, []) if name in partitioning.outdated]
+    return all(host.has_finished("subnet_manager") for host in outdated)
+
+
+def has_been_left(state: RunState, partitioning: Partitioning, plane: str) -> bool:
+    """Whether no manager of the plane still has the memberships that were to go."""
+    if plane in state.ufm_outcomes:
+        return not state.ufm_outcomes[plane].error
+    if plane in partitioning.ufm_planes:
+        return not partitioning.ufm_planes[plane]
+    return plane in partitioning.whole_planes and have_had_their_turns(state, partitioning, plane)
 
 
 def has_its_partitions(state: RunState, plane: str) -> bool:
-    """Whether the plane's managers now hold what was worked out for them."""
+    """Whether the plane's managers now hold all that was worked out for them."""
     partitioning = state.partitioning
-    if not partitioning:
+    if not partitioning or not has_been_left(state, partitioning, plane):
         return False
-    if plane in partitioning.ufm_planes:
-        outcome = state.ufm_outcomes.get(plane)
-        return not partitioning.ufm_planes[plane] or bool(outcome and not outcome.is_halfway and not outcome.error)
-    outdated = [state.hosts[name] for name in state.run.managers.get(plane, []) if name in partitioning.outdated]
-    return plane in partitioning.whole_planes and all(host.has_finished("subnet_manager") for host in outdated)
+    if plane in state.ufm_outcomes:
+        return not state.ufm_outcomes[plane].is_halfway
+    return all(state.hosts[name].has_finished("join") for name in partitioning.to_join_later.get(plane, []))
 
 
 def planes_not_yet_left(state: RunState) -> list[str]:
-    """Those on which a host that is to join a tenant on a UFM may still be in its old one."""
-    failed = [plane for plane, outcome in state.ufm_outcomes.items() if outcome.error]
-    to_leave = state.partitioning.to_leave_first if state.partitioning else set()
-    return failed + [
-        plane for plane in sorted(to_leave - set(state.ufm_outcomes)) if not has_its_partitions(state, plane)
-    ]
+    """Those on which a host that is to join a tenant elsewhere may still be in its old one."""
+    partitioning = state.partitioning
+    if not partitioning:
+        return []
+    planes = [*state.ufm_outcomes, *sorted(partitioning.to_leave_first)]
+    return [plane for plane in dict.fromkeys(planes) if not has_been_left(state, partitioning, plane)]
+
+
+def why_nobody_joins(state: RunState) -> str | None:
+    """Why the second half of the moves that span planes must wait. None also if there is none."""
+    partitioning = state.partitioning
+    if not partitioning or not partitioning.to_join_later:
+        return None
+    unready = planes_not_yet_left(state)
+    unready += [plane for plane in partitioning.to_join_later if not have_had_their_turns(state, partitioning, plane)]
+    if unready:
+        return f"plane {unready[0]} did not change"
+    for name in joining_managers(state):
+        if any(failure.stage == "join" for failure in state.hosts[name].failures):
+            return f"the subnet manager on {name} failed"
+    return None
+
+
+def joining_managers(state: RunState) -> list[str]:
+    """Those that have such a second half, standbys before masters."""
+    by_plane = state.partitioning.to_join_later if state.partitioning else {}
+    names = dict.fromkeys(itertools.chain(*by_plane.values()))
+    return sorted(names, key=lambda name: state.hosts[name].seen.mastered_ports)
 
 
 def keeps_its_old_networks(state: RunState, name: str) -> str | None:

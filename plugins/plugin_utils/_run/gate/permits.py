@@ -1,8 +1,4 @@
-"""Who may do what next, and why not. Every rule about halting, holding, order and sparing a subnet manager is here.
-
-It only looks at the run's state. `decide` gives a play its hosts and batches, and `permit` is asked again for each
-of a host's tasks. What is not known to be safe is not allowed.
-"""
+"""Who may do what next, and why not: the rules of this folder, put together. They only look at the run's state."""
 
 from __future__ import annotations
 
@@ -15,10 +11,13 @@ from ..state import HostState, RunState, Stage
 from .admission import ADMISSION, Rule, conflicts_of, first_reason
 from .halting import halt
 from .managers import an_earlier_manager_failed, masters_last
+from .moves import joining_managers, why_nobody_joins
 from .outlook import outlook
 from .sparing import SPARING, may_be_interrupted_in
 from .standbys import standbys_ahead, why_not_realigned
 from .upgrade import is_to_be_flashed, its_batch_has_not_begun
+
+AT_ITS_TURN: tuple[Rule, ...] = (an_earlier_manager_failed, its_batch_has_not_begun)
 
 
 @dataclass(frozen=True)
@@ -35,25 +34,37 @@ class Decision:
 
 
 def decide(state: RunState, stage: Stage) -> Decision:
+    """The hosts of a stage's play, in their batches."""
     if reason := halt(state):
         return Decision([], dict.fromkeys(state.host_names, reason))
     if stage == "upgrade":
         return Decision(state.upgrade.batches)
     if stage == "realign":
         return Decision([[name] for name in standbys_ahead(state)])
-    hosts = list(state.hosts.values())
-    why_not = {host.name: why for host in hosts if (why := first_reason(ADMISSION, state, stage, host))}
-    due = [host.name for host in hosts if host.name not in why_not and due_modules(state, stage, host)]
+    if stage == "join":
+        return Decision([[name] for name in joining_managers(state) if not why_nobody_joins(state)])
+    due, why_not = [], {}
+    for host in state.hosts.values():
+        if reason := first_reason(ADMISSION, state, stage, host):
+            why_not[host.name] = reason
+        elif due_modules(state, stage, host):
+            due.append(host.name)
+    return Decision(in_order(state, stage, due), why_not)
+
+
+def in_order(state: RunState, stage: Stage, due: list[str]) -> list[list[str]]:
+    """Subnet managers one by one, then the others together, and last those that take over another's address."""
     singly: list[str] = []
+    last: list[str] = []
     if stage == "host":
         singly = masters_last(state, [name for name in due if goes_alone(state, stage, state.hosts[name])])
     elif stage == "subnet_manager" and state.partitioning:
         singly = [name for name in state.partitioning.turns if name in due]
-    # A host that takes over another's address comes after that one.
-    last = [name for name in due if stage == "ipoib" and conflicts_of(state, name)]
+    elif stage == "ipoib":
+        last = [name for name in due if conflicts_of(state, name)]
     apart = {*singly, *last}
     together = [name for name in due if name not in apart]
-    return Decision([batch for batch in [*([name] for name in singly), together, last] if batch], why_not)
+    return [[name] for name in singly] + [batch for batch in (together, last) if batch]
 
 
 def goes_alone(state: RunState, stage: Stage, host: HostState) -> bool:
@@ -61,9 +72,10 @@ def goes_alone(state: RunState, stage: Stage, host: HostState) -> bool:
 
 
 def permit(state: RunState, stage: Stage, name: str) -> Permit:
+    """What a host may do now. It is asked again for each of the host's tasks, since another may have failed since."""
     host = state.hosts[name]
-    if stage == "realign":
-        reason = why_not_realigned(state, host)
+    if stage in ("realign", "join"):
+        reason = why_not_realigned(state, host) if stage == "realign" else why_nobody_joins(state)
         return Permit(why_not=reason) if reason else Permit(("opensm",))
     if reason := first_reason((*ADMISSION, *AT_ITS_TURN), state, stage, host):
         return Permit(why_not=reason)
@@ -81,9 +93,6 @@ def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[ModuleN
     if stage == "ipoib" and state.partitioning and host.name in state.partitioning.moving:
         return ("ipoib",)
     return tuple(module for module in outlook(state, host).due if SUBJECTS[module].stage == stage)
-
-
-AT_ITS_TURN: tuple[Rule, ...] = (an_earlier_manager_failed, its_batch_has_not_begun)
 
 
 def ufm_planes_to_change(state: RunState) -> list[str]:

@@ -8,13 +8,14 @@ from dataclasses import replace
 from ....module_utils._core.errors import FabricError
 from ....module_utils._core.identifiers import pkey_text
 from ....module_utils._core.names import name_a_few
+from ....module_utils._core.shapes import Partition
 from ....module_utils._fabric.catalogue import finding
 from ....module_utils._fabric.interface_layout import IPOIB_HEADER
 from ....module_utils._fabric.partitions import expected_table
 from ....module_utils._host.opensm.ledger import checksum
 from ..._model.advice import model_warnings
 from ..._model.planes import Plane
-from ..._partitions import checks, delivery, port_tables
+from ..._partitions import checks, delivery, halves, port_tables
 from ..._partitions.boundaries import Obstacle
 from ..._partitions.ledger import joined_ledger
 from ..._partitions.membership import Circumstances, Membership
@@ -166,7 +167,7 @@ class Coordinator:
 
     def planes_of_wide_moves(self) -> set[str]:
         """Those on which a host loses a membership while it joins a tenant on a UFM that is not the same plane."""
-        leaving = {name: membership.leaving_hosts() for name, membership in self.memberships.items()}
+        leaving = {name: membership.leaving_hosts for name, membership in self.memberships.items()}
         planes: set[str] = set()
         for ufm_plane in self.comparisons:
             joining = self.memberships[ufm_plane].joining_hosts
@@ -242,9 +243,12 @@ class Coordinator:
         self.take_in(membership, {})
         managers_change = self.managers_change(membership)
         deputy = stand_in(self.state, plane.name, managers_change, self.interfaces_change())
-        for host in plane.subnet_managers:
-            if host not in absent:
-                self.instruct(host, membership, deputy.stale if host == deputy.host else [])
+        present = [host for host in plane.subnet_managers if host not in absent]
+        partitions = self.first_half(membership)
+        for host in present:
+            self.instruct(host, membership, partitions, deputy.stale if host == deputy.host else [])
+        if partitions != membership.partitions:
+            self.instruct_to_join_later(present, membership, partitions)
         if not absent:
             self.outcome.whole_planes.add(plane.name)
         unguarded = [host for host in absent if self.may_have_a_ledger(host) and host not in deputy.held_back]
@@ -257,16 +261,37 @@ class Coordinator:
     def may_have_a_ledger(self, host: str) -> bool:
         return host not in self.surveys or bool(self.surveys[host]["ledgers"])
 
-    def instruct(self, host: str, membership: Membership, stand_in_for: list[str]) -> None:
+    def first_half(self, membership: Membership) -> list[Partition]:
+        """What the plane's managers get in their turns. A UFM lets hosts leave before those, and so needs no half."""
+        run = self.state.run
+        if run.playbook != "site" or run.check_mode or not self.plan.has_tenants:
+            return membership.partitions
+        leavers: set[str] = set()
+        for name, other in self.memberships.items():
+            if other is membership or name in self.comparisons:
+                continue
+            if halves.without_gains(membership, other.leaving_hosts) != membership.partitions:
+                self.outcome.to_leave_first.add(name)
+                leavers |= other.leaving_hosts
+        return halves.without_gains(membership, leavers)
+
+    def instruct_to_join_later(self, managers: list[str], membership: Membership, first_half: list[Partition]) -> None:
+        plane, instance = membership.plane.name, delivery.for_opensm(membership, membership.partitions)
+        instance["ledger_checksum"] = checksum({"partitions": first_half, "hosts": membership.hosts})
+        self.outcome.to_join_later[plane] = managers
+        for host in managers:
+            self.allotments[host].joining[plane] = instance
+
+    def instruct(self, host: str, membership: Membership, partitions: list[Partition], stand_in_for: list[str]) -> None:
         plane = membership.plane.name
         ledger = self.surveys[host]["ledgers"].get(plane)
-        instance = delivery.for_opensm(membership)
+        instance = delivery.for_opensm(membership, partitions)
         instance.update({"stand_in_for": stand_in_for, "ledger_checksum": checksum(ledger)})
         self.allotments[host].instances[plane] = instance
         # The survey has compared the host with its own ledger, so an equal ledger leaves nothing to do.
         has = (ledger["partitions"], ledger["hosts"], ledger.get("stand_in_for", [])) if ledger else None
         must_mend_ports = instance["confirm_guids"] and self.state.hosts[host].seen.mastered_ports
-        if has != (membership.partitions, membership.hosts, stand_in_for) or must_mend_ports:
+        if has != (partitions, membership.hosts, stand_in_for) or must_mend_ports:
             self.outcome.outdated.add(host)
 
     def work_out_planes(self) -> None:

@@ -9,6 +9,7 @@ from ....module_utils._fabric.catalogue import hosts_of
 from ....module_utils._fabric.ports import all_ports, is_master, label
 from ....module_utils._subjects.table import SUBJECTS
 from ..._files import output
+from ..._model.advice import leak_findings
 from ..._report import junit, page, slices, terminal
 from ..._report.content import (
     FORMAT,
@@ -25,7 +26,7 @@ from ..._verify.verdict import is_error
 from ..aftermath import managers_left_alone
 from ..call import Call, Result
 from ..gate.halting import halt
-from ..gate.moves import keeps_its_old_networks
+from ..gate.moves import keeps_its_old_networks, why_nobody_joins
 from ..gate.outlook import outlook, will_act
 from ..judging import slurm_export, step_findings
 from ..judging.judgement import judge
@@ -110,6 +111,8 @@ def notes_of_the_run(state: RunState) -> list[str]:
     notes += state.upgrade.notes
     if left_alone := managers_left_alone(state):
         notes.append(left_alone)
+    if reason := why_nobody_joins(state):
+        notes.append(f"Hosts that move on several planes wait to join their new partitions, since {reason}.")
     if state.run.playbook not in LOOK_ONLY and (reason := halt(state)):
         notes.append(f"The run stopped early: {reason}.")
     return notes
@@ -119,6 +122,8 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
     run, hosts = state.run, [state.hosts[name] for name in names]
     of_the_run = step_findings.partition_findings(state) + step_findings.upgrade_findings(state)
     of_the_run += step_findings.misnamed_port_findings(state)
+    if run.playbook == "verify":  # The others have these from working out the partitions.
+        of_the_run += leak_findings(state.plan)
     judgement = judge(state, names, of_the_run)
     errors = list(filter(is_error, judgement.findings))
     blamed = {host for entry in errors for host in hosts_of(entry)}

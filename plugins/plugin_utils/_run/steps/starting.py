@@ -9,7 +9,8 @@ from ....module_utils._core.errors import FabricError
 from ....module_utils._core.values import Problems
 from ..._files import output
 from ..._model.addresses import require_netaddr
-from ..._model.building import build_plan, read_output_dir
+from ..._model.advice import tenants_that_meet
+from ..._model.building import ModelError, build_plan, read_output_dir
 from ..._model.inventory import Inventory
 from ..._model.plan import Plan, publishable
 from ..._model.slices import Slice, host_slice, teardown_slice
@@ -23,6 +24,7 @@ from ..state import HostState, Playbook, Run
 
 WITHOUT_A_MODEL = ("verify", "discover", "teardown")
 PUBLISH_THE_PLAN = ("plan", "site", "upgrade")
+SET_THE_PARTITIONS = ("plan", "site")
 SEND_TRAFFIC = ("site", "verify", "upgrade")
 MOST_HOSTS_FOR_ALL_PAIRS = 512
 
@@ -58,6 +60,8 @@ def read_plan(call: Call, playbook: Playbook) -> Plan:
             )
         require_netaddr(sys.executable)
         plan = build_plan(inventory, playbook not in WITHOUT_A_MODEL, without_unset(call.arguments.get("verify", {})))
+        if playbook in SET_THE_PARTITIONS and (problems := tenants_that_meet(plan)):
+            raise ModelError(problems)
     except FabricError:
         for folder in output_folders(inventory, call.host):
             discard_results(folder, playbook)
