@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .._core.codes import Code
@@ -605,3 +606,10 @@ def hosts_of(entry: Finding) -> list[str]:
     if entry.get("hosts"):
         return entry["hosts"]
     return [entry["host"]] if entry["host"] else []
+
+
+def all_hosts_of(findings: Iterable[Finding]) -> set[str]:
+    hosts: set[str] = set()
+    for entry in findings:
+        hosts.update(hosts_of(entry))
+    return hosts

@@ -8,7 +8,7 @@ from .._core import processes, stored
 from .._core.connection import carrying_interface, local_address
 from .._core.errors import FabricError
 from .._core.host import Host
-from .._core.shapes import ConnectionPath, Facts, Health, Links
+from .._core.shapes import ConnectionPath, Facts, Health, Links, RoceDefaults
 from .._host import memlock_limits
 from .._host.facts.dependents import read_dependents
 from .._host.facts.drivers import read_driver_health
@@ -64,18 +64,29 @@ def routing_engines(host: Host) -> dict[str, str]:
 def own_addresses(host: Host) -> list[str]:
     """Where the test programs of two ports without addresses can meet."""
     connection = local_address(host)
-    addresses = [
-        f"{entry['local']}/{entry['prefixlen']}"
-        for link in ip_json(host, "address", "show")
-        for entry in link.get("addr_info", [])
-        if entry.get("scope") == "global" and link.get("operstate") != "DOWN"
-    ]
+    addresses = []
+    for link in ip_json(host, "address", "show"):
+        if link.get("operstate") == "DOWN":
+            continue
+        for entry in link.get("addr_info", []):
+            if entry.get("scope") == "global":
+                addresses.append(f"{entry['local']}/{entry['prefixlen']}")
     return sorted(addresses, key=lambda address: address.partition("/")[0] != connection)
 
 
 def neighbour_limits(host: Host) -> dict[str, int]:
     names = [f"net.ipv{version}.neigh.default.gc_thresh3" for version in (4, 6)]
     return {name: limit for name in names if (limit := host.number(f"/proc/sys/{name.replace('.', '/')}"))}
+
+
+def roce_defaults(host: Host, facts: Facts) -> dict[str, RoceDefaults]:
+    """By the label of each RoCE port."""
+    found = {}
+    for device in facts["devices"]:
+        for port in device["ports"]:
+            if port["transport"] == "roce":
+                found[f"{device['name']}:{port['number']}"] = read_roce_defaults(host, device["name"], port["number"])
+    return found
 
 
 def read_health(host: Host, facts: Facts) -> Health:
@@ -102,10 +113,5 @@ def read_health(host: Host, facts: Facts) -> Health:
         "addresses": own_addresses(host)[:MOST_ADDRESSES] if facts["devices"] else [],
         "neighbour_limits": neighbour_limits(host),
         "dependent_modules": read_dependents(host, facts["kernel"]),
-        "roce_defaults": {
-            f"{device['name']}:{port['number']}": read_roce_defaults(host, device["name"], port["number"])
-            for device in facts["devices"]
-            for port in device["ports"]
-            if port["transport"] == "roce"
-        },
+        "roce_defaults": roce_defaults(host, facts),
     }

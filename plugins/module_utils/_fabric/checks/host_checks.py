@@ -37,8 +37,8 @@ def slow_slot(host: str, adapter: Adapter, facts: Hardware) -> Finding | None:
         return None
     evidence = f"PCIe x{width} at {speed:g} GT/s; the card can do x{max_width} at {max_speed:g} GT/s"
     carried = width * speed * (0.8 if speed <= 5 else 128 / 130)  # Less what the line code takes.
-    own = [port for port in ports.all_ports(facts) if port["pci_address"] == adapter["pci_address"]]
-    rate = max((port["rate_gbps"] or 0 for port in own), default=0)
+    on_card = [port for port in ports.all_ports(facts) if port["pci_address"] == adapter["pci_address"]]
+    rate = max((port["rate_gbps"] or 0 for port in on_card), default=0)
     if carried < rate:
         evidence += f". That carries {carried:.0f} Gb/s of the port's {rate:g}"
         return finding("pcie_link_too_slow", host, adapter["pci_address"], evidence)
@@ -51,8 +51,12 @@ def adapter_findings(host: str, facts: Hardware, health: DriverHealth) -> list[F
     if not facts["devices"] and not found:
         return [finding("no_adapter", host, None, "there is no RDMA device, and no PCI device that could be one")]
     with_ports = {port["pci_address"] for port in ports.all_ports(facts)}
-    working = [own for own in facts["adapters"] if own["pci_address"] in with_ports and not own["physical_function"]]
-    return found + [entry for adapter in working if (entry := slow_slot(host, adapter, facts))]
+    for adapter in facts["adapters"]:
+        if adapter["pci_address"] not in with_ports or adapter["physical_function"]:
+            continue
+        if entry := slow_slot(host, adapter, facts):
+            found.append(entry)
+    return found
 
 
 def verbs_findings(host: str, facts: Facts, health: Health, needs_ipoib: bool) -> list[Finding]:

@@ -35,7 +35,7 @@ def addresses_in(interface: LiveInterface, subnets: list[str]) -> list[str]:
 
 
 def ethernet_carrier(facts: Links, port: Port, subnets: list[str]) -> LiveInterface | None:
-    """Of several with an address there, the one with the widest prefix: a tunnel may borrow the address as a /32."""
+    """The port's interface with an address in the subnets. One with peers goes first: a tunnel may borrow it as /32."""
     names = {gid["interface"] for gid in port["gids"]}
     carriers = [entry for entry in facts["interfaces"] if entry["name"] in names and addresses_in(entry, subnets)]
 
@@ -43,6 +43,31 @@ def ethernet_carrier(facts: Links, port: Port, subnets: list[str]) -> LiveInterf
         return any(ipaddress.ip_interface(a).network.num_addresses > 1 for a in addresses_in(entry, subnets))
 
     return max(carriers, key=has_peers, default=None)
+
+
+def interface_problem(interface: LiveInterface, wanted: list[str]) -> Problem | None:
+    """Why it can carry no traffic from the wanted addresses."""
+    name = interface["name"]
+    if not interface["up"]:
+        return Problem("interface_down", f"{name} is down")
+    if not interface["carrier"]:
+        return Problem("broadcast_group_not_joined", f"the port is Active, but {name} has no carrier")
+    missing = [address for address in wanted if address not in interface["addresses"]]
+    if missing or not interface["addresses"]:
+        present = ", ".join(interface["addresses"]) or "no address"
+        return Problem("address_missing", f"{name} has {present}, and lacks {', '.join(missing) or 'one'}")
+    return None
+
+
+def size_problem(network: ExpectedNetwork, link: LiveInterface, interface: LiveInterface) -> Problem | None:
+    """How its mode or MTU differs from the network's."""
+    mtu, mode = interface["mtu"] or 0, link.get("mode")
+    if is_ipoib(network) and network["mode"] and mode not in (None, network["mode"]):
+        return Problem("mode_mismatch", f"{link['name']} is in {mode} mode, not {network['mode']}")
+    if network["mtu"] and mtu != network["mtu"]:
+        is_capped = mode == "datagram" and mtu < network["mtu"] and mtu + IPOIB_HEADER in MTU_CODES
+        return Problem("mtu_capped" if is_capped else "mtu_mismatch", f"MTU is {mtu}, not {network['mtu']}")
+    return None
 
 
 @dataclass
@@ -67,6 +92,9 @@ class Tracer:
             return Problem("no_link", f"the port is Down ({port['physical_state']})")
         if port["state"] != "active":
             return Problem("port_not_active", f"the port has a link, but its state is {port['state']}")
+        return self.key_problem(network, port)
+
+    def key_problem(self, network: ExpectedNetwork, port: Port) -> Problem | None:
         if not network["pkey"] or not is_ipoib(network):
             return None
         is_full, key = actual_table(port["pkeys"]).get(network["pkey"]), pkey_text(network["pkey"])
@@ -80,7 +108,7 @@ class Tracer:
         return Problem("pkey_membership_wrong", f"the port is a {actual} member of {key}, and should be a {wanted} one")
 
     def link_on(self, network: ExpectedNetwork, port: Port) -> LiveInterface | None:
-        """Found by GUID and key, so that it does not matter who named it."""
+        """The port's interface in this network. It is found by GUID and key, so it does not matter who named it."""
         family = [entry for entry in self.facts["interfaces"] if entry.get("port_guid") == port["guid"]]
         keyed = [entry for entry in family if entry["pkey"] == pkey_text(partition_key(network))]
         if partition_key(network) == DEFAULT_PKEY and not keyed:
@@ -93,32 +121,16 @@ class Tracer:
     def check_interface(
         self, network: ExpectedNetwork, link: LiveInterface, interface: LiveInterface, wanted: list[str]
     ) -> bool:
-        name, must_match = interface["name"], network["name"] not in self.waiting_interfaces
-        missing = [address for address in wanted if must_match and address not in interface["addresses"]]
-        if not interface["up"]:
-            self.note("interface_down", network, name, f"{name} is down")
-        elif not interface["carrier"]:
-            self.note("broadcast_group_not_joined", network, name, f"the port is Active, but {name} has no carrier")
-        elif missing or not interface["addresses"]:
-            present = ", ".join(interface["addresses"]) or "no address"
-            self.note(
-                "address_missing", network, name, f"{name} has {present}, and lacks {', '.join(missing) or 'one'}"
-            )
-        else:
-            if must_match and network["name"] not in self.waiting_partitions:
-                self.check_sizes(network, link, interface)
+        """Note what is wrong, and give whether it can carry traffic. `link` is a bond's active member, or itself."""
+        interface_waits = network["name"] in self.waiting_interfaces
+        if problem := interface_problem(interface, [] if interface_waits else wanted):
+            self.note(problem.code, network, interface["name"], problem.evidence)
+            return False
+        if interface_waits or network["name"] in self.waiting_partitions:
             return True
-        return False
-
-    def check_sizes(self, network: ExpectedNetwork, link: LiveInterface, interface: LiveInterface) -> None:
-        name, mtu, mode = interface["name"], interface["mtu"] or 0, link.get("mode")
-        if is_ipoib(network) and network["mode"] and mode not in (None, network["mode"]):
-            self.note("mode_mismatch", network, name, f"{link['name']} is in {mode} mode, not {network['mode']}")
-        elif network["mtu"] and mtu != network["mtu"]:
-            is_capped = mode == "datagram" and mtu < network["mtu"] and mtu + IPOIB_HEADER in MTU_CODES
-            self.note(
-                "mtu_capped" if is_capped else "mtu_mismatch", network, name, f"MTU is {mtu}, not {network['mtu']}"
-            )
+        if problem := size_problem(network, link, interface):
+            self.note(problem.code, network, interface["name"], problem.evidence)
+        return True
 
     def add_endpoint(
         self, network: ExpectedNetwork, rail: int, port: Port, interface: LiveInterface, wanted: list[str]
@@ -149,31 +161,38 @@ class Tracer:
         elif self.check_interface(network, link, link, wanted):
             self.add_endpoint(network, rail, port, link, wanted)
 
-    def trace_bond(self, network: ExpectedNetwork, members: list[Port], wanted: list[str]) -> None:
+    def sound_members(self, network: ExpectedNetwork, members: list[Port]) -> list[Port]:
+        """Those of a bond's ports that work. It notes what is wrong with the others."""
         problems = [(port, self.port_problem(network, port)) for port in members]
-        sound = [(port, self.link_on(network, port)) for port, problem in problems if not problem]
-        joined = [(port, link) for port, link in sound if link and link["bond"]]
+        sound = [port for port, problem in problems if not problem]
         for port, problem in problems:
             if problem:
                 code = "bond_degraded" if sound and problem.code == "no_link" else problem.code
                 self.note(code, network, ports.label(port), problem.evidence)
+        return sound
+
+    def trace_bond(self, network: ExpectedNetwork, members: list[Port], wanted: list[str]) -> None:
+        sound = self.sound_members(network, members)
         if not sound or not network["has_interface"]:
-            for rail, (port, _link) in enumerate(sound):
+            for rail, port in enumerate(sound):
                 self.add_verbs_endpoint(network, rail, port)
             return
+        links = [(port, self.link_on(network, port)) for port in sound]
+        joined = [(port, link) for port, link in links if link and link["bond"]]
         bond_name = joined[0][1]["bond"] if joined else None
         bond = next((entry for entry in self.facts["interfaces"] if entry["name"] == bond_name), None)
         if bond is None:
-            self.note("interface_missing", network, ports.label(sound[0][0]), "no bond holds this network's ports")
+            self.note("interface_missing", network, ports.label(sound[0]), "no bond holds this network's ports")
             return
-        for port, link in sound:
+        for port, link in links:
             if not link or link["bond"] != bond_name:
                 self.note("bond_degraded", network, ports.label(port), f"the port is not a member of {bond_name}")
-        port, active = next((pair for pair in joined if pair[1]["name"] == bond.get("active_member")), joined[0])
-        if self.check_interface(network, active, bond, wanted):
-            self.add_endpoint(network, 0, port, bond, wanted)
-        # The bond's traffic says nothing of its spares.
-        for rail, spare in enumerate((other for other, _link in sound if other is not port), 1):
+        active = [(port, link) for port, link in joined if link["name"] == bond.get("active_member")]
+        active_port, active_link = (active or joined)[0]
+        if self.check_interface(network, active_link, bond, wanted):
+            self.add_endpoint(network, 0, active_port, bond, wanted)
+        spares = [port for port in sound if port is not active_port]  # The bond's traffic says nothing of them.
+        for rail, spare in enumerate(spares, 1):
             self.add_verbs_endpoint(network, rail, spare)
 
     def trace_ipoib(self, network: ExpectedNetwork, choice: PortChoice, rails: list[int]) -> None:
@@ -214,17 +233,20 @@ class Tracer:
             elif self.check_interface(network, carrier, carrier, []):
                 self.add_endpoint(network, rail, port, carrier, addresses_in(carrier, network["subnets"]))
 
+    def note_unfound(self, network: ExpectedNetwork, choice: PortChoice, error: FabricError) -> None:
+        managed = ports.managed_ports(self.facts)
+        if is_ipoib(network) and managed and not any(map(ports.is_cabled, managed)):
+            self.note("no_link", network, ports.label(managed[0]), "none of the host's ports has a link")
+            return
+        named = [str(name) for name in ports.named_ports(choice) if not port_of_kind(name)]
+        self.note("port_not_found", network, named[0] if len(named) == 1 else None, str(error))
+
     def trace(self, network: ExpectedNetwork, choice: PortChoice, rails: list[int]) -> None:
-        """`rails` has the numbers of those that the host has."""
+        """Add the network's findings and endpoints. `rails` has the numbers of those that the host has."""
         try:
             if is_ipoib(network):
                 self.trace_ipoib(network, choice, rails)
             else:
                 self.trace_ethernet(network, choice, rails)
         except FabricError as error:
-            managed = ports.managed_ports(self.facts)
-            if is_ipoib(network) and managed and not any(map(ports.is_cabled, managed)):
-                self.note("no_link", network, ports.label(managed[0]), "none of the host's ports has a link")
-            else:
-                named = [str(name) for name in ports.named_ports(choice) if not port_of_kind(name)]
-                self.note("port_not_found", network, named[0] if len(named) == 1 else None, str(error))
+            self.note_unfound(network, choice, error)

@@ -9,7 +9,7 @@ from ..._core.shapes import Cabling, Finding, Topology
 from ..catalogue import finding
 from . import planned_nodes, rails, rates, recabling, uplinks
 from .cable_plan import CablePlan
-from .graph import Graph, a_few
+from .graph import Graph, a_few, all_ends
 from .rates import ExpectedRates
 
 Baseline = Union[Topology, CablePlan]
@@ -34,7 +34,7 @@ def against_a_plan(graph: Graph, plan: CablePlan) -> tuple[Graph, list[Finding]]
     cabling, conflicts = planned_nodes.as_cabling(plan, graph)
     expected = Graph(cabling)
     require_overlap("node", expected, list(expected.nodes), graph, list(graph.nodes))
-    theirs, ours = ([guid for guid in own.nodes if not own.is_adapter(guid)] for own in (expected, graph))
+    theirs, ours = expected.switches(), graph.switches()
     if theirs and ours:  # Unmanaged switches all have the factory's description, whatever the plan calls them.
         require_overlap("switch", expected, theirs, graph, ours)
     comparison = recabling.Recabling(graph, expected)
@@ -45,11 +45,14 @@ def against_a_plan(graph: Graph, plan: CablePlan) -> tuple[Graph, list[Finding]]
 
 
 def of_the_design(graph: Graph, expected: Graph | None, changes: list[Finding]) -> list[Finding]:
-    """A baseline says more exactly what is wrong with the cables that it covers."""
-    moved = {end["port_guid"] for entry in changes for cable in entry.get("cables", []) for end in cable}
+    """Wrong rails and missing uplinks, but not for the cables of which a baseline says more exactly what is wrong."""
+    moved: set[str | None] = set()
+    for entry in changes:
+        for ends in entry.get("cables", []):
+            moved.update(end["port_guid"] for end in ends)
     miscabled = [entry for entry in rails.miscabled_rails(graph) if entry["ends"][1]["port_guid"] not in moved]
     trunks = [link for link in expected.links if not expected.adapter_of(link)] if expected else []
-    return miscabled + uplinks.missing_uplinks(graph, {end["node"] for link in trunks for end in link["ends"]})
+    return miscabled + uplinks.missing_uplinks(graph, {end["node"] for end in all_ends(trunks)})
 
 
 def gaps(topology: Topology) -> list[Finding]:
@@ -89,4 +92,7 @@ def analyse(
 
 def actions_in(findings: list[Finding]) -> list[str]:
     """The list for the person at the rack."""
-    return [action for entry in findings for action in entry.get("actions", [])]
+    actions: list[str] = []
+    for entry in findings:
+        actions += entry.get("actions", [])
+    return actions

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple, Tuple
 
 from ..._core.codes import Code
-from ..._core.shapes import Cable, Cabling, Finding, Node
+from ..._core.shapes import Cable, CableEnd, Cabling, Finding, Node
 from ..catalogue import finding
 
 End = Tuple[str, int]  # A node's GUID, and a port's number.
@@ -22,7 +23,7 @@ class AdapterName(NamedTuple):
 
 
 def adapter_name(node: Node) -> AdapterName | None:
-    """rdma-ndd and openibd write the host's name and the device's. A factory's description names no host."""
+    """The host and device in its description, as rdma-ndd and openibd write them. A factory's names no host."""
     words = node["description"].split()
     if node["kind"] != "adapter" or len(words) != 2 or FACTORY_NAME.fullmatch(words[0]):
         return None
@@ -44,7 +45,7 @@ def family(host: str) -> str:
 
 
 def is_aggregation_node(node: Node) -> bool:
-    """SHARP's is inside a switch, and no cable leads to it."""
+    """Whether it is SHARP's, which is inside a switch, with no cable to it."""
     return node["kind"] == "adapter" and node["description"].endswith(AGGREGATION_NODE)
 
 
@@ -55,6 +56,13 @@ def nodes_of(topology: Cabling) -> dict[str, Node]:
 def ends_of(link: Cable) -> tuple[End, End]:
     first, second = link["ends"]
     return (first["node"], first["port"]), (second["node"], second["port"])
+
+
+def all_ends(links: Iterable[Cable]) -> list[CableEnd]:
+    ends: list[CableEnd] = []
+    for link in links:
+        ends += link["ends"]
+    return ends
 
 
 class Graph:
@@ -76,6 +84,16 @@ class Graph:
 
     def is_adapter(self, guid: str) -> bool:
         return self.nodes[guid]["kind"] == "adapter"
+
+    def switches(self) -> list[str]:
+        return [guid for guid in self.nodes if not self.is_adapter(guid)]
+
+    def switches_beside(self, guid: str) -> list[str]:
+        """One for each cable from this node to a switch."""
+        return [far for far in self.neighbours[guid] if not self.is_adapter(far)]
+
+    def cable_end(self, end: End) -> CableEnd:
+        return next(side for side in self.link_at[end]["ends"] if (side["node"], side["port"]) == end)
 
     def adapter_of(self, link: Cable) -> Node | None:
         node = self.nodes[link["ends"][1]["node"]]

@@ -35,8 +35,11 @@ class Finder:
             for name in {name.lower() for name in names}:
                 self.systems[name].append((part_key(part), node))
         self.nodes: dict[str, Node] = {}
-        ports = [port for cable in plan.cables for port in cable.ends]
-        self.planned_switches = {port.system.lower() for port in ports if (port.number or 0) > MOST_PORTS_OF_A_CARD}
+        self.planned_switches: set[str] = set()
+        for cable in plan.cables:
+            for port in cable.ends:
+                if (port.number or 0) > MOST_PORTS_OF_A_CARD:
+                    self.planned_switches.add(port.system.lower())
 
     def candidates(self, port: PlannedPort, line: int) -> list[Node]:
         name, wanted = port.system.lower(), part_key(port.part)
@@ -66,9 +69,10 @@ class Finder:
         return node["guid"]
 
     def as_cabled(self, cable: PlannedCable, guids: list[str]) -> list[End] | None:
-        """A description names a card, and not which of its ports, so either will do."""
+        """The cable's ends, if it is there. A description names a card and not its port, so either port will do."""
         one, other = cable.ends
-        for number in [one.number] if one.number else range(1, MOST_PORTS_OF_A_CARD + 1):
+        numbers = [one.number] if one.number else range(1, MOST_PORTS_OF_A_CARD + 1)
+        for number in numbers:
             far = self.graph.peer.get((guids[0], number))
             if far and far[0] == guids[1] and other.number in (None, far[1]):
                 return [(guids[0], number), far]
@@ -80,25 +84,27 @@ class Finder:
 
     def ends(self, plan: CablePlan) -> dict[PlannedCable, list[End]]:
         guids = {cable: [self.node(port, cable.line) for port in cable.ends] for cable in plan.cables}
-        ends = {cable: self.as_cabled(cable, own) or [] for cable, own in guids.items()}
-        taken = {end for own in ends.values() for end in own}
-        for cable, own in ends.items():
-            if not own:
-                own += [(guid, p.number or self.spare_port(guid, taken)) for guid, p in zip(guids[cable], cable.ends)]
-                taken.update(own)
+        ends = {cable: self.as_cabled(cable, nodes) or [] for cable, nodes in guids.items()}
+        taken: set[End] = set().union(*ends.values())
+        for cable, nodes in guids.items():
+            if ends[cable]:
+                continue
+            for guid, port in zip(nodes, cable.ends):
+                ends[cable].append((guid, port.number or self.spare_port(guid, taken)))
+            taken.update(ends[cable])
         return ends
 
     def cable_end(self, end: End) -> CableEnd:
-        cabled = self.graph.link_at[end]["ends"] if end in self.graph.link_at else []
-        known = [own for own in cabled if (own["node"], own["port"]) == end]
-        return known[0] if known else {"node": end[0], "port": end[1], "port_guid": None}
+        if end in self.graph.link_at:
+            return self.graph.cable_end(end)
+        return {"node": end[0], "port": end[1], "port_guid": None}
 
 
 def without_conflicts(ends: dict[PlannedCable, list[End]]) -> tuple[list[PlannedCable], list[str]]:
-    """A plan may have one cable twice, in two spellings. Two that claim one port are set aside."""
+    """The plan's distinct cables, and its conflicts. Two cables that claim one port are both set aside."""
     distinct: dict[frozenset[End], PlannedCable] = {}
-    for cable, own in ends.items():
-        distinct.setdefault(frozenset(own), cable)
+    for cable, pair in ends.items():  # One may be there twice, in two spellings.
+        distinct.setdefault(frozenset(pair), cable)
     by_port: dict[End, list[PlannedCable]] = defaultdict(list)
     for cable in distinct.values():
         for end in ends[cable]:
@@ -119,9 +125,11 @@ def as_cabling(plan: CablePlan, graph: Graph) -> tuple[Cabling, list[str]]:
     cables, conflicts = without_conflicts(ends)
     links: list[Cable] = []
     for cable in cables:
-        own = sorted(map(finder.cable_end, ends[cable]), key=lambda end: finder.nodes[end["node"]]["kind"] == "adapter")
+        pair = sorted(
+            map(finder.cable_end, ends[cable]), key=lambda end: finder.nodes[end["node"]]["kind"] == "adapter"
+        )
         rate = cable.width * LANE_GBPS[cable.speed] if cable.width and cable.speed else None
-        links.append({"ends": own, "width": cable.width, "speed": cable.speed, "rate_gbps": rate})
+        links.append({"ends": pair, "width": cable.width, "speed": cable.speed, "rate_gbps": rate})
     switches = [node for node in finder.nodes.values() if node["kind"] != "adapter"]
     adapters = [node for node in finder.nodes.values() if node["kind"] == "adapter"]
     return {"switches": switches, "adapters": adapters, "links": links}, conflicts

@@ -43,7 +43,7 @@ def usual_rate(links: list[Cable]) -> Rate:
 
 
 def is_split(graph: Graph, link: Cable) -> bool:
-    """A switch in split mode gives each cage two ports. A whole cable leaves the even one dark."""
+    """Whether the link has half of a cage. In split mode each has two ports, and a whole cable leaves the even dark."""
     if link["width"] != 2:
         return False
     for guid, port in ends_of(link):
@@ -74,22 +74,23 @@ class RateCheck:
     def models_of(self, link: Cable) -> list[str | None]:
         return [self.graph.nodes[end["node"]]["device_id"] for end in link["ends"]]
 
-    def finding(self, link: Cable, reason: str) -> Finding:
+    def degraded(self, link: Cable, reason: str) -> Finding:
         rate = rate_of(link)
         return self.graph.about("link_degraded", link, f"{rate.text} ({rate.gbps:g} Gb/s), but {reason}")
 
     def judge_by_what_is_known(self, link: Cable) -> bool:
-        """False if neither the model nor the baseline says how fast it should be."""
+        """Judge it by the model and the baseline, and give whether either says how fast it should be."""
         rate, (one, other) = rate_of(link), ends_of(link)
-        earlier = self.baseline.link_at.get(other) or self.baseline.link_at.get(one) if self.baseline else None
+        planned = self.baseline.link_at if self.baseline else {}
+        earlier = planned.get(other) or planned.get(one)
         before = rate_of(earlier) if earlier and earlier["rate_gbps"] else None
         expected = self.expected.to_adapters if self.graph.adapter_of(link) else self.expected.between_switches
         if expected and rate.gbps < expected:
-            self.findings.append(self.finding(link, f"{expected:g} Gb/s is expected"))
+            self.findings.append(self.degraded(link, f"{expected:g} Gb/s is expected"))
         elif before and rate.gbps < before.gbps:
-            self.findings.append(self.finding(link, f"the baseline has {before.text}"))
+            self.findings.append(self.degraded(link, f"the baseline has {before.text}"))
         elif earlier and not before and rate.width < (earlier["width"] or 0):  # A plan may give the width alone.
-            self.findings.append(self.finding(link, f"the baseline has {earlier['width']}x"))
+            self.findings.append(self.degraded(link, f"the baseline has {earlier['width']}x"))
             return True
         return bool(expected or before)
 
@@ -106,7 +107,7 @@ class RateCheck:
         """With no like link, only a rate far below what both models do elsewhere is telling."""
         possible = min(self.best[model] for model in self.models_of(link))
         if all(self.models_of(link)) and rate_of(link).gbps <= possible / 4:
-            entry = self.finding(link, f"both of these models reach {possible:g} Gb/s on other links")
+            entry = self.degraded(link, f"both of these models reach {possible:g} Gb/s on other links")
             self.findings.append({**entry, "severity": "warning"})
 
     def judge_alike(self, alike: list[Cable], unknown: list[Cable]) -> None:
@@ -114,7 +115,7 @@ class RateCheck:
         by_family = defaultdict(list)
         for link in alike:
             by_family[family_of(self.graph, link)].append(link)
-        norms = {name: usual_rate(own) for name, own in by_family.items() if name and len(own) >= SMALLEST_FAMILY}
+        norms = {name: usual_rate(links) for name, links in by_family.items() if name and len(links) >= SMALLEST_FAMILY}
         usual = usual_rate(alike)
         slower: dict[tuple[Rate, Rate], list[Cable]] = defaultdict(list)
         as_their_family = defaultdict(list)
@@ -123,7 +124,7 @@ class RateCheck:
             if rate.gbps < norm.gbps:
                 slower[rate, norm].append(link)
             elif rate.is_one_lane_of_four:
-                self.findings.append(self.finding(link, "that is one lane of four"))
+                self.findings.append(self.degraded(link, "that is one lane of four"))
             elif rate.gbps < usual.gbps:
                 as_their_family[rate].append(link)
             elif len(alike) == 1:
@@ -134,7 +135,7 @@ class RateCheck:
             if rate.width == norm.width and len(links) >= max(SMALLEST_UNIFORM_GROUP, len(alike) / 20):
                 self.note_uniform_group(links, norm)
             else:
-                self.findings += [self.finding(link, f"like links run at {norm.text}") for link in links]
+                self.findings += [self.degraded(link, f"like links run at {norm.text}") for link in links]
 
 
 def degraded_links(graph: Graph, expected: ExpectedRates, baseline: Graph | None) -> list[Finding]:

@@ -11,7 +11,7 @@ from .graph import End, Graph, a_few, adapter_name, ends_of, nodes_of, short_nam
 
 
 def with_replacements(baseline: Cabling, graph: Graph) -> Cabling:
-    """A card or switch that was swapped has a new GUID, and the description of the one before."""
+    """The baseline with the new GUIDs of swapped cards and switches, which have the description of the one before."""
     before = nodes_of(baseline)
     counts = [Counter(node["description"] for node in nodes.values()) for nodes in (before, graph.nodes)]
     newcomers = {node["description"]: guid for guid, node in graph.nodes.items() if guid not in before}
@@ -40,7 +40,7 @@ class Recabling:
         self.hosts_seen = {short_name(name.host) for name in map(adapter_name, graph.nodes.values()) if name}
 
     def move(self, link: Cable) -> Finding | None:
-        """If one of its ends holds a cable that leads elsewhere."""
+        """The move that restores this link, if one of its ends holds a cable that leads elsewhere."""
         one, other = ends_of(link)
         if one[0] not in self.graph.nodes or other[0] not in self.graph.nodes:
             return None
@@ -109,11 +109,10 @@ class Recabling:
         return found
 
     def unplanned(self) -> list[Finding]:
-        """Once `findings` has claimed the cables that are only in the wrong place."""
-        extra = [
-            self.graph.cable_name(link)
-            for link in self.graph.links
-            for one, other in [ends_of(link)]
-            if self.baseline.peer.get(one) != other and one not in self.claimed
-        ]
+        """The cables that the plan lacks. Call `findings` first, which claims those that are only misplaced."""
+        extra = []
+        for link in self.graph.links:
+            one, other = ends_of(link)
+            if self.baseline.peer.get(one) != other and one not in self.claimed:
+                extra.append(self.graph.cable_name(link))
         return [finding("cables_unplanned", None, None, f"not in the plan: {a_few(extra)}")] if extra else []

@@ -51,11 +51,14 @@ def period_between(before: SubnetCounters, after: SubnetCounters) -> Period:
 
 
 def rises_between(before: dict[str, int], after: dict[str, int]) -> Rises:
-    """A counter that fell was cleared meanwhile, and has counted from 0 since."""
-    rises = {
-        name: value - before.get(name, 0) if value >= before.get(name, 0) else value for name, value in after.items()
-    }
-    return {name: rise for name, rise in rises.items() if rise}
+    """The counters that rose, and by how much. One that fell was cleared meanwhile, and has counted from 0 since."""
+    rises = {}
+    for name, value in after.items():
+        start = before.get(name, 0)
+        rise = value - start if value >= start else value
+        if rise:
+            rises[name] = rise
+    return rises
 
 
 class Reading(NamedTuple):
@@ -65,7 +68,7 @@ class Reading(NamedTuple):
 
 
 def meaning(rises: Rises, period: Period, drops: int) -> Reading | None:
-    """`drops` is how often the link went down for no known reason."""
+    """What the rises show, if anything. `drops` is how often the link went down for no known reason."""
     if period.is_flapping(drops):
         return Reading("link_flapping", [LINK_DOWNED])
     if rises.get(LINK_DOWNED):  # A link that goes down garbles symbols, and drops what was queued for it.
@@ -81,51 +84,62 @@ def meaning(rises: Rises, period: Period, drops: int) -> Reading | None:
 
 
 def judge_cable(graph: Graph, link: Cable, by_end: dict[End, Rises], period: Period) -> Finding | None:
-    worst = {name: max(own.get(name, 0) for own in by_end.values()) for own in by_end.values() for name in own}
+    worst: Rises = {}
+    for rises in by_end.values():
+        worst.update({name: max(rise, worst.get(name, rise)) for name, rise in rises.items()})
     drops = worst.get(LINK_DOWNED, 0)
     if graph.adapter_of(link) and period.hours is not None:  # The switch counts the host's reboots too.
         drops = by_end.get(ends_of(link)[1], {}).get(LINK_DOWNED, 0)
     reading = meaning(worst, period, drops)
     if not reading:
         return None
-    signs = [
-        f'{name} rose by {own[name]} at "{graph.nodes[end[0]]["description"]}"'
-        for end, own in by_end.items()
-        for name in reading.counters
-        if name in own
-    ]
+    signs = []
+    for (guid, _port), rises in by_end.items():
+        place = graph.nodes[guid]["description"]
+        signs += [f'{name} rose by {rises[name]} at "{place}"' for name in reading.counters if name in rises]
     entry = graph.about(reading.code, link, f"{period.text}, {', '.join(signs)}")
     return {**entry, "severity": "warning"} if reading.is_slight else entry
+
+
+def rises_by_end(link: Cable, before: SubnetCounters, after: SubnetCounters) -> dict[End, Rises]:
+    by_end = {}
+    for end in ends_of(link):
+        key = key_of(end)
+        if not after["ports"].get(key) or key not in before["ports"]:
+            continue
+        if rises := rises_between(before["ports"][key], after["ports"][key]):
+            by_end[end] = rises
+    return by_end
 
 
 def judge_period(graph: Graph, before: SubnetCounters, after: SubnetCounters, period: Period) -> list[Finding]:
     found = []
     for link in graph.links:
-        by_end = {
-            end: rises
-            for end in ends_of(link)
-            if after["ports"].get(key_of(end)) and key_of(end) in before["ports"]
-            if (rises := rises_between(before["ports"][key_of(end)], after["ports"][key_of(end)]))
-        }
+        by_end = rises_by_end(link, before, after)
         if by_end and (entry := judge_cable(graph, link, by_end, period)):
             found.append(entry)
     return found
 
 
 def went_dark(graph: Graph, before: SubnetCounters, after: SubnetCounters) -> list[Finding]:
-    """A link that stays down has no counters at either end, although its switches answer for their other ports."""
+    """The links that stayed down: neither end has counters now, though their switches answer for other ports."""
     answering = {key.rpartition("/")[0] for key in after["ports"]}
-    return [
-        graph.about("link_flapping", link, f"{DURING_THE_TEST.text}, the link went down and stayed down")
-        for link in graph.links
-        if all(key_of(end) in before["ports"] and key_of(end) not in after["ports"] for end in ends_of(link))
-        and {guid in answering for guid, _port in ends_of(link) if not graph.is_adapter(guid)} == {True}
-    ]
+    found = []
+    for link in graph.links:
+        if not all(key_of(end) in before["ports"] and key_of(end) not in after["ports"] for end in ends_of(link)):
+            continue
+        switches = {guid for guid, _port in ends_of(link) if not graph.is_adapter(guid)}
+        if switches and switches <= answering:
+            news = f"{DURING_THE_TEST.text}, the link went down and stayed down"
+            found.append(graph.about("link_flapping", link, news))
+    return found
 
 
 def unread(graph: Graph, readings: list[SubnetCounters], named: list[Finding]) -> list[Finding]:
-    """A cable that has a finding already is left out."""
-    known = {(end["node"], end["port"]) for entry in named for end in entry["ends"]}
+    """The ports whose counters are full or do not answer. A cable that has a finding already is left out."""
+    known: set[End] = set()
+    for entry in named:
+        known.update((end["node"], end["port"]) for end in entry["ends"])
     gaps = []
     for end, link in graph.link_at.items():
         full = [name for name in readings[-1]["full"].get(key_of(end), []) if name != DISCARDS]
@@ -157,7 +171,9 @@ def checked_counters(given: object, source: str) -> SubnetCounters:
     try:
         if saved["version"] != FORMAT:
             raise FabricError(f"{source} has format {saved['version']}, which this release does not know.")
-        ports = {key: {name: int(value) for name, value in own.items()} for key, own in saved["ports"].items()}
+        ports = {}
+        for key, counters in saved["ports"].items():
+            ports[key] = {name: int(value) for name, value in counters.items()}
         return {"version": FORMAT, "read_at": float(saved["read_at"]), "ports": ports, "full": {}}
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise FabricError(f"{source} is not a reading of counters that this collection made ({error!r}).") from error

@@ -24,7 +24,7 @@ class Switch(NamedTuple):
 
 
 def described_host(node: Node) -> str | None:
-    """Some hosts, Windows for one, write their name alone."""
+    """The host that an adapter's description names. Some, Windows for one, write their name alone."""
     name = adapter_name(node)
     host = name.host if name else node["description"]
     is_a_name = NODE_NAME.fullmatch(host) and not FACTORY_NAME.fullmatch(host) and not DEVICE_NAME.fullmatch(host)
@@ -32,11 +32,14 @@ def described_host(node: Node) -> str | None:
 
 
 def node_names(hosts: Iterable[str]) -> dict[str, str]:
-    """Without their domains, as Slurm has them, unless two would be alike."""
+    """Slurm's name of each host: without its domain, unless two would be alike."""
     by_short = defaultdict(list)
     for host in hosts:
         by_short[host if re.fullmatch(r"[\d.]+", host) else host.partition(".")[0]].append(host)
-    names = {host: short if len(alike) == 1 else host for short, alike in by_short.items() for host in alike}
+    names = {}
+    for short, alike in by_short.items():
+        for host in alike:
+            names[host] = short if len(alike) == 1 else host
     return {host: name for host, name in names.items() if NODE_NAME.fullmatch(name)}
 
 
@@ -44,7 +47,7 @@ def switches_by_host(graph: Graph, owners: Mapping[str, str]) -> dict[str, list[
     """`owners` has the host of each adapter, by its node GUID."""
     switches: dict[str, list[str]] = defaultdict(list)
     for guid, host in owners.items():
-        switches[host] += [far for far in graph.neighbours[guid] if not graph.is_adapter(far)]
+        switches[host] += graph.switches_beside(guid)
     return switches
 
 
@@ -71,27 +74,45 @@ class Groups:
         self.parent[second] = first
 
 
+def hosts_by_leaf(switches: Mapping[str, list[str]], groups: Groups) -> dict[str, list[str]]:
+    """It joins the switches that share a host."""
+    for of_host in switches.values():
+        for guid in of_host:
+            groups.join(of_host[0], guid)
+    hosts = defaultdict(list)
+    for host, of_host in switches.items():
+        hosts[groups.of(of_host[0]) if of_host else UNPLACED].append(host)
+    return hosts
+
+
+def join_next_tier(graph: Graph, tier: set[str], groups: Groups) -> set[str]:
+    """Join the tier's switches with all that they are cabled to, and give those of them that are new."""
+    known = set(groups.parent)
+    for guid in tier:
+        for far in graph.switches_beside(guid):
+            groups.join(guid, far)
+    return set(groups.parent) - known
+
+
 def build_tree(graph: Graph, switches: Mapping[str, list[str]]) -> list[Switch]:
-    """Leaves that share a host are one leaf. Each further tier joins what its switches connect."""
-    groups, hosts = Groups(), defaultdict(list)
-    for own in switches.values():
-        for guid in own:
-            groups.join(own[0], guid)
-    for host, own in switches.items():
-        hosts[groups.of(own[0]) if own else UNPLACED].append(host)
+    """The tree, leaves first. Leaves that share a host are one. Each further tier joins what its switches connect."""
+    groups = Groups()
+    hosts = hosts_by_leaf(switches, groups)
     tops = {guid: f"leaf-{guid[2:]}" for guid in sorted(hosts) if guid != UNPLACED}
     tree = [Switch(name, hosts[guid], []) for guid, name in tops.items()]
     tier, number = set(groups.parent), 1
     while tier and len(tops) > 1:
-        known, number = set(groups.parent), number + 1
-        pairs = [(guid, far) for guid in tier for far in graph.neighbours[guid] if not graph.is_adapter(far)]
-        for guid, far in pairs:
-            groups.join(guid, far)
-        tier, below = {far for _guid, far in pairs} - known, defaultdict(list)
+        tier, number = join_next_tier(graph, tier, groups), number + 1
+        below = defaultdict(list)
         for guid, name in tops.items():
             below[groups.of(guid)].append(name)
-        tops = {guid: f"tier{number}-{guid[2:]}" if len(own) > 1 else own[0] for guid, own in sorted(below.items())}
-        tree += [Switch(tops[guid], [], below[guid]) for guid in tops if len(below[guid]) > 1]
+        tops = {}
+        for guid, children in sorted(below.items()):
+            if len(children) == 1:
+                tops[guid] = children[0]
+                continue
+            tops[guid] = f"tier{number}-{guid[2:]}"
+            tree.append(Switch(tops[guid], [], children))
     roots = list(tops.values())
     if UNPLACED in hosts:  # A node that is left out could not share a job with the others.
         tree.append(Switch(UNPLACED, hosts[UNPLACED], []))
@@ -100,10 +121,11 @@ def build_tree(graph: Graph, switches: Mapping[str, list[str]]) -> list[Switch]:
 
 
 def as_conf(tree: list[Switch]) -> str:
-    return "".join(
-        f"SwitchName={name} " + (f"Nodes={host_list(nodes)}\n" if nodes else f"Switches={','.join(children)}\n")
-        for name, nodes, children in tree
-    )
+    lines = []
+    for name, nodes, children in tree:
+        below = f"Nodes={host_list(nodes)}" if nodes else f"Switches={','.join(children)}"
+        lines.append(f"SwitchName={name} {below}\n")
+    return "".join(lines)
 
 
 def as_yaml(tree: list[Switch]) -> str:

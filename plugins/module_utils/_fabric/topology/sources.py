@@ -11,6 +11,7 @@ from ..._core.shapes import Topology
 from ..._core.text import decode
 from . import cable_plan, ibnetdiscover
 from .analysis import Baseline
+from .graph import all_ends
 
 LARGEST_FILE = 256 * 2**20
 PARTS = ("switches", "adapters", "links")
@@ -39,7 +40,7 @@ def read_text(path: str) -> str:
 
 
 def check_records(saved: Topology) -> None:
-    ends = [end for link in saved["links"] for end in link["ends"]]
+    ends = all_ends(saved["links"])
     for records, shape in ((saved["switches"] + saved["adapters"], NODE), (saved["links"], CABLE), (ends, END)):
         for key, kind in shape.items():
             if not all(isinstance(dict(record)[key], kind) for record in records):  # type: ignore[arg-type]
@@ -77,7 +78,7 @@ def load(path: str) -> Topology:
 
 
 def load_baseline(path: str) -> Baseline:
-    """What a baseline lacks would never be missed, so it must be whole."""
+    """A cable plan, or a topology that is whole. What a baseline lacks would never be missed."""
     text = read_text(path)
     if plan := cable_plan.parse(text, path):
         return plan

@@ -31,19 +31,31 @@ def served_family(graph: Graph, guid: str) -> str:
     return families.most_common(1)[0][0] if families else ""
 
 
-def leaves_by_design(graph: Graph) -> list[list[Leaf]]:
-    """By model, the rate of the uplinks, and what kind of host they serve."""
+def leaves_with_rates(graph: Graph) -> tuple[dict[str, Leaf], dict[str, float]]:
+    """The switches that have hosts, by GUID, and the best uplink's rate of those that have one."""
     hosts = {guid: sum(map(graph.is_adapter, graph.neighbours[guid])) for guid in graph.nodes}
-    loaded = {guid: Leaf(guid, n, Counter()) for guid, n in hosts.items() if n and not graph.is_adapter(guid)}
-    # A cable to another leaf is no uplink. A spine may have hosts too, but far fewer than its fullest leaf.
-    spines = {far for guid in loaded for far in graph.neighbours[guid] if 2 * hosts[far] < hosts[guid]}
+    loaded = {guid: Leaf(guid, hosts[guid], Counter()) for guid in graph.switches() if hosts[guid]}
+
+    def is_above(far: str, guid: str) -> bool:
+        """A cable to another leaf is no uplink. A spine may have hosts too, but far fewer than its fullest leaf."""
+        return 2 * hosts[far] < hosts[guid]
+
+    spines: set[str] = set()
+    for guid in loaded:
+        spines.update(far for far in graph.neighbours[guid] if is_above(far, guid))
     rates: dict[str, float] = defaultdict(float)
     for (guid, port), (far, _port) in graph.peer.items():
         if guid not in loaded or graph.is_adapter(far):
             continue
-        if 2 * hosts[far] < hosts[guid] or (far in spines and guid not in spines):
+        if is_above(far, guid) or (far in spines and guid not in spines):
             loaded[guid].spines[far] += 1
             rates[guid] = max(rates[guid], graph.link_at[guid, port]["rate_gbps"] or 0)
+    return loaded, rates
+
+
+def leaves_by_design(graph: Graph) -> list[list[Leaf]]:
+    """The leaves by model, the rate of their uplinks, and what kind of host they serve."""
+    loaded, rates = leaves_with_rates(graph)
     served = {guid: served_family(graph, guid) for guid in rates}
     shared = {name for name, count in Counter(served.values()).items() if count > 1}
     # Hosts may be named after their rack. Then most leaves have a kind of their own, and yet are built alike.
@@ -58,7 +70,10 @@ def leaves_by_design(graph: Graph) -> list[list[Leaf]]:
 
 
 def is_built_so(leaf: Leaf, model: Leaf, twins: int) -> bool:
-    """Clearly fewer and evenly spread, and either in proportion to its hosts or as on several others."""
+    """Whether the leaf was meant to have fewer uplinks than the model.
+
+    They are then clearly fewer and evenly spread, and either in proportion to its hosts or as on several others.
+    """
     is_regular = len(set(leaf.spines.values())) == 1 and leaf.uplinks <= model.uplinks * 3 / 4
     return is_regular and (twins >= FEWEST_BUILT_ALIKE or leaf.hosts * model.uplinks <= model.hosts * leaf.uplinks)
 

@@ -33,9 +33,9 @@ class CounterReader:
         return result.out, result.err
 
     def take(self, end: End, values: dict[str, int], is_wide: bool) -> None:
-        own = {name: value for name, value in values.items() if name in BITS and value}
-        self.reading["ports"][key_of(end)] = own
-        if full := [name for name, value in own.items() if not is_wide and value == 2 ** BITS[name] - 1]:
+        counted = {name: value for name, value in values.items() if name in BITS and value}
+        self.reading["ports"][key_of(end)] = counted
+        if full := [name for name, value in counted.items() if not is_wide and value == 2 ** BITS[name] - 1]:
             self.reading["full"][key_of(end)] = full
 
     def lid_of(self, end: End) -> int | None:
@@ -56,8 +56,8 @@ class CounterReader:
             listed.add(int(digits, 16))
             rows[int(digits, 16), port] = VALUE.findall(text)
         troubled, passed_over = {lid for lid, _port in failures}, set()
-        for end, link in self.graph.link_at.items():
-            port_guid = next(own["port_guid"] for own in link["ends"] if (own["node"], own["port"]) == end)
+        for end in self.graph.link_at:
+            port_guid = self.graph.cable_end(end)["port_guid"]
             guid, lid = int(port_guid or end[0], 16), self.lid_of(end)
             # It reads a switch's ports only if their total shows an error, and that total can omit errors.
             if not self.graph.is_adapter(end[0]) and (guid not in listed or lid in troubled):
@@ -100,6 +100,6 @@ class CounterReader:
         for guid, port in sorted(self.graph.link_at):
             if guid in ports:
                 ports[guid].append(port)
-        for guid, own in ports.items():
-            self.read_switch(guid, own)
+        for guid, numbers in ports.items():
+            self.read_switch(guid, numbers)
         return self.reading

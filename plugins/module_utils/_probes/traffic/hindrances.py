@@ -32,15 +32,14 @@ def sysctls(host: Host, interface: str) -> list[Hindrance]:
         "net/ipv4/conf/all/arp_ignore": 8,
         f"net/ipv4/conf/{interface}/arp_ignore": 8,
     }
-    return [
-        {
-            "kind": "ping" if "icmp" in name else "filter",
-            "evidence": f"sysctl {name} is {value}",
-            "remedy": f"Run `sysctl {name}=0`, and look for what set it in /etc/sysctl.d.",
-        }
-        for name, value in harmful.items()
-        if host.number(f"/proc/sys/{name}") == value
-    ]
+    found: list[Hindrance] = []
+    for name, value in harmful.items():
+        if host.number(f"/proc/sys/{name}") != value:
+            continue
+        remedy = f"Run `sysctl {name}=0`, and look for what set it in /etc/sysctl.d."
+        evidence = f"sysctl {name} is {value}"
+        found.append({"kind": "ping" if "icmp" in name else "filter", "evidence": evidence, "remedy": remedy})
+    return found
 
 
 def traffic_control(host: Host, interface: str) -> list[Hindrance]:

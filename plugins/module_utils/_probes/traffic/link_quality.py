@@ -41,7 +41,8 @@ def parse(text: str) -> LinkQuality:
         return {"error": " ".join(text.split())[-200:] or "it printed nothing"}
     counters, module = sections.get("Physical Counters and BER Info", {}), sections.get("Module Info", {})
     width = re.match(r"\d+", str(sections.get("Operational Info", {}).get("Width")))
-    optics = [read_optic(name, module.get(name), int(width[0]) if width else None) for name in OPTICS]
+    lanes = int(width[0]) if width else None
+    optics = [read_optic(name, module.get(name), lanes) for name in OPTICS]
     quality: LinkQuality = {"optics": [optic for optic in optics if optic]}
     for measure in MEASURES:
         if (rate := number(counters.get(measure))) is not None:

@@ -24,28 +24,33 @@ START_S = 30
 
 
 def birth(host: Host, pid: int) -> str | None:
-    """A process's start time tells it from a later one with the same id. None once it has ended."""
+    """A process's start time, which tells it from a later one with the same id. None once it has ended."""
     fields = (host.read(f"/proc/{pid}/stat") or "").rpartition(")")[2].split()
     return fields[19] if fields and fields[0] != "Z" else None
 
 
 def is_listening(host: Host, port: int) -> bool:
-    """Looked up, not tried: these servers take one connection and exit."""
-    lines = [line.split() for table in ("tcp", "tcp6") for line in (host.read(f"/proc/net/{table}") or "").splitlines()]
-    return any(line[1].endswith(f":{port:04X}") and line[3] == TCP_LISTENING for line in lines)
+    """Whether a server has this TCP port. It is looked up, not tried: these servers take one connection and exit."""
+    for table in ("tcp", "tcp6"):
+        rows = [line.split() for line in (host.read(f"/proc/net/{table}") or "").splitlines()]
+        if any(row[1].endswith(f":{port:04X}") and row[3] == TCP_LISTENING for row in rows):
+            return True
+    return False
 
 
 def has_rdma_device_open(host: Host, pid: int) -> bool:
     children = host.value(f"/proc/{pid}/task/{pid}/children")
     if children is None:  # Not every kernel lists them.
         return True
-    targets = [host.link(path) or "" for child in children.split() for path in host.glob(f"/proc/{child}/fd/*")]
-    return any(target.startswith("/dev/infiniband/") for target in targets)
+    for child in children.split():
+        if any((host.link(path) or "").startswith("/dev/infiniband/") for path in host.glob(f"/proc/{child}/fd/*")):
+            return True
+    return False
 
 
 @contextlib.contextmanager
 def near_the_card(host: Host, test: Test) -> Iterator[None]:
-    """Before 26.04, perftest may run on another NUMA node than its card's, and measure that."""
+    """Start programs on the card's NUMA node. Before 26.04, perftest may run on another, and measure that."""
     allowed = os.sched_getaffinity(0)
     near: set[int] = set()
     if test["test"] in perftest.TESTS:
