@@ -24,8 +24,11 @@ def groups_of(hosts: list[str], switches: dict[str, str]) -> dict[str, str]:
     if switches:
         return {host: switches.get(host, "on no known switch") for host in hosts}
     size = math.ceil(len(hosts) / MOST_ROWS)
-    blocks = [hosts[first : first + size] for first in range(0, len(hosts), size)]
-    return {host: f"{block[0]} to {block[-1]}" for block in blocks for host in block}
+    groups: dict[str, str] = {}
+    for first in range(0, len(hosts), size):
+        block = hosts[first : first + size]
+        groups.update(dict.fromkeys(block, f"{block[0]} to {block[-1]}"))
+    return groups
 
 
 def lowest_bandwidth(tests: list[TestResult]) -> float | None:
@@ -56,7 +59,7 @@ def cell(tests: list[TestResult], best: float, wide: bool) -> Markup:
 
 
 def render(tests: list[TestResult], switches: dict[str, str]) -> Markup:
-    hosts = sorted({host for test in tests for host in pair_of(test)}, key=lambda name: (len(name), name))
+    hosts = sorted(set().union(*map(pair_of, tests)), key=lambda name: (len(name), name))
     group = groups_of(hosts, switches)
     pairs, involving = defaultdict(list), defaultdict(list)
     for test in tests:
@@ -76,15 +79,12 @@ def render(tests: list[TestResult], switches: dict[str, str]) -> Markup:
     wide, has_rest = len(names) <= 12, len(names) < len(everyone)
     columns = [*names, "any partner"] if has_rest else names
     heading = tag("tr", tag("th"), (tag("th", tag("span", name)) for name in columns))
-    rows = [
-        tag(
-            "tr",
-            tag("th", row),
-            (cell(pairs[row, column], best, wide) for column in names),
-            cell(involving[row], best, wide) if has_rest else None,
-        )
-        for row in names
-    ]
+    rows = []
+    for row in names:
+        cells = [cell(pairs[row, column], best, wide) for column in names]
+        if has_rest:
+            cells.append(cell(involving[row], best, wide))
+        rows.append(tag("tr", tag("th", row), cells))
     legend = "Rows send, columns answer; an empty cell is a pair that was not scheduled."
     if best:
         legend += f" Shades show the lowest write bandwidth, from 0 (pale) to {best:.3g} Gb/s."

@@ -42,12 +42,12 @@ def leaves_of(report: Report) -> dict[str, str]:
         for link in topology["links"]:
             for near, far in (link["ends"], link["ends"][::-1]):
                 by_guid[near["port_guid"]] = nodes[far["node"]]["description"] or far["node"]
-    return {
-        host: by_guid[port["guid"]]
-        for host, entry in report["hosts"].items()
-        for port in reversed(entry["ports"])
-        if port["guid"] and port["guid"] in by_guid
-    }
+    leaves = {}
+    for host, entry in report["hosts"].items():
+        cabled = [port["guid"] for port in entry["ports"] if port["guid"] and port["guid"] in by_guid]
+        if cabled:
+            leaves[host] = by_guid[cabled[0]]
+    return leaves
 
 
 def bad_links(report: Report) -> list[BadLink]:

@@ -6,6 +6,7 @@ import ipaddress
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ...module_utils._core.identifiers import pkey_text
@@ -15,6 +16,7 @@ from .._model.addresses import bare
 from .._model.advice import model_warnings
 from .._model.network import Network, PortName
 from .._model.plan import Plan
+from .._model.planes import Plane
 from .._verify.verdict import apply_waivers
 from . import text
 from .terminal import MOST_ROWS, finding_block, joined
@@ -63,10 +65,10 @@ def place_of(plan: Plan, network: Network, host: str) -> Place:
 
 
 def address_words(plan: Plan, network: Network, hosts: list[str]) -> str:
-    planned = [address for host in hosts for address in plan.hosts[host].addresses.get(network.name, [])]
     by_version = defaultdict(list)
-    for address in planned:
-        by_version[ipaddress.ip_address(bare(address)).version].append(address)
+    for host in hosts:
+        for address in plan.hosts[host].addresses.get(network.name, []):
+            by_version[ipaddress.ip_address(bare(address)).version].append(address)
     spans = ["dhcp"] if network.dhcp else []
     for addresses in by_version.values():
         addresses.sort(key=lambda address: ipaddress.ip_address(bare(address)))
@@ -85,36 +87,48 @@ def folded_table(rows: Sequence[Sequence[str]], widths: list[int]) -> list[str]:
 
 
 def folded(lines: list[str]) -> list[str]:
-    return [part for line in lines for part in textwrap.wrap(line, WIDTH, subsequent_indent="    ")]
+    parts = []
+    for line in lines:
+        parts += textwrap.wrap(line, WIDTH, subsequent_indent="    ")
+    return parts
+
+
+def hosts_by_kind(plan: Plan) -> dict[tuple[Place, ...], list[str]]:
+    kinds = defaultdict(list)
+    for host in plan.hosts:
+        kinds[tuple(place_of(plan, entry, host) for entry in plan.networks if host in entry.members)].append(host)
+    return kinds
+
+
+def column_widths(tables: list[list[Sequence[str]]]) -> list[int]:
+    """The same for all tables. The last column gets what the others do not need."""
+    rows = list(chain.from_iterable(tables))
+    widths = []
+    for column, widest in enumerate(WIDEST[:-1]):
+        widths.append(min(max((len(row[column]) for row in rows), default=0), widest))
+    return [*widths, sum(WIDEST) - sum(widths)]
 
 
 def kind_blocks(plan: Plan) -> list[list[str]]:
-    kinds: dict[tuple[Place, ...], list[str]] = defaultdict(list)
-    for host in plan.hosts:
-        kinds[tuple(place_of(plan, entry, host) for entry in plan.networks if host in entry.members)].append(host)
-    networks, shown = {network.name: network for network in plan.networks}, list(kinds.items())[:MOST_ROWS]
-    tables = [
-        [HEADING, *((*place, address_words(plan, networks[place.network], hosts)) for place in places)]
-        for places, hosts in shown
-    ]
-    needed = [max((len(row[column]) for rows in tables for row in rows), default=0) for column in range(len(HEADING))]
-    widths = list(map(min, needed[:-1], WIDEST))
-    widths.append(sum(WIDEST) - sum(widths))
-    blocks = [
-        folded([f"{name_a_few(hosts)}: {counted(len(hosts), 'host')}"])
-        + (folded_table(rows, widths) if places else ["  on no network"])
-        for (places, hosts), rows in zip(shown, tables)
-    ]
+    kinds, networks = hosts_by_kind(plan), {network.name: network for network in plan.networks}
+    shown = list(kinds.items())[:MOST_ROWS]
+    tables: list[list[Sequence[str]]] = []
+    for places, hosts in shown:
+        tables.append([HEADING, *((*place, address_words(plan, networks[place.network], hosts)) for place in places)])
+    widths, blocks = column_widths(tables), []
+    for (places, hosts), rows in zip(shown, tables):
+        title = folded([f"{name_a_few(hosts)}: {counted(len(hosts), 'host')}"])
+        blocks.append(title + (folded_table(rows, widths) if places else ["  on no network"]))
     left_out = len(kinds) - len(shown)
     return [*blocks, [f"... and {counted(left_out, 'more kind')} of host"] if left_out else []]
 
 
+def manager_words(plane: Plane) -> str:
+    return f"UFM at {plane.ufm.url}" if plane.ufm else ", ".join(plane.subnet_managers) or "the switch"
+
+
 def plan_summary(plan: Plan, path: str) -> str:
-    managers = [
-        f"Subnet managers ({plane.name}): "
-        + (f"UFM at {plane.ufm.url}" if plane.ufm else ", ".join(plane.subnet_managers) or "the switch")
-        for plane in plan.planes
-    ]
+    managers = [f"Subnet managers ({plane.name}): {manager_words(plane)}" for plane in plan.planes]
     findings = apply_waivers(model_warnings(plan), plan.verify.waivers)
     warnings = [folded(finding_block(group)) for group in text.by_code(findings)]
     return joined([*kind_blocks(plan), *warnings, [*folded(managers), f"Plan: {path}"]])

@@ -7,23 +7,25 @@ import hashlib
 import json
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import cast
+from itertools import chain
+from typing import TypeVar, cast
 
 from ...module_utils._core.errors import FabricError
 from ...module_utils._core.names import name_a_few
-from ...module_utils._core.shapes import Finding
 from ...module_utils._fabric.catalogue import finding
 from .._model.variables import SLICE_PREFIX
 from .._verify.verdict import in_order
 from .content import FORMAT, PortCounts, Report
 
+T = TypeVar("T")
 OLDEST = timedelta(hours=12)  # So that last night's report does not stand in for a slice that did not run.
 LISTS = ("changes", "subnet_managers", "pending", "deferred", "notes", "findings", "ports", "tests")
 
 
 def as_artifact(report: Report) -> dict[str, str]:
-    """AWX joins artifacts by key, and hands them on as variables, which Ansible would template unless encoded."""
+    """The report, cut down and encoded. AWX joins artifacts by key, and Ansible would template them as variables."""
     reduced = {
         **report,
         "tests": [test for test in report["tests"] if test["status"] != "passed"],
@@ -35,7 +37,7 @@ def as_artifact(report: Report) -> dict[str, str]:
 
 
 def parse(text: str, source: str, is_artifact: bool = False) -> Report:
-    """Release 1.0.0's lack some keys."""
+    """A saved report, with the keys filled in that release 1.0.0's lack."""
     try:
         saved = json.loads(zlib.decompress(base64.b64decode(text)) if is_artifact else text)
         if saved["version"] != FORMAT:
@@ -58,8 +60,8 @@ def started_at(report: Report) -> datetime:
 
 
 def of_the_latest_job(reports: list[Report], now: datetime) -> list[Report]:
-    """A workflow hands on the artifacts of its earlier jobs too. Of a slice that was run again, the later counts."""
-    recent = sorted((own for own in reports if now - started_at(own) <= OLDEST), key=started_at, reverse=True)
+    """The latest report of each slice, oldest first. A workflow hands on the artifacts of its earlier jobs too."""
+    recent = sorted((report for report in reports if now - started_at(report) <= OLDEST), key=started_at, reverse=True)
     kept: list[Report] = []
     for report in recent:
         is_alike = all(report[key] == recent[0][key] for key in ("playbook", "check_mode"))
@@ -68,10 +70,17 @@ def of_the_latest_job(reports: list[Report], now: datetime) -> list[Report]:
     return kept[::-1]
 
 
+def chained(lists: Iterable[list[T]]) -> list[T]:
+    return list(chain.from_iterable(lists))
+
+
 def merged(reports: list[Report], hosts: list[str], now: datetime) -> Report:
     parts = of_the_latest_job(reports, now)
-    entries = {host: entry for part in parts for host, entry in part["hosts"].items()}
-    findings: list[Finding] = [entry for part in parts for entry in part["findings"]]
+    entries, topology = {}, {}
+    for part in parts:
+        entries.update(part["hosts"])
+        topology.update(part["topology"])
+    findings = chained(part["findings"] for part in parts)
     if missing := [host for host in hosts if host not in entries]:
         given = f"{len(parts)} of the {len(reports)} reports given are of the latest job"
         evidence = f"{given}, and none has {name_a_few(missing)}"
@@ -86,19 +95,19 @@ def merged(reports: list[Report], hosts: list[str], now: datetime) -> Report:
         level=levels[0] if levels and all(levels) else None,
         passed=not missing and all(part["passed"] for part in parts),
         hosts=entries,
-        changes=[entry for part in parts for entry in part["changes"]],
-        subnet_managers=[entry for part in parts for entry in part["subnet_managers"]],
-        pending=[entry for part in parts for entry in part["pending"]],
-        deferred=[entry for part in parts for entry in part["deferred"]],
-        notes=[entry for part in parts for entry in part["notes"]],
+        changes=chained(part["changes"] for part in parts),
+        subnet_managers=chained(part["subnet_managers"] for part in parts),
+        pending=chained(part["pending"] for part in parts),
+        deferred=chained(part["deferred"] for part in parts),
+        notes=chained(part["notes"] for part in parts),
         findings=in_order(list({json.dumps(entry, sort_keys=True): entry for entry in findings}.values())),
-        ports=[entry for part in parts for entry in part["ports"]],
+        ports=chained(part["ports"] for part in parts),
         port_counts=PortCounts(
             proven=sum(part["port_counts"]["proven"] for part in parts),
             failed=sum(part["port_counts"]["failed"] for part in parts),
             untested=sum(part["port_counts"]["untested"] for part in parts),
         ),
-        tests=[entry for part in parts for entry in part["tests"]],
+        tests=chained(part["tests"] for part in parts),
         test_counts=dict(sum((Counter(part["test_counts"]) for part in parts), Counter[str]())),
-        topology={plane: cabling for part in parts for plane, cabling in part["topology"].items()},
+        topology=topology,
     )

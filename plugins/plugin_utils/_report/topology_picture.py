@@ -40,7 +40,9 @@ def tiers_of(topology: Cabling, neighbours: dict[str, list[str]]) -> list[list[s
     tiers = [[adapter["guid"] for adapter in by_switch]]
     placed = set(tiers[0])
     while len(placed) < len(nodes):
-        above = dict.fromkeys(guid for below in tiers[-1] for guid in neighbours[below] if guid not in placed)
+        above: dict[str, None] = {}
+        for below in tiers[-1]:
+            above.update(dict.fromkeys(guid for guid in neighbours[below] if guid not in placed))
         tiers.append(list(above or (guid for guid in nodes if guid not in placed)))
         placed.update(tiers[-1])
     return [tier for tier in tiers if tier]
@@ -81,11 +83,9 @@ def worst_switches(topology: Cabling, neighbours: dict[str, list[str]], faults: 
         for guid, count in faults.most_common()
         if guid in nodes and nodes[guid]["kind"] != "adapter"
     ]
-    return (
-        table(("Switch, worst first", "GUID", "Adapters", "Bad links"), rows, MOST_SWITCHES_LISTED)
-        if rows
-        else safe(None)
-    )
+    if not rows:
+        return safe(None)
+    return table(("Switch, worst first", "GUID", "Adapters", "Bad links"), rows, MOST_SWITCHES_LISTED)
 
 
 def render(whole: Cabling, faulty: list[BadLink]) -> Markup:
@@ -94,7 +94,9 @@ def render(whole: Cabling, faulty: list[BadLink]) -> Markup:
     adapters = [node for node in whole["adapters"] if node["guid"] in nodes]
     topology = Cabling(switches=whole["switches"], adapters=adapters, links=graph.links)
     tiers = tiers_of(topology, neighbours)
-    faults = Counter(guid for one, other, _news in faulty for guid in dict.fromkeys((one, other)))
+    faults: Counter[str] = Counter()  # How many bad links each node has.
+    for link in faulty:
+        faults.update([link.one] if link.one == link.other else [link.one, link.other])
     is_grouped = len(topology["adapters"]) > MOST_ADAPTERS_DRAWN and len(tiers) > 1
     bad_adapters = [guid for guid in faults if guid in nodes and graph.is_adapter(guid)]  # The worst first.
     if is_grouped:

@@ -41,6 +41,7 @@ def waiting_interfaces(survey: Survey) -> set[str]:
 
 
 def gather_common(findings: list[Finding], networks: list[Network], observed: set[str]) -> list[Finding]:
+    """The findings, with one in place of those that every member of a partition has."""
     groups = defaultdict(list)
     for entry in findings:
         if kind_of(entry).is_of_a_partition:
@@ -56,6 +57,15 @@ def gather_common(findings: list[Finding], networks: list[Network], observed: se
     return kept
 
 
+def planned_holders(plan: Plan) -> dict[str, str]:
+    """The host that the plan gives each address to."""
+    holders: dict[str, str] = {}
+    for host, entry in plan.hosts.items():
+        for addresses in entry.addresses.values():
+            holders.update(dict.fromkeys(map(bare, addresses), host))
+    return holders
+
+
 def compare_hosts(assessment: Assessment, plan: Plan, surveys: Mapping[str, Survey]) -> list[Finding]:
     used = assessment.used_ports
     found = fleet_checks.link_rate_findings(used, surveys, accepted_rates(plan.baselines))
@@ -68,18 +78,12 @@ def compare_hosts(assessment: Assessment, plan: Plan, surveys: Mapping[str, Surv
         if by_network[network.name] and not network.mtu:
             found += fleet_checks.mtu_findings(by_network[network.name])
         found += fleet_checks.roce_findings(by_network[network.name], surveys)
-    planned = {
-        bare(address): host
-        for host, entry in plan.hosts.items()
-        for addresses in entry.addresses.values()
-        for address in addresses
-    }
     found += neighbour_table_findings(plan, surveys, assessment.endpoints)
-    return found + fleet_checks.duplicate_findings(surveys, assessment.endpoints, planned)
+    return found + fleet_checks.duplicate_findings(surveys, assessment.endpoints, planned_holders(plan))
 
 
 def worth_testing(endpoints: list[Endpoint], findings: list[Finding]) -> list[Endpoint]:
-    """Traffic to the others would fail for a reason that is already known."""
+    """The endpoints to send traffic through. To the others it would fail for a reason that is already known."""
     doubled = {entry["address"] for entry in findings if entry["code"] == "duplicate_address"}
     mismatched = {(entry["host"], entry["network"]) for entry in findings if entry["code"] == "roce_version_mismatch"}
     return [
@@ -89,11 +93,16 @@ def worth_testing(endpoints: list[Endpoint], findings: list[Finding]) -> list[En
     ]
 
 
+def has_an_active_port(survey: Survey) -> bool:
+    return any(port["state"] == "active" for port in all_ports(survey["facts"]))
+
+
 def uses_of(plan: Plan, surveys: Mapping[str, Survey], may_be_uncabled: bool) -> Uses:
     """What the model leaves to the hosts to say."""
     if not plan.networks:
-        is_live = any(port["state"] == "active" for own in surveys.values() for port in all_ports(own["facts"]))
-        return infer_networks(surveys, LikeHosts(surveys)) if is_live or not may_be_uncabled else Uses()
+        if may_be_uncabled and not any(map(has_an_active_port, surveys.values())):
+            return Uses()
+        return infer_networks(surveys, LikeHosts(surveys))
     uses = Uses()
     for network in plan.networks:
         if not network.is_ipoib and not network.port_names:
@@ -113,7 +122,7 @@ def used_port(plan: Plan, host: str, survey: Survey, port: Port, carried: list[N
 
 
 def note_ports_outside(used: dict[str, UsedPort], plan: Plan, host: str, survey: Survey, network: Network) -> None:
-    """Whatever else it carries, a port that waits for this network's key is not fit for its jobs."""
+    """Mark the ports that wait for this network's key. Whatever else they carry, they are not fit for its jobs."""
     for port in active_ports(plan, network, host, survey):
         if not holds_key(port, network.partition_key):
             entry = used.get(label(port)) or used_port(plan, host, survey, port, [network])
@@ -127,10 +136,28 @@ def ports_outside_the_model(host: str, survey: Survey, used: Mapping[str, UsedPo
     return [finding("port_not_in_model", host, label(port), evidence) for port in idle]
 
 
+def trace_host(plan: Plan, uses: Uses, joined: list[Network], tracer: Tracer) -> None:
+    for network in joined:
+        use = uses.by_member.get((tracer.host, network.name)) or modelled_use(plan, network, tracer.host)
+        tracer.trace(network.expectation_of(tracer.host), *use)
+
+
+def used_ports(plan: Plan, survey: Survey, joined: list[Network], tracer: Tracer) -> dict[str, UsedPort]:
+    """By label: the ports that carry a network of the host, and those that wait to."""
+    used = {}
+    for name, (port, carried) in tracer.carried.items():
+        networks = [network for network in joined if network.name in carried]
+        used[name] = used_port(plan, tracer.host, survey, port, networks)
+    for network in joined:
+        if network.is_ipoib and network.name in tracer.waiting_partitions:
+            note_ports_outside(used, plan, tracer.host, survey, network)
+    return used
+
+
 def assess(
     plan: Plan, surveys: Mapping[str, Survey], waiting_partitions: set[str], may_be_uncabled: bool = False
 ) -> Assessment:
-    """With `may_be_uncabled`, a model without networks may be there only to install the drivers."""
+    """What the surveys show. With `may_be_uncabled`, a model without networks may only be there for the drivers."""
     uses, lacking = uses_of(plan, surveys, may_be_uncabled), defaultdict(list)
     for entry in uses.findings:
         lacking[entry["host"]].append(entry)
@@ -144,22 +171,13 @@ def assess(
         if not survey["facts"]["devices"]:
             continue
         tracer = Tracer(host, survey["facts"], waiting_interfaces(survey), waiting_partitions)
-        for network in joined:
-            use = uses.by_member.get((host, network.name)) or modelled_use(plan, network, host)
-            tracer.trace(network.expectation_of(host), *use)
+        trace_host(plan, uses, joined, tracer)
         traced = lacking[host] + tracer.findings
         assessment.findings += root_causes(traced, of_host, survey["facts"], survey["health"], needs_ipoib)
         assessment.endpoints += tracer.endpoints
-        used = {
-            name: used_port(plan, host, survey, port, [network for network in joined if network.name in carried])
-            for name, (port, carried) in tracer.carried.items()
-        }
-        for network in joined:
-            if network.is_ipoib and network.name in waiting_partitions:
-                note_ports_outside(used, plan, host, survey, network)
-        assessment.used_ports[host] = used
+        assessment.used_ports[host] = used_ports(plan, survey, joined, tracer)
         if plan.networks and not tracer.findings:
-            assessment.findings += ports_outside_the_model(host, survey, used)
+            assessment.findings += ports_outside_the_model(host, survey, assessment.used_ports[host])
     assessment.findings += compare_hosts(assessment, plan, surveys)
     assessment.findings = gather_common(assessment.findings, networks, set(surveys))
     assessment.endpoints = worth_testing(assessment.endpoints, assessment.findings)

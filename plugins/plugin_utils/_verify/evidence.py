@@ -50,9 +50,16 @@ class TestResult(_TestDetails):
 
 
 def ends_of(test: TestResult) -> list[End]:
-    """The client first. A peer outside the run is none."""
+    """The ports that the test tries, the client's first. A peer outside the run is left out."""
     ends = [(test["host"], test.get("port")), (test["peer"], test.get("peer_port"))]
     return [(host, port) for host, port in ends if host and port]
+
+
+def all_ends_of(tests: list[TestResult]) -> set[End]:
+    ends: set[End] = set()
+    for test in tests:
+        ends.update(ends_of(test))
+    return ends
 
 
 def plane_test(test: str, plane: str, host: str | None, status: TestStatus, detail: str) -> TestResult:

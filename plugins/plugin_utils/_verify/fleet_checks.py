@@ -121,7 +121,9 @@ def duplicate_findings(
     surveys: Mapping[str, Survey], endpoints: list[Endpoint], planned: dict[str, str]
 ) -> list[Finding]:
     """Blame whoever has an address that the plan gives to another; without a plan, the last who has it."""
-    tested = {bare(address) for endpoint in endpoints for address in endpoint.addresses}
+    tested: set[str] = set()
+    for endpoint in endpoints:
+        tested.update(map(bare, endpoint.addresses))
     holders: dict[str, dict[str, str]] = defaultdict(dict)
     for host, survey in surveys.items():
         for interface in survey["facts"]["interfaces"]:

@@ -14,7 +14,7 @@ def gpu_findings(host: str, gpudirect: GpuDirect) -> list[Finding]:
     if gpudirect["not_judged"]:
         return []
     gpus, causes = gpudirect["gpus"], []
-    if bridges := sorted({bridge for gpu in gpus for bridge in gpu["acs_bridges"] or []}):
+    if bridges := sorted(set().union(*(gpu["acs_bridges"] or [] for gpu in gpus))):
         causes.append(f"ACS redirects it at {counted(len(bridges), 'PCIe bridge')}, the first being {bridges[0]}")
     # A far GPU's traffic crosses the CPU whatever the IOMMU does.
     if translated := [gpu for gpu in gpus if gpu["iommu_translates"] and gpu["distance"] in DIRECT]:

@@ -96,25 +96,36 @@ class Uses:
 
 
 def plane_names(subnets: Mapping[str, str]) -> dict[str, str]:
-    """By a port's GUID. The largest subnet is the default plane."""
+    """The plane of each port, by its GUID. The largest subnet is the default plane."""
     ranked = [subnet for subnet, _count in Counter(sorted(subnets.values())).most_common()]
-    names = {subnet: f"subnet{number}" if number > 1 else DEFAULT_PLANE for number, subnet in enumerate(ranked, 1)}
-    return {guid: names[subnet] for guid, subnet in subnets.items()}
+    names = {subnet: f"subnet{number}" for number, subnet in enumerate(ranked[1:], 2)}
+    return {guid: names.get(subnet, DEFAULT_PLANE) for guid, subnet in subnets.items()}
 
 
 def add_ipoib(uses: Uses, surveys: Mapping[str, Survey], planes: Mapping[str, str]) -> set[str]:
-    """Give the GUIDs of the ports that have an address."""
-    guids: dict[str, list[str]] = defaultdict(list)
+    """Add a network for each subnet and key, and give the GUIDs of the ports that have an address."""
+    by_network: dict[str, list[str]] = defaultdict(list)
     for host, survey in surveys.items():
         for (subnet, pkey), interfaces in ipoib_segments(survey["facts"]).items():
             network, choice = Network(subnet, mode=None, has_interface=True), port_choice(survey["facts"], interfaces)
             if pkey != DEFAULT_PKEY:
                 network.name, network.pkey = f"{subnet} ({pkey_text(pkey)})", pkey
             uses.join(host, network, choice)
-            guids[network.name] += map(str, named_ports(choice))
-    for name, own in guids.items():
-        uses.networks[name].plane = usual([planes[guid] for guid in own if guid in planes] or [DEFAULT_PLANE])
-    return {guid for own in guids.values() for guid in own}
+            by_network[network.name] += map(str, named_ports(choice))
+    addressed: set[str] = set()
+    for name, guids in by_network.items():
+        uses.networks[name].plane = usual([planes[guid] for guid in guids if guid in planes] or [DEFAULT_PLANE])
+        addressed.update(guids)
+    return addressed
+
+
+def is_managed(slot: Slot) -> bool:
+    return slot.port is not None and slot.port["transport"] in MANAGED_TRANSPORTS
+
+
+def slots_to_test(slots: list[Slot], in_use: set[int]) -> list[int]:
+    """Their numbers. Where neither the host nor its like use any, the first port that a subnet manager would."""
+    return sorted(in_use) or [number for number, slot in enumerate(slots) if is_managed(slot)][:1]
 
 
 def add_infiniband(uses: Uses, surveys: Mapping[str, Survey], like: LikeHosts) -> None:
@@ -129,17 +140,13 @@ def add_infiniband(uses: Uses, surveys: Mapping[str, Survey], like: LikeHosts) -
     expected, usual_planes = like.expected(is_in_use), like.usual_values(lambda port: planes.get(port["guid"]))
     with_address = like.expected(lambda _host, port: port["guid"] in addressed)
     for host, slots in like.slots.items():
-        managed = [
-            number for number, slot in enumerate(slots) if slot.port and slot.port["transport"] in MANAGED_TRANSPORTS
-        ]
-        own = {number for number, slot in enumerate(slots) if slot.port and is_in_use(host, slot.port)}
-        ranks: Counter[str] = Counter()
-        for number in sorted(own | expected[host]) or managed[:1]:
+        ranks: Counter[str] = Counter()  # The next rail's number, by plane.
+        for number in slots_to_test(slots, like.used_slots(host, is_in_use) | expected[host]):
             port = slots[number].port
             if port and port["guid"] in addressed:
                 continue
             plane = planes.get(port["guid"] if port else "") or usual_planes[host].get(number, DEFAULT_PLANE)
-            if not port or number not in managed:
+            if not port or not is_managed(slots[number]):
                 uses.note_missing(host, slots[number])
             elif number in with_address[host] and port["state"] == "active":
                 evidence = "like hosts have an address on this port, and it has none"
@@ -152,23 +159,26 @@ def add_infiniband(uses: Uses, surveys: Mapping[str, Survey], like: LikeHosts) -
 
 
 def ethernet_subnets(survey: Survey, slots: list[Slot]) -> dict[str, str]:
-    """By the port's label. Beside InfiniBand, one port that could do RDMA is most often just the site's Ethernet."""
-    facts, connection = survey["facts"], survey["health"].get("addresses", [])[:1]
-    carriers = {
-        label(slot.port): carrier
-        for slot in slots
-        if slot.port and slot.port["link_layer"] == "ethernet" and (carrier := ethernet_carrier(facts, slot.port, []))
-    }
-    if managed_ports(facts):
-        carriers = {name: own for name, own in carriers.items() if not set(connection) & set(own["addresses"])}
-        if len(carriers) < 2:
-            return {}
-    return {name: subnet_of(carrier) for name, carrier in carriers.items()}
+    """The subnet of each Ethernet port in use, by its label.
+
+    Beside InfiniBand, the port that Ansible comes in by, or a single one, is most often just the site's Ethernet.
+    """
+    facts, connection = survey["facts"], set(survey["health"].get("addresses", [])[:1])
+    has_infiniband, subnets = bool(managed_ports(facts)), {}
+    for _position, port in slots:
+        if not port or port["link_layer"] != "ethernet":
+            continue
+        carrier = ethernet_carrier(facts, port, [])
+        if carrier and not (has_infiniband and connection.intersection(carrier["addresses"])):
+            subnets[label(port)] = subnet_of(carrier)
+    return {} if has_infiniband and len(subnets) < 2 else subnets
 
 
 def add_ethernet(uses: Uses, surveys: Mapping[str, Survey], like: LikeHosts) -> None:
     subnets = {host: ethernet_subnets(surveys[host], slots) for host, slots in like.slots.items()}
-    holders = Counter(subnet for own in subnets.values() for subnet in set(own.values()))
+    holders: Counter[str] = Counter()  # How many hosts are in each subnet.
+    for by_port in subnets.values():
+        holders.update(set(by_port.values()))
     expected = like.expected(lambda host, port: label(port) in subnets[host])
     for host, slots in like.slots.items():
         ranks: Counter[str] = Counter()
@@ -197,7 +207,7 @@ def infer_networks(surveys: Mapping[str, Survey], like: LikeHosts) -> Uses:
 
 
 def add_unnamed_ports(uses: Uses, network: Network, surveys: Mapping[str, Survey], like: LikeHosts) -> None:
-    """For a modelled network on Ethernet that names no port: those in its subnet, here or on like members."""
+    """Add the ports of a modelled network on Ethernet that names none: those in its subnet, here or on like hosts."""
 
     def is_in_use(host: str, port: Port) -> bool:
         facts = surveys[host]["facts"]
@@ -205,9 +215,10 @@ def add_unnamed_ports(uses: Uses, network: Network, surveys: Mapping[str, Survey
 
     for host, numbers in like.expected(is_in_use, lambda host: host in network.members).items():
         slots = like.slots[host]
-        own = {number for number, slot in enumerate(slots) if slot.port and is_in_use(host, slot.port)}
-        # A host that has as many ports in the network as the others may well use other ones.
-        for rail, number in enumerate(sorted(own if len(own) >= len(numbers) else own | numbers)):
+        used = like.used_slots(host, is_in_use)
+        if len(used) < len(numbers):  # A host that has as many ports in the network as others may well use other ones.
+            used |= numbers
+        for rail, number in enumerate(sorted(used)):
             port = slots[number].port
             if port and port["transport"] == network.type:
                 uses.add_rail(host, network, rail, port)

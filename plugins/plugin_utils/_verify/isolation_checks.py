@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from ...module_utils._core.shapes import Finding
 from ...module_utils._fabric.catalogue import finding
-from .evidence import TestResult, ends_of
+from .evidence import TestResult, all_ends_of
 
 
 def leak_findings(tests: list[TestResult]) -> list[Finding]:
@@ -16,7 +16,7 @@ def leak_findings(tests: list[TestResult]) -> list[Finding]:
             leaks[test["network"]].append(test)
     found = []
     for network, failed in leaks.items():
-        ends = sorted({end for test in failed for end in ends_of(test)})
+        ends = sorted(all_ends_of(failed))
         evidence = f"{failed[0]['host']} reaches {failed[0]['peer']} on {network}, where both are limited members"
         hosts = sorted({host for host, _port in ends})
         found.append(finding("isolation_broken", None, None, evidence, network=network, hosts=hosts, ports=ends))

@@ -56,7 +56,10 @@ class KeyCheck:
 
     def tenants_held(self) -> list[tuple[str, str]]:
         """Each host with the tenants whose keys it holds here."""
-        return [(one.host, tenant) for pkey, tenant in self.tenant_keys.items() for one in self.holders.get(pkey, [])]
+        held: list[tuple[str, str]] = []
+        for pkey, tenant in self.tenant_keys.items():
+            held += [(holder.host, tenant) for holder in self.holders.get(pkey, [])]
+        return held
 
     def of_a_network(self, holder: Holder, network: Network, in_two_tenants: set[str]) -> Finding | None:
         if network.everyone or holder.host in network.members:
@@ -73,7 +76,7 @@ class KeyCheck:
         return finding(code, holder.host, label(holder.port), evidence, network=network.name)
 
     def is_what_it_uses(self, holder: Holder, pkey: int) -> bool:
-        """On another's fabric, such as a cloud's, a network without a key runs on the port's first."""
+        """Whether a network without a key runs on this one. On another's fabric, such as a cloud's, it is the first."""
         has_such = any(not network.pkey and holder.host in network.members for network in self.networks)
         return not self.is_ours and has_such and first_key_of(holder.port) == pkey
 
@@ -110,15 +113,25 @@ def key_findings(plan: Plan, surveys: Mapping[str, Survey], is_strict: bool) -> 
         for host, tenant in check.tenants_held():
             tenants[host].add(tenant)
     in_two_tenants = {host for host, held in tenants.items() if len(held) > 1}
-    found = [entry for check in checks for entry in check.findings(in_two_tenants)]
+    found: list[Finding] = []
+    for check in checks:
+        found += check.findings(in_two_tenants)
     has_a_boundary = len(set().union(*tenants.values())) > 1
-    for plane in plan.planes if has_a_boundary else ():
-        for host, port, network in tenants_left_full(plan, plane, surveys):
-            if host in tenants:
-                evidence = (
-                    f"the port is a full member of {pkey_text(network.partition_key)}, and so reaches every tenant"
-                )
-                found.append(finding("pkey_membership_wrong", host, label(port), evidence, network=network.name))
+    if has_a_boundary:
+        for plane in plan.planes:
+            found += full_tenant_findings(plan, plane, surveys, tenants)
+    return found
+
+
+def full_tenant_findings(
+    plan: Plan, plane: Plane, surveys: Mapping[str, Survey], in_a_tenant: Collection[str]
+) -> list[Finding]:
+    """The tenants' ports that are still full members of a partition which all share."""
+    found = []
+    for host, port, network in tenants_left_full(plan, plane, surveys):
+        if host in in_a_tenant:
+            evidence = f"the port is a full member of {pkey_text(network.partition_key)}, and so reaches every tenant"
+            found.append(finding("pkey_membership_wrong", host, label(port), evidence, network=network.name))
     return found
 
 

@@ -28,7 +28,7 @@ class Slot(NamedTuple):
 
 
 def physical_ports(survey: Survey) -> list[Port]:
-    """In PCI order. A virtual function counts only on a host that has no other port of its kind."""
+    """The host's ports in PCI order. A virtual function counts only if the host has no other port of its kind."""
     functions = {device["name"] for device in survey["facts"]["devices"] if device["virtual_function"]}
     ports = sorted(all_ports(survey["facts"]), key=pci_order)
     has_physical = {port["transport"] for port in ports if port["device"] not in functions}
@@ -53,27 +53,27 @@ def families(surveys: Mapping[str, Survey]) -> list[list[str]]:
     return list(found.values())
 
 
-def whole_set(own: Cards, counts: Counter[Cards]) -> Cards:
+def whole_set(fitted: Cards, counts: Counter[Cards]) -> Cards:
     """The cards that a host would have if it had lost none. Many hosts with the same few were built so."""
     for cards, count in counts.most_common():
-        is_rare = counts[own] == 1 or (counts[own] <= max(2, count // 20) and counts[own] < count)
-        has_most = 2 * len(own) > len(cards) or (2 * len(own) == len(cards) and count > counts[own])
-        if cards != own and not Counter(own) - Counter(cards) and is_rare and has_most:
+        is_rare = counts[fitted] == 1 or (counts[fitted] <= max(2, count // 20) and counts[fitted] < count)
+        has_most = 2 * len(fitted) > len(cards) or (2 * len(fitted) == len(cards) and count > counts[fitted])
+        if cards != fitted and not Counter(fitted) - Counter(cards) and is_rare and has_most:
             return cards
-    return own
+    return fitted
 
 
-def slots_of(own: dict[Position, Port], reference: tuple[Position, ...]) -> list[Slot]:
-    """By address where the host has the usual ones; in a virtual machine they differ, and the order counts."""
-    if set(own) <= set(reference):
-        return [Slot(position, own.get(position)) for position in reference]
-    left = list(own)
+def slots_of(ports: dict[Position, Port], reference: tuple[Position, ...]) -> list[Slot]:
+    """The host's port for each usual position: by address, or else by order, as in a virtual machine."""
+    if set(ports) <= set(reference):
+        return [Slot(position, ports.get(position)) for position in reference]
+    left = list(ports)
     slots = []
     for position in reference:
         match = next((candidate for candidate in left if candidate.card == position.card), None)
         if match:
             left.remove(match)
-        slots.append(Slot(position, own[match] if match else None))
+        slots.append(Slot(position, ports[match] if match else None))
     return slots
 
 
@@ -85,7 +85,7 @@ class LikeHosts:
             positions = {host: positions_of(surveys[host]) for host in family}
             cards = {host: tuple(sorted(position.card for position in positions[host])) for host in family}
             counts, kinds = Counter(cards.values()), defaultdict(list)
-            whole = {own: whole_set(own, counts) for own in counts}
+            whole = {fitted: whole_set(fitted, counts) for fitted in counts}
             for host in family:
                 kinds[whole[cards[host]]].append(host)
             for wanted, hosts in kinds.items():
@@ -94,17 +94,17 @@ class LikeHosts:
                 self.kinds.append(hosts)
                 self.slots.update({host: slots_of(positions[host], reference) for host in hosts})
 
+    def used_slots(self, host: str, is_in_use: IsInUse) -> set[int]:
+        return {number for number, slot in enumerate(self.slots[host]) if slot.port and is_in_use(host, slot.port)}
+
     def expected(self, is_in_use: IsInUse, among: Callable[[str], bool] = bool) -> dict[str, set[int]]:
         """By host: the numbers of the slots that most like hosts use. Of two hosts, one is enough."""
         found = {}
         for kind in self.kinds:
             hosts = list(filter(among, kind))
-            users = Counter(
-                number
-                for host in hosts
-                for number, slot in enumerate(self.slots[host])
-                if slot.port and is_in_use(host, slot.port)
-            )
+            users: Counter[int] = Counter()
+            for host in hosts:
+                users.update(self.used_slots(host, is_in_use))
             numbers = {number for number, count in users.items() if 2 * count > len(hosts) or len(hosts) == 2}
             found.update(dict.fromkeys(hosts, numbers))
         return found
@@ -118,6 +118,6 @@ class LikeHosts:
                 for number, slot in enumerate(self.slots[host]):
                     if slot.port and (value := value_of(slot.port)):
                         values[number].append(value)
-            common = {number: usual(own) for number, own in values.items()}
+            common = {number: usual(seen) for number, seen in values.items()}
             found.update(dict.fromkeys(hosts, common))
         return found

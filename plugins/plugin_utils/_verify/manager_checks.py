@@ -41,12 +41,11 @@ def subnets_of(plan: Plan, assessment: Assessment, surveys: Mapping[str, Survey]
         for entry in entries.values():
             if entry.port["transport"] == "infiniband":
                 by_plane[entry.plane or DEFAULT_PLANE].append(Place(host, entry.port))
-    others = [
-        Place(host, port)
-        for host, survey in surveys.items()
-        for port in managed_ports(survey["facts"])
-        if port["runs_subnet_manager"] and label(port) not in used.get(host, {})
-    ]
+    others = []
+    for host, survey in surveys.items():
+        for port in managed_ports(survey["facts"]):
+            if port["runs_subnet_manager"] and label(port) not in used.get(host, {}):
+                others.append(Place(host, port))
     modelled = {plane.name: plane for plane in plan.planes}
     return [
         Subnet(
@@ -60,27 +59,29 @@ def subnets_of(plan: Plan, assessment: Assessment, surveys: Mapping[str, Survey]
 
 
 def may_go_unheard(place: Place, surveys: Mapping[str, Survey]) -> bool:
-    """A virtual function may not ask, and saquery asks with the key at index 0, which the manager may lack."""
+    """Whether the port might get no answer from a manager that runs.
+
+    A virtual function may not ask, and saquery asks with the key at index 0, which the manager may lack.
+    """
     return is_virtual(surveys[place.host]["facts"], place.port) or first_key(place.port) | FULL_MEMBER != DEFAULT_PKEY
 
 
 def choose_probe(subnet: Subnet, hosts: set[str], surveys: Mapping[str, Survey]) -> Place | None:
-    """One port asks the fabric for everyone: that of a subnet manager if possible, since it has the tools."""
-    able = [
-        place
-        for place in subnet.places
-        if place.host in hosts and place.port["state"] == "active"
-        if "ib_umad" in surveys[place.host]["health"]["loaded_modules"]
-    ]
+    """The port that asks the fabric for everyone: that of a subnet manager if possible, since it has the tools."""
+
+    def can_ask(place: Place) -> bool:
+        if place.host not in hosts or place.port["state"] != "active":
+            return False
+        return "ib_umad" in surveys[place.host]["health"]["loaded_modules"]
 
     def drawbacks(place: Place) -> tuple[bool, bool]:
         return may_go_unheard(place, surveys), place.host not in subnet.plane.subnet_managers
 
-    return min(able, key=drawbacks, default=None)
+    return min(filter(can_ask, subnet.places), key=drawbacks, default=None)
 
 
 def believed(reading: PortReading, probe: Place, surveys: Mapping[str, Survey]) -> list[AnsweringManager] | None:
-    """None if silence may only mean that the port was not allowed to ask."""
+    """The managers that answered. None if silence may only mean that the port was not allowed to ask."""
     is_certain = reading["is_silent"] and probe.host in surveys and not may_go_unheard(probe, surveys)
     return reading["subnet_managers"] or ([] if is_certain else None)
 
@@ -132,7 +133,7 @@ class ManagerCheck:
         return finding("no_subnet_manager", host, None, f"on {self.title}, {sign}", networks=self.networks)
 
     def silent(self) -> list[Finding]:
-        """A frozen opensm keeps its port open, and its unit active."""
+        """The managers that run and do not answer. A frozen opensm keeps its port open, and its unit active."""
         if self.answered is None:
             return []
         has_master, found = any(manager["state"] == "master" for manager in self.answered), []
@@ -144,12 +145,18 @@ class ManagerCheck:
                     found[-1]["networks"] = self.networks
         return found
 
+    @property
+    def master(self) -> Place | None:
+        """None also if it runs on no host of this run."""
+        return self.owners.get(self.masters[0]) if self.masters else None
+
     def routing(self, plane: Plane, surveys: Mapping[str, Survey]) -> list[Finding]:
-        master = self.owners.get(self.masters[0]) if self.masters else None
+        master = self.master
+        if not master or master.host not in surveys:  # Its host may have been lost since.
+            return []
         wanted = re.split(r"[ ,]+", plane.opensm_options.get("routing_engine", ""))
-        survey = surveys.get(master.host) if master else None  # Its host may have been lost since.
-        used = survey["health"].get("routing_engines", {}).get(plane.name) if survey else None
-        if not master or not used or not any(wanted) or used in wanted:
+        used = surveys[master.host]["health"].get("routing_engines", {}).get(plane.name)
+        if not used or not any(wanted) or used in wanted:
             return []
         evidence = f"{self.title} is routed with {used}, and the model names {', '.join(wanted)}"
         return [finding("routing_engine_not_used", master.host, None, evidence)]
@@ -167,31 +174,30 @@ class ManagerCheck:
         return found
 
     def has_raised(self, master: Place, first: str) -> bool:
-        """NVIDIA's opensm raises its priority as master, up to the first manager's, and then keeps the fabric."""
-        own = self.priorities.get(master.port["guid"], -1)
-        of_first = [self.priorities.get(port["guid"], own + 1) for host, port in self.places if host == first]
-        return min(of_first) <= own <= MASTER_PRIORITY
+        """Whether the master has raised its priority up to the first manager's. NVIDIA's does, and keeps the fabric."""
+        priority = self.priorities.get(master.port["guid"], -1)
+        of_first = [self.priorities.get(port["guid"], priority + 1) for host, port in self.places if host == first]
+        return min(of_first) <= priority <= MASTER_PRIORITY
 
-    def of_named(self, stale: set[str]) -> list[Finding]:
-        running = {self.owners[guid].host for guid in self.running if guid in self.owners}
+    def hosts_that_run_one(self) -> set[str]:
+        return {self.owners[guid].host for guid in self.running if guid in self.owners}
+
+    def down(self) -> list[Finding]:
+        """The model's managers that have an Active port, and run none."""
         linked = {place.host for place in self.places if place.port["state"] == "active"}
-        found = [
-            finding("subnet_manager_down", host, None, f"it runs none for {self.title}")
-            for host in self.named
-            if host in linked and host not in running and host not in self.elsewhere
-        ]
-        first = next((host for host in self.named if host in running and host not in stale), None)
-        master = self.owners.get(self.masters[0]) if self.masters else None
-        if (
-            first
-            and master
-            and master.host in self.named
-            and master.host != first
-            and not self.has_raised(master, first)
-        ):
-            evidence = f"it is master of {self.title}, though {first} comes first and runs"
-            found.append(finding("wrong_master", master.host, None, evidence))
-        return found
+        idle = linked - self.hosts_that_run_one() - self.elsewhere
+        evidence = f"it runs none for {self.title}"
+        return [finding("subnet_manager_down", host, None, evidence) for host in self.named if host in idle]
+
+    def wrong_master(self, stale: set[str]) -> list[Finding]:
+        able, master = self.hosts_that_run_one() - stale, self.master
+        first = next((host for host in self.named if host in able), None)
+        if not first or not master or master.host not in self.named:
+            return []
+        if master.host == first or self.has_raised(master, first):
+            return []
+        evidence = f"it is master of {self.title}, though {first} comes first and runs"
+        return [finding("wrong_master", master.host, None, evidence)]
 
 
 def judge_subnet(plan: Plan, check: ManagerCheck, stale: set[str]) -> list[Finding]:
@@ -201,4 +207,4 @@ def judge_subnet(plan: Plan, check: ManagerCheck, stale: set[str]) -> list[Findi
         return [missing]
     if not plan.managers_modelled or plan.partial_inventory or plan.manager != "opensm":
         return []
-    return check.unexpected() + check.of_named(stale)
+    return check.unexpected() + check.down() + check.wrong_master(stale)

@@ -10,10 +10,10 @@ T = TypeVar("T")
 
 
 def ring(members: Sequence[T]) -> list[T]:
-    """Neighbours in a list share a switch. Interleaving the halves makes most pairs cross the spine."""
+    """The members with their halves interleaved. Neighbours in a list share a switch, so most pairs cross the spine."""
     half = (len(members) + 1) // 2
     woven = itertools.zip_longest(members[:half], members[half:])
-    return [member for pair in woven for member in pair if member is not None]
+    return [member for member in itertools.chain.from_iterable(woven) if member is not None]
 
 
 def ring_rounds(members: Sequence[T]) -> list[list[tuple[T, T]]]:
@@ -56,17 +56,16 @@ def rounds_for(full: Sequence[T], limited: Sequence[T], all_pairs: bool) -> list
 
 def test_pairs(full: Sequence[T], limited: Sequence[T], all_pairs: bool) -> list[tuple[T, T]]:
     """In an order in which few pairs have to wait for a host."""
-    return [pair for pairs in rounds_for(full, limited, all_pairs) for pair in pairs]
+    return list(itertools.chain.from_iterable(rounds_for(full, limited, all_pairs)))
 
 
 def ping_pairs(full: Sequence[T], limited: Sequence[T], all_pairs: bool) -> list[tuple[T, T]]:
     """Pings need no server, so they all go in one call."""
     if all_pairs:
         return [*itertools.combinations(full, 2), *itertools.product(limited, full)]
-    order = ring(full)
-    steps = range(1, min(len(order), 3))
-    pairs = [(member, order[(index + step) % len(order)]) for index, member in enumerate(order) for step in steps]
-    steps = range(min(len(order), 2))
-    return pairs + [
-        (member, order[(index + step) % len(order)]) for index, member in enumerate(limited) for step in steps
-    ]
+    order, pairs = ring(full), []
+    for index, member in enumerate(order):  # With the next two in the ring.
+        pairs += [(member, order[(index + step) % len(order)]) for step in range(1, min(len(order), 3))]
+    for index, member in enumerate(limited):  # With two full members.
+        pairs += [(member, order[(index + step) % len(order)]) for step in range(min(len(order), 2))]
+    return pairs

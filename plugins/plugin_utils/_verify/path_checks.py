@@ -62,13 +62,13 @@ def wrong_neighbour(endpoint: Endpoint, reading: PathReading, hardware: Mapping[
 
 
 def hardware_addresses(surveys: Mapping[str, Survey]) -> dict[str, str]:
-    return {
-        bare(address): own
-        for survey in surveys.values()
-        for interface in survey["facts"]["interfaces"]
-        if (own := interface.get("hardware_address"))
-        for address in interface["addresses"]
-    }
+    """By IP address."""
+    found: dict[str, str] = {}
+    for survey in surveys.values():
+        for interface in survey["facts"]["interfaces"]:
+            if hardware_address := interface.get("hardware_address"):
+                found.update(dict.fromkeys(map(bare, interface["addresses"]), hardware_address))
+    return found
 
 
 def judge_paths(
@@ -97,15 +97,16 @@ def judge_paths(
 
 def neighbour_table_findings(plan: Plan, surveys: Mapping[str, Survey], endpoints: list[Endpoint]) -> list[Finding]:
     """A job that talks to every peer needs an entry for each of their addresses at once."""
-    holders = address_holders(plan, endpoints)
-    sizes = Counter(str(ipaddress.ip_interface(address).network) for own in holders.values() for address in own)
+    sizes: Counter[str] = Counter()  # How many addresses each subnet has.
+    for addresses in address_holders(plan, endpoints).values():
+        sizes.update(str(ipaddress.ip_interface(address).network) for address in addresses)
     subnets = defaultdict(set)
     for endpoint in endpoints:
         subnets[endpoint.host].update(endpoint.subnets)
     found = []
-    for host, own in subnets.items():
+    for host, joined in subnets.items():
         for name, limit in surveys[host]["health"].get("neighbour_limits", {}).items():
-            needed = sum(sizes[subnet] for subnet in own if f"ipv{version(subnet)}" in name)
+            needed = sum(sizes[subnet] for subnet in joined if f"ipv{version(subnet)}" in name)
             if needed > limit:
                 evidence = f"{name} is {limit}, and its subnets have {needed:,} addresses"
                 found.append(finding("neighbour_table_too_small", host, None, evidence))

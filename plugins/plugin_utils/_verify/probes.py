@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice
 
 from ...module_utils._core.shapes import PathQuestion, Survey
 from ...module_utils._fabric.addressing import version
@@ -69,21 +70,27 @@ class Probes:
     def rails_of(self, host: str, network: Network) -> list[int]:
         return list(self.plan.settings_of(host).ports_in(network))
 
+    def could_answer(self, host: str, network: Network, client: Endpoint) -> bool:
+        """Whether this member is outside the run, and the client should reach it."""
+        if host in self.surveys:
+            return False
+        if not client.full_member and network.members[host] != "full":
+            return False
+        return not network.rails or client.rail in self.rails_of(host, network)
+
+    def planned_addresses(self, host: str, network: Network, rail: int) -> list[str]:
+        planned = self.plan.hosts[host].addresses.get(network.name, [])
+        if not network.rails:
+            return planned
+        rails = self.rails_of(host, network)
+        return planned[rails.index(rail) :: len(rails)]
+
     def add_outside_pings(self, network: Network, client: Endpoint) -> None:
         """A host that is alone in its run is tried against hosts outside it, which may well be off."""
-        others = [
-            host
-            for host, level in network.members.items()
-            if host not in self.surveys and (client.full_member or level == "full")
-            if not network.rails or client.rail in self.rails_of(host, network)
-        ]
+        others = (host for host in network.members if self.could_answer(host, network, client))
         entries = []
-        for peer in others[:OUTSIDE_PARTNERS]:
-            planned = self.plan.hosts[peer].addresses.get(network.name, [])
-            if network.rails:
-                rails = self.rails_of(peer, network)
-                planned = planned[rails.index(client.rail) :: len(rails)]
-            entries += self.add_ping(client, peer, planned, client.mtu)
+        for peer in islice(others, OUTSIDE_PARTNERS):
+            entries += self.add_ping(client, peer, self.planned_addresses(peer, network, client.rail), client.mtu)
         for entry in entries:
             entry["outside"] = True
         if entries:
@@ -100,18 +107,19 @@ class Probes:
             self.tests.jobs[endpoint.host].pings.append(job)
 
     def add_isolation(self, limited: list[Endpoint]) -> None:
-        for pairs in pairing.ring_rounds([endpoint for endpoint in limited if endpoint.addresses]):
-            for client, server in pairs:
-                ip_version = min(map(version, client.addresses))
-                source, target = (first_address(end.addresses, ip_version) for end in (client, server))
-                if source and target:
-                    entry = self.tests.record("isolation", client, server.host)
-                    entry["peer_port"] = label(server.port)
-                    job = TestJob(test="isolation", interface=client.interface, source=source, address=target)
-                    self.tests.jobs[client.host].pings.append({**job, "id": entry["id"]})
+        """Limited members must not reach each other."""
+        for client, server in pairing.test_pairs([end for end in limited if end.addresses], [], all_pairs=False):
+            ip_version = min(map(version, client.addresses))
+            source, target = first_address(client.addresses, ip_version), first_address(server.addresses, ip_version)
+            if not source or not target:
+                continue
+            entry = self.tests.record("isolation", client, server.host)
+            entry["peer_port"] = label(server.port)
+            job = TestJob(id=entry["id"], test="isolation", interface=client.interface, source=source, address=target)
+            self.tests.jobs[client.host].pings.append(job)
 
     def add_group(self, network: Network, endpoints: list[Endpoint], of_network: list[Endpoint]) -> None:
-        """`endpoints` are those of one rail."""
+        """Add the probes among `endpoints`, which are those of one rail."""
         full = [endpoint for endpoint in endpoints if endpoint.full_member]
         limited = [endpoint for endpoint in endpoints if not endpoint.full_member]
         pairs = pairing.ping_pairs(full, limited, self.plan.verify.all_pairs)
@@ -137,15 +145,17 @@ class Probes:
         for endpoint in endpoints:
             interfaces[endpoint.host, endpoint.network].append(endpoint.interface)
         for endpoint in endpoints:
-            for address in {version(address): address for address in reversed(endpoint.addresses)}.values():
-                peers = self.peers[endpoint.host, endpoint.interface, address.partition("/")[0]]
-                question = PathQuestion(
-                    interface=endpoint.interface,
-                    address=address,
-                    interfaces=interfaces[endpoint.host, endpoint.network],
-                    peers=peers[:2],
-                )
-                self.tests.jobs[endpoint.host].paths.append(question)
+            self.add_path_questions(endpoint, interfaces[endpoint.host, endpoint.network])
+
+    def add_path_questions(self, endpoint: Endpoint, interfaces: list[str]) -> None:
+        """One for the endpoint's first address of each IP version."""
+        firsts = {version(address): address for address in reversed(endpoint.addresses)}
+        for address in firsts.values():
+            peers = self.peers[endpoint.host, endpoint.interface, address.partition("/")[0]]
+            question = PathQuestion(
+                interface=endpoint.interface, address=address, interfaces=interfaces, peers=peers[:2]
+            )
+            self.tests.jobs[endpoint.host].paths.append(question)
 
 
 def is_neighbour(endpoint: Endpoint, other: Endpoint) -> bool:

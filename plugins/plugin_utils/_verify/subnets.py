@@ -15,9 +15,15 @@ def prefix_and_master_lid(port: Port) -> str:
 
 
 def subnets_by_guid(surveys: Mapping[str, Survey]) -> dict[str, str]:
-    """The master's GUID names a subnet. Its prefix and LID are often alike on two, so they only fill gaps."""
-    masters = {guid: master for own in surveys.values() for guid, master in own["health"].get("masters", {}).items()}
-    active = [port for own in surveys.values() for port in managed_ports(own["facts"]) if port["state"] == "active"]
+    """The subnet of each Active port, by the port's GUID.
+
+    The master's GUID names a subnet. Its prefix and LID are often alike on two, so they only fill gaps.
+    """
+    masters: dict[str, str] = {}
+    active: list[Port] = []
+    for survey in surveys.values():
+        masters.update(survey["health"].get("masters", {}))
+        active += [port for port in managed_ports(survey["facts"]) if port["state"] == "active"]
     alike = defaultdict(list)
     for port in active:
         if port["runs_subnet_manager"] and is_master(port):
@@ -32,12 +38,14 @@ def subnets_by_guid(surveys: Mapping[str, Survey]) -> dict[str, str]:
 
 
 def private_ports(surveys: Mapping[str, Survey], subnets: Mapping[str, str]) -> set[str]:
-    """Those of a subnet that a host manages for itself alone, beside one that it shares: NVLink's, for one."""
-    owners = {port["guid"]: host for host, own in surveys.items() for port in managed_ports(own["facts"])}
+    """The GUIDs in a subnet that a host manages for itself alone, beside one that it shares: NVLink's, for one."""
+    owners: dict[str, str] = {}
+    for host, survey in surveys.items():
+        owners.update({port["guid"]: host for port in managed_ports(survey["facts"])})
     members = defaultdict(set)
     for guid, subnet in subnets.items():
         members[subnet].add(owners.get(guid))
-    sharing = {host for hosts in members.values() if len(hosts) > 1 for host in hosts}
+    sharing = set().union(*(hosts for hosts in members.values() if len(hosts) > 1))
     return {
         guid
         for guid, subnet in subnets.items()

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 
 from ...module_utils._core.codes import Code
 from ...module_utils._core.shapes import Finding, Hindrance
-from ...module_utils._fabric.catalogue import finding
-from .evidence import PINGS, End, TestResult, ends_of
+from ...module_utils._fabric.catalogue import finding, kind_of
+from .evidence import PINGS, End, TestResult, all_ends_of, ends_of
 from .path_checks import Paths
 
 # Where one kind fails, those after it fail too.
@@ -18,7 +18,7 @@ NOTICEABLE_US = 1000
 
 
 def mark_slow_paths(tests: list[TestResult]) -> None:
-    """Against the best of their network: in a small cluster, one bad host is on most paths."""
+    """Fail the tests that are far slower than their network's best. In a small cluster, a bad host is on most paths."""
     groups = defaultdict(list)
     for test in tests:
         if test["status"] == "passed" and test["test"] in (*PINGS, "tcp") and not test.get("outside"):
@@ -59,10 +59,10 @@ def hindrance_at(end: End, test: TestResult, paths: Paths) -> Hindrance | None:
     if test["test"] in ("query", "ibping"):  # These pass no part of the host's IP stack.
         return None
     answers_pings = test["test"] in PINGS and test["peer"] == end[0]
-    return next(
-        (seen for seen in paths.hindrances.get((end, test["network"]), []) if seen["kind"] != "ping" or answers_pings),
-        None,
-    )
+    for seen in paths.hindrances.get((end, test["network"]), []):
+        if seen["kind"] != "ping" or answers_pings:
+            return seen
+    return None
 
 
 def with_cause(entry: Finding, end: End, failed: list[TestResult], paths: Paths) -> Finding:
@@ -72,20 +72,37 @@ def with_cause(entry: Finding, end: End, failed: list[TestResult], paths: Paths)
     return {**entry, "cause": f"On {end[0]}, {seen['evidence']}.", "remedy": seen["remedy"]}
 
 
-def suspects_of(failures: list[TestResult], passes: list[TestResult], paths: Paths) -> dict[End, list[TestResult]]:
+def cleared_ends(failures: list[TestResult], passes: list[TestResult]) -> set[End]:
+    """The ports that a test has shown to work. A filter may work one way, so not those that nobody reaches."""
     answered = {ends_of(test)[-1] for test in passes}
     callers = Counter(ends_of(test)[-1] for test in failures)
-    # A filter may work one way: the host reaches everyone, and nobody reaches it.
     deaf = {end for end, count in callers.items() if count > 1 and end not in answered}
-    cleared = {end for test in passes for end in ends_of(test)} - deaf
+    return all_ends_of(passes) - deaf
+
+
+def is_hindered(end: End, test: TestResult, paths: Paths) -> bool:
+    """Whether a setting of its host singles this end out. Most hosts have a firewall, so having one does not."""
+    seen = hindrance_at(end, test, paths)
+    return seen is not None and seen["kind"] != "firewall"
+
+
+def ends_to_blame(test: TestResult, cleared: set[End], paths: Paths) -> list[End]:
+    ends = ends_of(test)
+    if without_server := [end for end in ends if test.get("fault_of") == end[0]]:
+        return without_server
+    hindered = [end for end in ends if is_hindered(end, test, paths)]
+    if len(hindered) == 1:
+        return hindered
+    doubtful = [end for end in ends if end not in cleared]
+    return doubtful if len(set(doubtful)) == 1 else hindered
+
+
+def suspects_of(failures: list[TestResult], passes: list[TestResult], paths: Paths) -> dict[End, list[TestResult]]:
+    """The failed tests, by the port that is to blame. Some may have none."""
+    cleared = cleared_ends(failures, passes)
     suspects: dict[End, list[TestResult]] = defaultdict(list)
     for test in failures:
-        ends = ends_of(test)
-        # Most hosts have a firewall, so having one singles nobody out.
-        hindered = [end for end in ends if (seen := hindrance_at(end, test, paths)) and seen["kind"] != "firewall"]
-        at_fault = [end for end in ends if test.get("fault_of") == end[0]]
-        alone = [end for end in ends if end not in cleared and cleared.issuperset(set(ends) - {end})]
-        for end in at_fault or (hindered if len(hindered) == 1 else alone or hindered):
+        for end in ends_to_blame(test, cleared, paths):
             suspects[end].append(test)
     # A port that loses only some packets passes now and then, but is in every pair that fails.
     rest = [test for test in failures if suspects.keys().isdisjoint(ends_of(test))]
@@ -96,7 +113,7 @@ def suspects_of(failures: list[TestResult], passes: list[TestResult], paths: Pat
 
 
 def blame(tests: list[TestResult], paths: Paths) -> list[Finding]:
-    """For the results of one kind of test on one network."""
+    """The findings from the results of one kind of test on one network."""
     failures, network = [test for test in tests if test["status"] == "failed"], tests[0]["network"]
     suspects = suspects_of(failures, [test for test in tests if test["status"] == "passed"], paths)
     found = [
@@ -105,7 +122,7 @@ def blame(tests: list[TestResult], paths: Paths) -> list[Finding]:
     ]
     rest = [test for test in failures if suspects.keys().isdisjoint(ends_of(test))]
     if rest:
-        ends = sorted({end for test in rest for end in ends_of(test)})
+        ends = sorted(all_ends_of(rest))
         hosts = sorted({host for host, _port in ends})
         evidence = f"{len(rest)} of {len(tests)} pairs failed, and no single host explains it. {describe(rest[0])}"
         entry = finding(code_for(rest), None, None, evidence, network=network, hosts=hosts, ports=ends)
@@ -116,10 +133,10 @@ def blame(tests: list[TestResult], paths: Paths) -> list[Finding]:
 
 
 def once_for_a_cause(findings: list[Finding]) -> list[Finding]:
-    """A setting of the whole host fails all of its ports."""
+    """The findings, with one in place of those that a setting of the whole host gives to each of its ports."""
     merged: dict[tuple[str, str | None, str, str | None], Finding] = {}
     for entry in findings:
-        is_explained = bool(entry["host"]) and entry["cause"] != finding(entry["code"], None, None, "")["cause"]
+        is_explained = bool(entry["host"]) and entry["cause"] != kind_of(entry).cause
         place = None if is_explained else f"{entry['port']} {entry['network']}"
         first = merged.setdefault((entry["code"], entry["host"], entry["cause"], place), entry)
         if first is not entry:
@@ -144,28 +161,48 @@ def closed_firewalls(closed: list[TestResult]) -> list[Finding]:
     return [finding("firewall_closed", None, None, evidence, network=first["network"], hosts=hosts, ports=ends)]
 
 
-def failure_findings(tests: list[TestResult], paths: Paths) -> list[Finding]:
+def by_kind_and_network(tests: list[TestResult]) -> dict[tuple[str, str], list[TestResult]]:
+    """The tests that show whether a path within the run works."""
     groups = defaultdict(list)
     for test in tests:
-        if test["status"] != "not_run" and test["test"] not in ("duplicate", "isolation") and not test.get("outside"):
-            groups[test["test"], test["network"]].append(test)
-    closed = [test for group in groups.values() for test in group if "closed_by" in test]
-    behind_firewalls = {ends_of(test)[-1] for test in closed}
-    found: list[Finding] = []
-    explained: set[End] = set()
-    for kind, network in sorted(groups, key=lambda key: LAYERS.index(key[0]) if key[0] in LAYERS else len(LAYERS)):
-        open_tests = [
-            test
-            for test in groups[kind, network]
-            if test["status"] == "passed" or not ("closed_by" in test or is_explained(test, explained, paths))
-        ]
-        for entry in blame(open_tests, paths) if open_tests else []:
-            found.append(entry)
-            explained.update(entry.get("ports") or [(entry["host"] or "", entry["port"] or "")])
-        if kind == "tcp":  # Soft-RoCE and Soft-iWARP pass the firewall too.
-            explained |= behind_firewalls
-    return [*once_for_a_cause(found), *closed_firewalls(closed)] + [
+        if test["status"] == "not_run" or test["test"] in ("duplicate", "isolation") or test.get("outside"):
+            continue
+        groups[test["test"], test["network"]].append(test)
+    return groups
+
+
+def layer_of(kind: str) -> int:
+    return LAYERS.index(kind) if kind in LAYERS else len(LAYERS)
+
+
+def is_news(test: TestResult, explained: set[End], paths: Paths) -> bool:
+    """Whether the result says more than the findings so far."""
+    if test["status"] == "passed":
+        return True
+    return "closed_by" not in test and not is_explained(test, explained, paths)
+
+
+def duplicate_findings(tests: list[TestResult]) -> list[Finding]:
+    return [
         finding("duplicate_address", test["host"], test["port"], test["detail"], network=test["network"])
         for test in tests
         if test["test"] == "duplicate" and test["status"] == "failed"
     ]
+
+
+def failure_findings(tests: list[TestResult], paths: Paths) -> list[Finding]:
+    groups = by_kind_and_network(tests)
+    closed: list[TestResult] = []
+    for group in groups.values():
+        closed += [test for test in group if "closed_by" in test]
+    behind_firewalls = {ends_of(test)[-1] for test in closed}
+    found: list[Finding] = []
+    explained: set[End] = set()
+    for kind, network in sorted(groups, key=lambda key: layer_of(key[0])):
+        if news := [test for test in groups[kind, network] if is_news(test, explained, paths)]:
+            for entry in blame(news, paths):
+                found.append(entry)
+                explained.update(entry.get("ports") or [(entry["host"] or "", entry["port"] or "")])
+        if kind == "tcp":  # Soft-RoCE and Soft-iWARP pass the firewall too.
+            explained |= behind_firewalls
+    return [*once_for_a_cause(found), *closed_firewalls(closed), *duplicate_findings(tests)]

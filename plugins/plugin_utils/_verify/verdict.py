@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import chain
 
 from ...module_utils._core.codes import Code
 from ...module_utils._core.shapes import Finding
@@ -13,8 +14,8 @@ SEVERITIES = ("error", "warning", "info")
 
 
 def is_on_another_port(entry: Finding, cause: Finding) -> bool:
-    """Only two labels, such as mlx5_0:1, can be compared."""
-    names = [own["port"] or "" for own in (entry, cause)]
+    """Whether the two name different ports. Only labels, such as mlx5_0:1, can be compared."""
+    names = [entry["port"] or "", cause["port"] or ""]
     return names[0] != names[1] and all(name.count(":") == 1 for name in names)
 
 
@@ -25,15 +26,17 @@ def without_consequences(findings: list[Finding]) -> list[Finding]:
             continue
         for code in kind_of(entry).explains:
             causes[entry["host"], code].append(entry)
-    unmanaged = {network for entry in findings for network in entry.get("networks", [])}
+    unmanaged: set[str | None] = set()  # The networks of a plane that has no subnet manager.
+    for entry in findings:
+        unmanaged.update(entry.get("networks", []))
     has_unexpected_master = any(entry.get("is_master") for entry in findings)
 
     def follows(entry: Finding) -> bool:
-        return (
-            any(not is_on_another_port(entry, cause) for cause in causes.get((entry["host"], entry["code"]), []))
-            or (kind_of(entry).follows_from_no_manager and entry.get("network") in unmanaged)
-            or (kind_of(entry).follows_from_unexpected_master and has_unexpected_master)
-        )
+        if kind_of(entry).follows_from_no_manager and entry.get("network") in unmanaged:
+            return True
+        if kind_of(entry).follows_from_unexpected_master and has_unexpected_master:
+            return True
+        return any(not is_on_another_port(entry, cause) for cause in causes.get((entry["host"], entry["code"]), []))
 
     return [entry for entry in findings if not follows(entry)]
 
@@ -44,7 +47,7 @@ def said_once(findings: list[Finding]) -> list[Finding]:
         if kind_of(entry).is_said_once:
             groups[entry["code"], entry["evidence"], entry["waived"]].append(entry)
     for group in groups.values():
-        first, hosts = group[0], list(dict.fromkeys(host for entry in group for host in hosts_of(entry)))
+        first, hosts = group[0], list(dict.fromkeys(chain.from_iterable(map(hosts_of, group))))
         if len(group) > 1:
             first["port"] = None
         if len(hosts) > 1:

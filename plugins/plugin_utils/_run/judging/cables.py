@@ -25,22 +25,22 @@ NO_SUBNET = "this run has no InfiniBand port in use"
 
 
 def cabling_of(topologies: list[Topology]) -> Cabling:
-    return Cabling(
-        switches=[node for topology in topologies for node in topology["switches"]],
-        adapters=[node for topology in topologies for node in topology["adapters"]],
-        links=[link for topology in topologies for link in topology["links"]],
-    )
+    cabling = Cabling(switches=[], adapters=[], links=[])
+    for topology in topologies:
+        cabling["switches"] += topology["switches"]
+        cabling["adapters"] += topology["adapters"]
+        cabling["links"] += topology["links"]
+    return cabling
 
 
 def expected_rates(plan: Plan, name: str) -> ExpectedRates:
-    """A cable may lead to any kind of host, so it is held to the least of theirs. The hosts are judged on their own."""
+    """The rates of a plane's cables. One may lead to any kind of host, so it is held to the least of theirs."""
     plane = next((plane for plane in plan.planes if plane.name == name), Plane(name))
     trunks = plane.thresholds.get("expected_rate_gbps", plan.verify.thresholds.expected_rate_gbps)
-    of_hosts = {
-        plan.thresholds_for(host, [network]).expected_rate_gbps or 0
-        for network in plan.networks_on(plane)
-        for host in {plan.hosts[host].settings: host for host in network.members}.values()
-    }
+    of_hosts: set[float] = set()
+    for network in plan.networks_on(plane):
+        one_of_each_kind = {plan.hosts[host].settings: host for host in network.members}.values()
+        of_hosts.update(plan.thresholds_for(host, [network]).expected_rate_gbps or 0 for host in one_of_each_kind)
     return ExpectedRates(trunks, min(of_hosts, default=trunks or 0) or None)
 
 
@@ -64,12 +64,14 @@ class CableJudge:
 
     @property
     def topologies(self) -> dict[str, Topology]:
-        firsts = {plane: own.before for plane, own in self.readings.items() if own}
+        firsts = {plane: readings.before for plane, readings in self.readings.items() if readings}
         return {plane: first["topology"] for plane, first in firsts.items() if "topology" in first}
 
     def why_unread(self, plane: str) -> str:
-        own = self.readings[plane]
-        return (own.before.get("error") or own.after.get("error") or "") if own else "no port is fit to read it"
+        readings = self.readings[plane]
+        if not readings:
+            return "no port is fit to read it"
+        return readings.before.get("error") or readings.after.get("error") or ""
 
     def not_compared(self, evidence: str) -> None:
         self.findings.append(finding("baseline_not_compared", None, None, evidence))
@@ -100,9 +102,9 @@ class CableJudge:
             self.not_compared(f"{path}: {NO_SUBNET}")
         elif path:
             for plane in self.readings:
-                own = os.path.join(path, topology_file(plane))
-                if own in baselines:
-                    self.compare_with(own, baselines[own], [plane])
+                of_plane = os.path.join(path, topology_file(plane))
+                if of_plane in baselines:
+                    self.compare_with(of_plane, baselines[of_plane], [plane])
                 else:
                     self.not_compared(f"{path} has no {topology_file(plane)}")
 
@@ -123,7 +125,7 @@ class CableJudge:
             output.write_json(folder, name, {"version": topology["version"], **cabling_of([topology])})
 
     def judge_counters(self, plane: str, readings: SubnetReadings) -> None:
-        counters = [own["counters"] for own in (readings.before, readings.after) if "counters" in own]
+        counters = [reading["counters"] for reading in (readings.before, readings.after) if "counters" in reading]
         if len(counters) < 2:
             detail = self.why_unread(plane) or "the host did not report a result"
             self.tests.append(plane_test("counters", plane, readings.host, "not_run", detail))

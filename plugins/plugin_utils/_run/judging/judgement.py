@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from ....module_utils._core.shapes import Cabling, Finding, Survey
-from ....module_utils._fabric.catalogue import hosts_of, kind_of
+from ....module_utils._fabric.catalogue import all_hosts_of, kind_of
 from ....module_utils._fabric.checks.counters import counter_findings
 from ....module_utils._fabric.ports import label
 from ....module_utils._fabric.topology.rises import DURING_THE_TEST
@@ -54,7 +54,7 @@ def with_outcome(test: TestResult, results: HostResults | None) -> TestResult:
 
 
 def excuse_lost_partners(tests: list[TestResult], lost: set[str]) -> None:
-    """A host that dies during the run may have passed its own tests, and its partners would share the blame."""
+    """Count a failure with a host that died during the run as not run, or its partners would share the blame."""
     for test in tests:
         if test["status"] == "failed" and test["peer"] in lost and test["test"] != "isolation":
             test["status"], test["lacks_partner"] = "not_run", True
@@ -68,8 +68,10 @@ def judge_managers(
     for subnet in subnets:
         answered = None
         for probe in subnet.places:
-            reading = results[probe.host].asked.get(label(probe.port)) if probe.host in results else None
-            if reading and (answered := manager_checks.believed(reading, probe, surveys)) is None:
+            if probe.host not in results or label(probe.port) not in results[probe.host].asked:
+                continue
+            answered = manager_checks.believed(results[probe.host].asked[label(probe.port)], probe, surveys)
+            if answered is None:
                 detail = "the port may not ask, or a management key keeps the answer back"
                 judgement.tests.append(plane_test("subnet_manager", subnet.plane.name, probe.host, "not_run", detail))
         check = manager_checks.ManagerCheck(state.plan, subnet, answered)
@@ -78,12 +80,12 @@ def judge_managers(
             judgement.findings += check.routing(subnet.plane, surveys)
 
 
-def judge_own_ports(judgement: Judgement, used: UsedPorts, results: dict[str, HostResults]) -> None:
-    for host, own in results.items():
-        for name, after in own.counters.items():
+def judge_port_readings(judgement: Judgement, used: UsedPorts, results: dict[str, HostResults]) -> None:
+    for host, of_host in results.items():
+        for name, after in of_host.counters.items():
             before = used[host][name].port["error_counters"]
             judgement.findings += counter_findings(host, name, before, after, DURING_THE_TEST)
-        for name, quality in own.qualities.items():
+        for name, quality in of_host.qualities.items():
             found = quality_findings(host, name, quality)
             judgement.findings += found
             measured = f"{quality['measure']} {quality['bit_error_rate']:g}" if "measure" in quality else None
@@ -114,7 +116,7 @@ def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey]
     tests = [with_outcome(test, results.get(test["host"] or "")) for test in test_plan.tests]
     excuse_lost_partners(tests, {host for host in used if state.hosts[host].unreachable})
     without_adapter = {host for host in surveys if has_no_adapter(state, "host", state.hosts[host])}
-    readings = {host: own.paths for host, own in results.items()}
+    readings = {host: of_host.paths for host, of_host in results.items()}
     paths = path_checks.judge_paths(plan, surveys, test_plan.endpoints, readings)
     if state.run.level != "quick":  # A short series has too few packets to show what a path can do.
         traffic_checks.mark_slow_paths(tests)
@@ -130,7 +132,7 @@ def judge_tests(state: RunState, test_plan: TestPlan, surveys: dict[str, Survey]
             if gpudirect := survey["health"].get("gpudirect"):
                 findings += gpu_findings(host, gpudirect)
     judgement = Judgement(findings, tests)
-    judge_own_ports(judgement, used, results)
+    judge_port_readings(judgement, used, results)
     judge_managers(judgement, state, test_plan.subnets, stale)
     if state.run.level != "quick":
         judge_cables(judgement, state, test_plan, surveys)
@@ -145,7 +147,9 @@ def account_for_ports(
         judgement.ports = [account.entry for account in accounting.without_traffic(state.plan, hosts, surveys)]
         return []
     books = accounting.Accounting(state.plan, state.test_plan.used_ports, judgement.tests, judgement.findings)
-    accounts = [account for host in hosts for account in books.of_host(host, surveys.get(host))]
+    accounts: list[accounting.Account] = []
+    for host in hosts:
+        accounts += books.of_host(host, surveys.get(host))
     judgement.ports = [account.entry for account in accounts]
     accounts = [account for account in accounts if not account.is_pending]  # That is not verified, but no error.
     # The first host of a new cluster has nobody to talk to. Its run is not verified, but has not failed.
@@ -158,25 +162,26 @@ def place_of(entry: Finding) -> tuple[str | None, ...]:
     return entry["code"], entry["host"], entry["port"], entry.get("network")
 
 
+def findings_of_steps(state: RunState, hosts: list[str], of_the_fabric: list[Finding]) -> list[Finding]:
+    marked = verdict.apply_waivers(of_the_fabric, state.plan.verify.waivers)
+    port_faults = [entry for entry in marked if kind_of(entry).holds_up_interfaces and not entry["waived"]]
+    with_a_port_fault = all_hosts_of(port_faults)
+    found: list[Finding] = []
+    for host in hosts:
+        found += step_findings.host_findings(state, state.hosts[host], host in with_a_port_fault)
+    return found
+
+
 def judge(state: RunState, hosts: list[str], of_the_run: list[Finding]) -> Judgement:
     surveys = {host: state.surveys[host] for host in hosts if host in state.surveys}
     stale = manager_checks.stale_managers(state.plan, surveys)
     judgement = Judgement()
     if state.test_plan:
-        judgement = judge_tests(state, state.test_plan, surveys, {host for entry in stale for host in hosts_of(entry)})
+        judgement = judge_tests(state, state.test_plan, surveys, all_hosts_of(stale))
     traced = {place_of(entry) for entry in judgement.findings if entry["code"] == "pkey_membership_wrong"}
     judgement.findings += [entry for entry in access_findings(state, surveys) if place_of(entry) not in traced]
     waivers = state.plan.verify.waivers
-    faults = [
-        entry for entry in verdict.apply_waivers(judgement.findings, waivers) if kind_of(entry).holds_up_interfaces
-    ]
-    with_a_port_fault = {host for entry in faults if not entry["waived"] for host in hosts_of(entry)}
-    of_steps = [
-        entry
-        for host in hosts
-        for entry in step_findings.host_findings(state, state.hosts[host], host in with_a_port_fault)
-    ]
-    found = [*of_steps, *of_the_run, *stale, *judgement.findings]
+    found = [*findings_of_steps(state, hosts, judgement.findings), *of_the_run, *stale, *judgement.findings]
     judgement.findings = verdict.apply_waivers(found, waivers)
     judgement.findings = verdict.conclude(found + account_for_ports(judgement, state, hosts, surveys), waivers)
     return judgement
