@@ -6,9 +6,6 @@ releases:
     fragments:
     - 1.0.0.yml
     modules:
-    - description: Private to the collection's playbooks and roles
-      name: _step
-      namespace: ''
     - description: Bring up IPoIB in early boot
       name: boot_image
       namespace: ''
@@ -63,11 +60,6 @@ releases:
     - description: Name IPoIB interfaces and RDMA devices, and give access to umad
       name: udev_rules
       namespace: ''
-    plugins:
-      lookup:
-      - description: Private to the collection's playbooks
-        name: _run
-        namespace: null
     release_date: '2026-12-25'
   1.1.0:
     changes:
@@ -354,15 +346,6 @@ releases:
     - stack.yml
     - watching.yml
     modules:
-    - description: Private to the collection's modules
-      name: _change
-      namespace: ''
-    - description: Private to the collection's playbooks
-      name: _converge
-      namespace: ''
-    - description: Private to the collection's upgrade playbook
-      name: _upgrade_marker
-      namespace: ''
     - description: Hold each card to the firmware that is pinned for its PSID
       name: hca_firmware
       namespace: ''
@@ -378,11 +361,6 @@ releases:
     - description: Put Lustre's LNet on the fabric's interfaces
       name: lnet
       namespace: ''
-    plugins:
-      filter:
-      - description: Private to the collection's roles
-        name: _options
-        namespace: null
     release_date: '2026-12-31'
   2.0.0:
     changes:

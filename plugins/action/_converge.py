@@ -84,7 +84,7 @@ class ActionModule(ChangingAction):
             try:
                 answer = self.converge(modules, task_vars)
             finally:
-                self._remove_tmp_path(self._connection._shell.tmpdir)
+                self.cleanup(force=True)
         results = results_in(answer)
         before_reboot = cast("dict[str, Outcome]", self.value_of(task_vars, "_fabric_before_reboot") or {})
         task: Outcome = {**answer, **summary(results), "registers": registers(role, results, before_reboot)}

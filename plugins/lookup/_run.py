@@ -28,43 +28,22 @@ _raw:
   type: raw
 """
 
+from functools import partial
 from typing import Any
 
-from ansible import context
 from ansible.errors import AnsibleError
-from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
-from ansible.vars.manager import VariableManager
 
-from ..module_utils._core.values import Problems
-from ..plugin_utils._ansible import glue
+from ..plugin_utils._ansible import command_line, glue
 from ..plugin_utils._ansible.host_variables import plain
-from ..plugin_utils._model.building import fabric_variables
-from ..plugin_utils._run import partial_starts
 from ..plugin_utils._run.questions import answer
 from ..plugin_utils._run.state import Runs
 
 
 class LookupModule(LookupBase):
-    def hosts_to_list(self) -> list[str]:
-        """For --list-hosts, which runs no task: those that a play may be for."""
-        if not context.CLIARGS.get("listhosts"):
-            return []
-        hosts = InventoryManager(self._loader, sources=list(context.CLIARGS["inventory"]))
-        inventory = glue.read_inventory(VariableManager(self._loader, hosts), self._templar, {}, None, None)
-        return list(fabric_variables(inventory, Problems()))
-
-    def refuse_a_partial_start(self) -> None:
-        given = context.CLIARGS
-        is_listing = any(given.get(flag) for flag in ("listhosts", "listtasks", "listtags", "syntax"))
-        if is_listing or Runs().has("of_the_playbook"):
-            return
-        if message := partial_starts.refusal(given.get("skip_tags") or (), given.get("start_at_task")):
-            raise AnsibleError(message)
-
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
         question, *subjects = (str(plain(term)) for term in terms)
         state = glue.find_run(variables, self._templar)
-        if not state.has_begun:
-            self.refuse_a_partial_start()
-        return [answer(state, question, subjects, self.hosts_to_list)]
+        if not state.has_begun and not Runs().has("of_the_playbook") and (reason := command_line.why_it_cannot_start()):
+            raise AnsibleError(reason)
+        return [answer(state, question, subjects, partial(command_line.hosts_to_list, self._loader, self._templar))]

@@ -148,4 +148,4 @@ class DeliveringAction(RecordedAction):
         try:
             return self.deliver(dict(self._task.args), task_vars)
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            self.cleanup(force=True)

@@ -84,7 +84,7 @@ def instances_of(state: RunState, stage: Occasion, host: str, allotment: Allotme
         if stage == "realign":
             instance = like_its_master(state, host, instance)
         if stage == "join" or (stage == "survey" and state.hosts[host].has_finished("join")):
-            instance.update(allotment.joining.get(planned["plane"], InstanceOptions()))
+            instance.update(allotment.joining.get(planned["plane"], {}))
         if stage == "survey":  # The run's own change gives the host another ledger.
             instance.pop("ledger_checksum", None)
         instances.append(instance)
