@@ -8,10 +8,10 @@ from fleet.models import MODEL
 from fleet.surveys import survey, surveyed_run
 
 from plugins.plugin_utils._partitions.port_tables import ChangeOfNetworks
+from plugins.plugin_utils._run.coordinator import Coordinator
 from plugins.plugin_utils._run.gate.orders import orders
 from plugins.plugin_utils._run.gate.permits import permit
 from plugins.plugin_utils._run.state import Allotment, Attempt, Partitioning
-from plugins.plugin_utils._run.steps.coordinating import Coordinator
 
 DUE = {
     "changes": ["something"],

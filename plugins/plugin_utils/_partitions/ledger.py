@@ -53,7 +53,8 @@ def joined_ledger(plane: Plane, surveys: Mapping[str, Survey]) -> JoinedLedger:
         sources += [ledger for survey in surveys.values() for ledger in survey["ledgers"].values() if ledger["in_use"]]
         sources += [by_host[host] for host in named]
     result = JoinedLedger(is_current=any(ledger["recorded"] or ledger["in_use"] for ledger in sources))
-    for ledger in [in_force] if in_force else sources:
+    trusted = [in_force] if in_force else sources
+    for ledger in trusted:
         result.partitions = joined(result.partitions, ledger["partitions"], in_force=result.partitions)
     for ledger in filter(None, [in_force, *sources]):
         owned = {guid for guids in result.hosts.values() for guid in guids}

@@ -178,22 +178,33 @@ class Membership:
             return [host for host in owners if host and host in absent]
         return [host for host in absent if host in owners or (None in owners and host not in self.ownership.recorded)]
 
+    def connected_by_a_moving_interface(self, loss: Loss) -> list[str]:
+        hosts = []
+        for host, port in self.moving_ports(loss):
+            path = self.connections.get(host)
+            if not path or port["guid"] not in path["guids"]:
+                continue
+            if int(path["pkey"], 16) | FULL_MEMBER in (DEFAULT_PKEY, loss.pkey, first_key_of(port)):
+                hosts.append(host)
+        return hosts
+
+    def connected_by_the_membership(self, loss: Loss) -> list[str]:
+        if loss.setting:
+            return []
+        owner = self.ownership.owners.get(loss.member or "")
+        candidates = [owner] if owner else self.connections
+        hosts = []
+        for host in candidates:
+            path = self.connections.get(host)
+            if not path or int(path["pkey"], 16) | FULL_MEMBER != loss.pkey:
+                continue
+            if loss.member is None or loss.member in path["guids"] or self.is_left_out(loss, path["guids"]):
+                hosts.append(host)
+        return hosts
+
     def cut_off(self, loss: Loss) -> list[str]:
         """The hosts that Ansible would no longer reach, and so could neither finish nor restore."""
-        on_a_moving_interface = [
-            host
-            for host, port in self.moving_ports(loss)
-            if (path := self.connections.get(host)) and port["guid"] in path["guids"]
-            if int(path["pkey"], 16) | FULL_MEMBER in (DEFAULT_PKEY, loss.pkey, first_key_of(port))
-        ]
-        owner = self.ownership.owners.get(loss.member or "")
-        return on_a_moving_interface or [
-            host
-            for host in ([owner] if owner else self.connections)
-            if (path := self.connections.get(host))
-            if not loss.setting and int(path["pkey"], 16) | FULL_MEMBER == loss.pkey
-            if loss.member is None or loss.member in path["guids"] or self.is_left_out(loss, path["guids"])
-        ]
+        return self.connected_by_a_moving_interface(loss) or self.connected_by_the_membership(loss)
 
     def is_left_out(self, loss: Loss, guids: list[str]) -> bool:
         """Whether these ports are members only through a keyword such as ALL, which is to go."""

@@ -50,8 +50,10 @@ def hosts_left_in_a_tenant(
 ) -> dict[str, Obstacle]:
     """Those with a tenant's key that is not theirs, which this run cannot take since `removable` does not show it."""
     tenants = [network for network in plan.networks_on(plane) if network.is_a_tenants]
+    if not tenants:
+        return {}
     found = {}
-    for host, survey in surveys.items() if tenants else ():
+    for host, survey in surveys.items():
         for port in ports_on(plan, plane, host, survey):
             for network in tenants:
                 pkey = network.partition_key
@@ -82,8 +84,10 @@ def change_of_networks(plan: Plan, host: str, survey: Survey, barred: Collection
     joined = [network for network in plan.networks if network.is_ipoib and host in network.members]
     staying = {network.name for network in joined}.difference(barred)
     leaving = [entry for entry in survey["facts"]["interfaces"] if entry["network"] and entry["network"] not in staying]
+    if not leaving:
+        return None
     old, awaited = set(), {}
-    for network in joined if leaving else ():
+    for network in joined:
         ports = active_ports(plan, network, host, survey)
         outside = {port["guid"] for port in ports if not holds_key(port, network.partition_key)}
         if names := {entry["network"] or "" for entry in leaving if entry.get("port_guid") in outside}:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._core.names import name_a_few
 from .gate.managers import an_earlier_manager_failed, planes_of
-from .gate.standbys import has_changed_its_manager, why_not_realigned
+from .gate.standbys import has_changed_its_manager, hosts_in_turn, why_not_realigned
 from .state import HostState, RunState
 
 
@@ -18,7 +18,7 @@ def fate_of_its_change(state: RunState, host: HostState) -> str:
 
 def managers_left_alone(state: RunState) -> str | None:
     """Say what a failed turn has left behind."""
-    turns = [state.hosts[name] for name in state.partitioning.turns] if state.partitioning else []
+    turns = hosts_in_turn(state)
     left = [host for host in turns if an_earlier_manager_failed(state, "subnet_manager", host)]
     failed = [host for host in turns if any(failure.stage == "subnet_manager" for failure in host.failures)]
     if not failed or not state.partitioning or not planes_of(state, failed[0]) & state.partitioning.managed_planes:

@@ -22,7 +22,9 @@ class SetUpInterface(TypedDict):
 
 def addresses_after_ipoib(host: HostState, interfaces: list[SetUpInterface]) -> tuple[HeldAddress, ...]:
     """The host's addresses once the ipoib module has left these. The names are written before its next survey."""
-    ours = [HeldAddress(bare(own), entry["name"], is_ours=True) for entry in interfaces for own in entry["addresses"]]
+    ours = []
+    for entry in interfaces:
+        ours += [HeldAddress(bare(address), entry["name"], is_ours=True) for address in entry["addresses"]]
     names = {entry["name"] for entry in interfaces if entry["addresses"]}
     return (*ours, *(held for held in host.addresses if not held.is_ours and held.interface not in names))
 
@@ -31,8 +33,9 @@ def networks_being_renumbered(plan: Plan, seen: Mapping[str, HostState]) -> set[
     """Those whose address a host lacks while it still has one of ours that the plan does not give it."""
     networks: set[str] = set()
     for name, host in seen.items():
-        planned = {network: set(map(bare, own)) for network, own in plan.hosts[name].addresses.items()}
-        held, ours = {own.address for own in host.addresses}, {own.address for own in host.addresses if own.is_ours}
+        planned = {network: set(map(bare, given)) for network, given in plan.hosts[name].addresses.items()}
+        held = {entry.address for entry in host.addresses}
+        ours = {entry.address for entry in host.addresses if entry.is_ours}
         if ours.difference(*planned.values()):
             networks.update(network for network, addresses in planned.items() if addresses - held)
     return networks
@@ -44,11 +47,12 @@ def named_hosts(plan: Plan, names: HostNames, hosts: Iterable[HostState]) -> Nam
     found: NamedHosts = {}
     for name, entry in plan.hosts.items():
         if name in seen:
-            held = [own.address for own in seen[name].addresses]
+            held = [found_there.address for found_there in seen[name].addresses]
         else:
-            held = [
-                bare(own) for network in entry.addresses if network not in doubtful for own in entry.addresses[network]
-            ]
+            held = []
+            for network, addresses in entry.addresses.items():
+                if network not in doubtful:
+                    held += map(bare, addresses)
         word = word_for(name)
         if word not in found or any(entry.addresses.values()):  # A host without names may share another's word.
             found[word] = NamedHost(planned=names.planned[word], held=held, seen=name in seen)

@@ -41,8 +41,11 @@ class Writer:
         self.moving = self.joining & {guid for write in self.writes for guid in gainers(write.after, write.before)}
 
     def places_of_joining(self, partitions: Mapping[int, UfmPartition | None]) -> set[tuple[int, str, str]]:
-        levels = {pkey: levels_in(partition) for pkey, partition in partitions.items()}
-        return {(pkey, guid, own[guid]) for pkey, own in levels.items() for guid in self.joining.intersection(own)}
+        places: set[tuple[int, str, str]] = set()
+        for pkey, partition in partitions.items():
+            levels = levels_in(partition)
+            places.update((pkey, guid, levels[guid]) for guid in self.joining.intersection(levels))
+        return places
 
     def refuse_if_overtaken(self) -> None:
         """Another run may have given one of these ports to another tenant."""

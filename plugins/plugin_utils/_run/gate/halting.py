@@ -13,13 +13,13 @@ def misnamed_ports(state: RunState) -> list[Misnamed]:
 
 
 def halt(state: RunState) -> str | None:
-    """A model that one host cannot follow is wrong, and no host changes any further for it."""
-    unfit = [
-        host.name
-        for host in state.hosts.values()
-        if any(refusal.stops_all_hosts for refusal in outlook(state, host).refusals)
-    ]
+    """Why no host changes any further: a model that one host cannot follow is wrong."""
+    unfit = []
+    for host in state.hosts.values():
+        if any(refusal.stops_all_hosts for refusal in outlook(state, host).refusals):
+            unfit.append(host.name)
     if state.partitioning:
         unfit += state.partitioning.refusals
-    unfit = list(dict.fromkeys([*unfit, *(host for port in misnamed_ports(state) for host in port.hosts)]))
-    return f"{name_a_few(unfit)} cannot do what the model asks" if unfit else None
+    for port in misnamed_ports(state):
+        unfit += port.hosts
+    return f"{name_a_few(dict.fromkeys(unfit))} cannot do what the model asks" if unfit else None

@@ -11,7 +11,7 @@ from .admission import FITNESS, first_reason, is_fit
 
 
 def an_earlier_manager_failed(state: RunState, stage: Stage, host: HostState) -> str | None:
-    """The same change may break the next one. A plane that had no manager has nothing to lose, and goes on."""
+    """The same change may break this manager too. A plane that had none has nothing to lose, and goes on."""
     partitioning = state.partitioning
     if stage != "subnet_manager" or not partitioning or host.name not in partitioning.turns:
         return None
@@ -33,7 +33,7 @@ def absent_managers(state: RunState, plane: str) -> list[str]:
 
 
 def planes_of(state: RunState, host: HostState) -> set[str]:
-    """Those that it is to manage, or manages now. A manager that is not ours may be on any."""
+    """The planes that the host is to manage, or manages now. A manager that is not ours may be on any."""
     named = {plane for plane, names in state.run.managers.items() if host.name in names}
     if not host.seen.manager_ports:
         return named
@@ -47,16 +47,18 @@ def managing_hosts(state: RunState, plane: str) -> list[str]:
 
 
 def planes_with_a_manager(state: RunState) -> set[str]:
-    return {
-        plane
-        for host in state.hosts.values()
-        for port in host.seen.manager_ports
-        for plane in ([port.plane] if port.plane else planes_of(state, host))
-    }
+    planes: set[str] = set()
+    for host in state.hosts.values():
+        for port in host.seen.manager_ports:
+            if port.plane:
+                planes.add(port.plane)
+            else:
+                planes |= planes_of(state, host)
+    return planes
 
 
 def why_held(state: RunState, plane: str, knowledge: PlaneKnowledge) -> str | None:
-    """A plane's running managers must agree when one takes over, so all of them change, or none."""
+    """Why none of the plane's managers may change. Those that run must agree, for when one takes over."""
     named = state.run.managers[plane]
     for host in (state.hosts[name] for name in named if name in state.hosts):
         opensm = host.seen.drift.get("opensm")
@@ -96,11 +98,16 @@ def held_planes(state: RunState, planes: dict[str, PlaneKnowledge], held_already
 class StandIn(NamedTuple):
     host: str  # The highest manager that takes part.
     stale: list[str]  # The higher ones, which would bring back the partitions that they had when last reached.
-    held_back: list[str]  # Only the first of all is sure never to have had a stand-in's priority itself.
+    # Those of them that the stand-in is sure to outrank. That is the model's first manager at most, since any
+    # other may once have been a stand-in itself, and then still has that priority.
+    held_back: list[str]
 
 
 def stand_in(state: RunState, plane: str, managers_change: bool, interfaces_change: bool) -> StandIn:
-    """New interfaces count too: they may rely on a change that an earlier run made on the standby alone."""
+    """The manager that stays master in place of the absent ones above it, which miss this run's change.
+
+    New interfaces count as a change: they may rely on one that an earlier run made on the standby alone.
+    """
     named, absent = state.run.managers[plane], absent_managers(state, plane)
     present = [state.hosts[name] for name in named if name not in absent]
     known_stale = {name for host in present for name in host.seen.stands_in_for.get(plane, [])}
@@ -120,6 +127,6 @@ def stand_in(state: RunState, plane: str, managers_change: bool, interfaces_chan
 
 
 def masters_last(state: RunState, names: Iterable[str]) -> list[str]:
-    """Those that run a subnet manager."""
+    """Those of these hosts that run a subnet manager, standbys first."""
     running = [name for name in names if state.hosts[name].seen.manager_ports]
     return sorted(running, key=lambda name: state.hosts[name].seen.mastered_ports)

@@ -29,10 +29,10 @@ class Misnamed(NamedTuple):
 
 
 def names_for(state: RunState, host: str) -> set[PortName]:
-    own = state.slices[host]
-    networks = cast(list[PortChoice], IPOIB.options_in(own.modules).get("networks", []))
+    host_slice = state.slices[host]
+    networks = cast(list[PortChoice], IPOIB.options_in(host_slice.modules).get("networks", []))
     names = {name for network in networks for name in ports.named_ports(network)}
-    return names | {cast(PortName, name) for instance in own.instances or [] if (name := instance.get("port"))}
+    return names | {cast(PortName, name) for instance in host_slice.instances or [] if (name := instance.get("port"))}
 
 
 def port_called(facts: Facts, name: PortName) -> Port | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ....module_utils._core.shapes import SubjectDrift
 from ....module_utils._core.types import ModuleName
-from ....module_utils._subjects.table import SUBJECTS
+from ....module_utils._subjects.table import SUBJECTS, Subject
 from ..state import HostState, RunState
 
 
@@ -25,50 +25,72 @@ class Outlook:
     deferred: list[Refusal] = field(default_factory=list)  # Check mode cannot know whether these would be cured.
 
 
+@dataclass
+class Ahead:
+    """What happens before a module's turn, and so may outdate its survey."""
+
+    partitions_have_changed: bool
+    interfaces_change: bool = False
+    devices_change: bool = False
+    devices_wait_for_consent: bool = False
+
+
 def will_act(state: RunState, drift: SubjectDrift) -> bool:
     reboots = state.run.consent.allow_reboot and any(entry["needs"] == "reboot" for entry in drift["pending"])
     return bool(drift["changes"] or drift["deferred"] or reboots)
 
 
+def is_due(state: RunState, subject: Subject, drift: SubjectDrift, ahead: Ahead) -> bool:
+    if subject.follows_the_fabric and (ahead.interfaces_change or ahead.partitions_have_changed):
+        return True
+    if subject.needs_devices and ahead.devices_change:
+        return True
+    if not drift["error"]:
+        return will_act(state, drift)
+    return may_be_cured_by_partitions(subject, ahead) and not state.run.check_mode
+
+
+def may_be_cured_by_partitions(subject: Subject, ahead: Ahead) -> bool:
+    return subject.stage in ("ipoib", "consumers") and ahead.partitions_have_changed
+
+
 def outlook(state: RunState, host: HostState) -> Outlook:
-    """New devices give every later module a new host to look at, and new partitions do so for the interfaces."""
-    result, sighting = Outlook(), host.seen
-    devices_will_change = devices_wait_for_consent = False
+    """Which of a host's modules are due, and what each error of its survey means.
+
+    New devices give every later module a new host to look at, and new partitions do so for the interfaces.
+    """
+    result = Outlook()
+    ahead = Ahead(partitions_have_changed=fabric_changes(state) > host.seen.fabric_changes)
     for module, subject in SUBJECTS.items():
-        drift = sighting.drift.get(module)
+        drift = host.seen.drift.get(module)
         if drift is None:
             continue
-        if subject.follows_the_fabric and ("ipoib" in result.due or fabric_changes(state) > sighting.fabric_changes):
+        error = drift["error"]
+        if is_due(state, subject, drift, ahead):
             result.due.append(module)
-        elif not drift["error"]:
-            if will_act(state, drift) or (devices_will_change and subject.needs_devices):
-                result.due.append(module)
-        elif devices_will_change and subject.needs_devices:
-            result.due.append(module)
-        elif subject.stage in ("ipoib", "consumers") and fabric_changes(state) > sighting.fabric_changes:
-            if state.run.check_mode:
-                result.deferred.append(Refusal(module, drift["error"]))
-            else:
-                result.due.append(module)
-        elif devices_wait_for_consent and subject.needs_devices:
-            result.postponed.append(Refusal(module, drift["error"]))
-        else:
-            result.refusals.append(Refusal(module, drift["error"], stops_all_hosts=drift["unfit"]))
+        elif error and may_be_cured_by_partitions(subject, ahead):
+            result.deferred.append(Refusal(module, error))
+        elif error and subject.needs_devices and ahead.devices_wait_for_consent:
+            result.postponed.append(Refusal(module, error))
+        elif error:
+            result.refusals.append(Refusal(module, error, stops_all_hosts=drift["unfit"]))
+        ahead.interfaces_change = "ipoib" in result.due
         if subject.brings_devices:
-            devices_will_change |= will_act(state, drift)
-            devices_wait_for_consent |= any(entry["needs"] != "attention" for entry in drift["pending"])
+            ahead.devices_change |= will_act(state, drift)
+            ahead.devices_wait_for_consent |= any(entry["needs"] != "attention" for entry in drift["pending"])
     return result
 
 
 def fabric_changes(state: RunState) -> int:
     """How many subnet managers' turns may have changed what the ports hold."""
-    turns = state.partitioning.turns if state.partitioning else []
-    on_ufm = bool(state.ufm_changes)
-    return on_ufm + sum(
-        attempt.stage == "subnet_manager" and (bool(attempt.changes) or not attempt.succeeded)
-        for name in turns
-        for attempt in state.hosts[name].attempts
-    )
+    if not state.partitioning:
+        return 0
+    count = int(bool(state.ufm_changes))
+    for name in state.partitioning.turns:
+        for attempt in state.hosts[name].attempts:
+            if attempt.stage == "subnet_manager" and (attempt.changes or not attempt.succeeded):
+                count += 1
+    return count
 
 
 def needs_a_survey(state: RunState, host: HostState) -> bool:

@@ -9,6 +9,11 @@ from ..._partitions.delivery import as_options
 from ..state import HostState, RunState
 
 
+def hosts_in_turn(state: RunState) -> list[HostState]:
+    """Those whose subnet managers were to change, in their order."""
+    return [state.hosts[name] for name in state.partitioning.turns] if state.partitioning else []
+
+
 def has_changed_its_manager(host: HostState) -> bool:
     has_changes = any(attempt.changes for attempt in host.attempts if attempt.stage == "subnet_manager")
     return has_changes and host.has_finished("subnet_manager")
@@ -16,21 +21,20 @@ def has_changed_its_manager(host: HostState) -> bool:
 
 def unchanged_masters(state: RunState, host: HostState) -> dict[str, str]:
     """By plane that this host is to manage, its master if that one's turn failed or never came."""
-    turns = [state.hosts[name] for name in state.partitioning.turns] if state.partitioning else []
-    return {
-        port.plane: other.name
-        for other in turns
-        if other.name != host.name and not other.has_finished("subnet_manager")
-        for port in other.seen.manager_ports
-        if port.is_master and port.plane and host.name in state.run.managers[port.plane]
-    }
+    masters = {}
+    for other in hosts_in_turn(state):
+        if other.name == host.name or other.has_finished("subnet_manager"):
+            continue
+        for port in other.seen.manager_ports:
+            if port.is_master and port.plane and host.name in state.run.managers[port.plane]:
+                masters[port.plane] = other.name
+    return masters
 
 
 def standbys_ahead(state: RunState) -> list[str]:
     if state.run.playbook != "site" or state.run.check_mode or not state.partitioning:
         return []
-    turns = [state.hosts[name] for name in state.partitioning.turns]
-    changed = [host for host in turns if has_changed_its_manager(host) and "opensm" in host.seen.drift]
+    changed = [host for host in hosts_in_turn(state) if has_changed_its_manager(host) and "opensm" in host.seen.drift]
     return [host.name for host in changed if unchanged_masters(state, host)]
 
 
@@ -53,7 +57,7 @@ def why_not_followed(host: HostState, plane: str, master: HostState) -> str | No
 
 
 def why_not_realigned(state: RunState, host: HostState) -> str | None:
-    """It may be restarted and lose partitions, so its host must be master of no plane, beside one that works."""
+    """Why a standby keeps a change that its master lacks. Giving it up may restart it, so the master must work."""
     opensm, masters = host.seen.drift.get("opensm"), unchanged_masters(state, host)
     if not opensm:
         return "its configuration could not be read"
@@ -68,7 +72,7 @@ def why_not_realigned(state: RunState, host: HostState) -> str | None:
 
 
 def like_its_master(state: RunState, standby: str, instance: InstanceOptions) -> InstanceOptions:
-    """Its port and priority stay its own. So does all else, on a plane whose master has the change too."""
+    """The standby's instance, with its unchanged master's settings and partitions. Port and priority stay."""
     plane = instance["plane"]
     master = unchanged_masters(state, state.hosts[standby]).get(plane)
     if not master:

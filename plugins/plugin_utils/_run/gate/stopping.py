@@ -27,7 +27,9 @@ def may_be_ours(state: RunState, hosts: list[HostState], plane: str) -> set[str]
     for host in hosts:
         survey = state.surveys[host.name]
         guids.update(present_guids(survey))
-        for name, known in survey["ledgers"][plane]["hosts"].items() if plane in survey["ledgers"] else ():
+        if plane not in survey["ledgers"]:
+            continue
+        for name, known in survey["ledgers"][plane]["hosts"].items():
             if name not in state.surveys:
                 guids.update(known)
     return guids

@@ -56,36 +56,32 @@ def starts_or_stops_a_manager(state: RunState, host: HostState) -> bool:
     return named != host.seen.recorded_planes and bool(opensm and (opensm["changes"] or opensm["deferred"]))
 
 
-def plan_upgrade(state: RunState) -> Upgrade:
+def may_have_failed_before(state: RunState, host: HostState) -> bool:
+    """Whether an earlier run may have left it drained, without this one being able to finish it."""
+    return not host.sighting or (host.seen.upgrade_unfinished and not is_fit(state, "upgrade", host.name))
+
+
+def batches_for(state: RunState, due: list[str]) -> list[list[str]]:
     """A batch that failed before comes first. The subnet managers come last, and singly."""
-    hosts = list(state.hosts.values())
-    unfinished = {host.name for host in hosts if host.seen.upgrade_unfinished}
-    doubtful = [
-        host.name
-        for host in hosts
-        if not host.sighting or (host.name in unfinished and not is_fit(state, "upgrade", host.name))
-    ]
-    due = [host.name for host in hosts if is_due_for_upgrade(state, host)]
-    if doubtful:
-        remedy = "Mend that, or leave it out with --limit"
-        return Upgrade(refusal=f"an earlier batch may have failed on {name_a_few(doubtful)}. {remedy}")
-    if changing := [name for name in due if starts_or_stops_a_manager(state, state.hosts[name])]:
-        return Upgrade(refusal=f"the model starts or stops a subnet manager on {name_a_few(changing)}. Run site first")
+    unfinished = {name for name in due if state.hosts[name].seen.upgrade_unfinished}
     managers = masters_last(state, due)
     others = [name for name in due if name not in managers]
-    batches = [
-        [name for name in others if name in unfinished],
-        *([name] for name in managers if name in unfinished),
-        *in_batches([name for name in others if name not in unfinished], state.run.upgrade.batches),
-        *([name] for name in managers if name not in unfinished),
-    ]
-    notes = [
-        f"{named[0]} is the only subnet manager of plane {plane}. "
-        "While it is upgraded, no port can join and no new path can be found."
-        for plane, named in state.run.managers.items()
-        if len(named) == 1 and named[0] in managers
-    ]
-    return Upgrade([batch for batch in batches if batch], notes=notes)
+    batches = [[name for name in others if name in unfinished]]
+    batches += [[name] for name in managers if name in unfinished]
+    batches += in_batches([name for name in others if name not in unfinished], state.run.upgrade.batches)
+    batches += [[name] for name in managers if name not in unfinished]
+    return [batch for batch in batches if batch]
+
+
+def plan_upgrade(state: RunState) -> Upgrade:
+    hosts = list(state.hosts.values())
+    if doubtful := [host.name for host in hosts if may_have_failed_before(state, host)]:
+        remedy = "Mend that, or leave it out with --limit"
+        return Upgrade(refusal=f"an earlier batch may have failed on {name_a_few(doubtful)}. {remedy}")
+    due = [host.name for host in hosts if is_due_for_upgrade(state, host)]
+    if changing := [name for name in due if starts_or_stops_a_manager(state, state.hosts[name])]:
+        return Upgrade(refusal=f"the model starts or stops a subnet manager on {name_a_few(changing)}. Run site first")
+    return Upgrade(batches_for(state, due))
 
 
 def may_begin_a_batch(state: RunState) -> bool:

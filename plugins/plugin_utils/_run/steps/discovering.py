@@ -44,7 +44,9 @@ Dumper.add_representer(type(None), Dumper.represent_none)
 
 def refuse_gaps(state: RunState) -> None:
     """A model that lacked a host or the partitions would take them away."""
-    errors = [f"{host}: {error}" for host, own in state.surveys.items() if (error := own["configuration"]["error"])]
+    errors = [
+        f"{host}: {error}" for host, survey in state.surveys.items() if (error := survey["configuration"]["error"])
+    ]
     silent = [host for host in state.hosts.values() if not host.sighting]
     if silent:
         names = name_a_few(host.name for host in silent)

@@ -22,10 +22,15 @@ MANAGER_WAIT_S = 120  # After its host's reboot or its driver's restart.
 STANDBY_WAIT_S = 60  # One that has just started is still discovering the subnet.
 
 
-def can_have_a_device(survey: Survey, own: Slice) -> bool:
+def can_have_a_device(survey: Survey, host_slice: Slice) -> bool:
     kernel, facts = survey["drift"].get("kernel_modules"), survey["facts"]
     unloaded = kernel["result"].get("unloaded_modules", []) if kernel else []
-    return bool(facts["adapters"] or facts["devices"] or own.has_soft_links or own.may_bring_a_device & set(unloaded))
+    return bool(
+        facts["adapters"]
+        or facts["devices"]
+        or host_slice.has_soft_links
+        or host_slice.may_bring_a_device & set(unloaded)
+    )
 
 
 def manager_ports(state: RunState, name: str, survey: Survey) -> tuple[ManagerPort, ...]:

@@ -21,8 +21,20 @@ from .reporting import build_report, write_reports
 PARTNERS = 3
 
 
+def lone_manager_notes(state: RunState, batches: list[list[str]]) -> list[str]:
+    notes = []
+    for plane, named in state.run.managers.items():
+        if len(named) == 1 and named in batches and state.hosts[named[0]].seen.manager_ports:
+            notes.append(
+                f"{named[0]} is the only subnet manager of plane {plane}. "
+                "While it is upgraded, no port can join and no new path can be found."
+            )
+    return notes
+
+
 def choose_batches(call: Call) -> Result:
-    call.state.upgrade = upgrade = plan_upgrade(call.state)
+    upgrade = plan_upgrade(call.state)
+    call.state.upgrade = upgrade = replace(upgrade, notes=lone_manager_notes(call.state, upgrade.batches))
     for note in upgrade.notes:
         call.show(f"WARNING: {note}")
     return {"batches": upgrade.batches}
