@@ -143,6 +143,45 @@ def test_mode_and_mtu_change_together_and_networks_go():
     assert [sh(guest, "ls /sys/class/net | grep ^ib").split() for guest in NODES] == [["ibs4", "ibs5"]] * 3
 
 
+ROUTER = """import socket, struct, time
+router = socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6)
+router.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_HOPS, 255)
+router.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_LOOP, 0)
+prefix = struct.pack("!4B3I", 3, 4, 64, 0xC0, 600, 600, 0) + socket.inet_pton(socket.AF_INET6, "fd00:77::")
+advertisement = struct.pack("!BBHBBHII", 134, 0, 0, 64, 0, 0, 0, 0) + prefix
+while True:
+    router.sendto(advertisement, ("ff02::1", 0, 0, socket.if_nametoindex("ib-default")))
+    time.sleep(2)
+"""
+HEEDING_ROUTERS = {
+    "node1": f"sed -i /IPv6AcceptRA/d {NETWORKD}/05-fabricops-ib-default.network",
+    "node3": "sed -i '/accept-ra/s/false/true/' /etc/netplan/70-fabricops-1-ib-default.yaml; netplan generate",
+}
+
+
+def test_a_bond_that_heeds_routers_goes_on_until_a_boot_which_it_survives():
+    if control.order("status")["layout"] != "back_ends":
+        pytest.skip("This layout has no systemd-networkd.")
+    default = {key: value for key, value in MODEL["fabric_networks"][0].items() if key != "port"}
+    model = {**MODEL, "fabric_networks": [{**default, "bond": BOTH}]}
+    play("site", model, allow_disruption=True).passed()
+    sh("node2", "cat > /run/router.py; systemd-run --unit=router python3 /run/router.py", stdin=ROUTER)
+
+    def have_advertised_addresses():
+        return all("fd00:77:" in sh(guest, "ip -6 address show dev ib-default") for guest in HEEDING_ROUTERS)
+
+    for guest, as_1_1_0_wrote_it in HEEDING_ROUTERS.items():
+        sh(guest, f"{as_1_1_0_wrote_it}; systemctl restart systemd-networkd")
+    guests.eventually(have_advertised_addresses, "the bonds heed the router")
+    assert converge(model).changed == set(HEEDING_ROUTERS)
+    guests.eventually(have_advertised_addresses, "the bonds still heed the router")
+    guests.reboot(*NODES)
+    for guest in HEEDING_ROUTERS:
+        guests.reaches(guest, "fd00:20::2", 2044)
+        assert "via 10.20.0.254" in sh(guest, "ip route get 10.99.0.1")
+    play("site", model).unchanged()
+
+
 def test_dhcp_and_a_fixed_interface_name():
     server = {"name": "server", "port": FIRST_PORT, "subnet": "10.30.0.0/24", "members": "node1"}
     clients = {"name": "clients", "port": FIRST_PORT, "dhcp": True, "members": "node3", "interface": "fabric0"}

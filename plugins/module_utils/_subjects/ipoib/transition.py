@@ -43,6 +43,8 @@ class Transition:
         if booted:
             self.stop_outgoing(old, changes_provider=provider is not old_provider)
         steps_before_the_files = len(changes.steps)
+        if booted:
+            self.tide_over(old_provider)
         files.edit_host_files(changes, provider, adoption, needed=bool(self.wanted))
         rewritten = files.write_files(
             changes, provider, old_provider, self.wanted, self.recorded, adoption.spared_files
@@ -64,6 +66,13 @@ class Transition:
         if set(self.wanted) - set(self.recorded):
             unproven = {name: self.former[name] or entry for name, entry in self.wanted.items()}
             self.changes.record(RECORD, record_of(old_provider.name, {**unproven, **self.recorded}))
+
+    def tide_over(self, provider: Provider) -> None:
+        for name, former in self.former.items():
+            if former and former in self.stopped:
+                provider.tide_over(self.changes, former, self.recorded, runs_on=False)
+            elif name in self.wanted:  # Also one that waits, whose files are written all the same.
+                provider.tide_over(self.changes, self.wanted[name], self.wanted, runs_on=True)
 
     def reload(self, *back_ends: Provider) -> None:
         for back_end in dict.fromkeys(back_ends):

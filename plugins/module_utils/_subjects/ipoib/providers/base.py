@@ -89,6 +89,10 @@ class Provider(abc.ABC):
         """For a back end that minds who owns a file."""
         return
 
+    def tide_over(self, changes: Changes, interface: Interface, others: dict[str, Interface], runs_on: bool) -> None:
+        """Keep until the next boot what a running interface has, and its files cannot give it."""
+        return
+
     def is_active(self, interface: Interface) -> bool:
         return True
 

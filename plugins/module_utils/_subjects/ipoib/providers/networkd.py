@@ -19,6 +19,7 @@ from .base import Provider, Rival, whole_file
 
 FOLDER = "/etc/systemd/network"
 PREFIX = f"{FOLDER}/05-fabricops-"  # The first file that matches wins, and sites have catch-all files.
+UNTIL_BOOT = "/run/systemd/network"
 UNIT = "systemd-networkd.service"
 FIRST_VERSION_WITH_IPOIB = 250
 
@@ -30,7 +31,11 @@ def section(title: str, *lines: str) -> list[str]:
 
 
 def must_ignore_advertisements(interface: Interface) -> bool:
-    """A bond is Ethernet until it has a member. Then the DHCPv6 client that routers may ask for fails the link."""
+    """Whether heeding IPv6 routers would fail the link.
+
+    A bond is Ethernet until it has a member, and networkd keeps the type that it first saw. Its DHCP clients then
+    refuse the long hardware address. Each link that heeds routers gets the DHCPv6 one, even with DHCPv6Client=no.
+    """
     return interface.kind == "bond" and not interface.dhcp
 
 
@@ -122,11 +127,43 @@ class Networkd(Provider):
                 rivals.append(Rival(path, path, whole_file, networkd_rivals.settings(self.host, path)))
         return rivals
 
+    def has_dynamic_address(self, name: str, family: int) -> bool:
+        listing = ip_json(self.host, f"-{family}", "address", "show", "dev", name, "dynamic")
+        return any(any(entry["addr_info"]) for entry in listing)
+
+    def has_learnt_from_routers(self, name: str) -> bool:
+        routes = ip_json(self.host, "-6", "route", "show", "dev", name, "protocol", "ra")
+        return bool(routes) or self.has_dynamic_address(name, 6)
+
+    def tide_over(self, changes: Changes, interface: Interface, others: dict[str, Interface], runs_on: bool) -> None:
+        """Let a bond go on heeding routers. It can, if networkd was restarted after the bond had got its members."""
+        if not must_ignore_advertisements(interface):
+            return
+        name, network_file_name = interface.name, os.path.basename(self.files_at_boot(interface, others)[0])
+        path = f"{UNTIL_BOOT}/{network_file_name}.d/fabricops-routers.conf"
+        # A bond that is made anew would fail by this file. Its presence counts: a reload drops what was learnt.
+        is_the_same_bond = runs_on and self.host.exists(f"{NET}/{name}")
+        heeds_routers = is_the_same_bond and (self.host.exists(path) or self.has_learnt_from_routers(name))
+        changes.config(path, section("Network", "IPv6AcceptRA=yes") if heeds_routers else [])
+        if heeds_routers:
+            changes.notes.append(
+                f"{name} keeps what IPv6 routers advertise only until the next boot, after which systemd-networkd "
+                "cannot heed them on a bond. Give its network fixed IPv6 addresses and routes."
+            )
+
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
             changes.note_pending(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
         if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
             return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
+        if interface.kind == "bond" and interface.dhcp:  # As must_ignore_advertisements explains.
+            if not self.host.booted or not self.has_dynamic_address(interface.name, 4):
+                return ["use DHCP on a bond, which it takes for Ethernet"]
+            changes.note_pending(
+                f"{interface.name} would get no lease after a boot, when systemd-networkd takes a bond for Ethernet. "
+                "Give its network fixed addresses, or choose another provider",
+                "attention",
+            )
         if interface.parent and self.host.booted and not self.file_in_use(interface.parent):
             listing = ip_json(self.host, "address", "show", "dev", interface.parent, "scope", "global")
             if any(any(entry["addr_info"]) for entry in listing):
