@@ -51,7 +51,7 @@ class Interface(NamedTuple):
 
     @property
     def is_default_child(self) -> bool:
-        """At boot its parent is still on the same key, and then only netlink can make it, and not sysfs."""
+        """Whether it is a child on the default key. At boot its parent is too, and then only netlink can make it."""
         return self.kind == "child" and self.pkey == DEFAULT_PKEY
 
     @property

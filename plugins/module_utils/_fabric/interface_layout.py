@@ -120,7 +120,7 @@ def network_interfaces(network: HostNetwork, facts: Links, tables: set[int]) -> 
 
 
 def free_table(name: str, taken: set[int]) -> int:
-    """Derived from the name, so that other networks can come and go without renumbering it."""
+    """A routing table for a rail. It is derived from the name, so that other networks do not renumber it."""
     table = FIRST_TABLE + zlib.crc32(name.encode()) % 10000
     while table in taken:
         table += 1

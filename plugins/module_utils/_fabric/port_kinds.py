@@ -41,7 +41,7 @@ def pci_order(port: Port) -> tuple[int, str, int]:
 
 
 def ports_of_kind(kind: PortOfKind, devices: list[Device], candidates: list[Port]) -> list[Port]:
-    """A port whose link is down or slow keeps its place, by the best rate of the host's like boards."""
+    """Those of the kind, in PCI order. One that is down or slow keeps its place, by the best rate of like boards."""
     cards = {device["name"]: device for device in devices if not device["virtual_function"]}
 
     def board(port: Port) -> tuple[str | None, str | None]:

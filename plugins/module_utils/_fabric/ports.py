@@ -31,13 +31,16 @@ def selector(raw: object) -> str | int:
 
 
 def all_ports(facts: Links) -> list[Port]:
-    """Without those that lead only to the host's own NVSwitches."""
-    return [
-        {**port, "device": device["name"], "pci_address": device["pci_address"], "node_guid": device["node_guid"]}
-        for device in facts["devices"]
-        for port in device["ports"]
-        if not device.get("nvlink")
-    ]
+    """Every port with its device, except those that lead only to the host's own NVSwitches."""
+    ports: list[Port] = []
+    for device in facts["devices"]:
+        if device.get("nvlink"):
+            continue
+        ports += [
+            {**port, "device": device["name"], "pci_address": device["pci_address"], "node_guid": device["node_guid"]}
+            for port in device["ports"]
+        ]
+    return ports
 
 
 def managed_ports(facts: Links) -> list[Port]:
@@ -70,13 +73,16 @@ def holds_key(port: Port, pkey: int) -> bool:
     return any(int(key, 16) | identifiers.FULL_MEMBER == pkey for key in port["pkeys"])
 
 
+def rate_text(port: Port) -> str:
+    return f"{port['rate_gbps']:g} Gb/s" if port["rate_gbps"] else "no link"
+
+
 def find_by_kind(facts: Links, kind: PortOfKind, candidates: list[Port]) -> Port:
     matches = ports_of_kind(kind, facts["devices"], candidates)
     if len(matches) == kind.total:
         return matches[kind.position - 1]
     cards = {device["name"]: f"{device['product'] or 'unknown'} {device['board_id']}" for device in facts["devices"]}
-    rates = {label(port): f"{port['rate_gbps']:g} Gb/s" if port["rate_gbps"] else "no link" for port in candidates}
-    present = "; ".join(f"{label(port)} ({cards[port['device']]}, {rates[label(port)]})" for port in candidates)
+    present = "; ".join(f"{label(port)} ({cards[port['device']]}, {rate_text(port)})" for port in candidates)
     # Links come up some seconds after their driver has loaded.
     error = NotYet if kind.rate_gbps and candidates and not any(map(is_cabled, candidates)) else FabricError
     raise error(
@@ -86,7 +92,7 @@ def find_by_kind(facts: Links, kind: PortOfKind, candidates: list[Port]) -> Port
 
 
 def find_port(facts: Links, name: str | int, candidates: list[Port] | None = None) -> Port:
-    """Look among the candidates: by default the InfiniBand and Omni-Path ports."""
+    """The one port of this name among the candidates: by default the InfiniBand and Omni-Path ports."""
     everything = all_ports(facts)
     if not everything:
         raise NotYet(f"Port {name} is not there: this host has no RDMA device. Is its driver loaded?")

@@ -42,8 +42,10 @@ def parse(text: str) -> Keyfile:
 
 
 def render(sections: Keyfile) -> str:
-    blocks = [[f"[{name}]", *(f"{key}={value}" for key, value in keys.items()), ""] for name, keys in sections.items()]
-    return stored.marked([line for block in blocks for line in block][:-1])
+    lines = []
+    for name, keys in sections.items():
+        lines += [f"[{name}]", *(f"{key}={value}" for key, value in keys.items()), ""]
+    return stored.marked(lines[:-1])
 
 
 def is_managed(section: str, key: str) -> bool:

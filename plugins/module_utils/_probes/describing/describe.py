@@ -12,6 +12,7 @@ from .managers import describe_managers
 
 
 def module_options(host: Host) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """The options of the stack's kernel modules, and a line for each that this kernel ignores."""
     options: dict[str, dict[str, str]] = {}
     ignored = []
     for path in host.glob("/etc/modprobe.d/*.conf"):

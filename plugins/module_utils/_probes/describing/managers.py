@@ -29,10 +29,26 @@ def read_settings_file(text: str, path: str) -> dict[str, str]:
 
 
 def bound_port(facts: Links, configured_guid: str) -> str | None:
-    """Told no port, opensm takes the first that has a link."""
+    """The GUID of the daemon's port. Told none, opensm takes the first that has a link."""
     running = [port["guid"] for port in managed_ports(facts) if port["runs_subnet_manager"]]
     named = [port["guid"] for port in managed_ports(facts) if opensm_settings.same_value(configured_guid, port["guid"])]
     return next(iter(named + running), None)
+
+
+def secrets_in_use(configured: dict[str, str], defaults: dict[str, str]) -> list[str]:
+    given = [name for name in opensm_settings.SECRETS if name in configured]
+    return [name for name in given if not opensm_settings.same_value(configured[name], defaults.get(name, "0"))]
+
+
+def options_for_the_model(effective: dict[str, str], given: dict[str, str], defaults: dict[str, str]) -> dict[str, str]:
+    """Those that the site gave, that differ from opensm's defaults, and that the collection does not set itself."""
+    options = {}
+    for name, value in effective.items():
+        if name in (*opensm_settings.SET_BY_THE_COLLECTION, "log_file"):
+            continue
+        if name in given and value != defaults.get(name):
+            options[name] = value
+    return options
 
 
 def describe_manager(host: Host, facts: Links, pid: int) -> DescribedManager:
@@ -44,8 +60,7 @@ def describe_manager(host: Host, facts: Links, pid: int) -> DescribedManager:
     effective = dry_run.effective_settings(host, plain)[0]
     unexpressed = [
         f"opensm has {name}, which is not copied. Add it to fabric_opensm_options from a vault"
-        for name in opensm_settings.SECRETS
-        if name in configured and not opensm_settings.same_value(configured[name], defaults.get(name, "0"))
+        for name in secrets_in_use(configured, defaults)
     ]
     unexpressed += [f"{path} has {name}, which the installed opensm ignores" for name in plain if name not in effective]
     if unknown_arguments:
@@ -55,13 +70,7 @@ def describe_manager(host: Host, facts: Links, pid: int) -> DescribedManager:
         "guid": bound_port(facts, configured.get("guid", "0")),
         "plane": next((plane for plane, layout in installed_planes(host).items() if layout.settings == path), None),
         "priority": int(effective.get("sm_priority", "0"), 0),
-        "options": {
-            name: value
-            for name, value in effective.items()
-            if name in plain
-            and name not in (*opensm_settings.SET_BY_THE_COLLECTION, "log_file")
-            and value != defaults.get(name)
-        },
+        "options": options_for_the_model(effective, plain, defaults),
         "partitions": [open_default()] if rules is None else partitions_file.parse(rules, rules_path),
         "unexpressed": unexpressed,
     }

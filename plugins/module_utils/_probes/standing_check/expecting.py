@@ -37,7 +37,7 @@ def trace(networks: list[ExpectedNetwork], hardware: Hardware, with_membership: 
 
 
 def membership_warnings(networks: list[ExpectedNetwork], hardware: Hardware) -> list[Finding]:
-    """Never errors: a run that reaches only the subnet managers changes it on purpose, and tells no host's check."""
+    """Wrong memberships, as warnings: a run that reaches only the subnet managers changes one, and tells no check."""
     found = trace(networks, hardware, with_membership=True).findings
     return [{**entry, "severity": "warning"} for entry in found if entry["code"] == "pkey_membership_wrong"]
 
@@ -62,14 +62,23 @@ def as_set_up(network: ExpectedNetwork, interfaces: list[Interface], hardware: H
     guids = {port["guid"] for port in all_ports(hardware)}
 
     def port_of(link: Interface) -> str:
-        """A card that replaces another keeps its interface's name."""
+        """The port's GUID, or else its interface's name, which a card that replaces another keeps."""
         return link.port_guid if link.port_guid and link.port_guid in guids else link.parent or link.name
 
     links = [interface for interface in interfaces if interface.kind != "bond"]
     bond = next((interface for interface in interfaces if interface.kind == "bond"), None)
-    top, actual = bond or interfaces[0], network.copy()
-    actual.update({"has_interface": True, "mtu": top.mtu, "dhcp": top.dhcp, "mode": links[0].mode if links else None})
-    actual.update({"port": None, "bond": [], "rails": [], "addresses": []})
+    top = bond or interfaces[0]
+    actual: ExpectedNetwork = {
+        **network,
+        "has_interface": True,
+        "mtu": top.mtu,
+        "dhcp": top.dhcp,
+        "mode": links[0].mode if links else None,
+        "port": None,
+        "bond": [],
+        "rails": [],
+        "addresses": [],
+    }
     if bond:
         actual.update({"bond": [port_of(link) for link in links], "addresses": list(bond.addresses)})
     else:

@@ -15,13 +15,15 @@ def host_metrics(host: Host, settings: Settings, look: Look) -> Metrics:
         place = {"port": entry["port"], "network": entry.get("network")}
         metrics.add("finding", 1, code=entry["code"], severity=entry["severity"], **place)
     for port, networks, expected in look.ports:
-        own = {"device": port["device"], "port": port["number"]}
-        metrics.add("port_info", 1, **own, guid=port["guid"], networks=",".join(n["name"] for n in networks))
-        metrics.add("port_active", port["state"] == "active", **own)
-        metrics.add("port_rate_bytes_per_second", (port["rate_gbps"] or 0) * BYTES_IN_A_GIGABIT, **own)
-        metrics.add("port_expected_rate_bytes_per_second", expected.gbps * BYTES_IN_A_GIGABIT, **own)
-        metrics.add("port_lanes", port["width"] or 0, **own)
-        metrics.add("port_expected_lanes", expected.width, **own)
+        labels = {"device": port["device"], "port": port["number"]}
+        metrics.add(
+            "port_info", 1, **labels, guid=port["guid"], networks=",".join(network["name"] for network in networks)
+        )
+        metrics.add("port_active", port["state"] == "active", **labels)
+        metrics.add("port_rate_bytes_per_second", (port["rate_gbps"] or 0) * BYTES_IN_A_GIGABIT, **labels)
+        metrics.add("port_expected_rate_bytes_per_second", expected.gbps * BYTES_IN_A_GIGABIT, **labels)
+        metrics.add("port_lanes", port["width"] or 0, **labels)
+        metrics.add("port_expected_lanes", expected.width, **labels)
     mtus = {network["name"]: network["mtu"] for network in settings["networks"]}
     for endpoint in look.endpoints:
         if endpoint.interface:

@@ -39,7 +39,7 @@ class Look(NamedTuple):
 
 
 def place_of(port: Port) -> str:
-    """Unlike a device's name, it is the same on every stack."""
+    """The port's PCI address and number. Unlike a device's name, that is the same on every stack."""
     return f"{port['pci_address'] or port['device']}/{port['number']}"
 
 
@@ -64,6 +64,7 @@ def update_choices(networks: list[ExpectedNetwork], memory: Memory) -> None:
 def lost_ports(
     networks: list[ExpectedNetwork], hardware: Hardware, memory: Memory, watched: list[Port]
 ) -> list[Finding]:
+    """A finding for each port that carried a network which names no ports, and no longer does."""
     present = {place_of(port): port for port in all_ports(hardware)}
     chosen = {place for place, choices in memory["chosen_for"].items() if choices}
     found = []
@@ -80,7 +81,7 @@ def lost_ports(
 
 
 def expected_link(port: Port, networks: list[ExpectedNetwork], alike: list[Port], memory: Memory) -> LinkRate:
-    """The model's, or else the best that this port has had, or that most of its network's other rails have."""
+    """The rate to expect: the model's, else the best that this port has had or that most of its fellow rails have."""
     gbps, width = memory["best"].get(place_of(port), (0, 0))
     rates = sorted(map(link_of, alike))
     best = max(LinkRate(gbps, int(width)), link_of(port), rates[(len(rates) - 1) // 2])
@@ -88,24 +89,26 @@ def expected_link(port: Port, networks: list[ExpectedNetwork], alike: list[Port]
     return LinkRate(given, best.width) if given else best
 
 
+def ports_without_a_model(hardware: Hardware) -> list[Port]:
+    """The Active ones. Virtual functions only if there is nothing else, since guests take those away."""
+    ports = managed_ports(hardware) or all_ports(hardware)
+    functions = {device["name"] for device in hardware["devices"] if device["virtual_function"]}
+    lasting = [port for port in ports if port["device"] not in functions] or ports
+    return [port for port in lasting if port["state"] == "active"]
+
+
 def watched_ports(
     in_effect: list[ExpectedNetwork], hardware: Hardware, tracer: Tracer, memory: Memory
 ) -> list[WatchedPort]:
     carried = list(tracer.carried.values())
     if not in_effect:
-        ports = managed_ports(hardware) or all_ports(hardware)
-        functions = {device["name"] for device in hardware["devices"] if device["virtual_function"]}
-        lasting = [port for port in ports if port["device"] not in functions] or ports  # Guests take functions away.
-        carried = [(port, []) for port in lasting if port["state"] == "active"]
+        carried = [(port, []) for port in ports_without_a_model(hardware)]
     boards = {device["name"]: device["board_id"] for device in hardware["devices"]}
     watched = []
     for port, names in carried:
         networks = [network for network in in_effect if network["name"] in names]
-        alike = [
-            other
-            for other, own in carried
-            if set(own) & set(names) and boards[other["device"]] == boards[port["device"]]
-        ]
+        fellows = [other for other, its_names in carried if set(its_names) & set(names)]
+        alike = [other for other in fellows if boards[other["device"]] == boards[port["device"]]]
         watched.append(WatchedPort(port, networks, expected_link(port, networks, alike or [port], memory)))
     return watched
 
@@ -122,7 +125,7 @@ def rate_findings(watched: list[WatchedPort]) -> list[Finding]:
 
 
 def remember_ports(watched: list[WatchedPort], endpoints: list[Endpoint], memory: Memory) -> None:
-    """Only those that work: while none has its address, a network is traced to any port, such as the management's."""
+    """Remember the ports that work. A network whose address is missing is traced to any, such as the management's."""
     working = {place_of(endpoint.port) for endpoint in endpoints}
     for port, networks, _expected in watched:
         place = place_of(port)
@@ -132,8 +135,8 @@ def remember_ports(watched: list[WatchedPort], endpoints: list[Endpoint], memory
 
 
 def forget_unused_ports(watched: list[WatchedPort], memory: Memory) -> None:
-    """Such a port may come back into use with another kind of cable."""
-    for place in memory["best"].keys() - {place_of(own.port) for own in watched}:
+    """Forget them, since one may come back into use with another kind of cable."""
+    for place in memory["best"].keys() - {place_of(entry.port) for entry in watched}:
         del memory["best"][place]
         del memory["chosen_for"][place]
 
@@ -144,14 +147,14 @@ def read_hardware(host: Host) -> Hardware:
 
 
 def look(host: Host, settings: Settings, memory: Memory, history: History, now: float) -> Look:
-    """It brings the memory and the history up to date."""
+    """The ports in use and the findings. It brings the memory and the history up to date."""
     hardware = read_hardware(host)
     networks, excused = expect(host, settings["networks"], hardware, memory)
     drivers, tracer = read_driver_health(host, hardware), trace(networks, hardware)
     of_host = adapter_findings("", hardware, drivers)
     traced = root_causes(tracer.findings, of_host, hardware, drivers, needs_ipoib=False) if hardware["devices"] else []
     watched = watched_ports(networks, hardware, tracer, memory)
-    ports = [own.port for own in watched]
+    ports = [entry.port for entry in watched]
     update_choices(networks, memory)
     if hardware["devices"]:
         traced += lost_ports(networks, hardware, memory, ports)
@@ -162,10 +165,8 @@ def look(host: Host, settings: Settings, memory: Memory, history: History, now: 
     findings = []
     for entry in [*of_host, *traced, *rate_findings(watched), *rise_findings(ports, history, now)]:
         if entry["code"] in excused.get(entry.get("network") or "", ()):
-            entry["severity"], entry["evidence"] = (
-                "warning",
-                f"{entry['evidence']}; site has not finished changing that",
-            )
+            entry["severity"] = "warning"
+            entry["evidence"] += "; site has not finished changing that"
         if entry["code"] not in settings["ignore"]:
             findings.append(entry)
     return Look(hardware, watched, tracer.endpoints, findings)

@@ -12,8 +12,8 @@ from ..._core.host import Host
 from ..._core.text import printable
 from . import metrics, records
 from .host_metrics import host_metrics
-from .looking import look
-from .records import History, Settings
+from .looking import Look, look
+from .records import History, Memory, Settings
 from .slurm import ANSWER_UNDER_NHC_S, OF_NHC, NoRoom, Slurm
 from .verdict import Verdict, decide, keeping_modules_out, reason_for, why_unsettled
 
@@ -23,7 +23,7 @@ def say(line: str) -> None:
 
 
 def tell_slurm(host: Host, settings: Settings, verdict: Verdict, history: History) -> str | None:
-    """Give what went wrong. A sound node asks Slurm once after a boot, and not at every check."""
+    """Drain or resume the node, and give what went wrong. A sound one asks Slurm only once after a boot."""
     try:
         if verdict.fault:
             history["drained"] = None  # If the answer is lost, the node may have been drained all the same.
@@ -61,31 +61,47 @@ def decide_for_nhc(
     return None
 
 
+def forget_the_past(memory: Memory, history: History) -> None:
+    memory["best"], memory["chosen_for"] = {}, {}
+    history["samples"], history["drops"], history["garbled"] = [], {}, {}
+
+
+def say_the_result(seen: Look, verdict: Verdict, failing: str | None, is_quiet: bool) -> None:
+    """Print the verdict and the findings. The first line is what NHC takes for its reason."""
+    if failing:
+        say(failing)
+    elif not is_quiet:
+        say("undecided" if verdict.undecided else f"sound: {len(seen.ports)} in use")
+    for entry in seen.findings:
+        say(f"{entry['severity']}: {reason_for(entry)}. {entry['remedy']}")
+    if verdict.undecided:
+        say(f"No verdict, since {verdict.undecided}.")
+
+
 def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
     settings = records.read_settings(host)
     memory, history, now = records.read_memory(host), records.read_history(host), time.time()
     if arguments.accept:
-        memory["best"], memory["chosen_for"] = {}, {}
-        history["samples"], history["drops"], history["garbled"] = [], {}, {}
+        forget_the_past(memory, history)
     unsettled = why_unsettled(host, settings, is_alone)
-    # Ports, drops and errors that come and go meanwhile must not be held against the node afterwards.
-    own_memory, own_history = copy.deepcopy((memory, history)) if unsettled else (memory, history)
-    seen = look(host, settings, own_memory, own_history, now)
+    if unsettled:  # Ports, drops and errors that come and go meanwhile must not be held against the node afterwards.
+        seen = look(host, settings, copy.deepcopy(memory), copy.deepcopy(history), now)
+    else:
+        seen = look(host, settings, memory, history, now)
     verdict = decide(host, seen, memory["awaited"], unsettled)
     if not verdict.undecided:
         memory["failing"] = reason_for(verdict.fault) if verdict.fault else None
+
     trouble = None
     if arguments.nhc:
         trouble = decide_for_nhc(host, settings, verdict, memory["failing"], history)
     elif settings["drain"] and not arguments.no_drain:
         trouble = tell_slurm(host, settings, verdict, history)
     fails = bool(history["drained"] if arguments.nhc else memory["failing"])
-    if memory["failing"] or not arguments.quiet:
-        say(memory["failing"] or ("undecided" if verdict.undecided else f"sound: {len(seen.ports)} in use"))
-    for entry in seen.findings:
-        say(f"{entry['severity']}: {reason_for(entry)}. {entry['remedy']}")
-    for line in filter(None, (verdict.undecided and f"No verdict, since {verdict.undecided}.", trouble)):
-        say(line)
+    say_the_result(seen, verdict, memory["failing"], arguments.quiet)
+    if trouble:
+        say(trouble)
+
     published = host_metrics(host, settings, seen)
     published.add("check_timestamp_seconds", now)
     published.add("healthy", not memory["failing"])

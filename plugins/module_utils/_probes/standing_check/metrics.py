@@ -49,7 +49,7 @@ class Metrics:
         self.series: dict[str, dict[str, float]] = {}  # A series that is there twice would spoil the file.
 
     def add(self, name: str, value: float, **labels: object) -> None:
-        text = ",".join(f"{key}={quoted(own)}" for key, own in labels.items())
+        text = ",".join(f"{key}={quoted(label)}" for key, label in labels.items())
         self.series.setdefault(name, {})[f"{{{text}}}" if text else ""] = value
 
     def text(self) -> str:

@@ -17,7 +17,7 @@ DOWNED, SYMBOLS = "link_downed", "symbol_error"
 
 
 def counters_to_keep(port: Port) -> dict[str, int]:
-    """A link that comes up garbles symbols, so damage is counted from the first time that it is seen Active."""
+    """The counters to compare later. A link that comes up garbles symbols, so damage counts only once it is Active."""
     counters = port["error_counters"]
     if port["state"] == "active":
         return counters
@@ -42,7 +42,8 @@ def damage_findings(
         return found
     # A short burst has the pace of a bad cable, but is within what a whole hour allows.
     others = {counter: value for counter, value in after.items() if counter != SYMBOLS}
-    errors = {e["code"] for e in counter_findings(None, name, before, others, period) if e["severity"] == "error"}
+    without_symbols = counter_findings(None, name, before, others, period)
+    errors = {entry["code"] for entry in without_symbols if entry["severity"] == "error"}
     for entry in found:
         if entry["code"] not in errors:
             entry["severity"] = "warning"
@@ -50,7 +51,7 @@ def damage_findings(
 
 
 def rise_findings(ports: list[Port], history: History, now: float) -> list[Finding]:
-    """It brings the history up to date."""
+    """The findings of errors and drops since the earlier samples. It brings the history up to date."""
     counters = {label(port): counters_to_keep(port) for port in ports}
     earlier = [sample for sample in history["samples"] if sample["time"] <= now]
     recent = [sample for sample in earlier if now - sample["time"] <= DAMAGE_WINDOW_S] or earlier[-1:]

@@ -62,12 +62,16 @@ def read_settings(host: Host) -> Settings:
 
 
 def recall(host: Host, path: str, blank: Json) -> Json:
-    """Nothing in these is worth stopping the check for. An earlier release wrote fewer keys."""
+    """The file's content, or the blank if it is damaged: nothing in it is worth stopping the check for."""
     with contextlib.suppress(ValueError, KeyError, TypeError):
         saved = json.loads(host.read(path) or "")
-        if saved["version"] == stored.FORMAT:
-            saved = {**blank, **saved}
-            return {key: saved[key] if empty is None else type(empty)(saved[key]) for key, empty in blank.items()}
+        if saved["version"] != stored.FORMAT:
+            return blank
+        content = {}
+        for key, empty in blank.items():
+            value = saved.get(key, empty)  # An earlier release wrote fewer keys.
+            content[key] = value if empty is None else type(empty)(value)
+        return content
     return blank
 
 

@@ -25,7 +25,8 @@ class NoRoom(FabricError):
 
 def takes_room(reason: str, code: str) -> bool:
     """Whether a node with this reason counts against the limit for that fault. One with a broken cable does not."""
-    return reason.startswith(tuple(f"{by}{own} " for by in (OURS, OF_NHC) for own in (code, *MAY_BE_EVERYWHERE)))
+    counted = tuple(f"{counted_code} " for counted_code in (code, *MAY_BE_EVERYWHERE))
+    return any(reason.startswith(leader) and reason[len(leader) :].startswith(counted) for leader in (OURS, OF_NHC))
 
 
 def reason_text(leader: str, fault: Finding) -> str:
@@ -42,10 +43,13 @@ class Slurm:
         return self.host.run([os.path.join(self.folder, program), *arguments], timeout=self.timeout).out
 
     def reasons(self, *selection: str) -> dict[str, str]:
-        """By node. Empty for one that has none."""
+        """Why each node is out of service. Empty for one that has no reason."""
         listing = self.run("sinfo", "--all", "--noheader", "--Node", "--format=%N|%E", *selection)
-        rows = (line.partition("|") for line in listing.splitlines())
-        return {node.strip(): "" if reason.strip() == "none" else reason.strip() for node, _bar, reason in rows}
+        reasons = {}
+        for line in listing.splitlines():
+            node, _bar, reason = map(str.strip, line.partition("|"))
+            reasons[node] = "" if reason == "none" else reason
+        return reasons
 
     def reason(self) -> str:
         reasons = self.reasons(f"--nodes={self.node}")

@@ -20,15 +20,18 @@ LONGEST_S = 120
 
 
 def requests_by_plane(host: Host, settings: Settings) -> dict[str, Request]:
-    hardware = read_hardware(host)
+    """The port through which this host reads each plane. One that runs subnet managers reads where it is master."""
+    hardware, requests = read_hardware(host), {}
     if managers := own_managers(host, hardware):
-        return {own.plane: Request(own.port, own.m_key) for own in managers if own.port and own.is_master}
+        for manager in managers:
+            if manager.port and manager.is_master:
+                requests[manager.plane] = Request(manager.port, manager.m_key)
+        return requests
     planes = {network["name"]: network["plane"] for network in settings["networks"]}
-    return {
-        planes[networks[0]]: Request(port)
-        for port, networks in trace(settings["networks"], hardware).carried.values()
-        if port["state"] == "active" and port["transport"] == "infiniband"
-    }
+    for port, networks in trace(settings["networks"], hardware).carried.values():
+        if port["state"] == "active" and port["transport"] == "infiniband":
+            requests[planes[networks[0]]] = Request(port)
+    return requests
 
 
 def add_subnet(metrics: Metrics, plane: str, reading: SubnetReading) -> None:
@@ -36,20 +39,21 @@ def add_subnet(metrics: Metrics, plane: str, reading: SubnetReading) -> None:
     for end, link in graph.link_at.items():
         if graph.is_adapter(end[0]):
             continue
-        own, (peer, peer_port) = {"plane": plane, "guid": end[0], "port": end[1]}, graph.peer[end]
+        labels = {"plane": plane, "guid": end[0], "port": end[1]}
+        peer, peer_port = graph.peer[end]
         names = {"switch": switch_name(graph.nodes[end[0]]), "peer": switch_name(graph.nodes[peer])}
-        metrics.add("switch_port_info", 1, **own, **names, peer_port=peer_port)
-        metrics.add("switch_port_rate_bytes_per_second", (link["rate_gbps"] or 0) * BYTES_IN_A_GIGABIT, **own)
+        metrics.add("switch_port_info", 1, **labels, **names, peer_port=peer_port)
+        metrics.add("switch_port_rate_bytes_per_second", (link["rate_gbps"] or 0) * BYTES_IN_A_GIGABIT, **labels)
         values, full = counters["ports"].get(key_of(end)), counters["full"].get(key_of(end), [])
         if values is None or set(full) - {DISCARDS}:
-            metrics.add("switch_port_unread", 1, **own)
+            metrics.add("switch_port_unread", 1, **labels)
         for name in BITS:
             if values is not None and name not in full:
-                metrics.add("switch_port_errors_total", values.get(name, 0), **own, counter=name)
+                metrics.add("switch_port_errors_total", values.get(name, 0), **labels, counter=name)
 
 
 def switch_metrics(host: Host, settings: Settings) -> tuple[Metrics, list[str]]:
-    """Also give what went wrong."""
+    """The metrics, and what went wrong."""
     metrics, errors = Metrics(), []
     metrics.add("switches_timestamp_seconds", time.time())
     for plane, request in requests_by_plane(host, settings).items():

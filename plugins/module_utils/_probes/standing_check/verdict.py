@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
 
 @contextlib.contextmanager
 def keeping_modules_out(host: Host) -> Iterator[bool]:
-    """Give False if one is at work already. Otherwise they wait, lest the check save over what they tell it."""
+    """Whether no module is at work. If so they wait, lest the check save over what they tell it."""
     host.make_folder(stored.RUN_FOLDER)
     with open(host.root + stored.LOCK, "rb" if host.exists(stored.LOCK) else "ab") as lock:
         is_alone = False
@@ -42,15 +42,16 @@ def why_unsettled(host: Host, settings: Settings, is_alone: bool) -> str | None:
     return None if is_alone else "a playbook is changing this host"
 
 
-def manager_answers(host: Host, look: Look, network: str | None) -> bool:
-    """On the network's plane. A port that is not Active cannot ask, so another has to."""
-    planes = {own["plane"] for watched in look.ports for own in watched.networks if own["name"] == network}
-    able = [
-        watched.port
-        for watched in look.ports
-        if watched.port["state"] == "active" and planes & {own["plane"] for own in watched.networks}
-    ]
-    return bool(able) and run_tool(host, "saquery", able[0], "-c", timeout=ANSWER_S).ok
+def manager_answers(host: Host, look: Look, network_name: str | None) -> bool:
+    """Whether a subnet manager answers on the network's plane. Only an Active port can ask."""
+    planes: set[str] = set()
+    for watched in look.ports:
+        planes.update(network["plane"] for network in watched.networks if network["name"] == network_name)
+    for watched in look.ports:
+        is_on_the_plane = any(network["plane"] in planes for network in watched.networks)
+        if is_on_the_plane and watched.port["state"] == "active":
+            return run_tool(host, "saquery", watched.port, "-c", timeout=ANSWER_S).ok
+    return False
 
 
 def decide(host: Host, look: Look, awaited: list[str], unsettled: str | None) -> Verdict:
@@ -61,13 +62,14 @@ def decide(host: Host, look: Look, awaited: list[str], unsettled: str | None) ->
         return Verdict(undecided=unsettled)
 
     def may_be_everywhere(entry: Finding) -> bool:
-        """On a network that has never worked here, the model may name a port that has no cable on any host."""
+        """Whether all hosts may have it. On a network that has never worked here, the model may name the wrong port."""
         return entry["code"] in MAY_BE_EVERYWHERE or entry.get("network") in awaited
 
-    errors.sort(key=lambda entry: (entry["code"] in OF_THE_SUBNET_MANAGER, may_be_everywhere(entry)))
-    if errors[0]["code"] in OF_THE_SUBNET_MANAGER and not manager_answers(host, look, errors[0].get("network")):
+    # The one that is most surely this node's own.
+    fault = min(errors, key=lambda entry: (entry["code"] in OF_THE_SUBNET_MANAGER, may_be_everywhere(entry)))
+    if fault["code"] in OF_THE_SUBNET_MANAGER and not manager_answers(host, look, fault.get("network")):
         return Verdict(undecided="no subnet manager is known to answer, which is not this node's fault")
-    return Verdict(fault=errors[0], may_be_everywhere=may_be_everywhere(errors[0]))
+    return Verdict(fault=fault, may_be_everywhere=may_be_everywhere(fault))
 
 
 def reason_for(fault: Finding) -> str:

@@ -44,13 +44,13 @@ def timer_lines(description: str, interval: int) -> list[str]:
 
 
 def start_again(host: Host, timer: str) -> None:
-    """Its files have been put back, which systemd does not know yet."""
+    """Start a timer whose files have been put back, which systemd does not know yet."""
     services.systemctl(host, "daemon-reload")
     services.systemctl(host, "start", timer)
 
 
 def keep_timer(changes: Changes, name: str, description: str, option: str, interval: int | None) -> None:
-    """With no interval, no timer."""
+    """Install and start a timer with its service. With no interval, remove them."""
     host, timer, base = changes.host, f"{name}.timer", f"{services.ADMIN_UNITS}/{name}"
     could_run = host.booted and host.exists(f"{base}.timer")
     runs = could_run and host.run(["systemctl", "is-active", "--quiet", timer], check=False).ok
@@ -70,7 +70,7 @@ def keep_timer(changes: Changes, name: str, description: str, option: str, inter
 
 
 def nhc_lines(may_drain: bool) -> list[str]:
-    """NHC drains a node whose check fails, and resumes it, by itself. It evaluates the message in single quotes."""
+    """The check's function for NHC, which drains and resumes by itself. It evaluates the message in single quotes."""
     on_a_fault = ["die 1 \"${output%%$'\\n'*}\"", "return 1"] if may_drain else ['log "$output"']
     return [
         "function check_fabric_rdma() {",
@@ -89,7 +89,7 @@ def nhc_lines(may_drain: bool) -> list[str]:
 
 
 def keep_nhc_check(changes: Changes, is_wanted: bool, may_drain: bool) -> None:
-    """NHC fails a node on a check that it does not know, so the line comes last and goes first."""
+    """Install or remove it. NHC fails a node on a check that it lacks, so nhc.conf's line comes last, goes first."""
     if not is_wanted:
         blocks.keep(changes, NHC_CONF, [])
     changes.config(NHC_SCRIPT, nhc_lines(may_drain) if is_wanted else [])
@@ -100,7 +100,7 @@ def keep_nhc_check(changes: Changes, is_wanted: bool, may_drain: bool) -> None:
 
 
 def await_new_networks(host: Host, settings: Settings, earlier: Settings | None) -> None:
-    """The check learns of a change before it is made, and must not drain the cluster for the lack of it."""
+    """Note what the host still lacks. The check learns of a change before it is made, and must not drain for that."""
     from ..._probes.standing_check.expecting import note_change
     from ..._probes.standing_check.looking import read_hardware, update_choices
 
@@ -118,7 +118,7 @@ def earlier_settings(host: Host) -> Settings | None:
 
 
 def give_back(changes: Changes, earlier: Settings | None) -> None:
-    """Nothing else would resume a node that the check has drained."""
+    """Resume the node if the check has drained it, since nothing else would."""
     if not (earlier and earlier["drain"] and changes.host.booted):
         return
     slurm, is_drained = Slurm(changes.host, earlier), records.read_history(changes.host)["drained"]
@@ -130,7 +130,7 @@ def give_back(changes: Changes, earlier: Settings | None) -> None:
 
 
 def remove_metrics(changes: Changes, earlier: Settings | None, kept: list[str]) -> None:
-    """node_exporter would serve them for ever."""
+    """Remove the files that are no longer written, which node_exporter would serve for ever."""
     if folder := earlier and metrics.folder_for(changes.host, earlier):
         for path in (f"{folder}/{name}" for name in (metrics.OF_THE_HOST, metrics.OF_THE_SWITCHES)):
             if path not in kept and changes.host.exists(path):

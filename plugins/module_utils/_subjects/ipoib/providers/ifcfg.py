@@ -35,15 +35,20 @@ def is_off(value: str | None) -> bool:
 
 
 def settings(text: str | None) -> list[Setting]:
-    return [entry for entry in parse(text).items() if entry[1] and entry not in DEFAULTS and not is_restated(*entry)]
+    """Those that adoption could drop."""
+    found = []
+    for key, value in parse(text).items():
+        if value and (key, value) not in DEFAULTS and not is_restated(key, value):
+            found.append((key, value))
+    return found
 
 
 def is_restated(key: str, value: str) -> bool:
-    """`nfsroot` also keeps the interface up through a shutdown, for the root file system."""
+    """Whether the collection's file says it too. Not `nfsroot`, which keeps the interface up through a shutdown."""
     return bool(RESTATED.fullmatch(key)) and (key, value) != ("STARTMODE", "nfsroot")
 
 
 def line_settings(kind: str, text: str | None) -> list[Setting]:
-    """Of a file of routes or of rules, which has one on each line."""
+    """The settings of a file of routes or of rules, which has one on each line."""
     lines = [line.partition("#")[0].strip() for line in (text or "").splitlines()]
     return [(kind, line) for line in lines if line and not line.startswith("NETMASK")]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import ipaddress
 import json
 import os
 
 from ...._core import stored
 from ...._core.shapes import KernelRoute, LiveInterface
 from ...._core.types import Json
-from ...._fabric.addressing import version
 from ...._fabric.interface import RULE_PRIORITY, Interface
 from .base import Rival
 from .networkd import FOLDER, Networkd, must_ignore_advertisements, section
@@ -32,7 +32,7 @@ def route_definition(route: KernelRoute) -> dict[str, object]:
 def definition(interface: Interface) -> Json:
     routes = [route_definition(route) for route in interface.all_routes]
     rules = [
-        {"from": f"{source}/{128 if version(source) == 6 else 32}", "table": interface.table, "priority": RULE_PRIORITY}
+        {"from": str(ipaddress.ip_network(source)), "table": interface.table, "priority": RULE_PRIORITY}
         for source in interface.sources
     ]
     entry = {
