@@ -46,15 +46,15 @@ def test_hosts_without_numbers_are_given_one_line_that_works(plan, hosts, subnet
     model = {**MODEL, "fabric_networks": [{**NETWORK, "subnet": f"10.20.0.0{subnet}"}]}
     expected = [f"10.20.{address}{subnet}" for address in addresses]
     (problem,) = problems_of(plan, model, hosts)
-    assert problem.endswith(f"to get {expected[0]}, add this line beside fabric_networks:\n    fabric_{line}")
-    mended = plan({**model, **yaml.safe_load(problem.splitlines()[-1])}, hosts)
+    assert problem.endswith(f"to get {expected[0]}, add this line beside fabric_networks: `fabric_{line}`")
+    mended = plan({**model, **yaml.safe_load(problem.split("`")[1])}, hosts)
     assert [host.addresses["ib"][0] for host in mended.hosts.values()] == expected
 
 
 def test_a_line_that_would_give_away_the_gateways_address_is_not_offered(plan):
     model = {**MODEL, "fabric_networks": [{**NETWORK, "gateway": "10.20.0.11"}]}
     (problem,) = problems_of(plan, model, reached_as(n1="192.0.2.11", n2="192.0.2.12"))
-    assert problem.endswith("fabric_host_number: name")
+    assert problem.endswith("`fabric_host_number: name`")
 
 
 def test_where_no_line_would_do_every_way_is_named(plan):
@@ -64,18 +64,18 @@ def test_where_no_line_would_do_every_way_is_named(plan):
 
 
 def test_hosts_with_names_alone_are_numbered_by_a_line_that_ansible_reads(playbook, tmp_path):
-    hosts = {"alpha": {}, "beta": {}, "gamma": {"fabric_host_number": 1}}
+    hosts = {"alpha": {}, "beta.example": {}, "gamma": {"fabric_host_number": 1}}
     hosts["delta"] = {"fabric_addresses": {"ib": "10.20.0.200"}}
     (tmp_path / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": hosts}}))
     (tmp_path / "group_vars").mkdir()
     (tmp_path / "group_vars/all.yml").write_text(yaml.safe_dump(MODEL))
     _code, output, _plan = playbook("plan", "-i", "hosts.yml")
-    line = re.search(r"^    (fabric_host_number: .*)$", output, re.MULTILINE)[1]
+    line = re.search(r"FAILED! => .*?`(.*?)`", output)[1]
     (tmp_path / "group_vars/all.yml").write_text(f"{yaml.safe_dump(MODEL)}{line}\n")
     code, output, mended = playbook("plan", "-i", "hosts.yml")
     assert code == 0, output
     numbers = {host: entry["addresses"]["ib"][0].removeprefix("10.20.0.") for host, entry in mended["hosts"].items()}
-    assert numbers == {"alpha": "2/24", "beta": "3/24", "gamma": "1/24", "delta": "200/24"}
+    assert numbers == {"alpha": "2/24", "beta.example": "3/24", "gamma": "1/24", "delta": "200/24"}
 
 
 @pytest.mark.parametrize("subject", [s for s in SUBJECTS.values() if s.stage == "host"], ids=lambda s: s.module)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ipaddress
-import json
 import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -58,12 +57,14 @@ def by_name(reached: Reached) -> Proposal | None:
 
 
 def one_by_one(reached: Reached, taken: set[int]) -> Proposal | None:
-    """The numbers are spelt out, since counting the inventory would renumber hosts when one is added."""
+    """A number for each host, spelt out, since counting the inventory would renumber hosts when one is added."""
     if len(reached) > MOST_HOSTS_IN_A_LINE or not all(re.fullmatch(r"[\w.:-]+", host, re.ASCII) for host in reached):
         return None
     first = max(taken, default=0) + 1
     numbers = {host: number for number, host in enumerate(reached, first)}
-    return Proposal(f"""fabric_host_number: '{{{{ {json.dumps(numbers)}.get(inventory_hostname, "") }}}}'""", numbers)
+    # No double quotes: before 2.19 Ansible shows a message only as JSON, which would put backslashes into the line.
+    pairs = ", ".join(f"''{host}'': {number}" for host, number in numbers.items())
+    return Proposal("fabric_host_number: '{{ {" + pairs + "}.get(inventory_hostname) }}'", numbers)
 
 
 def numbering_advice(reached: Reached, taken: set[int], networks: list[Network], trial: Trial) -> str:
@@ -73,6 +74,6 @@ def numbering_advice(reached: Reached, taken: set[int], networks: list[Network],
         if proposal and (address := trial(proposal.numbers)):
             return (
                 f"{name_a_few(hosts)}: nothing says which address each host gets. "
-                f"For {hosts[0]} to get {address}, add this line beside fabric_networks:\n    {proposal.line}"
+                f"For {hosts[0]} to get {address}, add this line beside fabric_networks: `{proposal.line}`"
             )
     return f"{name_a_few(hosts)}: no host number, since fabric_management_subnet is not set. {WAYS_TO_A_NUMBER}."
