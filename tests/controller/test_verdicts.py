@@ -1,18 +1,34 @@
 """One fault in a sound cluster, judged as a whole run would be: it gives its own finding, and no other."""
 
+import copy
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 from fleet.models import MODEL, WITH_STANDBY, guid
 from fleet.surveys import survey, surveyed_run
 from scenario.playbooks import with_networks
 
+from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._fabric.partitions import new_partition, open_default
+from plugins.plugin_utils._partitions import checks
+from plugins.plugin_utils._partitions.ledger import JoinedLedger
+from plugins.plugin_utils._partitions.membership import Circumstances, Membership
+from plugins.plugin_utils._report.slices import merged
+from plugins.plugin_utils._run.judging import auditing, step_findings
 from plugins.plugin_utils._run.judging.judgement import judge
-from plugins.plugin_utils._run.state import HostResults
+from plugins.plugin_utils._run.state import Attempt, HostResults, Upgrade
 from plugins.plugin_utils._run.steps.testing import prepare
+from plugins.plugin_utils._verify.key_checks import key_findings, member_findings
 
 LIMITED = {"name": "storage", "pkey": 0x8002, "subnet": "10.21.0.0/16", "mtu": 4092}
 LIMITED |= {"members": "node1", "limited_members": "node2,node3"}
+TENANTS = {"name": "storage", "pkey": 0x8002, "subnet": "10.21.0.0/16", "tenant": "node2,node3"}
+WITH_A_TENANT = {**MODEL, "fabric_networks": [TENANTS]}
+
+
+def codes(findings):
+    return [entry["code"] for entry in findings]
 
 
 class Fabric:
@@ -22,6 +38,7 @@ class Fabric:
         self.folder, self.plan = folder, plan
         self.surveys = {f"node{number}": survey(number) for number in (1, 2, 3)}
         self.results = {host: HostResults() for host in self.surveys}
+        self.host_variables = {host: {} for host in self.surveys}
         self.outcomes = {}  # Of the tests that node2 takes part in, by kind.
 
     def device(self, host="node2"):
@@ -48,7 +65,8 @@ class Fabric:
 
     def judge(self, model=MODEL, silent=(), level="standard"):
         surveys = {host: answer for host, answer in self.surveys.items() if host not in silent}
-        state = surveyed_run(self.folder, self.plan(model), surveys, "verify", silent)
+        hosts = {host: {"ansible_host": f"10.1.0.{host[-1]}", **given} for host, given in self.host_variables.items()}
+        state = surveyed_run(self.folder, self.plan(model, hosts), surveys, "verify", silent)
         state.run = replace(state.run, level=level)
         for host in silent:
             state.hosts[host] = replace(state.hosts[host], unreachable="no route to host")
@@ -199,3 +217,100 @@ def test_a_host_without_a_card(fabric):
 def test_a_device_without_verbs_is_only_noted(fabric):
     fabric.device()["verbs_offered"] = False
     assert [(entry["code"], entry["severity"]) for entry in fabric.judge().findings] == [("verbs_not_offered", "info")]
+
+
+def test_without_a_model_a_host_is_expected_to_have_the_cards_of_like_hosts(fabric):
+    for number in (1, 3):
+        card = copy.deepcopy(fabric.device(f"node{number}")) | {"name": "ibp129s0", "pci_address": "0000:81:00.0"}
+        card["ports"][0].update(guid=guid(number, 2), lid=10 + number, runs_subnet_manager=False, gids=[])
+        fabric.surveys[f"node{number}"]["facts"]["devices"].append(card)
+    assert fabric.findings({"fabric_networks": [], "fabric_subnet_managers": ["node1"]}) == [("adapter_missing", "node2")]
+
+
+def with_a_second_port(fabric, **given):
+    port = copy.deepcopy(fabric.port()) | {"number": 2, "guid": guid(2, 2), "lid": 12, "gids": [], **given}
+    fabric.device()["ports"].append(port)
+
+
+def test_an_active_port_in_no_network_is_only_noted(fabric):
+    with_a_second_port(fabric, pkeys=["0xffff"])
+    model = {**MODEL, "fabric_networks": [{**network, "port": "ibp65s0:1"} for network in MODEL["fabric_networks"]]}
+    found = [(entry["code"], entry["port"]) for entry in fabric.judge(model).findings]
+    assert found == [("port_not_in_model", "ibp65s0:2")]
+
+
+def test_a_bond_that_has_lost_its_spare_works_and_that_port_is_failed(fabric):
+    for host in fabric.surveys:
+        fabric.port(host)["pkeys"].remove("0x8002")
+    with_a_second_port(fabric, state="down")
+    link, interfaces = fabric.interface(0), fabric.surveys["node2"]["facts"]["interfaces"]
+    common = {key: link[key] for key in ("up", "carrier", "mtu", "addresses", "network", "bond", "pkey")}
+    interfaces.append({**common, "name": "bond0", "kind": "bond", "members": ["ib0"], "active_member": "ib0"})
+    link.update(bond="bond0", addresses=[])
+    bonded = {"name": "default", "subnet": "10.20.0.0/16", "bond": ["first", "second"]}
+    for variables in fabric.host_variables.values():
+        variables["fabric_ports"] = {"first": "ibp65s0:1"}
+    fabric.host_variables["node2"]["fabric_ports"]["second"] = "ibp65s0:2"
+    judgement = fabric.judge({**MODEL, "fabric_networks": [bonded]})
+    assert [(entry["code"], entry["port"]) for entry in judgement.findings] == [("bond_degraded", "ibp65s0:2")]
+    assert [port["status"] for port in judgement.ports if port["host"] == "node2"] == ["proven", "failed"]
+
+
+def test_outside_verify_a_key_that_the_model_lacks_only_warns(fabric, plan):
+    fabric.port()["pkeys"].append("0x8099")
+    assert codes(key_findings(plan(MODEL), fabric.surveys, is_strict=False)) == ["pkey_not_in_model"]
+
+
+def ledger_with(*guids, **hosts):
+    storage = new_partition("storage", 0x8002, mtu=4096, members=dict.fromkeys(guids, "full"))
+    return JoinedLedger([open_default(), storage], hosts, is_current=True)
+
+
+def test_a_stranger_in_a_tenants_partition(fabric, plan):
+    made = plan(WITH_A_TENANT)
+    for members, found in ([guid(2)], []), ([guid(2), guid(9)], ["member_not_in_model"]):
+        assert codes(member_findings(made, made.planes[0], fabric.surveys, ledger_with(*members), [])) == found
+
+
+def test_partitions_that_cannot_be_read_are_not_taken_for_sound(fabric, plan, tmp_path, monkeypatch):
+    def silence(*_arguments):
+        raise FabricError("UFM does not answer")
+
+    monkeypatch.setattr(auditing, "held_by_the_manager", silence)
+    state = surveyed_run(tmp_path, plan(WITH_A_TENANT), fabric.surveys, "verify")
+    assert codes(auditing.stranger_findings(state, state.plan.planes[0], fabric.surveys)) == ["partitions_unread"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "hosts", "found"),
+    [
+        ({}, {}, []),
+        ({}, {"node9": [guid(9)]}, ["member_not_in_inventory"]),
+        ({"fabric_sriov": 2}, {}, ["virtual_functions_unserved"]),
+    ],
+)
+def test_warnings_about_the_partitions(fabric, plan, variables, hosts, found):
+    made = plan({**MODEL, **variables})
+    membership = Membership(made, made.planes[0], fabric.surveys, ledger_with(guid(9), **hosts), Circumstances())
+    assert codes(checks.warnings(membership)) == found
+
+
+def test_a_change_that_was_made_and_is_to_be_made_again(fabric, plan, tmp_path):
+    drift = {"changes": ["write the limits"], "pending": [], "deferred": [], "error": None, "unfit": False}
+    fabric.surveys["node2"]["drift"]["memlock"] = {**drift, "result": {}}
+    state = surveyed_run(tmp_path, plan(MODEL), fabric.surveys)
+    assert judge(state, ["node2"], []).findings == []
+    state.hosts["node2"] = replace(state.hosts["node2"], attempts=[Attempt("host", "memlock", succeeded=True)])
+    assert codes(judge(state, ["node2"], []).findings) == ["not_converged"]
+
+
+def test_an_upgrade_that_ends_within_a_batch(fabric, plan, tmp_path):
+    state = surveyed_run(tmp_path, plan(MODEL), fabric.surveys, "upgrade")
+    state.upgrade = Upgrade([["node3"], ["node2"], ["node1"]], number=1, phase="begun")
+    (found,) = step_findings.upgrade_findings(state)
+    assert (found["code"], found["hosts"]) == ("upgrade_stopped", ["node2"])
+
+
+def test_a_merge_of_no_reports_does_not_pass():
+    report = merged([], ["node1"], datetime(2027, 1, 1))
+    assert (report["passed"], codes(report["findings"])) == (False, ["slice_missing"])

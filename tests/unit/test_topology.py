@@ -89,6 +89,7 @@ def test_ibdiagnet_runs_where_it_is_installed(host):
         "failed",
         ["Link speed check finished with errors"],
     )
+    assert found[0]["code"] == "ibdiagnet_problem"
     assert host.commands[-1].startswith("ibdiagnet -i mlx5_0 -p 1")
 
 
