@@ -224,7 +224,9 @@ def test_without_a_model_a_host_is_expected_to_have_the_cards_of_like_hosts(fabr
         card = copy.deepcopy(fabric.device(f"node{number}")) | {"name": "ibp129s0", "pci_address": "0000:81:00.0"}
         card["ports"][0].update(guid=guid(number, 2), lid=10 + number, runs_subnet_manager=False, gids=[])
         fabric.surveys[f"node{number}"]["facts"]["devices"].append(card)
-    assert fabric.findings({"fabric_networks": [], "fabric_subnet_managers": ["node1"]}) == [("adapter_missing", "node2")]
+    assert fabric.findings({"fabric_networks": [], "fabric_subnet_managers": ["node1"]}) == [
+        ("adapter_missing", "node2")
+    ]
 
 
 def with_a_second_port(fabric, **given):
