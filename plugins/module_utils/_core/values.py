@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable, TypeVar, cast
 
 from .errors import FabricError, refuse
 from .secrets import without_secrets
 from .types import OptionsT
 
 T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 LONGEST_SEARCHED = 4000
 SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -108,12 +109,12 @@ def boolean(raw: object) -> bool:
     return meaning
 
 
-def choice(*choices: str) -> Callable[[object], str]:
-    def read(raw: object) -> str:
+def choice(*choices: Word) -> Callable[[object], Word]:
+    def read(raw: object) -> Word:
         text = str(raw).strip().lower()
         if text not in choices:
             raise ValueError(f"not a choice here. {suggestion(text, choices)}")
-        return text
+        return cast("Word", text)
 
     return read
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
+from ...module_utils._core.codes import Code
 from ...module_utils._core.values import Problems, boolean, choice, integer
 from ...module_utils._fabric.catalogue import KINDS
 from .inventory import Match
@@ -17,7 +18,7 @@ LEVELS = ("quick", "standard", "full")
 
 @dataclass(frozen=True)
 class Waiver:
-    code: str | None
+    code: Code | None
     hosts: list[str] | None  # None for all.
     reason: str
 

@@ -22,6 +22,10 @@ from ..._host.ipoib_record import read_recorded
 from .faults import OF_THE_CONFIGURATION, OF_THE_SUBNET_MANAGER
 from .records import Memory
 
+# By name, since mypy does not check a string that is looked up in a set.
+NOT_FOUND: Code = "port_not_found"
+WITHOUT_A_PORT: set[Code] = {NOT_FOUND, "no_link"}
+
 
 class Expected(NamedTuple):
     networks: list[ExpectedNetwork]
@@ -93,20 +97,20 @@ def network_in_effect(
 ) -> ExpectedNetwork:
     """The one that the check was told of, unless the host still has, or already has, another of that name."""
     problems = problems_of(told, hardware)
-    if not problems & {"port_not_found", "no_link"}:
+    if not problems & WITHOUT_A_PORT:
         memory["former"].pop(told["name"], None)
     if problems and interfaces and told["type"] == "ipoib":
         actual = as_set_up(told, interfaces, hardware)
-        if "port_not_found" not in problems_of(actual, hardware):
+        if NOT_FOUND not in problems_of(actual, hardware):
             return actual
     former = memory["former"].get(told["name"])
-    return former if former and "port_not_found" in problems else told
+    return former if former and NOT_FOUND in problems else told
 
 
 def has_arrived(told: ExpectedNetwork, in_effect: ExpectedNetwork, hardware: Hardware) -> bool:
     """Whether the network works, with all that it needs of the subnet manager. A port without a link hides that."""
     has_its_partition = (told["pkey"], told["mtu"]) == (in_effect["pkey"], in_effect["mtu"])
-    is_on_its_ports = "port_not_found" not in problems_of(told, hardware)
+    is_on_its_ports = NOT_FOUND not in problems_of(told, hardware)
     return has_its_partition and is_on_its_ports and not problems_of(in_effect, hardware)
 
 
@@ -122,7 +126,7 @@ def expect(host: Host, told: list[ExpectedNetwork], hardware: Hardware, memory: 
             awaited.append(name)
             expected.excused[name] = OF_THE_SUBNET_MANAGER if name in recorded else OF_THE_CONFIGURATION
         if name in memory["former"] and not memory["former"][name]:
-            expected.excused[name] = (*OF_THE_CONFIGURATION, "port_not_found")
+            expected.excused[name] = (*OF_THE_CONFIGURATION, NOT_FOUND)
     memory["awaited"], memory["set_up"] = awaited, sorted(recorded)
     return expected
 
@@ -148,6 +152,6 @@ def note_change(
             awaited.append(name)
         if name in memory["former"]:
             former[name] = memory["former"][name]
-        elif earlier is not None and "port_not_found" in problems - old_problems:  # A reboot may bring that name.
+        elif earlier is not None and NOT_FOUND in problems - old_problems:  # A reboot may bring that name.
             former[name] = before
     memory["awaited"], memory["former"] = awaited, former
