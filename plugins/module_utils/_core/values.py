@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any, Callable, TypeVar, cast
+from typing import Any, Callable, TypeVar
 
 from .errors import FabricError, refuse
 from .secrets import without_secrets
@@ -114,7 +114,7 @@ def choice(*choices: Word) -> Callable[[object], Word]:
         text = str(raw).strip().lower()
         if text not in choices:
             raise ValueError(f"not a choice here. {suggestion(text, choices)}")
-        return cast("Word", text)
+        return text
 
     return read
 
