@@ -7,7 +7,6 @@ from typing import Callable
 
 from .._core import identifiers
 from .._core.shapes import Partition
-from .._core.types import Json
 from .._core.values import Problems, choice, integer, listed, suggestion
 
 MTU_CODES = {256: 1, 512: 2, 1024: 3, 2048: 4, 4096: 5}
@@ -117,22 +116,6 @@ def read_members(raw: object, membership: str, problems: Problems, where: str) -
         if name and read_level:
             members[name] = read_level
     return members
-
-
-def read_partition(raw: Json, problems: Problems, where: str) -> Partition:
-    members = read_members(raw["limited_members"], "limited", problems, f"{where}.limited_members")
-    members.update(read_members(raw["members"], "full", problems, f"{where}.members"))
-    return new_partition(
-        problems.read(f"{where}.name", raw["name"], identifiers.plain_name) or "",
-        problems.read(f"{where}.pkey", raw["pkey"], identifiers.pkey) or 0,
-        ipoib=raw["ipoib"],
-        mtu=problems.read(f"{where}.mtu", raw["mtu"], link_mtu) or DEFAULT_MTU,
-        rate_gbps=problems.read(f"{where}.rate_gbps", raw["rate_gbps"], rate) or DEFAULT_RATE_GBPS,
-        service_level=problems.read(f"{where}.service_level", raw["service_level"], integer(0, 15)) or 0,
-        multicast_groups=problems.read_each(f"{where}.multicast_groups", raw["multicast_groups"], multicast_group),
-        flags=problems.read(f"{where}.flags", raw["flags"], extra_flags),
-        members=members,
-    )
 
 
 def completed(partitions: list[Partition]) -> list[Partition]:

@@ -10,7 +10,18 @@ from ..._core.options import ADOPT, DISRUPTION, STATE, Spec, WithAdopt, WithDisr
 from ..._core.shapes import Partition
 from ..._core.values import Problems, integer
 from ..._fabric.opensm_settings import read_secrets, read_settings
-from ..._fabric.partitions import MOST_PARTITIONS, completed, read_partition
+from ..._fabric.partitions import (
+    DEFAULT_MTU,
+    DEFAULT_RATE_GBPS,
+    MOST_PARTITIONS,
+    completed,
+    extra_flags,
+    link_mtu,
+    multicast_group,
+    new_partition,
+    rate,
+    read_members,
+)
 from ..._fabric.ports import selector
 
 PARTITION: Spec = {
@@ -97,13 +108,29 @@ class WantedInstance(NamedTuple):
     confirm_guids: list[str]
 
 
+def read_partition(raw: PartitionOptions, problems: Problems, where: str) -> Partition:
+    members = read_members(raw["limited_members"], "limited", problems, f"{where}.limited_members")
+    members.update(read_members(raw["members"], "full", problems, f"{where}.members"))
+    return new_partition(
+        problems.read(f"{where}.name", raw["name"], identifiers.plain_name) or "",
+        problems.read(f"{where}.pkey", raw["pkey"], identifiers.pkey) or 0,
+        ipoib=raw["ipoib"],
+        mtu=problems.read(f"{where}.mtu", raw["mtu"], link_mtu) or DEFAULT_MTU,
+        rate_gbps=problems.read(f"{where}.rate_gbps", raw["rate_gbps"], rate) or DEFAULT_RATE_GBPS,
+        service_level=problems.read(f"{where}.service_level", raw["service_level"], integer(0, 15)) or 0,
+        multicast_groups=problems.read_each(f"{where}.multicast_groups", raw["multicast_groups"], multicast_group),
+        flags=problems.read(f"{where}.flags", raw["flags"], extra_flags),
+        members=members,
+    )
+
+
 def read_partitions(
     raw: list[PartitionOptions], settings: dict[str, str], problems: Problems, where: str
 ) -> list[Partition]:
     if len(raw) > MOST_PARTITIONS:
         problems.add(where, len(raw), f"more than the limit of {MOST_PARTITIONS} partitions")
         return []
-    partitions = [read_partition(dict(entry), problems, f"{where}[{index}]") for index, entry in enumerate(raw)]
+    partitions = [read_partition(entry, problems, f"{where}[{index}]") for index, entry in enumerate(raw)]
     keys = [partition["pkey"] for partition in partitions]
     for key in sorted({key for key in keys if key and keys.count(key) > 1}):
         problems.add(where, identifiers.pkey_text(key), "two partitions have this key. Join them")
