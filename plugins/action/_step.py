@@ -39,18 +39,14 @@ class ActionModule(DiscreetAction):
         action = task["action"] if isinstance(task, Mapping) else task.action
         return {"failed_action": str(action), "failed_result": cast("Result", plain(result))}
 
-    def run_shell(self, script: str) -> str:
-        self._connection.close()  # Mitogen's would answer with the module's failure again.
-        return str(self._low_level_execute_command(script, sudoable=False)["stdout"])
-
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
         under_mitogen.make_safe(task_vars, self._task.delegate_to)
+        self.name_the_caller("playbook")
 
         def attempt(module: str, options: Mapping[str, object], python: str | None = None) -> Result:
             if python:
-                task_vars["ansible_facts"] = {**task_vars["ansible_facts"], "discovered_interpreter_python": python}
-                self._connection.close()  # Mitogen's would go on with the Python that it has started.
+                self.use_python(python, task_vars)
             name = f"fabricops.rdma.{module}"
             result = old_python.as_result(lambda: self._execute_module(name, dict(options), task_vars=task_vars))
             # The quickest way to drop Ansible's wrappers from a large result.

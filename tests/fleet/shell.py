@@ -2,8 +2,10 @@
 
 import ast
 import json
+import os
 import re
 import shlex
+from unittest.mock import patch
 
 from . import executing, faults, fence
 from .errors import Exit, Unsimulated
@@ -21,9 +23,10 @@ def without_sudo(line):
     return shlex.split(line)[-1].partition(" ; ")[2]
 
 
-def run_payload(host, payload):
+def run_payload(host, line, payload):
     arguments = json.loads(ast.literal_eval(ARGUMENTS.search(payload)[0].decode()))["ANSIBLE_MODULE_ARGS"]
-    return executing.run_module(host, arguments["_ansible_module_name"].rpartition(".")[2], arguments)
+    with patch.dict(os.environ, re.findall(r"\b(FABRICOPS_\w+)=(\w+)", line)):  # Ansible puts them before Python.
+        return executing.run_module(host, arguments["_ansible_module_name"].rpartition(".")[2], arguments)
 
 
 def run_line(host, line):
@@ -50,6 +53,6 @@ def run(host, line, payload):
     """Give the exit code, the output and the errors."""
     with host.awake(), executing.noting_gaps(host):
         try:
-            return 0, run_payload(host, payload) if payload else run_line(host, without_sudo(line)), ""
+            return 0, run_payload(host, line, payload) if payload else run_line(host, without_sudo(line)), ""
         except Exit as ending:
             return ending.code, ending.out, ending.err

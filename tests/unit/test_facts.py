@@ -71,7 +71,7 @@ def test_a_node_guid_is_told_from_a_port_guid(host):
 def test_a_word_that_names_no_port_is_told_what_would(host):
     sysfs.add_card(host.root)
     with pytest.raises(
-        FabricError, match=r"Port Storage .* no device, interface, .* nor in fabric_ports. Ports: mlx5_0:1"
+        FabricError, match=r"Port Storage .* no device, interface, .* PCI address here. Ports: mlx5_0:1"
     ):
         ports.find_port(gather(host), ports.selector("Storage"))
 

@@ -68,7 +68,7 @@ def kernel_modules(host):
         ({"/etc/modprobe.d/a.conf": "install ib_ipoib modprobe -i ib_ipoib $CMDLINE_OPTS && /sbin/tune"}, None),
         ({"/etc/modprobe.d/a.conf": "alias ib_ipoib off"}, "an alias of off"),
         ({"/etc/modprobe.d/a.conf": "options ib_ipoib send_queue_size=64"}, None),
-        ({"/lib/modprobe.d/zzz.conf": "options ib_ipoib send_queue_size=64"}, "overrules the model's 256"),
+        ({"/lib/modprobe.d/zzz.conf": "options ib_ipoib send_queue_size=64"}, "overrules the play's 256"),
         ({"/lib/modprobe.d/zzz.conf": "options ib_ipoib send_queue_size=0x100"}, None),
         ({"/etc/modprobe.d/a.conf": "options ib_ipoib recv_queue_size=64"}, "from 256 to 64"),
         ({"/etc/modprobe.d/a.conf": "options ib_ipoib recv_queue_size=200", "/proc/stat": "btime 9999999999"}, None),

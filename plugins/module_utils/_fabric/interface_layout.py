@@ -6,6 +6,7 @@ import ipaddress
 import itertools
 import zlib
 
+from .._core import callers
 from .._core.errors import FabricError, NotYet, Unfit, refuse
 from .._core.identifiers import DEFAULT_PKEY, LONGEST_INTERFACE_NAME
 from .._core.shapes import IpoibDetails, KernelRoute, Links, Port
@@ -35,7 +36,7 @@ def may_become_a_child(network: HostNetwork) -> bool:
 def link_for(network: HostNetwork, port: Port, facts: Links) -> Interface:
     parent = port["interface"]
     if not parent:
-        raise NotYet(f"Port {label(port)} has no IPoIB interface. Load ib_ipoib.")
+        raise NotYet(f"Port {label(port)} has no IPoIB interface. {callers.NO_IPOIB}")
     live: IpoibDetails = next((entry for entry in facts["interfaces"] if entry["name"] == parent), IpoibDetails())
     where, mode, mtu = f"Network {network['name']}, port {label(port)}", network["mode"], network["mtu"]
     problems = []

@@ -6,7 +6,7 @@ import contextlib
 import ipaddress
 import re
 
-from .._core import identifiers
+from .._core import callers, identifiers
 from .._core.errors import FabricError, NotYet
 from .._core.shapes import Links, Port, PortChoice, PortPlace
 from .port_kinds import PortOfKind, port_of_kind, ports_of_kind
@@ -95,7 +95,7 @@ def find_port(facts: Links, name: str | int, candidates: list[Port] | None = Non
     """The one port of this name among the candidates: by default the InfiniBand and Omni-Path ports."""
     everything = all_ports(facts)
     if not everything:
-        raise NotYet(f"Port {name} is not there: this host has no RDMA device. Is its driver loaded?")
+        raise NotYet(f"Port {name} is not there: this host has no RDMA device. {callers.NO_DRIVER}")
     wanted = identifiers.guid_text(name) if isinstance(name, int) else name
 
     def answers(port: Port) -> bool:
@@ -117,7 +117,8 @@ def find_port(facts: Links, name: str | int, candidates: list[Port] | None = Non
     elif isinstance(name, int):
         cause = f"is no GUID of this host: {identifiers.QUOTE_IT}"
     else:
-        cause = "is not on this host: it is no device, interface, port GUID or PCI address here, nor in fabric_ports"
+        cause = "is not on this host: it is no device, interface, port GUID or PCI address here"
+        cause += str(callers.NOR_A_NAMED_PORT)
     raise FabricError(f"Port {name} {cause}. Ports: {catalogue(everything)}.")
 
 
@@ -125,7 +126,7 @@ def only_port(facts: Links, purpose: str) -> Port:
     functions = {device["name"] for device in facts["devices"] if device.get("virtual_function")}
     ports = [port for port in managed_ports(facts) if port["device"] not in functions]
     if not all_ports(facts):
-        raise NotYet(f"No port for {purpose}: this host has no RDMA device. Is its driver loaded?")
+        raise NotYet(f"No port for {purpose}: this host has no RDMA device. {callers.NO_DRIVER}")
     candidates = [port for port in ports if is_cabled(port)] or ports
     if len(candidates) == 1:
         return candidates[0]

@@ -6,6 +6,7 @@ import re
 from functools import partial
 from typing import NamedTuple
 
+from .._core import callers
 from .._core.changes import Changes
 from .._core.connection import carrying_interface
 from .._core.errors import FabricError, NotYet
@@ -105,7 +106,7 @@ def compare_names(
         old = next((entry["name"] for entry in family if entry["kind"] == "port"), None)
         new = names.get(guid)
         if old is None and new:
-            raise NotYet(f"Port {guid} has no IPoIB interface to name {new}. Load ib_ipoib.")
+            raise NotYet(f"Port {guid} has no IPoIB interface to name {new}. {callers.NO_IPOIB}")
         if old is None or old == new:
             continue
         rival = rival_file(host, guid, new) if new else None

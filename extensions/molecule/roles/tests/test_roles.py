@@ -16,7 +16,7 @@ def play_text(text, *arguments, prefix="10.20.0"):
 
 def test_without_a_manager_the_roles_name_the_variable():
     run = play_text(FIRST_PLAY, "-e", "subnet_manager_opensm=false ipoib_wait_timeout=15")
-    run.refused("No host of this play sets subnet_manager_opensm", "no subnet manager has configured it")
+    run.refused("No host of this play sets subnet_manager_opensm", "Run the role subnet_manager first")
     assert guests.addresses("node2") == set()
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..._core import callers
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
 from . import command_line, files, matching, udev
@@ -29,7 +30,8 @@ def renaming(host: Host, live: LiveInterface) -> list[str]:
     if given:
         if given.value == name or re.search("[%$]", given.value):
             return []
-        return [f"{given.path} would rename {name} to {given.value} at boot. Remove that, or give the model that name"]
+        remedy = f"Remove that, or give {callers.THE_MODEL} that name"
+        return [f"{given.path} would rename {name} to {given.value} at boot. {remedy}"]
     if not re.fullmatch(PREDICTABLE_NAME, name):
         return []
     found = []

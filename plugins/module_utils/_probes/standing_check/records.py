@@ -58,7 +58,7 @@ def read_settings(host: Host) -> Settings:
         stored.check_format(SETTINGS, saved["version"])
         return cast("Settings", {key: saved[key] for key in Settings.__annotations__})
     except (ValueError, KeyError, TypeError) as error:
-        raise FabricError(f"{SETTINGS} is missing or damaged. Run site.") from error
+        raise FabricError(f"{SETTINGS} is missing or damaged. Run site, or your own play, again.") from error
 
 
 def recall(host: Host, path: str, blank: Json) -> Json:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..._core import callers
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import Finding, PortPlace, SubnetReading, Verdict
@@ -58,7 +59,7 @@ def run_ibdiagnet(host: Host, request: Request) -> tuple[Verdict, list[Finding]]
 def read_subnet(host: Host, request: Request) -> SubnetReading:
     """With an error it still gives what was read until then."""
     if not host.has("ibnetdiscover"):
-        return {"error": "ibnetdiscover is not installed. Install infiniband-diags"}
+        return {"error": f"ibnetdiscover is not installed. {callers.NO_TOOLS}"}
     reading: SubnetReading = {}
     try:
         with tool_options(host, request) as options:

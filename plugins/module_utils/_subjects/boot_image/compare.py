@@ -6,7 +6,7 @@ import hashlib
 from functools import partial
 from typing import TypedDict
 
-from ..._core import identifiers, stored
+from ..._core import callers, identifiers, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet
 from ..._core.host import Host
@@ -37,7 +37,7 @@ def interface_and_drivers(host: Host, wanted: Wanted) -> tuple[str, list[str]]:
     facts = read_links(host)
     (port,) = ports.network_ports(facts, {"name": wanted.network or "boot", "port": wanted.port})
     if not port["interface"]:
-        raise NotYet(f"Port {ports.label(port)} has no IPoIB interface. Load ib_ipoib.")
+        raise NotYet(f"Port {ports.label(port)} has no IPoIB interface. {callers.NO_IPOIB}")
     drivers = {adapter["pci_address"]: adapter["modules"] for adapter in read_adapters(host)}
     return port["interface"], drivers.get(port["pci_address"] or "", [])
 

@@ -6,7 +6,7 @@ import stat
 from functools import partial
 from typing import NamedTuple
 
-from ..._core import reapply, stored
+from ..._core import callers, reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, Unfit
 from ..._core.host import Host
@@ -84,7 +84,7 @@ def mlx4_port_settings(changes: Changes, address: str, kinds: list[str], may_dis
                 continue
             raise Unfit(
                 f"{address}: with SR-IOV on, mlx4 takes its port types when it loads. "
-                "Set port_type_array of mlx4_core with kernel_modules."
+                f"Set port_type_array of mlx4_core with {callers.KERNEL_MODULES}."
             )
         if holds or has_sensed_it or may_disrupt or not is_carrying(host, address):
             allowed[path] = kind

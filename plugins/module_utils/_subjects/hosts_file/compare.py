@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict, cast
 
-from ..._core import blocks, stored
+from ..._core import blocks, callers, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
@@ -49,10 +49,10 @@ def report(changes: Changes, shortfall: Shortfall) -> None:
     if names := shortfall["for_consent"]:
         changes.note_pending(f"{HOSTS} would change or lose the names {names}", "disruption")
     if names := shortfall["for_their_hosts"]:
-        remedy = "Run site with their hosts in the run, once those can have the model's addresses"
+        remedy = callers.NO_INTERFACES
         changes.note_pending(f"in {HOSTS}, the names {names} wait for their interfaces. {remedy}", "attention")
     if names := shortfall["of_strangers"]:
-        changes.notes.append(f"{HOSTS} keeps {names}, of no host in this inventory, until fabric_prune_members.")
+        changes.notes.append(f"{HOSTS} keeps {names}, of no host in this inventory, until {callers.PRUNE}.")
 
 
 def recorded_shortfall(host: Host, wanted: str, written: str) -> Shortfall | None:

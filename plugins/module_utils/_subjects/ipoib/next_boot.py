@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._core import processes
+from ..._core import callers, processes
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
 from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface
@@ -60,7 +60,7 @@ def passing_addresses(host: Host, interface: Interface, former: Interface | None
     if not extra or not interface.network or not former or processes.running(host, *FAILOVER_DAEMONS):
         return []
     return [
-        f"{interface.name} has {address}, which is not in the model, and would lose it at boot. "
+        f"{interface.name} has {address}, which is not in {callers.THE_MODEL}, and would lose it at boot. "
         f"If nothing needs it, run `ip address del {address} dev {interface.name}`"
         for address in extra
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypedDict
 
+from ..._core import callers
 from ..._core.errors import FabricError, NotYet
 from ..._core.host import Host
 from ..._core.options import Spec
@@ -69,7 +70,7 @@ def port_groups(facts: Links, choices: Choices) -> list[list[Port]]:
     if not choices.ports and not choices.networks:
         everything = ports.managed_ports(facts) or ports.all_ports(facts)
         if not everything:
-            raise NotYet("This host has no RDMA port. Is its driver loaded?")
+            raise NotYet(f"This host has no RDMA port. {callers.NO_DRIVER}")
         return [[port] for port in everything if ports.is_cabled(port)] or [everything]
     groups = [[ports.find_port(facts, name, ports.all_ports(facts))] for name in choices.ports]
     for network in choices.networks:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..._core import callers
 from ..._core.host import Host
 from ..._core.identifiers import DEFAULT_PKEY, pkey_text
 from ..._core.shapes import Port
@@ -21,10 +22,7 @@ class Unready(NamedTuple):
 def why_not_active(port: Port) -> str:
     if port["state"] == "down":
         return f"Port {label(port)} has no link ({port['physical_state']}). Check its cable and the switch's port."
-    return (
-        f"Port {label(port)} has a link but is not Active: no subnet manager has configured it. "
-        "Name one in fabric_subnet_managers, or start the switch's."
-    )
+    return f"Port {label(port)} has a link but is not Active: no subnet manager has configured it. {callers.NO_MANAGER}"
 
 
 def unmet(host: Host, interface: Interface, port: Port) -> list[str]:
@@ -37,7 +35,7 @@ def unmet(host: Host, interface: Interface, port: Port) -> list[str]:
         return [
             f"Network {interface.network}: the P_Key table of port {label(port)} lacks {key} "
             f"(it has {', '.join(port['pkeys'])}), so the subnet manager has not made {port['guid']} a member. "
-            "Run site with the subnet managers included in --limit; if a switch runs the SM, add the port there."
+            f"{callers.NO_MEMBERSHIP}; if a switch runs the SM, add the port there."
         ]
     if interface.mode == "datagram" and interface.mtu and port["transport"] == "infiniband":
         group = queries.broadcast_mtu(host, port, interface.pkey)

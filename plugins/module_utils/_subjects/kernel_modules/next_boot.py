@@ -6,6 +6,7 @@ import fnmatch
 import re
 from typing import NamedTuple
 
+from ..._core import callers
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._host import modprobe
@@ -153,12 +154,13 @@ def overruling(
         if wanted is not None:
             is_later = not entry.path or files.comes_after(entry.path, our_file)
             if is_later and not modprobe.same_value(wanted, value):
-                found[entry] = f"sets {key} of {name} to {value}, which overrules the model's {wanted}"
+                found[entry] = f"sets {key} of {name} to {value}, which overrules {callers.THE_MODEL}'s {wanted}"
         elif name in modules and entry.path != our_file:
             live = host.value(f"/sys/module/{name}/parameters/{key}")
             # A value that this boot has had already differs only because the driver adjusts it.
             if live is not None and not modprobe.same_value(value, live) and is_newer_than_boot(host, entry):
-                found[entry] = f"would change {key} of {name} from {live} to {value}, which the model does not ask for"
+                change = f"would change {key} of {name} from {live} to {value}"
+                found[entry] = f"{change}, which {callers.THE_MODEL} does not ask for"
     return found
 
 

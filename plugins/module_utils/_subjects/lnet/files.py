@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Dict, List
 
-from ..._core import blocks
+from ..._core import blocks, callers
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._host.modprobe import parse_options
@@ -93,7 +93,7 @@ def keep_module_option(changes: Changes, nets: Nets) -> None:
         if "ip2nets" in theirs:
             changes.notes.append(f"{path} sets LNet's ip2nets, which counts where a mount loads LNet.")
         elif "networks" in theirs and not agrees(parse_networks(theirs["networks"]), nets):
-            what = f"{path} gives LNet other networks than the model, where a mount loads it. Correct or remove them"
-            changes.note_pending(what, "attention")
+            what = f"{path} gives LNet other networks than {callers.THE_MODEL}, where a mount loads it"
+            changes.note_pending(f"{what}. Correct or remove them", "attention")
     option = ",".join(f"{name}({','.join(interfaces)})" for name, interfaces in nets.items())
     changes.config(MODULE_CONF, [f'options lnet networks="{option}"'] if nets and not is_set_by_the_site else [])

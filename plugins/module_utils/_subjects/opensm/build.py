@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..._core import callers
 from ..._core.errors import Unfit
 from ..._core.host import Host
 from ..._core.shapes import Partition
@@ -38,5 +39,5 @@ def check_members(host: Host, partitions: list[Partition]) -> None:
         raise Unfit(
             f"Partition {', '.join(names)} has the member {VIRTUAL_PORTS}, which only NVIDIA's opensm knows. The "
             "installed one would drop every partition and open the fabric. Install NVIDIA's, or remove the member; "
-            "once it is in force, that needs allow_disruption."
+            f"once it is in force, that needs {callers.OPENSM_CONSENT}."
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..._core import services
+from ..._core import callers, services
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.shapes import AnsweringManager, Partition, Port
@@ -125,7 +125,7 @@ class Daemon:
         services.systemctl(self.host, verb, self.layout.unit)
         remaining = wait_for_no_problem(lambda: self.problem(watched, log_size), timeout, interval=1)
         if remaining:
-            raise FabricError(
-                f"{timeout} s after the {verb} of {self.layout.unit}, {remaining}. "
-                f"See {self.log} and `journalctl -u {self.layout.unit}`."
-            )
+            advice = f"See {self.log} and `journalctl -u {self.layout.unit}`."
+            if not self.host.exists("/sys/module/ib_umad"):
+                advice = f"{callers.NO_UMAD} {advice}"
+            raise FabricError(f"{timeout} s after the {verb} of {self.layout.unit}, {remaining}. {advice}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ..._core import reapply, stored
+from ..._core import callers, reapply, stored
 from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet, Unfit
 from ..._core.host import Host
@@ -26,7 +26,8 @@ class Record(TypedDict, total=False):
 def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, count: int) -> bool:
     host, address = changes.host, adapter["pci_address"]
     if adapter["driver"] == "mlx4_core":
-        raise Unfit(f"{address}: mlx4 makes its functions when it loads. Set num_vfs of mlx4_core with kernel_modules.")
+        remedy = f"Set num_vfs of mlx4_core with {callers.KERNEL_MODULES}."
+        raise Unfit(f"{address}: mlx4 makes its functions when it loads. {remedy}")
     most = host.number(f"{functions.folder}/sriov_totalvfs") or 0
     if count <= most:
         return True
@@ -34,7 +35,7 @@ def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, co
     if not {"SRIOV_EN", "NUM_OF_VFS"} & set(noted.get("values", {})):
         raise Unfit(
             f"The firmware of {address} allows {most} virtual functions, not {count}. "
-            "Raise that with virtual_functions of hca_config, and turn SR-IOV on in the BIOS."
+            f"Raise that with virtual_functions of {callers.HCA_CONFIG}, and turn SR-IOV on in the BIOS."
         )
     changes.note_pending(f"{address} gets its virtual functions once its new firmware settings hold", "attention")
     return False
@@ -43,7 +44,7 @@ def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, co
 def card_guid(host: Host, adapter: Adapter) -> str | None:
     """The GUID of the card's first port. None on Ethernet, where functions have none."""
     if not adapter["devices"]:
-        raise NotYet(f"{adapter['pci_address']} has no RDMA device. Is its driver loaded?")
+        raise NotYet(f"{adapter['pci_address']} has no RDMA device. {callers.NO_DRIVER}")
     return next((port["guid"] for port in read_device(host, adapter["devices"][0])["ports"]), None)
 
 
