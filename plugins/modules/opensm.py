@@ -24,7 +24,8 @@ description:
 options:
   instances:
     description:
-      - The subnet managers of this host, one for each plane. Required unless O(state=absent).
+      - The subnet managers of this host, one for each plane.
+      - Since 2.0.0, if it is unset one runs on the cabled port. It starts beside another master only with O(adopt).
       - With an empty list none runs, also if someone installs the package later.
     type: list
     elements: dict

@@ -33,3 +33,13 @@ def test_the_role_that_loads_a_missing_module_is_named(tmp_path):
     converge(cluster, "node1", "kernel_modules", {"detect": False, "modules": ["mlx5_ib"]})
     assert "The role rdma_host loads ib_ipoib" in host.execute("ipoib", NETWORKS)["msg"]
     assert "The role rdma_host loads ib_umad" in host.execute("opensm", {"instances": [{}]})["msg"]
+
+
+def test_the_opensm_module_needs_no_instances_and_takes_no_fabric_from_another_master(tmp_path):
+    cluster = with_drivers(tmp_path, 3)
+    converge(cluster, "node1", "opensm")
+    cluster.host("node3").remove("/usr/sbin/sminfo")
+    for name, why in (("node2", "the subnet manager at 0x"), ("node3", "a subnet manager that cannot be asked")):
+        (entry,) = cluster.host(name).execute("opensm")["pending"]
+        assert (entry["needs"], entry["what"].startswith(why)) == ("adopt", True)
+    assert cluster.managers() == ["node1"]

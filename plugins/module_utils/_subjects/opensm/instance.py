@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..._core import services
+from ..._core import callers, services
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
@@ -103,6 +103,9 @@ class Instance:
             master = queries.subnet_manager(self.host, self.port)
             if master and master["guid"] not in [self.port["guid"], *self.wanted.peers]:
                 return f"the subnet manager at {master['guid']} runs the fabric, and its partitions would be replaced"
+            has_other_peers = any(peer != self.port["guid"] for peer in self.wanted.peers)
+            if not self.host.has("sminfo") and not has_other_peers and not ports.is_master(self.port):
+                return f"a subnet manager that cannot be asked runs the fabric. {callers.NO_TOOLS}"
         return None
 
     def risky_start(self) -> Pending | None:

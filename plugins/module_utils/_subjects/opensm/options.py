@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
 from ..._core import identifiers
 from ..._core.options import ADOPT, DISRUPTION, STATE, Spec, WithAdopt, WithDisruption, WithState
 from ..._core.shapes import Partition
@@ -168,9 +170,9 @@ def read_instance(raw: InstanceOptions, secrets: dict[str, object], problems: Pr
 
 
 def read_instances(options: Options) -> list[WantedInstance]:
-    problems, entries = Problems(), options["instances"] or []
-    if options["instances"] is None:
-        problems.add("instances", None, "required. For a host that must run no subnet manager, give an empty list")
+    problems, entries = Problems(), options["instances"]
+    if entries is None:  # With no peers, it leaves a fabric to the master that it has.
+        entries = [ArgumentSpecValidator(INSTANCE).validate({"peers": []}).validated_parameters]
     planes = [entry["plane"] for entry in entries]
     secrets: dict[str, dict[str, object]] = {}
     for plane, keys in options["keys"].items():
