@@ -5,6 +5,7 @@
     - name: Run the subnet manager, or none
       ansible.builtin.import_role:
         name: fabricops.rdma.subnet_manager
+        tasks_from: managers
         rolespec_validate: false
       vars:
         subnet_manager_opensm: "{{ _fabric_orders.modules.opensm | default(false) }}"

@@ -24,7 +24,6 @@
       No host of this play sets subnet_manager_opensm, so this role starts no subnet manager.
       Unless a switch or another host runs one, set subnet_manager_opensm: true on one host.
   when:
-    - _fabric_stage is not defined
     - inventory_hostname == ansible_play_hosts | last
     - >-
       ansible_play_hosts_all | map('extract', hostvars) | selectattr('subnet_manager_opensm_result', 'defined')
