@@ -40,6 +40,14 @@ def test_the_archive_holds_the_product_alone_and_installs(archive, assert_site_r
     assert_site_runs_from(archive)
 
 
+def test_no_private_plugin_is_listed_or_announced(run_program):
+    listed = re.findall(
+        r"^fabricops\.rdma\.(\w+)", run_program("ansible-doc", "--list", "fabricops.rdma"), re.MULTILINE
+    )
+    assert listed == sorted(path.stem for path in PROJECT.glob("plugins/modules/[a-z]*.py"))
+    assert r"fabricops\.rdma\.\_" not in (PROJECT / "CHANGELOG.md").read_text()
+
+
 def test_it_installs_from_git(tmp_path, run_program, assert_site_runs_from):
     shutil.copytree(PROJECT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "output"))
     for words in (

@@ -97,7 +97,7 @@ def test_every_changing_module_is_reached_from_a_role_that_describes_it(subject)
         assert role_options(subject.module, example, variable)
     else:
         assert list(modules_to_run(role, {variable: example}.get)) == [subject.module]
-        assert "fabricops.rdma._converge:" in tasks
+        assert "fabricops.rdma.__converge:" in tasks
         assert defaults[f"{variable}_result"]["skipped"]
 
 

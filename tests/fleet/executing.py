@@ -33,7 +33,7 @@ def require_no_gap(store):
 
 
 def begin(host, module, options, check_mode=False):
-    faults.before_execution(host, module, *(options["modules"] if module == "_converge" else ()))
+    faults.before_execution(host, module, *(options["modules"] if module == "__converge" else ()))
     host.log("execution", module, check_mode=check_mode, options=options)
 
 

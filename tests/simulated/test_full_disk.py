@@ -35,7 +35,7 @@ def provisioned(tmp_path_factory):
     told = {}
     for event in cluster.events("execution"):
         if event.host == "node1":
-            told.update(event.options["modules"] if event.name == "_converge" else {event.name: event.options})
+            told.update(event.options["modules"] if event.name == "__converge" else {event.name: event.options})
     return cluster.host("node1"), told
 
 

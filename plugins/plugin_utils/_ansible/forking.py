@@ -8,7 +8,7 @@ import importlib
 
 from ansible.plugins.loader import module_loader
 
-MODULES = ("drift_info", "link_test", "_converge")
+MODULES = ("drift_info", "link_test", "__converge")
 # What ansible-core imports only when a module is first run, and the state's cipher. Not every release has all.
 LATE_IMPORTS = (
     "cryptography.hazmat.primitives.ciphers.aead",

@@ -23,7 +23,7 @@
 - name: Change what uses the interfaces
   block:
     - name: Configure the boot image, NCCL, UCX, LNet and /etc/hosts
-      fabricops.rdma._converge:
+      fabricops.rdma.__converge:
       vars:
         _fabric_role: ipoib
       register: _ipoib_run

@@ -4,7 +4,7 @@
     _fabric_role: rdma_host
   block:
     - name: Set up the adapters, kernel modules, udev rules and limits
-      fabricops.rdma._converge:
+      fabricops.rdma.__converge:
         may_reboot: "{{ rdma_host_allow_reboot | bool }}"
         reboot_due: "{{ rdma_host_reboot_due | bool }}"
       register: _rdma_host_run

@@ -1,4 +1,4 @@
-"""Options of the private _ufm_ledger module."""
+"""Options of the private __ufm_ledger module."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ def change(call: Call) -> Result:
         return {"skipped": True, "reboots": may_reboot and reboot_due}
     first = next(iter(modules))
     begin_attempt(state, stage, host, first)
-    answer = call.execute("_converge", {"modules": modules, "may_reboot": may_reboot, "reboot_due": reboot_due})
+    answer = call.execute("__converge", {"modules": modules, "may_reboot": may_reboot, "reboot_due": reboot_due})
     results = answer.get("modules", {first: answer})
     finish_attempts(state, stage, host, results)
     summary: Result = {

@@ -96,7 +96,7 @@ def finish_ufm(call: Call) -> Result:
 def keep_ufm_ledger(call: Call) -> Result:
     state, host = call.state, call.host
     surveyed = copies.records_of(state.surveys[host])
-    result = call.execute("_ufm_ledger", {"planes": state.ufm_records[host], "surveyed": surveyed})
+    result = call.execute("__ufm_ledger", {"planes": state.ufm_records[host], "surveyed": surveyed})
     if result.get("unreachable"):
         note_unreachable(state, host, failure_text(result))
         return {"unreachable": True, "msg": failure_text(result)}

@@ -51,7 +51,7 @@ def begin_batch(call: Call) -> Result:
 
 def mark_host(call: Call) -> Result:
     """The mark tells the next run which hosts are still drained."""
-    result = call.execute("_upgrade_marker", {"state": call.arguments["state"]})
+    result = call.execute("__upgrade_marker", {"state": call.arguments["state"]})
     if result.get("unreachable"):
         note_unreachable(call.state, call.host, failure_text(result))
     return result

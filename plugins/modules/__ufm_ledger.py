@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _ufm_ledger
+module: __ufm_ledger
 author: fabricops (@fabricops)
 version_added: 2.0.0
 short_description: Private to the collection's playbooks
@@ -22,7 +22,7 @@ options:
 
 EXAMPLES = r"""
 - name: Keep nothing
-  fabricops.rdma._ufm_ledger:
+  fabricops.rdma.__ufm_ledger:
     planes: {}
 """
 

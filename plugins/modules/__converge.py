@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _converge
+module: __converge
 author: fabricops (@fabricops)
 version_added: 1.1.0
 short_description: Private to the collection's playbooks and roles
@@ -27,7 +27,7 @@ options:
 
 EXAMPLES = r"""
 - name: Write the udev rules, and set the locked-memory limit
-  fabricops.rdma._converge:
+  fabricops.rdma.__converge:
     modules: {udev_rules: {}, memlock: {}}
 """
 

@@ -45,7 +45,7 @@ class ActionModule(ChangingAction):
     def converge(self, modules: Mapping[ModuleName, Options], task_vars: Any) -> Outcome:
         def execute() -> Outcome:
             options = {**self._task.args, "modules": modules}
-            return cast("Outcome", self._execute_module("fabricops.rdma._converge", options, task_vars=task_vars))
+            return cast("Outcome", self._execute_module("fabricops.rdma.__converge", options, task_vars=task_vars))
 
         first = execute()
         if "needs_images" not in results_in(first).get("hca_firmware", {}):

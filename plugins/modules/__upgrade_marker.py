@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _upgrade_marker
+module: __upgrade_marker
 author: fabricops (@fabricops)
 version_added: 1.1.0
 short_description: Private to the collection's upgrade playbook
@@ -19,7 +19,7 @@ options:
 
 EXAMPLES = r"""
 - name: Note that the host is back in service
-  fabricops.rdma._upgrade_marker:
+  fabricops.rdma.__upgrade_marker:
     state: absent
 """
 
