@@ -31,6 +31,11 @@ TYPOS = [
     ("_run/steps/*.py", '["drift"].get("opensm")', '["drift"].get("opensn")'),
     ("_run/gate/orders.py", 'module == "ipoib"', 'module == "ipiob"'),
     ("_fabric/checks/*.py", 'finding("pcie_link_too_slow"', 'finding("pcie_link_to_slow"'),
+    # What mypy finds only with tests/mypy_keys.py
+    ("_subjects/opensm/*.py", 'options["allow_disruption"]', 'options.get("allow_disrupton")'),
+    ("_run/gate/orders.py", '"adopt" in takes', '"adpot" in takes'),
+    ("_run/gate/orders.py", 'in ("opensm", "opa_fm")', 'in ("opensn", "opa_fm")'),
+    ("_run/gate/*.py", '"opensm" in host.seen.drift', '"opensn" in host.seen.drift'),
 ]
 
 

@@ -16,6 +16,7 @@ class Outcome(Result, total=False):
     pending: list[Pending]
     warnings: list[str]
     instances: list[dict[str, str]]  # opensm's
+    needs_images: list[str]  # hca_firmware's, by PSID.
     registers: dict[str, Outcome]  # By the name of the variable that the role gives it.
 
 
