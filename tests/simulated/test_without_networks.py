@@ -25,3 +25,11 @@ def test_interfaces_names_partitions_and_managers_stay_whatever_the_consent(bare
     assert run.report["test_counts"]["passed"]
     assert {name: bare.host(name).addresses() for name in bare.names} == before
     assert bare.managers() == ["node1", "node2"]
+
+
+def test_the_last_working_manager_is_not_rebooted_by_a_model_that_names_none(working):
+    working.power_off("node2")
+    working.forget_events()
+    run = working.play("site", {"fabric_hca": {"virtual_functions": 4}}, allow_reboot=True)
+    assert [event.host for event in working.events("reboot")] == ["node3"]
+    assert "name it in fabric_subnet_managers" in run.pending("attention")

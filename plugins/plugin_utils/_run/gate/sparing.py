@@ -12,6 +12,10 @@ def may_be_interrupted_in(state: RunState, stage: Stage) -> bool:
     return stage in ("host", "upgrade") and state.run.consent.to_interrupt and state.run.playbook != "teardown"
 
 
+def may_have_unnamed_managers(state: RunState) -> bool:
+    return state.run.partial_inventory or state.run.is_about_hosts_alone
+
+
 def other_managers(state: RunState, host: HostState, port: ManagerPort) -> list[tuple[str, str]]:
     """The planes and hosts that the model names to do this port's work too."""
     planes = [port.plane] if port.plane else list(state.run.managers)
@@ -26,7 +30,7 @@ def witnesses(state: RunState, stage: Stage, name: str) -> list[str]:
     if not may_be_interrupted_in(state, stage) or not is_fit(state, stage, name):
         return []
     others = [other for port in host.seen.manager_ports for _plane, other in other_managers(state, host, port)]
-    if not host.seen.manager_ports or not (others or state.run.partial_inventory):
+    if not host.seen.manager_ports or not (others or may_have_unnamed_managers(state)):
         return []
     return [*(other for other in dict.fromkeys(others) if other in state.hosts and state.hosts[other].sighting), name]
 
@@ -50,17 +54,17 @@ def is_the_last_working_manager(state: RunState, stage: Stage, host: HostState) 
     """A plane's only named manager has no other way to change, so there consent is enough."""
     for port in host.seen.manager_ports:
         others = [name for _plane, name in other_managers(state, host, port)]
-        if not port.is_active or not (others or state.run.partial_inventory):
+        if not port.is_active or not (others or may_have_unnamed_managers(state)):
             continue
         heard = another_is_heard(host, port)
-        some_are_outside = state.run.partial_inventory or any(name not in state.hosts for name in others)
+        some_are_outside = may_have_unnamed_managers(state) or any(name not in state.hosts for name in others)
         if (another_was_seen(state, host, port) and heard is not False) or (some_are_outside and heard):
             continue
         who = name_a_few(others) or "another"
-        return (
-            f"{host.name} is the last subnet manager that is known to work. "
-            f"Run again with {who} working and in the run, or take that out of the model's subnet managers"
-        )
+        remedy = f"Run again with {who} working and in the run, or take that out of the model's subnet managers"
+        if state.run.is_about_hosts_alone:
+            remedy = "Run again with another working. If it is the only one, name it in fabric_subnet_managers"
+        return f"{host.name} is the last subnet manager that is known to work. {remedy}"
     return None
 
 
