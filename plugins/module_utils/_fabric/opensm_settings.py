@@ -8,7 +8,7 @@ from collections import Counter
 from .._core import stored
 from .._core.secrets import HIDDEN
 from .._core.types import Json
-from .._core.values import Problems, integer
+from .._core.values import Problems, as_switch, integer
 
 SECRETS = ("m_key", "sm_key", "sa_key", "cc_key", "vs_key", "n2n_key", "key_mgr_seed")
 SET_BY_THE_COLLECTION = {
@@ -39,10 +39,9 @@ def value_text(name: str, raw: object) -> str:
     if raw is None:
         return "(null)"
     text = ",".join(map(str, raw)) if isinstance(raw, list) else str(raw).strip()
-    word = text.lower()
-    if word in ("false", "no", "off"):
+    if as_switch(text) is False:
         return "off" if name in SPELL_FALSE_AS_OFF else "FALSE"
-    if word in ("true", "yes", "on"):
+    if as_switch(text):
         return "TRUE"  # opensm takes any other spelling for false.
     if re.fullmatch(r"0[0-9]+", text):
         raise ValueError("opensm would read its leading zero as octal. Leave the zero out")
