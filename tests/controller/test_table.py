@@ -103,6 +103,12 @@ def test_a_subjects_options_are_typed_as_its_argument_spec_says(name):
     assert_matches(file.Options, file.OPTIONS, f"{name}.Options")
 
 
+@pytest.mark.parametrize("name", ["traffic.options", "subnet.survey"])
+def test_a_probes_options_are_typed_as_its_argument_spec_says(name):
+    file = import_module(f"plugins.module_utils._probes.{name}")
+    assert_matches(file.Options, file.OPTIONS, f"{name}.Options")
+
+
 def test_the_controller_takes_each_modules_options_for_that_modules_type():
     for variable, hint in get_type_hints(modules).items():
         (options,) = get_args(hint)

@@ -26,7 +26,11 @@ TYPOS = [
     ("_fabric/interface_layout.py", 'network["mtu"]', 'network["mut"]'),
     ("_run/gate/orders.py", 'options["partial"]', 'options["partal"]'),
     ("_model/consumers.py", 'options["gateway"] =', 'options["gatway"] ='),
+    ("_run/steps/testing.py", '"stop_servers": True', '"stop_server": True'),
+    ("_probes/traffic/pairs.py", 'test["on_demand"]', 'test["on_demnad"]'),
     # Modules and findings
+    ("_verify/accounting.py", '== "port_not_found"', '== "port_not_fuond"'),
+    ("_fabric/catalogue.py", 'explains=("cable_missing",)', 'explains=("cable_mising",)'),
     ("_run/gate/*.py", 'drift.get("opensm")', 'drift.get("opensn")'),
     ("_run/steps/*.py", '["drift"].get("opensm")', '["drift"].get("opensn")'),
     ("_run/gate/orders.py", 'module == "ipoib"', 'module == "ipiob"'),
