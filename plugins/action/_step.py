@@ -39,34 +39,34 @@ class ActionModule(DiscreetAction):
         action = task["action"] if isinstance(task, Mapping) else task.action
         return {"failed_action": str(action), "failed_result": cast("Result", plain(result))}
 
+    def attempt(self, task_vars: Any, module: str, options: Mapping[str, object], python: str | None = None) -> Result:
+        if python:
+            self.use_python(python, task_vars)
+        name = f"fabricops.rdma.{module}"
+        result = old_python.as_result(lambda: self._execute_module(name, dict(options), task_vars=task_vars))
+        # The quickest way to drop Ansible's wrappers from a large result.
+        data = {key: value for key, value in result.items() if key not in NOT_DATA}
+        return cast("Result", json.loads(json.dumps(data, default=str)))
+
+    def execute(self, task_vars: Any, module: str, options: Mapping[str, object]) -> Result:
+        try:
+            result = self.attempt(task_vars, module, options)
+            if old_python.is_the_cause(result):
+                return old_python.with_a_newer_one(self.run_shell, partial(self.attempt, task_vars, module, options))
+        except AnsibleConnectionFailure as error:
+            return {"unreachable": True, "msg": str(error)}
+        except AnsibleError as error:  # Before 2.19 it would end a loop without saying at which item.
+            return {"failed": True, "msg": str(error)}
+        return result
+
+    def read_inventory(self, overrides: Mapping[str, object]) -> Inventory:
+        manager = self._task.get_variable_manager()
+        return glue.read_inventory(manager, self._templar, overrides, self._task.get_play(), self._task)
+
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
         under_mitogen.make_safe(task_vars, self._task.delegate_to)
         self.name_the_caller("playbook")
-
-        def attempt(module: str, options: Mapping[str, object], python: str | None = None) -> Result:
-            if python:
-                self.use_python(python, task_vars)
-            name = f"fabricops.rdma.{module}"
-            result = old_python.as_result(lambda: self._execute_module(name, dict(options), task_vars=task_vars))
-            # The quickest way to drop Ansible's wrappers from a large result.
-            data = {key: value for key, value in result.items() if key not in NOT_DATA}
-            return cast("Result", json.loads(json.dumps(data, default=str)))
-
-        def execute(module: str, options: Mapping[str, object]) -> Result:
-            try:
-                result = attempt(module, options)
-                if old_python.is_the_cause(result):
-                    return old_python.with_a_newer_one(self.run_shell, partial(attempt, module, options))
-            except AnsibleConnectionFailure as error:
-                return {"unreachable": True, "msg": str(error)}
-            except AnsibleError as error:  # Before 2.19 it would end a loop without saying at which item.
-                return {"failed": True, "msg": str(error)}
-            return result
-
-        def read_inventory(overrides: Mapping[str, object]) -> Inventory:
-            manager = self._task.get_variable_manager()
-            return glue.read_inventory(manager, self._templar, overrides, self._task.get_play(), self._task)
 
         arguments = cast("Arguments", plain(self._task.args))
         # Read here, since a template in the task would have each host's worker set up Jinja.
@@ -82,8 +82,8 @@ class ActionModule(DiscreetAction):
             play_hosts=task_vars["ansible_play_hosts_all"],
             check_mode=bool(self._task.check_mode),
             forks=int(task_vars["ansible_forks"]),
-            read_inventory=read_inventory,
-            execute=execute,
+            read_inventory=self.read_inventory,
+            execute=partial(self.execute, task_vars),
             show=Display().display,
         )
         return {"changed": False, **run_step(call)}

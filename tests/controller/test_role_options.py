@@ -84,7 +84,9 @@ def role_file(role, name):
 @pytest.mark.parametrize("subject", SUBJECTS.values(), ids=SUBJECTS)
 def test_every_changing_module_is_reached_from_a_role_that_describes_it(subject):
     role, variable = role_of(subject), variable_of(subject)
-    option = yaml.safe_load(role_file(role, "meta/argument_specs.yml"))["argument_specs"]["main"]["options"][variable]
+    options = yaml.safe_load(role_file(role, "meta/argument_specs.yml"))["argument_specs"]["main"]["options"]
+    assert variable in options, f"Add {variable} to the argument spec, the defaults and the README of role {role}"
+    option = options[variable]
     description, defaults = " ".join(option["description"]), yaml.safe_load(role_file(role, "defaults/main.yml"))
     tasks = "".join(path.read_text() for path in PROJECT.glob(f"roles/{role}/tasks/*.yml"))
     assert f"M(fabricops.rdma.{subject.module})" in description

@@ -89,7 +89,7 @@ class Cluster:
         return Run(process.returncode, process.stdout, json.loads(written[-1].read_text()) if written else {})
 
     def verify(self, model, **variables):
-        """The playbook's steps without Ansible, which takes a tenth of the time."""
+        """The playbook's steps without Ansible, which halves their CPU."""
         return steps.verify(self, {**(model or {}), **{f"fabric_{name}": value for name, value in variables.items()}})
 
     def reports(self):

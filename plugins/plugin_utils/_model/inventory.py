@@ -56,7 +56,10 @@ class Inventory:
         terms: list[str] = []
         for item in listed(raw):
             text = str(item).strip()
-            for term in [text] if text in self.known else split_host_pattern(text):
+            if text in self.known:
+                terms.append(text)
+                continue
+            for term in split_host_pattern(text):
                 name = term.lstrip("!&")
                 terms += [term] if name in self.known or name.startswith("~") else term.split()
         return terms

@@ -104,7 +104,9 @@ def check_on_ufm(network: Network, on_its_plane: list[Network], problems: Proble
     }
     for key in filter(unsupported.get, unsupported):
         problems.add(f"{where}.{key}", getattr(network, key), "UFM's API cannot express this. Remove it")
-    for other in on_its_plane if network.partition_flags.get("indx0") else []:
+    if not network.partition_flags.get("indx0"):
+        return
+    for other in on_its_plane:
         if other.partition_key == DEFAULT_PKEY and other.has_interface and other.members.keys() & network.members:
             cause = (
                 f"indx0 would cut off network {other.name} for as long as UFM takes, which it does not tell. "
