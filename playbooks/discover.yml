@@ -14,7 +14,7 @@
   any_errors_fatal: false
   tasks:
     - name: Write the model
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: discover
       run_once: true # noqa: run-once[task]
       delegate_to: localhost

@@ -7,7 +7,7 @@
   tags: [always]
   tasks:
     - name: Write the reports
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: merge
         playbook: merge
       run_once: true # noqa: run-once[task]

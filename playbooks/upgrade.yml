@@ -15,7 +15,7 @@
   tags: [always]
   tasks:
     - name: Choose the batches
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: choose_batches
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -38,7 +38,7 @@
       when: not lookup('fabricops.rdma._run', 'may_begin_a_batch')
 
     - name: Begin the batch
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: begin_batch
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -52,7 +52,7 @@
         _fabric_await_manager: true
 
     - name: Pair the batch with hosts outside it
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: schedule_batch
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -63,7 +63,7 @@
       ansible.builtin.import_tasks: ../roles/rdma_verify/tasks/pings.yml
 
     - name: Judge the batch
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: judge_batch
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -84,12 +84,12 @@
           when: lookup('fabricops.rdma._run', 'resume_tasks') != ''
 
         - name: Mark the host as done
-          fabricops.rdma._step:
+          fabricops.rdma.__step:
             step: mark_host
             state: absent
       rescue:
         - name: Keep the failure for the report
-          fabricops.rdma._step:
+          fabricops.rdma.__step:
             step: note_failed_task
             stage: upgrade
             in_rescue: true
@@ -98,7 +98,7 @@
           vars: {ansible_connection: local, ansible_become: false}
 
     - name: See that the whole batch is resumed
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: judge_resume
       run_once: true # noqa: run-once[task]
       delegate_to: localhost

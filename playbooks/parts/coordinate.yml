@@ -5,7 +5,7 @@
   any_errors_fatal: false
   tasks:
     - name: Note that the interfaces will follow the partitions
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: note_interfaces_step
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -14,7 +14,7 @@
       tags: [ipoib]
 
     - name: Work out the partitions, and the order of the subnet managers
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: coordinate
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -29,7 +29,7 @@
   any_errors_fatal: false
   tasks:
     - name: Give UFM its partitions
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: change_ufm
       run_once: true # noqa: run-once[task]
       delegate_to: localhost

@@ -8,7 +8,7 @@
   tags: [always]
   tasks:
     - name: Check the model
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: start
         playbook: "{{ _fabric_playbook }}"
       run_once: true # noqa: run-once[task]

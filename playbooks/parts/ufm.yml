@@ -6,7 +6,7 @@
   any_errors_fatal: false
   tasks:
     - name: Let the hosts join that have left on every plane
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: finish_ufm
       run_once: true # noqa: run-once[task]
       delegate_to: localhost
@@ -25,7 +25,7 @@
     - name: Keep the ledger
       block:
         - name: Note what on UFM is the collection's
-          fabricops.rdma._step:
+          fabricops.rdma.__step:
             step: keep_ufm_ledger
       rescue:
         - name: Keep the failure for the report

@@ -6,5 +6,5 @@
   tags: [always]
   tasks:
     - name: Name the host's errors
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: fail_if_blamed

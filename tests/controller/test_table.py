@@ -54,7 +54,7 @@ def test_every_subject_runs_through_an_action_of_ours():
     routes = yaml.safe_load((PROJECT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
     for name in SUBJECTS:
         has_an_action = (PROJECT / f"plugins/action/{name}.py").exists() or "action_plugin" in routes.get(name, {})
-        assert has_an_action, f"Add `{name}: {{action_plugin: fabricops.rdma._change}}` to meta/runtime.yml"
+        assert has_an_action, f"Add `{name}: {{action_plugin: fabricops.rdma.__change}}` to meta/runtime.yml"
 
 
 def test_the_page_of_drift_info_has_every_subject(run_program):

@@ -63,10 +63,12 @@ class Fabric:
         blank = {"interface": "ib0", "address": "10.20.0.2/16", "detours": [], "fixed_neighbours": {}, "hindrances": []}
         self.results["node2"].paths.append(blank | reading)
 
-    def judge(self, model=MODEL, silent=(), level="standard"):
+    def judge(self, model=None, silent=(), level="standard"):
         surveys = {host: answer for host, answer in self.surveys.items() if host not in silent}
         hosts = {host: {"ansible_host": f"10.1.0.{host[-1]}", **given} for host, given in self.host_variables.items()}
-        state = surveyed_run(self.folder, self.plan(model, hosts), surveys, "verify", silent)
+        state = surveyed_run(
+            self.folder, self.plan(MODEL if model is None else model, hosts), surveys, "verify", silent
+        )
         state.run = replace(state.run, level=level)
         for host in silent:
             state.hosts[host] = replace(state.hosts[host], unreachable="no route to host")

@@ -1,14 +1,14 @@
 - name: Check the standby
   block:
     - name: Check that another subnet manager works
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: check_standby
         witness: "{{ item }}"
       delegate_to: "{{ item }}"
       loop: "{{ lookup('fabricops.rdma._run', 'witnesses', _fabric_interrupted_in, inventory_hostname) }}"
   rescue:
     - name: Keep the failure for the report
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: note_failed_survey
         in_rescue: true
       delegate_to: localhost

@@ -3,7 +3,7 @@
     _fabric_stage: consumers
   block:
     - name: Configure the boot image, NCCL, UCX, LNet and /etc/hosts
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: change
         stage: consumers
   rescue:

@@ -12,7 +12,7 @@
       tags: [stack]
 
     - name: Set up the kernel modules, udev rules and limits
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: change
         stage: host
         may_reboot: true

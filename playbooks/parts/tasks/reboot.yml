@@ -4,7 +4,7 @@
   tags: [host]
 
 - name: Set up what waited for the reboot
-  fabricops.rdma._step:
+  fabricops.rdma.__step:
     step: change
     stage: host
   tags: [host]

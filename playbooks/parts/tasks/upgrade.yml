@@ -5,7 +5,7 @@
   when: lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
   block:
     - name: Mark the host as unfinished
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: mark_host
         state: present
 
@@ -18,7 +18,7 @@
       when: lookup('fabricops.rdma._run', 'drain_tasks') != ''
   rescue:
     - name: Keep the failure for the report
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: note_failed_task
         stage: upgrade
         in_rescue: true

@@ -72,7 +72,7 @@ class Result(TypedDict, total=False):
 
 
 class Arguments(TypedDict, total=False):
-    """Of the _step action. Each step reads its own."""
+    """Of the __step action. Each step reads its own."""
 
     step: str
     playbook: Playbook

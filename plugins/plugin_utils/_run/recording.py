@@ -71,10 +71,10 @@ def note_failed_task(call: Call) -> Result:
     if call.host not in call.state.hosts:  # It is in the play, but not among fabric_hosts.
         return {}
     result, stage = call.arguments["failed_result"], call.arguments.get("stage")
-    if call.arguments["failed_action"].endswith("_step"):  # Of a loop over other hosts, the last item is its own.
+    if call.arguments["failed_action"].endswith("__step"):  # Of a loop over other hosts, the last item is its own.
         result = (result.get("results") or [result])[-1]
     step = call.arguments["failed_action"].rpartition(".")[2]
-    if step == "_step":
+    if step == "__step":
         step = result.get("failed_module") or stage or "link_test"
     note_failure(call.state, call.host, Failure(stage, step, failure_text(result), "unready_networks" in result))
     return {}

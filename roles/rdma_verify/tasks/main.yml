@@ -1,5 +1,5 @@
 - name: Read the model, if there is one
-  fabricops.rdma._step:
+  fabricops.rdma.__step:
     step: start
     playbook: verify
     variables:
@@ -36,6 +36,6 @@
       ansible.builtin.import_tasks: report.yml
 
     - name: Fail where there are errors
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: fail_if_blamed
       when: lookup('fabricops.rdma._run', 'is_blamed', inventory_hostname)

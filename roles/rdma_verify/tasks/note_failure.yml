@@ -1,6 +1,6 @@
 # The host stays in the play, and fails once the reports are written.
 - name: Keep the failure for the report
-  fabricops.rdma._step:
+  fabricops.rdma.__step:
     step: note_failed_task
     stage: "{{ _fabric_stage | default(omit) }}"
     in_rescue: true

@@ -2,7 +2,7 @@
   any_errors_fatal: false
   block:
     - name: Ping with the full MTU
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: run_tests
         part: pings
       ignore_unreachable: true

@@ -1,5 +1,5 @@
 - name: Write the reports
-  fabricops.rdma._step:
+  fabricops.rdma.__step:
     step: report
   run_once: true # noqa: run-once[task]
   delegate_to: localhost

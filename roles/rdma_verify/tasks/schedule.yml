@@ -1,5 +1,5 @@
 - name: Judge the hosts' state, and pair them
-  fabricops.rdma._step:
+  fabricops.rdma.__step:
     step: schedule_tests
   run_once: true # noqa: run-once[task]
   delegate_to: localhost

@@ -3,12 +3,12 @@
   any_errors_fatal: false
   block:
     - name: Read the host's state
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: survey
       ignore_unreachable: true
   rescue:
     - name: Keep the failure for the report
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: note_failed_survey
         in_rescue: true
       delegate_to: localhost

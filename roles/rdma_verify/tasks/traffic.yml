@@ -6,7 +6,7 @@
   any_errors_fatal: false
   block:
     - name: Run the TCP and RDMA tests
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: run_tests
         part: clients
         witness: "{{ item }}"
@@ -21,7 +21,7 @@
   any_errors_fatal: false
   block:
     - name: End the servers, and read the error counters
-      fabricops.rdma._step:
+      fabricops.rdma.__step:
         step: run_tests
         part: finish
   rescue:
