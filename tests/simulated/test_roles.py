@@ -141,3 +141,11 @@ def test_of_two_cabled_ports_one_must_be_named(tmp_path):
     play(cluster, own("subnet_manager"), subnet_manager_opensm={}).refused("subnet_manager_opensm: No port", "`port`")
     play(cluster, own("subnet_manager"), subnet_manager_opensm={"port": "0000:81:00.0"}).passed()
     assert (cluster.managers(), cluster.managers("storage")) == ([], ["node1"])
+
+
+def test_a_key_whose_digits_are_in_a_guid_does_not_spoil_the_peers(tmp_path):
+    cluster = with_drivers(tmp_path)
+    options = {"keys": {"default": {"sm_key": 1}}, "partitions": [{"name": "a", "pkey": "KEY", "members": ["ALL"]}]}
+    play(cluster, own("subnet_manager", variables={"subnet_manager_opensm": options}).replace("KEY", "0x2000")).passed()
+    assert cluster.managers() == ["node1", "node2"]
+    assert "sm_key 0x0000000000000001" in cluster.host("node2").text("/etc/opensm/opensm.conf")

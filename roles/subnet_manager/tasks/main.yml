@@ -2,7 +2,8 @@
 - name: Find the port for opensm
   fabricops.rdma.opensm:
   module_defaults:
-    fabricops.rdma.opensm: "{{ subnet_manager_opensm | fabricops.rdma._options('opensm') or {} }}"
+    # Without the keys: Ansible hides a key's digits wherever they occur, and a key such as 1 is in most GUIDs.
+    fabricops.rdma.opensm: "{{ (subnet_manager_opensm | fabricops.rdma._options('opensm') or {}) | combine({'keys': {}}) }}"
   vars:
     _fabric_role: subnet_manager
     _fabric_is_a_preview: true
