@@ -116,3 +116,67 @@ def test_first_keys_and_interfaces_follow_a_move_on_two_planes(cluster):
     assert tables(cluster, "node4") == [[0x8011, 0x7FFF]] * 2
     assert all(cluster.reaches("node4", address) for address in ("10.31.0.5", "10.33.0.5"))
     assert steps.site(cluster, moved).passed().report["changes"] == []
+
+
+def test_a_change_that_broke_a_manager_is_not_repeated_to_let_a_host_join(cluster):
+    def tenanted(*networks, **options):
+        backup = {
+            "name": "backup",
+            "plane": "storage",
+            "pkey": "0x8030",
+            "members": "node1",
+            "limited_members": "node4",
+        }
+        second = {"subnet_managers": ["node2", "node1"], "opensm_options": options}
+        return model(shared("default", **SERVED), shared("storage", **SERVED), backup, *networks, second=second)
+
+    red, blue = tenants("default", "node4", "")[0], tenants("storage", "", "node5")[1]
+    steps.site(cluster, tenanted(red, blue)).passed()
+    cluster.fail("node2", "command", command="systemctl re", times=2)
+    moved = tenanted({**blue, "tenant": "node4,node5"}, sweep_interval=20)
+    steps.site(cluster, moved, allow_disruption=True).refused("since plane storage did not change")
+    assert 0x8011 not in cluster.host("node4").pkeys(2)
+
+    steps.site(cluster, moved, allow_disruption=True).passed()
+    assert 0x8011 in cluster.host("node4").pkeys(2)
+
+
+def test_a_host_that_ufm_keeps_in_an_ended_tenant_joins_no_other(cluster):
+    with serving_ufm(cluster, subnet="storage") as ufm:
+
+        def tenanted(*networks):
+            second = {"ufm": on_ufm(ufm)["fabric_planes"][0]["ufm"]}
+            return model(
+                shared("default", **SERVED), shared("storage", limited_members="all"), *networks, second=second
+            )
+
+        steps.site(cluster, tenanted(*tenants("default", "node4", "node5"), *tenants("storage", "node4", "node5")))
+        blue_alone = [tenants(plane, "", "node4,node5")[1] for plane in ("default", "storage")]
+        ufm.fail(503, WRITES)
+        steps.site(cluster, tenanted(*blue_alone), allow_disruption=True).refused("HTTP 503")
+        assert tables(cluster, "node4") == [[0x7FFF, 0x8010]] * 2
+
+        ufm.faults.clear()
+        steps.site(cluster, tenanted(*blue_alone), allow_disruption=True).passed()
+        assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
+
+
+@pytest.mark.parametrize("clients", [[], ["node2", "node3"]], ids=["leaving", "joining"])
+def test_a_ufm_that_fails_does_not_strand_a_host_that_moves_on_the_other_planes(tmp_path, clients):
+    cards = (*catalogue.TWO_SUBNETS.cards, catalogue.Card("0000:c1:00", cables=("third",)))
+    cluster = Cluster(tmp_path, {f"node{number}": catalogue.Shape(cards=cards) for number in range(1, 6)})
+    with serving_ufm(cluster, subnet="third") as ufm:
+
+        def tenanted(red, blue, clients):
+            whole = on_both_planes(red, blue)
+            whole["fabric_planes"] += [{**on_ufm(ufm)["fabric_planes"][0], "name": "third", "port": "0000:c1:00.0"}]
+            backup = {"name": "backup", "plane": "third", "pkey": "0x8020", "members": "node1"}
+            whole["fabric_networks"] += [shared("third", limited_members="all"), {**backup, "limited_members": clients}]
+            return whole
+
+        steps.site(cluster, tenanted("node3,node4", "node5", ["node2"])).passed()
+        ufm.fail(503, WRITES)
+        run = steps.site(cluster, tenanted("node3", "node4,node5", clients), allow_disruption=True)
+        run.refused("HTTP 503")
+        assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
+        assert "wait to join" not in str(run.report["notes"])

@@ -115,6 +115,14 @@ class Coordinator:
             if name in unstoppable or any(host in self.surveys for host in self.state.run.managers[name]):
                 self.note_pending(f"the subnet managers of plane {name} stay as they are, since {reason}")
 
+    def hosts_kept_by_a_failed_ufm(self, plane: Plane) -> dict[str, Obstacle]:
+        """Those that were to leave there. Their ports do not tell, if they are down or the tenant has ended."""
+        before = self.state.partitioning
+        if not before or not self.plan.has_tenants:
+            return {}
+        obstacle = Obstacle("attention", f"for a run that can change plane {plane.name}")
+        return dict.fromkeys(sorted(before.ufm_leavers.get(plane.name, ())), obstacle)
+
     def hosts_held_by(self, plane: Plane) -> dict[str, Obstacle]:
         """Those that may be in another tenant on this plane, without the run being able to take them out."""
         if plane.name in self.memberships:  # Our opensm replaces whole tables. A UFM may not have shown all.
@@ -123,7 +131,8 @@ class Coordinator:
             removable = self.memberships[plane.name].old
             unshown = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, removable)
             return {**unshown, **self.comparisons[plane.name].bridged}
-        held = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, {})
+        held = self.hosts_kept_by_a_failed_ufm(plane)
+        held.update(port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, {}))
         for host, _port, network in port_tables.tenants_left_full(self.plan, plane, self.surveys):
             held[host] = Obstacle("attention", f"until {host} is no full member of {network.name}")
         if self.plan.sets_partitions_on(plane):
@@ -199,6 +208,7 @@ class Coordinator:
         name, playbook = comparison.plane.name, self.state.run.playbook
         self.state.ufm_work[name] = work = comparison.work()
         self.outcome.ufm_planes[name] = bool(work.writes)
+        self.outcome.ufm_leavers[name] = comparison.membership.leaving_hosts
         self.outcome.pending += comparison.pending
         self.take_in(comparison.membership, comparison.mtus_in_force)
         if not comparison.ledger.members and any(comparison.ours.values()):

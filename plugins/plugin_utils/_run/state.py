@@ -185,6 +185,7 @@ class Partitioning:
     to_join_later: dict[str, list[str]] = field(default_factory=dict)  # By plane of ours: its managers for that.
     whole_planes: set[str] = field(default_factory=set)  # Those whose managers all take part.
     ufm_planes: dict[str, bool] = field(default_factory=dict)  # Those whose UFM was read, and whether it is to change.
+    ufm_leavers: dict[str, set[str]] = field(default_factory=dict)  # By such a plane: who is to lose a membership.
     pending: list[Pending] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

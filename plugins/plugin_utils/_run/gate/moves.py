@@ -46,8 +46,13 @@ def why_nobody_joins(state: RunState) -> str | None:
     partitioning = state.partitioning
     if not partitioning or not partitioning.to_join_later:
         return None
-    unready = planes_not_yet_left(state)
-    unready += [plane for plane in partitioning.to_join_later if not have_had_their_turns(state, partitioning, plane)]
+    # Whoever a failed UFM keeps has been held back already, when the partitions were worked out again.
+    unready = [plane for plane in planes_not_yet_left(state) if plane not in state.ufm_outcomes]
+    for plane, managers in partitioning.to_join_later.items():
+        # Joining would repeat all of a turn that failed, such as an option that breaks the manager.
+        due = [name for name in managers if name in partitioning.outdated or name in partitioning.turns]
+        if not all(state.hosts[name].has_finished("subnet_manager") for name in due):
+            unready.append(plane)
     if unready:
         return f"plane {unready[0]} did not change"
     for name in joining_managers(state):
