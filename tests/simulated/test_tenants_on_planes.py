@@ -180,3 +180,16 @@ def test_a_ufm_that_fails_does_not_strand_a_host_that_moves_on_the_other_planes(
         run.refused("HTTP 503")
         assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
         assert "wait to join" not in str(run.report["notes"])
+
+
+def test_a_host_in_an_ended_tenant_on_a_plane_that_cannot_change_joins_no_other(cluster):
+    steps.site(cluster, on_both_planes("node3,node4", "node5")).passed()
+    without_red = on_both_planes("node3", "node4,node5")
+    without_red["fabric_networks"] = [one for one in without_red["fabric_networks"] if one["pkey"] != "0x8010"]
+    cluster.fail("node2", "unreachable")
+    steps.site(cluster, without_red, allow_disruption=True)
+    assert tables(cluster, "node4") == [[0x7FFF, 0x8010]] * 2
+
+    cluster.mend("node2")
+    steps.site(cluster, without_red, allow_disruption=True).passed()
+    assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from ...module_utils._core.errors import FabricError
-from ...module_utils._core.identifiers import pkey_text
+from ...module_utils._core.identifiers import DEFAULT_PKEY, pkey_text
 from ...module_utils._core.shapes import Partition, Port, Survey
 from ...module_utils._fabric.partitions import actual_table, membership, new_partition
 from ...module_utils._fabric.ports import holds_key, network_ports
@@ -62,6 +62,18 @@ def hosts_left_in_a_tenant(
                 if pkey not in removable or port["guid"] not in removable[pkey]["members"]:
                     until = f"until the port of {host} has lost {pkey_text(pkey)} of {network.name}"
                     found[host] = Obstacle("attention", until)
+    return found
+
+
+def hosts_in_an_ended_tenant(plan: Plan, plane: Plane, surveys: Mapping[str, Survey]) -> dict[str, Obstacle]:
+    """Tenants' hosts that are full members where the model has no partition. That may have been a tenant's."""
+    described = {DEFAULT_PKEY, *(network.partition_key for network in plan.networks_on(plane))}
+    found = {}
+    for host in sorted(tenant_by_host(plan.networks).keys() & surveys.keys()):
+        for port in ports_on(plan, plane, host, surveys[host]):
+            for pkey, is_full in actual_table(port["pkeys"]).items():
+                if is_full and pkey not in described:
+                    found[host] = Obstacle("attention", f"for a run that can change plane {plane.name}")
     return found
 
 

@@ -136,6 +136,7 @@ class Coordinator:
         for host, _port, network in port_tables.tenants_left_full(self.plan, plane, self.surveys):
             held[host] = Obstacle("attention", f"until {host} is no full member of {network.name}")
         if self.plan.sets_partitions_on(plane):
+            held.update(port_tables.hosts_in_an_ended_tenant(self.plan, plane, self.surveys))
             unread = [host for one in self.plan.networks_on(plane) for host in one.tenant if host not in self.surveys]
             held.update(dict.fromkeys(unread, Obstacle("attention", f"for a run that can change plane {plane.name}")))
         return held
