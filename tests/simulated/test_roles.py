@@ -149,3 +149,15 @@ def test_a_key_whose_digits_are_in_a_guid_does_not_spoil_the_peers(tmp_path):
     play(cluster, own("subnet_manager", variables={"subnet_manager_opensm": options}).replace("KEY", "0x2000")).passed()
     assert cluster.managers() == ["node1", "node2"]
     assert "sm_key 0x0000000000000001" in cluster.host("node2").text("/etc/opensm/opensm.conf")
+
+
+def test_true_does_not_drop_the_partitions_of_the_plays_own_master(tmp_path):
+    cluster = with_drivers(tmp_path)
+    storage = {"partitions": [{"name": "storage", "pkey": "0x8002", "members": ["ALL"]}]}
+    converge(cluster, "node2", "opensm", {"instances": [storage]})
+    value = "{{ first if inventory_hostname == 'node1' else true }}"
+    text = own("subnet_manager", variables={"subnet_manager_opensm": value})
+    run = play(cluster, text, first=True).unchanged()  # node1 has the lower GUID, and so would be master.
+    assert (cluster.managers(), "its partitions would be replaced" in said(run)) == (["node2"], True)
+    play(cluster, text, first=storage).passed()
+    assert cluster.managers() == ["node1", "node2"]

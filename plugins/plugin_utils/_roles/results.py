@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...module_utils._core.shapes import Pending
+from ...module_utils._core.shapes import ManagerInstance, Pending
 from ...module_utils._subjects.table import subject_named
 from .._run.call import Result, failure_text
 from .variables import run_together, variable_of
@@ -15,7 +15,7 @@ class Outcome(Result, total=False):
 
     pending: list[Pending]
     warnings: list[str]
-    instances: list[dict[str, str]]  # opensm's
+    instances: list[ManagerInstance]  # opensm's
     needs_images: list[str]  # hca_firmware's, by PSID.
     registers: dict[str, Outcome]  # By the name of the variable that the role gives it.
 
@@ -52,10 +52,19 @@ def registers(role: str, results: Mapping[str, Outcome], before_reboot: Mapping[
     return registered
 
 
-def peers_among(previews: list[Outcome]) -> list[str]:
-    """The ports on which the play's hosts will run opensm. Not one that waits: its daemon may be someone else's."""
+def pkeys_in(preview: Outcome) -> set[str]:
+    return {pkey for instance in preview.get("instances", []) for pkey in instance.get("pkeys", [])}
+
+
+def peers_among(previews: list[Outcome], own: Outcome) -> list[str]:
+    """The ports of the play's other opensms, beside which this host's may start.
+
+    Not one that waits, since its daemon may be someone else's. Nor one with a partition that this host would drop
+    as master.
+    """
     peers = []
     for preview in previews:
-        if not any(entry["needs"] == "adopt" for entry in preview.get("pending", [])):
+        waits = any(entry["needs"] == "adopt" for entry in preview.get("pending", []))
+        if not waits and pkeys_in(preview) <= pkeys_in(own):
             peers += [instance["guid"] for instance in preview.get("instances", [])]
     return peers

@@ -2,7 +2,9 @@
 - name: Configure opensm
   fabricops.rdma.opensm:
   module_defaults:
-    fabricops.rdma.opensm: "{{ subnet_manager_opensm | fabricops.rdma._options('opensm', _subnet_manager_previews) or {} }}"
+    fabricops.rdma.opensm: >-
+      {{ subnet_manager_opensm
+         | fabricops.rdma._options('opensm', _subnet_manager_previews, _subnet_manager_preview | default({})) or {} }}
   vars:
     _fabric_role: subnet_manager
     _subnet_manager_previews: >-

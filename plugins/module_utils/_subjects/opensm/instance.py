@@ -8,6 +8,7 @@ from ..._core import callers, services
 from ..._core.changes import Changes
 from ..._core.errors import FabricError
 from ..._core.host import Host
+from ..._core.identifiers import pkey_text
 from ..._core.shapes import Ledger, Links, ManagerInstance, Partition, Pending, Port
 from ..._fabric import opensm_settings, partitions_file, ports
 from ..._fabric.partitions import completed
@@ -80,11 +81,19 @@ class Instance:
             raise FabricError(f"Port {ports.label(port)} is Omni-Path, which opensm cannot manage. Use opa_fm.")
         return port
 
+    def pkeys(self) -> list[str]:
+        """Of the partitions that it has or is given, other than the default one as it comes."""
+        record = ledger.recorded_planes(self.host).get(self.layout.plane)
+        partitions = [*(record["partitions"] if record else []), *(self.wanted.partitions or [])]
+        plain = completed([])
+        return sorted({pkey_text(partition["pkey"]) for partition in partitions if partition not in plain})
+
     def describe(self) -> ManagerInstance:
         described: ManagerInstance = {
             "plane": self.layout.plane,
             "guid": self.port["guid"],
             "unit": self.layout.unit,
+            "pkeys": self.pkeys(),
             "options_differ": not self.is_new and opensm_settings.options_differ(self.old_settings, self.settings),
         }
         if self.old_settings and not self.is_new:
