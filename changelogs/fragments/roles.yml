@@ -10,6 +10,11 @@ minor_changes:
     uses, and their variables are checked before the first of them runs. Each result is still registered under its name.
   - Each role has a README with whole plays to copy, and ``ansible-doc -t role`` describes each variable.
   - The changing modules and the roles find a newer Python on a host whose default one is too old, as the playbooks do.
+breaking_changes:
+  - >-
+    rdma_host and ipoib roles - on a host where ``when`` skips the whole role, the results of its shared execution, such as
+    ``rdma_host_memlock_result``, are defined only in that play. In a later play or through ``hostvars``, write
+    ``rdma_host_memlock_result | default({})``.
 bugfixes:
   - With an ansible-core before 2.16, as pip chooses on EL 9, the collection says what to install instead of crashing.
   - rdma_host role - a result stays ``changed`` after the role's reboot.

@@ -9,7 +9,7 @@ short_description: Private to the collection's roles
 description:
   - Turns a role's variable, in any spelling that the model takes, into a module's options.
   - It may change in any release.
-positional: module, previews, own
+positional: module, previews, its_preview
 options:
   _input:
     description: The variable's value.
@@ -23,7 +23,7 @@ options:
     description: What opensm returned in check mode on the hosts of the play. These become its peers.
     type: list
     elements: dict
-  own:
+  its_preview:
     description: This host's among the previews.
     type: dict
 """
@@ -53,9 +53,9 @@ from ..plugin_utils._roles.variables import role_options, variable_of
 
 
 def options(
-    raw: object, module: str, previews: list[Outcome] | None = None, own: Outcome | None = None
+    raw: object, module: str, previews: list[Outcome] | None = None, its_preview: Outcome | None = None
 ) -> Options | bool:
-    peers = None if previews is None else peers_among(previews, own or {})
+    peers = None if previews is None else peers_among(previews, its_preview or {})
     try:
         found = role_options(module, raw, variable_of(subject_named(module)), peers)
     except FabricError as error:

@@ -29,7 +29,7 @@ def test_every_subject_is_a_module_name():
 def test_every_folder_with_options_has_its_row_and_its_page():
     for path in PROJECT.glob(OPTIONS_FILES):
         name = path.parent.name
-        if (PROJECT / f"plugins/modules/_{name}.py").exists():
+        if (PROJECT / f"plugins/modules/__{name}.py").exists():
             continue
         assert name in SUBJECTS, f"Add a row for {name} to plugins/module_utils/_subjects/table.py"
         assert (PROJECT / f"plugins/modules/{name}.py").exists(), f"Write plugins/modules/{name}.py"

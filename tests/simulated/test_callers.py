@@ -43,3 +43,9 @@ def test_the_opensm_module_needs_no_instances_and_takes_no_fabric_from_another_m
         (entry,) = cluster.host(name).execute("opensm")["pending"]
         assert (entry["needs"], entry["what"].startswith(why)) == ("adopt", True)
     assert cluster.managers() == ["node1"]
+
+
+def test_the_verify_role_names_roles_in_its_remedies(tmp_path):
+    text = yaml.safe_dump([{"hosts": "all", "gather_facts": False, "roles": ["fabricops.rdma.rdma_verify"]}])
+    run = play(with_drivers(tmp_path, 2), text).refused("Run the role subnet_manager")
+    assert not re.search("[Rr]un site|fabric_[a-z]+", " ".join(re.findall("Remedy: .*", run.text)))

@@ -7,10 +7,10 @@ HOURS_PASS = """
 import os
 
 from ansible.plugins.callback import CallbackBase
-from ansible_collections.fabricops.rdma.plugins.plugin_utils._run import testing
+from ansible_collections.fabricops.rdma.plugins.plugin_utils._run.steps import testing
 from fleet.host import SimulatedHost
 from fleet.store import Store
-from plugins.module_utils._link_test import lease
+from plugins.module_utils._probes.traffic import lease
 
 
 class CallbackModule(CallbackBase):

@@ -99,6 +99,14 @@ def test_a_manager_that_fails_in_a_move_leaves_no_host_in_two_tenants(cluster, f
     assert tables(cluster, "node4") == [[0x7FFF, 0x8011]] * 2
 
 
+def test_a_host_joins_nowhere_while_a_planes_only_manager_has_no_link(cluster):
+    steps.site(cluster, on_both_planes("node3,node4", "node5")).passed()
+    cluster.pull_cable("node2", 2)
+    run = steps.site(cluster, on_both_planes("node3", "node4,node5"), allow_disruption=True)
+    assert tables(cluster, "node4")[0] == [0x7FFF, 0x8010]
+    assert "node4" in run.pending("attention")
+
+
 def test_a_move_on_two_planes_is_in_one_tenant_at_every_moment(cluster):
     moved = {**on_both_planes("node3", "node4,node5"), "fabric_allow_disruption": True}
     steps.site(cluster, on_both_planes("node3,node4", "node5")).passed()

@@ -20,6 +20,7 @@ class Kind(NamedTuple):
     severity: Severity
     cause: str
     remedy: str
+    remedy_with_roles: str | None = None  # For the role rdma_verify without a model, where the other names the model.
     # One cause is one finding.
     explains: tuple[Code, ...] = ()  # On the same host, these only follow from it.
     hides_ports: bool = False  # The adapter that it names shows no ports, so none is reported missing.
@@ -85,12 +86,14 @@ KINDS: dict[Code, Kind] = {
         "error",
         "No RDMA adapter is on the PCI bus: none is fitted, it is badly seated, or the slot is disabled.",
         "Check `lspci` and the BIOS, or leave the host out of fabric_hosts.",
+        "Check `lspci` and the BIOS, or leave the host out of the play.",
         hides_ports=True,
     ),
     "adapter_without_driver": Kind(
         "error",
         "The driver is not installed, is blacklisted, or failed to start the card.",
         "Read the kernel's message; run site to install and load the driver.",
+        "Read the kernel's message. The role rdma_stack installs the driver, and rdma_host loads it.",
         hides_ports=True,
         names_a_lacking_port=True,
     ),
@@ -98,6 +101,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The driver needs a firmware file that is not in /lib/firmware.",
         "Install the distribution's firmware package (fabric_protocols has `firmware`), and reload the driver.",
+        "Install the distribution's firmware package (rdma_host_protocols has `firmware`), and reload.",
         hides_ports=True,
         names_a_lacking_port=True,
     ),
@@ -105,6 +109,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "A kernel module is not loaded.",
         "Run site, or load it with modprobe and list it for boot.",
+        "Run the role rdma_host, or load it with modprobe and list it for boot.",
         hides_ports=True,
     ),
     "no_verbs_provider": Kind(
@@ -116,6 +121,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "Some RDMA packages are the vendor's and some the distribution's.",
         "Install one stack whole: set fabric_stack and run upgrade.",
+        "Install one stack whole: set `stack` in rdma_stack_options, of the role rdma_stack.",
         explains=("no_verbs_provider",),
     ),
     "dependent_module_mismatch": Kind(
@@ -171,6 +177,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "No subnet manager runs. Ports that are Active keep working only until something changes.",
         "Run site, start opensm on a subnet manager's host, or enable the switch's.",
+        "Run the role subnet_manager with subnet_manager_opensm: true on one host, or enable the switch's.",
     ),
     "subnet_manager_down": Kind(
         "error",
@@ -222,6 +229,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The subnet manager has not made this port a member of the partition.",
         "Run site with the subnet managers included, or add the port's GUID on the switch.",
+        "Add the port to the partitions in subnet_manager_opensm, or add its GUID on the switch.",
         holds_up_interfaces=True,
         is_of_a_partition=True,
         follows_from_unexpected_master=True,
@@ -231,6 +239,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The subnet manager's partitions differ from the model's. After a syntax error opensm opens the fabric.",
         "Run site, and look for PARSE ERROR in the master's log.",
+        "Check the partitions in subnet_manager_opensm, and look for PARSE ERROR in the master's log.",
         follows_from_unexpected_master=True,
     ),
     "pkey_unexpected": Kind(
@@ -248,13 +257,17 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The interface was never made, or was deleted.",
         "Run site.",
+        "Run the role ipoib.",
         common_cause="configuration",
     ),
-    "interface_down": Kind("error", "The interface was taken down.", "Run site.", common_cause="configuration"),
+    "interface_down": Kind(
+        "error", "The interface was taken down.", "Run site.", "Run the role ipoib.", common_cause="configuration"
+    ),
     "broadcast_group_not_joined": Kind(
         "error",
         "The partition has no `ipoib` flag, or its MTU or rate is above what this port can do.",
         "Check the partition's rule and the master's log; run site.",
+        "Check the partition's rule and the master's log; run the role ipoib.",
         is_of_a_partition=True,
         follows_from_no_manager=True,
         common_cause="subnet_manager",
@@ -263,6 +276,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The address was removed or changed, or DHCP gave none.",
         "Run site, or check the DHCP server.",
+        "Run the role ipoib, or check the DHCP server.",
         names_a_lacking_port=True,
         common_cause="configuration",
     ),
@@ -284,28 +298,33 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The MTU was changed on this host.",
         "Run site, or set the same MTU on every member.",
+        "Give every member the same `mtu` in ipoib_options, of the role ipoib.",
         common_cause="configuration",
     ),
     "mode_mismatch": Kind(
         "error",
         "The IPoIB mode was changed on this host.",
         "Run site.",
+        "Give every member the same `mode` in ipoib_options, of the role ipoib.",
         common_cause="configuration",
     ),
     "memlock_too_low": Kind(
         "error",
         "Jobs inherit this limit, and cannot register enough memory.",
         "Run site, which also names any other file that lowers it, and restart the daemons named when they are idle.",
+        "Run the role rdma_host, and restart the daemons named when they are idle.",
     ),
     "roce_version_mismatch": Kind(
         "error",
         "RoCE v1 and v2 cannot connect to each other.",
         "Set one version everywhere with fabric_roce.",
+        "Set one version everywhere with rdma_host_roce.",
     ),
     "route_wrong": Kind(
         "error",
         "A route, a rule or reverse-path filtering takes an application's packets off the fabric, or drops them.",
         "Find it with `ip route show table all` and `ip rule`, and delete it. Run site for routes of the model.",
+        "Find it with `ip route show table all` and `ip rule`, and delete it. The role ipoib restores its own.",
     ),
     "neighbour_wrong": Kind(
         "error",
@@ -316,6 +335,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "Once the table is full, the kernel drops packets for further peers.",
         "Run site, which sizes it for IPoIB networks, or raise gc_thresh2 and gc_thresh3.",
+        "Set `neighbours` in ipoib_options, or raise gc_thresh2 and gc_thresh3.",
         is_said_once=True,
     ),
     "ping_failed": Kind(
@@ -348,6 +368,7 @@ KINDS: dict[Code, Kind] = {
         "error",
         "firewalld keeps the tests' TCP ports closed, and with them perhaps those of MPI, NCCL and NFS.",
         "Give the network `zone: trusted` and run site, or open TCP ports from 18515 in the zone.",
+        "Give the network `zone: trusted` in ipoib_options, or open TCP ports from 18515 in the zone.",
     ),
     "large_packets_lost": Kind(
         "error",
@@ -377,11 +398,13 @@ KINDS: dict[Code, Kind] = {
         "warning",
         "A driver was installed, and the one from before still runs.",
         "Reboot, or run upgrade with fabric_allow_reboot or fabric_allow_disruption.",
+        "Reboot, or run the role rdma_stack with rdma_stack_allow_reboot.",
     ),
     "bond_degraded": Kind(
         "warning",
         "The bond works, but has lost its spare.",
         "Check the member's cable; run site if it is detached.",
+        "Check the member's cable; run the role ipoib if it is detached.",
         is_same_on_each_network=True,
         fails_the_port_as_a_warning=True,
     ),
@@ -411,11 +434,13 @@ KINDS: dict[Code, Kind] = {
         "warning",
         "The port was told to slow down, and did not: ECN is off for this priority.",
         "Turn it on with fabric_roce.",
+        "Turn it on with rdma_host_roce.",
     ),
     "gpudirect_unavailable": Kind(
         "warning",
         "RDMA cannot reach GPU memory, so NCCL copies everything through the host's.",
         "Install the open GPU driver, or with NVIDIA's RDMA stack set `peermem: true` in fabric_jobs.",
+        "Install the open GPU driver, or with NVIDIA's stack set `peermem: true` in ipoib_job_config.",
         is_said_once=True,
     ),
     "gpu_traffic_through_cpu": Kind(
@@ -428,6 +453,7 @@ KINDS: dict[Code, Kind] = {
         "warning",
         "Like cards were flashed at different times.",
         "Pin one version with fabric_firmware.",
+        "Pin one version with rdma_host_hca_firmware.",
     ),
     "performance_outlier": Kind(
         "warning",

@@ -56,7 +56,7 @@ def pkeys_in(preview: Outcome) -> set[str]:
     return {pkey for instance in preview.get("instances", []) for pkey in instance.get("pkeys", [])}
 
 
-def peers_among(previews: list[Outcome], own: Outcome) -> list[str]:
+def peers_among(previews: list[Outcome], its_preview: Outcome) -> list[str]:
     """The ports of the play's other opensms, beside which this host's may start.
 
     Not one that waits, since its daemon may be someone else's. Nor one with a partition that this host would drop
@@ -65,6 +65,6 @@ def peers_among(previews: list[Outcome], own: Outcome) -> list[str]:
     peers = []
     for preview in previews:
         waits = any(entry["needs"] == "adopt" for entry in preview.get("pending", []))
-        if not waits and pkeys_in(preview) <= pkeys_in(own):
+        if not waits and pkeys_in(preview) <= pkeys_in(its_preview):
             peers += [instance["guid"] for instance in preview.get("instances", [])]
     return peers

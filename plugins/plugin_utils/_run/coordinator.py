@@ -12,6 +12,7 @@ from ...module_utils._core.shapes import Partition
 from ...module_utils._fabric.catalogue import finding
 from ...module_utils._fabric.interface_layout import IPOIB_HEADER
 from ...module_utils._fabric.partitions import expected_table
+from ...module_utils._fabric.ports import is_cabled, managed_ports
 from ...module_utils._host.opensm.ledger import checksum
 from .._model.planes import Plane
 from .._partitions import checks, delivery, halves, port_tables
@@ -23,6 +24,7 @@ from .._ufm.reading import UfmReading, read_ufm
 from .gate import stopping
 from .gate.admission import is_fit, refuses_a_step
 from .gate.managers import PlaneKnowledge, absent_managers, held_planes, managing_hosts, stand_in
+from .gate.standbys import instance_on
 from .judging.step_findings import ufm_failure
 from .state import Allotment, Partitioning, RunState
 
@@ -123,11 +125,22 @@ class Coordinator:
         obstacle = Obstacle("attention", f"for a run that can change plane {plane.name}")
         return dict.fromkeys(sorted(before.ufm_leavers.get(plane.name, ())), obstacle)
 
+    def has_a_linked_manager(self, plane: Plane) -> bool:
+        """Whether one of its managers can tell the ports. One without a link only stores its new partitions."""
+        for host in self.surveys.keys() & plane.subnet_managers:
+            instance = instance_on(self.state.hosts[host], plane.name)
+            if not instance:  # Its port is not known yet.
+                return True
+            for port in managed_ports(self.surveys[host]["facts"]):
+                if port["guid"] == instance["guid"] and is_cabled(port):
+                    return True
+        return False
+
     def hosts_held_by(self, plane: Plane) -> dict[str, Obstacle]:
         """Those that may be in another tenant on this plane, without the run being able to take them out."""
-        if plane.name in self.memberships:  # Our opensm replaces whole tables. A UFM may not have shown all.
-            if not plane.ufm:
-                return {}
+        if plane.name in self.memberships and not plane.ufm and self.has_a_linked_manager(plane):
+            return {}  # Our opensm replaces whole tables.
+        if plane.name in self.comparisons:  # A UFM may not have shown all.
             removable = self.memberships[plane.name].old
             unshown = port_tables.hosts_left_in_a_tenant(self.plan, plane, self.surveys, removable)
             return {**unshown, **self.comparisons[plane.name].bridged}
@@ -270,9 +283,12 @@ class Coordinator:
         for name, other in self.memberships.items():
             if other is membership or name in self.comparisons:
                 continue
-            if halves.without_gains(membership, other.leaving_hosts) != membership.partitions:
+            # A run that was killed may have left a port with a key that the ledger no longer gives it.
+            left_behind = port_tables.hosts_left_in_a_tenant(self.plan, other.plane, self.surveys, {})
+            leaving = other.leaving_hosts.union(left_behind)
+            if halves.without_gains(membership, leaving) != membership.partitions:
                 self.outcome.to_leave_first.add(name)
-                leavers |= other.leaving_hosts
+                leavers |= leaving
         return halves.without_gains(membership, leavers)
 
     def instruct_to_join_later(self, managers: list[str], membership: Membership, first_half: list[Partition]) -> None:

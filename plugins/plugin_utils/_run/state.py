@@ -60,6 +60,7 @@ class Run:
     upgrade: UpgradeSettings
     infers: bool = False  # The networks are taken from the hosts.
     is_whole: bool = True  # No --limit leaves a host of the fabric out.
+    is_a_role_without_a_model: bool = False
     is_about_hosts_alone: bool = False  # The model has no networks, and does not say who the subnet managers are.
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 
 from ....module_utils._core.shapes import Facts, Finding, Port, Survey
-from ....module_utils._fabric.catalogue import hosts_of
+from ....module_utils._fabric.catalogue import hosts_of, kind_of
 from ....module_utils._fabric.ports import all_ports, is_master, label
 from ....module_utils._subjects.table import SUBJECTS
 from ..._files import output
@@ -125,6 +125,9 @@ def build_report(state: RunState, names: list[str], notes_of_all: list[str]) -> 
     if run.playbook == "verify":  # The others have these from working out the partitions.
         of_the_run += leak_findings(state.plan)
     judgement = judge(state, names, of_the_run)
+    if run.is_a_role_without_a_model:
+        for found in judgement.findings:
+            found["remedy"] = kind_of(found).remedy_with_roles or found["remedy"]
     errors = list(filter(is_error, judgement.findings))
     blamed = {host for entry in errors for host in hosts_of(entry)}
     drifts = [(host.name, drift) for host in hosts for drift in host.seen.drift.values()]

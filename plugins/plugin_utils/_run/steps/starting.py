@@ -123,6 +123,7 @@ def start(call: Call) -> Result:
         upgrade=plan.upgrade,
         infers=playbook in SEND_TRAFFIC and not plan.networks,
         is_whole=len(hosts) == len(plan.hosts),
+        is_a_role_without_a_model=bool(call.arguments.get("is_role")) and not plan.networks,
         is_about_hosts_alone=not plan.networks and not plan.managers_modelled,
     )
     state.begin(run, hosts)
