@@ -27,7 +27,7 @@ folder, root, answers, status = sys.argv[1:]
 sys.path.insert(0, folder)
 from fabricops_rdma._core.commands import run_process
 from fabricops_rdma._core.host import Host
-from fabricops_rdma._health_check.main import run
+from fabricops_rdma._probes.standing_check.main import run
 host = Host(root, lambda argv, timeout, *_rest: run_process(["cat"], timeout, json.loads(answers)[" ".join(argv)]))
 code = run(host, [])
 open(status, "w").write(open("/proc/self/status").read())
