@@ -389,9 +389,18 @@ releases:
       - On UFM, a run with ``--limit`` that has no earlier ``fabric-output`` adds
         a host to a partition only if the limit has one of the ledger's keepers or
         a member of that partition. The summary names the hosts to add.
+      - On a host that uses netplan, the ``ipoib`` module needs PyYAML. netplan brings
+        it for ``/usr/bin/python3``. If ``ansible_python_interpreter`` names another
+        Python, such as a virtual environment's, run ``pip install PyYAML`` with that
+        one first.
       - Two networks on one plane whose ``tenant`` names different groups are two
         tenants, even while the groups have the same hosts. To upgrade a model in
         which they are one tenant's, name the same group in both.
+      - 'With two tenants or more, ``plan`` and ``site`` refuse a model in which they
+        meet, and ``verify`` and ``drift`` fail: an open default partition, a shared
+        network in which one of them is a full member, or a subnet manager inside
+        a tenant. Make the change that the message gives. If they are meant to meet,
+        add ``tenant_not_isolated`` to ``fabric_verify.waivers``.'
       - '``plan`` refuses a port whose name is a typing slip away from one in ``fabric_ports``.
         If an interface really has that name, add it to ``fabric_ports``, as in ``Storage:
         Storage``.'
@@ -401,6 +410,10 @@ releases:
       - opensm - adding a port to a partition with ``indx0`` on a running subnet manager
         needs ``allow_disruption``, as in the playbooks. Add that option to a task
         that does so.
+      - rdma_host and ipoib roles - on a host where ``when`` skips the whole role,
+        the results of its shared execution, such as ``rdma_host_memlock_result``,
+        are defined only in that play. In a later play or through ``hostvars``, write
+        ``rdma_host_memlock_result | default({})``.
       bugfixes:
       - A caller without the run's secret no longer holds up the tests at a host's
         listener.
@@ -416,6 +429,8 @@ releases:
         when a tag skips the managers, and in a job slice.
       - A model with a template no longer prints a deprecation warning, nor needs
         a method that ansible-core 2.23 removes.
+      - A module's or role's messages no longer name the playbooks' variables, and
+        say which role does a missing step.
       - A new MTU, rate or service level on UFM is pending until the fabric shows
         it.
       - A port that no host with working drivers has stops ``site`` and ``upgrade``
@@ -426,8 +441,8 @@ releases:
         end within ten minutes. In a large fleet they stayed for days.
       - An empty ``fabric_subnet_managers`` stops no running subnet manager until
         another answers.
-      - NetworkManager's unit that makes ``ib0.ffff`` at boot never started on a port that udev
-        renames, and did not activate the child that it made.
+      - NetworkManager's unit that makes ``ib0.ffff`` at boot never started on a port
+        that udev renames, and did not activate the child that it made.
       - Playbooks that contact hosts fail with ``--skip-tags always``, and with ``--start-at-task``
         at one of their later tasks. They did nothing, and passed.
       - UFM - a new partition has its MTU, rate and service level before its broadcast
@@ -446,13 +461,25 @@ releases:
         its network is connected.
       - Under netplan, a bond on the default partition could not be set up once one
         of its ports had another key at index 0.
+      - Under netplan, adoption could drop routes and other settings without naming
+        them, if the site's entry had them through a YAML alias or from a second file.
+        It could also leave an alias without its anchor, and removed the comment above
+        the next entry. The files are now read with a YAML parser.
+      - Under systemd-networkd and netplan, DHCP on a bond is refused by name, since
+        networkd gets no lease on a bond that it has made. Before, the run waited
+        and rolled back, and an image was built that came up without the address.
       - Under systemd-networkd and netplan, a bond could come back from a boot without
         its addresses or routes. A bond with fixed addresses now ignores IPv6 router
         advertisements, whose DHCPv6 client was the cause.
+      - Under systemd-networkd and netplan, a running bond that has addresses or routes
+        from IPv6 router advertisements keeps them until the next boot. networkd cannot
+        heed routers on a bond that it has made, so after a boot it never had them.
       - With ``any_errors_fatal``, a failed host no longer fails the sound ones with
         a KeyError. They finish, and the report blames that host.
       - 'With ``mitogen_task_isolation: fork``, a dropped connection killed a change
         halfway. The collection''s modules are no longer forked.'
+      - With an ansible-core before 2.16, as pip chooses on EL 9, the collection says
+        what to install instead of crashing.
       - With another key at index 0, an ifupdown host lost the default partition's
         network at a boot, unless the subnet manager had configured its port before
         ``ifup`` ran. A unit now makes ``ib0.ffff`` whenever the manager comes. The
@@ -475,9 +502,16 @@ releases:
         on the node.
       - health_check, verify - outside a traffic test, receive errors and link recoveries
         are only a warning.
+      - ipoib role - with ``state`` ``absent`` it no longer waits for the ports.
       - job_config - ``NCCL_IB_PKEY`` no longer names another partition after a reboot,
         or after the subnet manager has reordered the ports' keys. The new ``fabricops-rdma-nccl-key.service``
         corrects it, and makes jobs fail while no index is right.
+      - job_config - jobs keep their devices and partition when an update of UCX's
+        RPM replaces ``/etc/ucx/ucx.conf``. On EL and SUSE the settings are now also
+        in ``/usr/etc/ucx/ucx.conf``, which UCX reads next.
+      - link_test - an ``ibping`` client that has ``server`` and no ``address`` is
+        refused with a message. It ended in a traceback.
+      - rdma_host role - a result stays ``changed`` after the role's reboot.
       - rdma_stack - a cached build that is unsigned, or signed with another certificate,
         is no longer installed where a signed one is asked for.
       - rdma_stack - under Secure Boot, the installed modules' signatures are read
@@ -488,14 +522,26 @@ releases:
       - site, plan - the names of a host that the inventory lacks stay in ``/etc/hosts``
         and in ``fabric-output/names`` until ``fabric_prune_members``.
       minor_changes:
-      - A port that holds two tenants' keys, or a tenant's port that is a full member beside another tenant, fails ``site``
-        too. One run with ``fabric_allow_disruption`` finishes what 1.1.0 left half made.
+      - A model that only sets something up on hosts, such as ``fabric_hca``, needs
+        no ``fabric_networks`` and no ``fabric_subnet_managers``. The hosts' interfaces,
+        partitions and subnet managers then stay as they are.
+      - A port that holds two tenants' keys, or a tenant's port that is a full member
+        beside another tenant, fails ``site`` too. One run with ``fabric_allow_disruption``
+        finishes what 1.1.0 left half made.
       - A tenant whose group exists and is empty is a tenant with no hosts.
+      - Each role has a README with whole plays to copy, and ``ansible-doc -t role``
+        describes each variable.
+      - Outside the collection's playbooks, whatever a module or role leaves pending
+        is a warning that names the option to set.
+      - The changing modules and the roles find a newer Python on a host whose default
+        one is too old, as the playbooks do.
       - UFM - `fingerprint` pins its certificate, for one that is self-signed or made
         out to another name.
       - UFM's ledger is kept on the hosts, so a job needs no ``fabric-output`` of
         an earlier one. The first ``site`` copies ``ufm-<plane>.json`` of 1.1.0 there;
         if you have that file, keep it until then.
+      - When nothing in a model says which address each host gets, the error gives
+        one line to add, worked out from the hosts' ``ansible_host`` or their names.
       - '``site``, ``drift`` and ``verify`` name keys and tenants'' members that the
         model does not account for, with the warnings ``pkey_not_in_model``, ``member_not_in_model``
         and ``partitions_unread``. ``verify`` reads UFM for that.'
@@ -503,10 +549,24 @@ releases:
         life.
       - opensm - the new option ``instances[].ledger_checksum`` takes the ``checksum``
         that ``drift_info`` returns with each ledger.
+      - opensm - without ``instances`` it runs one on the cabled port, and beside
+        another master only with ``adopt``.
+      - rdma_host and ipoib roles - the modules that need no task of their own share
+        one execution, in the order that ``site`` uses, and their variables are checked
+        before the first of them runs. Each result is still registered under its name.
+      - rdma_host role - ``rdma_host_hca_firmware`` pins the cards' firmware, and
+        with ``allow_flash`` flashes it.
+      - 'subnet_manager role - ``subnet_manager_opensm: true`` runs opensm on the
+        cabled port, and a mapping without ``instances`` may have the keys of that
+        one instance. It takes a fabric from a master outside the play only with ``adopt``.
+        If no host of the play runs a manager, the role says so.'
       release_summary: 'Access fails closed: no half-made change lets one tenant reach
         another, and UFM needs no folder on the controller. Read the breaking changes
         before the first run; ``plan`` finds those that concern the model.'
       security_fixes:
+      - A host that moves to another tenant on several planes leaves on all of them
+        before it joins on any, so a subnet manager that fails halfway no longer leaves
+        it in two tenants.
       - A password or token in a URL of ``rdma_stack``, ``hca_firmware`` or ``drift_info``
         no longer shows in Ansible's verbose output or in the host's journal. One
         with a ``/`` in a firmware image's or a signing key's URL is refused, as in
@@ -530,17 +590,25 @@ releases:
     fragments:
     - ambiguous-numbers.yml
     - boundaries.yml
+    - callers.yml
     - command-lines.yml
     - first-key-at-boot.yml
     - full-disk.yml
     - host-names.yml
+    - link-test-address.yml
     - misnamed-ports.yml
     - mitogen.yml
     - nccl-key-index.yml
+    - netplan.yml
+    - networkd-bonds.yml
+    - roles.yml
     - secrets.yml
     - signed-builds.yml
+    - small-models.yml
     - standing-check.yml
     - templating.yml
+    - tenants.yml
     - test-servers.yml
+    - ucx-update.yml
     - ufm-requests.yml
     release_date: '2027-01-02'
