@@ -49,7 +49,7 @@ def entries_for(host: Host, own_prefix: str, name: str, live: LiveInterface | No
                 continue
             raise FabricError(
                 f"{path} is no YAML: {error}. It may configure {name}, and netplan cannot read it either. Mend it."
-            ) from error
+            ) from None
     names = {entry.name for _path, entry in found if is_meant_for(host, entry, name, live)}
     return [(path, entry) for path, entry in found if entry.name in names]
 
