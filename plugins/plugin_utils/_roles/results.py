@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import cast
 
 from ...module_utils._core.shapes import ManagerInstance, Pending
 from ...module_utils._subjects.table import subject_named
-from .._run.call import Result, failure_text
+from .._run.call import Result, combined, failure_text
 from .variables import run_together, variable_of
 
 
@@ -28,11 +29,8 @@ def joined(earlier: Outcome, later: Outcome) -> Outcome:
 
 def summary(results: Mapping[str, Outcome]) -> Outcome:
     """The result of the one task that ran them all."""
-    task: Outcome = {"changed": False, "changes": [], "diff": []}
+    task = cast(Outcome, combined(results.items()))
     for module, result in results.items():
-        task["changed"] |= bool(result.get("changed"))
-        task["changes"] += [f"{module}: {change}" for change in result.get("changes", [])]
-        task["diff"] += result.get("diff", [])
         if result.get("failed"):
             task["failed"] = True
             task["msg"] = f"{variable_of(subject_named(module))}: {failure_text(result)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
@@ -116,3 +116,13 @@ def fit_to_show(result: Result) -> Result:
     if "msg" in result:
         result["msg"] = "\n".join(map(printable, str(result["msg"]).splitlines()))
     return result
+
+
+def combined(results: Iterable[tuple[str, Result]]) -> Result:
+    """What several modules did, as the result of the one task that ran them."""
+    task: Result = {"changed": False, "changes": [], "diff": []}
+    for module, result in results:
+        task["changed"] |= bool(result.get("changed"))
+        task["changes"] += [f"{module}: {change}" for change in result.get("changes", [])]
+        task["diff"] += result.get("diff", [])
+    return task

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils._subjects.table import SUBJECTS
-from ..call import Call, Result, failure_text
+from ..call import Call, Result, combined, failure_text
 from ..gate.orders import orders
 from ..gate.permits import permit
 from ..naming import hosts_file_options
@@ -26,12 +26,7 @@ def change(call: Call) -> Result:
     answer = call.execute("__converge", {"modules": modules, "may_reboot": may_reboot, "reboot_due": reboot_due})
     results = answer.get("modules", {first: answer})
     finish_attempts(state, stage, host, results)
-    summary: Result = {
-        "changed": any(result.get("changed") for result in results.values()),
-        "changes": [f"{name}: {text}" for name, result in results.items() for text in result.get("changes", [])],
-        "diff": [diff for result in results.values() for diff in result.get("diff", [])],
-        "reboots": answer.get("reboots", False),
-    }
+    summary: Result = {**combined(results.items()), "reboots": answer.get("reboots", False)}
     for name, result in results.items():
         if result.get("unreachable"):
             return {"unreachable": True, "msg": failure_text(result), "reboots": False}
