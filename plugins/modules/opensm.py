@@ -191,11 +191,12 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.entry import manage
 from ..module_utils._subjects.opensm.compare import compare
+from ..module_utils._subjects.opensm.discreet import OpensmModule
 from ..module_utils._subjects.opensm.options import OPTIONS
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=OPTIONS, supports_check_mode=True)
+    module: AnsibleModule = OpensmModule(argument_spec=OPTIONS, supports_check_mode=True)
     manage(module, compare)
 
 
