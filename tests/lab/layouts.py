@@ -65,6 +65,12 @@ LAYOUTS: dict[str, tuple[Guest, ...]] = {
         Guest(3, "bookworm", "networkmanager"),
         Guest(4, "bookworm", "ifupdown"),
     ),
+    "boot": (
+        Guest(1, "bookworm", "networkmanager"),
+        Guest(2, "bookworm", "ifupdown"),
+        Guest(3, "bookworm", "networkd"),
+        Guest(4, "trixie", "netplan"),
+    ),
     "pair": (Guest(1, "bookworm", "networkmanager"), Guest(2, "bookworm", "ifupdown")),
     "bench": (Guest(1, "bookworm", "networkmanager"), Guest(2, "bookworm", "networkmanager")),
 }

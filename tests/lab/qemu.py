@@ -49,6 +49,7 @@ def kernel_arguments(guest: Guest) -> list[str]:
         *["root=/dev/vda", "rw", "console=ttyS0", "loglevel=4", "mitigations=off", "cryptomgr.notests", "audit=0"],
         "norandmaps",  # The emulator can then reuse what it has translated of a library.
         *["init_on_alloc=0", "no_timer_check", f"systemd.hostname={guest.name}"],
+        *["systemd.service_watchdogs=0", "udev.event_timeout=3600"],  # Or a starved guest loses its devices' events.
         *[f"lab_number={guest.number}", f"lab_back_end={guest.back_end}"],
         *[f"systemd.mask={unit}" for unit in sorted(others)],
     ]

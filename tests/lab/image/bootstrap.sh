@@ -46,6 +46,7 @@ chroot "$builder" apt-get update
 repository=$guest/srv/packages
 mkdir -p "$repository"
 chroot "$builder" apt-get install -y --download-only "${offered[@]}"
+chroot "$builder" apt-get install -y --download-only cloud-init  # Debian 13's conflicts with firewalld.
 mv "$builder"/var/cache/apt/archives/*.deb "$repository"
 chroot "$builder" apt-get install -y "${build_tools[@]}"
 mount --bind "$repository" "$builder/mnt"
