@@ -41,20 +41,27 @@ _value:
 """
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._core.errors import FabricError
-from ..module_utils._subjects.table import subject_named
-from ..plugin_utils import _ansible  # noqa: F401  # pylint: disable=unused-import  # It refuses an old controller.
-from ..plugin_utils._model.subject_options import Options
-from ..plugin_utils._roles.results import Outcome, peers_among
-from ..plugin_utils._roles.variables import role_options, variable_of
+if TYPE_CHECKING:
+    from ..plugin_utils._model.subject_options import Options
+    from ..plugin_utils._roles.results import Outcome
 
 
 def options(
     raw: object, module: str, previews: list[Outcome] | None = None, its_preview: Outcome | None = None
 ) -> Options | bool:
+    # This refuses an old controller. At the top of the file, Ansible would only say that it cannot load the filter.
+    from ..plugin_utils import _ansible  # noqa: F401  # pylint: disable=unused-import
+
+    # isort: split
+    from ..module_utils._core.errors import FabricError
+    from ..module_utils._subjects.table import subject_named
+    from ..plugin_utils._roles.results import peers_among
+    from ..plugin_utils._roles.variables import role_options, variable_of
+
     peers = None if previews is None else peers_among(previews, its_preview or {})
     try:
         found = role_options(module, raw, variable_of(subject_named(module)), peers)

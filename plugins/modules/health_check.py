@@ -17,7 +17,8 @@ options:
   run_from:
     description:
       - V(timer) installs a systemd timer, and V(nhc) adds a check to NHC's configuration.
-      - V(slurm) installs the program alone. Name it as C(HealthCheckProgram) in slurm.conf.
+      - V(slurm) installs the program alone. Name it as C(HealthCheckProgram) in slurm.conf. Once slurmd has started
+        it, it looks again each minute until the node is found sound, whatever C(HealthCheckNodeState) is.
     type: list
     elements: str
     choices: [timer, slurm, nhc]

@@ -17,6 +17,17 @@ def test_only_that_failure_is_put_down_to_python():
     assert not old_python.is_the_cause({"failed": True, "msg": "Missing sudo password"})
 
 
+def test_the_refusal_of_a_later_ansible_core_is_that_failure_too():
+    refusal = "Ansible requires Python 3.9 or newer on the target. Current version: 3.8.18"
+    assert old_python.is_the_cause({"failed": True, "msg": refusal})
+
+
+@pytest.mark.parametrize(("least", "last_tried"), [((3, 7), "python3.8;"), ((3, 9), "python3.9;")])
+def test_no_python_is_sought_that_ansible_core_or_the_modules_refuse(monkeypatch, least, last_tried):
+    monkeypatch.setattr(old_python.basic, "_PY_MIN", least, raising=False)
+    assert last_tried in old_python.search_script()
+
+
 def test_the_newest_one_is_used_and_kept_for_later_tasks():
     result = old_python.with_a_newer_one(lambda _script: INSTALLED, lambda python: {"msg": python})
     assert result == {"msg": "/usr/bin/python3.12", "ansible_facts": {"discovered_interpreter_python": result["msg"]}}

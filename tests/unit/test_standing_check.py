@@ -10,7 +10,7 @@ from stand_ins import sysfs
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._core.converge import exclusive
 from plugins.module_utils._core.errors import FabricError
-from plugins.module_utils._probes.standing_check import main, records, slurm
+from plugins.module_utils._probes.standing_check import follow_up, main, records, slurm
 from plugins.module_utils._subjects.health_check import compare, program
 
 RAILS = {"name": "rails", "has_interface": False, "rails": [{"port": "mlx5_0"}, {"port": "mlx5_1"}]}
@@ -116,6 +116,87 @@ def test_what_comes_and_goes_during_the_boot_does_not_count_afterwards(host, rea
         check(host, uptime=uptime)
     set_port(host, "mlx5_1", state="1: DOWN")
     assert (check(host, uptime=310), reasons["node1"]) == (0, "none")
+
+
+@pytest.fixture
+def follow_ups(monkeypatch):
+    """The check is started by slurmd. These are the options of each later check that it has left waiting."""
+    waiting = []
+    monkeypatch.setenv("SLURMD_NODENAME", "node1")
+    monkeypatch.setattr(follow_up, "detach", lambda work: work())
+    monkeypatch.setattr(follow_up, "PAUSE_S", 0)
+    monkeypatch.setattr(follow_up.os, "execv", lambda _program, command: waiting.append(command[1:]))
+    return waiting
+
+
+def test_slurmds_only_check_is_followed_up_until_the_node_is_drained_and_resumed(host, reasons, follow_ups):
+    add_cards(host)
+    install(host, RAILS)
+    set_port(host, "mlx5_1", state="1: DOWN", phys_state="2: Polling")
+    assert (check(host, uptime=40), reasons["node1"]) == (0, "none")
+    check(host, *follow_ups.pop(), uptime=340)
+    assert reasons["node1"].startswith("fabricops.rdma: no_link on mlx5_1:1")
+    set_port(host, "mlx5_1", state="4: ACTIVE", phys_state="5: LinkUp")
+    check(host, *follow_ups.pop(), uptime=400)
+    assert (reasons["node1"], follow_ups) == ("none", [])
+
+
+def test_the_follow_up_of_nhcs_only_check_drains_with_nhcs_reason(host, reasons, follow_ups):
+    add_cards(host)
+    install(host, RAILS)
+    set_port(host, "mlx5_1", state="1: DOWN", phys_state="2: Polling")
+    assert check(host, "--nhc", uptime=40) == 0
+    check(host, *follow_ups.pop(), uptime=340)
+    assert reasons["node1"].startswith("NHC: no_link on mlx5_1:1")
+    assert follow_ups == []
+
+
+def test_the_follow_up_keeps_to_the_limit_and_to_the_reason_of_another_of_nhcs_checks(host, reasons, follow_ups):
+    add_cards(host)
+    install(host, {**RAILS, "expected_rate_gbps": 200})
+    set_port(host, "mlx5_1", rate="100 Gb/sec (4X EDR)")
+    drain_others(reasons, "link_speed_degraded", by=slurm.OF_NHC)
+    check(host, "--nhc", "--follow-up")
+    assert (reasons["node1"], len(follow_ups)) == ("none", 1)
+    reasons.update(node1="NHC: check_fs_mount", node7="none", node8="none")
+    check(host, "--nhc", "--follow-up")
+    assert reasons["node1"] == "NHC: check_fs_mount"
+
+
+def test_a_sound_boot_is_followed_up_so_that_its_ports_are_remembered(host, reasons, follow_ups):
+    add_cards(host)
+    install(host)
+    check(host, uptime=40)
+    check(host, *follow_ups.pop(), uptime=340)
+    assert follow_ups == []
+    host.remove("/sys/class/infiniband/mlx5_1")
+    assert check(host) == 1
+
+
+def test_a_check_that_slurmctld_did_not_answer_is_followed_up(host, follow_ups):
+    add_cards(host)
+    install(host)
+    assert (check(host), follow_ups) == (0, [["--follow-up"]])
+
+
+def test_a_check_by_hand_or_in_a_job_leaves_nothing_waiting(host, reasons, follow_ups, monkeypatch):
+    add_cards(host)
+    install(host)
+    check(host, "--no-drain", uptime=40)
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    check(host, uptime=40)
+    monkeypatch.delenv("SLURM_JOB_ID")
+    monkeypatch.delenv("SLURMD_NODENAME")
+    check(host, uptime=40)
+    assert follow_ups == []
+
+
+def test_only_one_follow_up_waits_however_often_slurmd_checks(host, reasons, follow_ups, monkeypatch):
+    add_cards(host)
+    install(host)
+    monkeypatch.setattr(follow_up, "time", SimpleNamespace(sleep=lambda _pause: check(host, uptime=70)))
+    check(host, uptime=40)
+    assert len(follow_ups) == 1
 
 
 def test_a_virtual_function_may_go_to_a_guest(host, reasons):

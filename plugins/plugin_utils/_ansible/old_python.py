@@ -5,14 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from ansible.module_utils import basic
+
 from .._run.call import Result, failure_text
 
-# Python's own words, and those of Ansible's check.
-SYMPTOM = re.compile(r"future feature annotations is not defined|requires a minimum of Python")
-NAMES = " ".join(f"python3.{minor}" for minor in range(14, 7, -1))
-# Each is run, since a version manager leaves names behind that do not work.
-SEARCH = f"for name in {NAMES}; do $name -c 'import sys; print(sys.executable)' 2>/dev/null && break; done; true"
-REMEDY = "Install a newer one beside it: `dnf install python3.11` on EL 8, `zypper install python311` on SLES 15."
+# Python's own words, and the two wordings of Ansible's check.
+SYMPTOM = re.compile(r"future feature annotations is not defined|requires a minimum of Python|or newer on the target")
+OUR_OLDEST, NEWEST = (3, 8), (3, 14)
+REMEDY = (
+    "Install a newer one beside it: `dnf install python3.11` on EL 8, `zypper install python311` on SLES 15, "
+    "`apt install python3.9` on Ubuntu 20.04."
+)
+
+
+def search_script() -> str:
+    """Print the newest Python that both the collection and this ansible-core run on."""
+    oldest = max(OUR_OLDEST, getattr(basic, "_PY_MIN", OUR_OLDEST))
+    names = " ".join(f"python3.{minor}" for minor in range(NEWEST[1], oldest[1] - 1, -1))
+    # Each is run, since a version manager leaves names behind that do not work.
+    return f"for name in {names}; do $name -c 'import sys; print(sys.executable)' 2>/dev/null && break; done; true"
 
 
 def is_the_cause(result: Result) -> bool:
@@ -31,7 +42,7 @@ def as_result(execute: Callable[[], Result]) -> Result:
 
 def with_a_newer_one(run_shell: Callable[[str], str], execute_with: Callable[[str], Result]) -> Result:
     """Ansible keeps the one that is found as if it had discovered it, and so an inventory's choice still wins."""
-    search = as_result(lambda: {"msg": run_shell(SEARCH)})
+    search = as_result(lambda: {"msg": run_shell(search_script())})
     if is_the_cause(search):  # Mitogen runs even a shell from that Python.
         remedy = f"{REMEDY} Then name that one in ansible_python_interpreter."
         return {"failed": True, "msg": f"The Python that Mitogen starts on this host is too old. {remedy}"}

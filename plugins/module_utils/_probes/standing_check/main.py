@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import copy
 import sys
 import time
+from typing import NamedTuple
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.text import printable
-from . import metrics, records
+from . import follow_up, metrics, records
 from .host_metrics import host_metrics
 from .looking import Look, look
 from .records import History, Memory, Settings
 from .slurm import ANSWER_UNDER_NHC_S, OF_NHC, NoRoom, Slurm
 from .verdict import Verdict, decide, keeping_modules_out, reason_for, why_unsettled
+
+
+class Outcome(NamedTuple):
+    exit_code: int
+    is_final: bool  # False while a later look has a verdict to give, Slurm to tell, or the node to resume.
 
 
 def say(line: str) -> None:
@@ -40,15 +47,18 @@ def tell_slurm(host: Host, settings: Settings, verdict: Verdict, history: Histor
 
 
 def decide_for_nhc(
-    host: Host, settings: Settings, verdict: Verdict, failing: str | None, history: History
+    host: Host, settings: Settings, verdict: Verdict, failing: str | None, history: History, is_follow_up: bool
 ) -> str | None:
     """Note in the history whether NHC is to have the node drained, and give what went wrong."""
-    slurm = Slurm(host, settings, ANSWER_UNDER_NHC_S)
+    slurm = Slurm(host, settings, ANSWER_UNDER_NHC_S, OF_NHC)
     try:
         if failing and verdict.undecided:  # The node stays as it is, and the limit may have kept it in service.
             history["drained"] = slurm.reason().startswith(f"{OF_NHC}{failing.split()[0]} ")
             return None
-        if verdict.fault and verdict.may_be_everywhere:
+        if verdict.fault and is_follow_up:  # NHC has ended, and reads no exit code.
+            if not slurm.reason():  # One of NHC's may be for another of its checks.
+                slurm.drain(verdict.fault, verdict.may_be_everywhere)
+        elif verdict.fault and verdict.may_be_everywhere:
             slurm.take_room_for_nhc(verdict.fault)
     except NoRoom as error:
         history["drained"] = False
@@ -78,7 +88,7 @@ def say_the_result(seen: Look, verdict: Verdict, failing: str | None, is_quiet: 
         say(f"No verdict, since {verdict.undecided}.")
 
 
-def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
+def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> Outcome:
     settings = records.read_settings(host)
     memory, history, now = records.read_memory(host), records.read_history(host), time.time()
     if arguments.accept:
@@ -94,7 +104,7 @@ def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
 
     trouble = None
     if arguments.nhc:
-        trouble = decide_for_nhc(host, settings, verdict, memory["failing"], history)
+        trouble = decide_for_nhc(host, settings, verdict, memory["failing"], history, arguments.follow_up)
     elif settings["drain"] and not arguments.no_drain:
         trouble = tell_slurm(host, settings, verdict, history)
     fails = bool(history["drained"] if arguments.nhc else memory["failing"])
@@ -117,7 +127,8 @@ def check(host: Host, arguments: argparse.Namespace, is_alone: bool) -> int:
         if not fails:
             raise
         say(str(error))  # On any other exit code, NHC would resume the faulty node.
-    return 1 if fails else 0
+    awaits_repair = memory["failing"] and not arguments.nhc  # NHC resumes the nodes itself.
+    return Outcome(1 if fails else 0, not (unsettled or verdict.undecided or trouble or awaits_repair))
 
 
 def read_switches(host: Host, settings: Settings) -> int:
@@ -130,17 +141,10 @@ def read_switches(host: Host, settings: Settings) -> int:
     return 2 if errors else 0
 
 
-def run(host: Host, argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="fabric-health-check", description="Check this host's RDMA ports.")
-    parser.add_argument("--no-drain", action="store_true", help="leave Slurm alone")
-    parser.add_argument("--nhc", action="store_true", help="for NHC: exit with 1 only if the node is to be drained")
-    parser.add_argument("--quiet", action="store_true", help="print nothing on a sound host")
-    parser.add_argument("--accept", action="store_true", help="forget earlier ports, rates, errors and flaps")
-    parser.add_argument("--switches", action="store_true", help="write the switches' metrics instead")
-    arguments = parser.parse_args(argv)
+def attempt(host: Host, arguments: argparse.Namespace) -> Outcome:
     try:
         if arguments.switches:
-            return read_switches(host, records.read_settings(host))
+            return Outcome(read_switches(host, records.read_settings(host)), is_final=True)
         with keeping_modules_out(host) as is_alone:
             return check(host, arguments, is_alone)
     except (FabricError, OSError) as error:
@@ -148,7 +152,23 @@ def run(host: Host, argv: list[str]) -> int:
         if stays_drained and (failing := records.read_memory(host)["failing"]):
             say(failing)
         say(f"The check could not finish: {error}")
-        return 1 if stays_drained else 2
+        return Outcome(1 if stays_drained else 2, is_final=False)
+
+
+def run(host: Host, argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="fabric-health-check", description="Check this host's RDMA ports.")
+    parser.add_argument("--no-drain", action="store_true", help="leave Slurm alone")
+    parser.add_argument("--nhc", action="store_true", help="for NHC: exit with 1 only if the node is to be drained")
+    parser.add_argument("--quiet", action="store_true", help="print nothing on a sound host")
+    parser.add_argument("--accept", action="store_true", help="forget earlier ports, rates, errors and flaps")
+    parser.add_argument("--switches", action="store_true", help="write the switches' metrics instead")
+    parser.add_argument(follow_up.OPTION, action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args(argv)
+    outcome = attempt(host, arguments)
+    if not (outcome.is_final or arguments.no_drain) and follow_up.is_started_by_slurmd():
+        with contextlib.suppress(OSError):  # The exit code must stand.
+            follow_up.arrange(host, arguments.nhc)
+    return outcome.exit_code
 
 
 def main() -> int:

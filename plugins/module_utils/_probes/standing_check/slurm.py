@@ -34,7 +34,9 @@ def reason_text(leader: str, fault: Finding) -> str:
 
 
 class Slurm:
-    def __init__(self, host: Host, settings: Settings, timeout: float = ANSWER_S) -> None:
+    def __init__(self, host: Host, settings: Settings, timeout: float = ANSWER_S, leader: str = OURS) -> None:
+        """`leader` starts the reasons that `drain` writes, and that it and `resume` may change."""
+        self.leader = leader
         self.host, self.folder, self.timeout = host, settings["slurm_bin"] or "", timeout
         short_name = (host.value("/proc/sys/kernel/hostname") or "").partition(".")[0]
         self.node = settings["slurm_node"] or os.environ.get("SLURMD_NODENAME") or short_name
@@ -71,8 +73,8 @@ class Slurm:
 
     def drain(self, fault: Finding, may_be_everywhere: bool) -> bool:
         """Say whether the node is now drained by this check."""
-        current, wanted, code = self.reason(), reason_text(OURS, fault), fault["code"]
-        if current and not current.startswith(OURS):
+        current, wanted, code = self.reason(), reason_text(self.leader, fault), fault["code"]
+        if current and not current.startswith(self.leader):
             return False
         # Also if it is drained already: all nodes lose their links while the switches restart, and then have flapped.
         needs_room = may_be_everywhere and not takes_room(current, code)
@@ -98,10 +100,10 @@ class Slurm:
         self.check_room(code)
 
     def resume(self) -> None:
-        if not self.reason().startswith(OURS):
+        if not self.reason().startswith(self.leader):
             return
         try:  # RESUME would also bring up a node that is down.
             self.update("State=UNDRAIN")
         except FabricError:  # For a node whose slurmd has not registered, Slurm does it and still gives an error.
-            if self.reason().startswith(OURS):
+            if self.reason().startswith(self.leader):
                 raise
