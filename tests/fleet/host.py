@@ -12,7 +12,7 @@ from . import executing, faults, links, subnet, sysfs_sync
 from .errors import Exit, Unsimulated
 from .events import Event
 from .fake_host import FakeHost
-from .programs import network_manager, networkd, systemd, table, vendor_stack, wicked
+from .programs import network_manager, networkd, packages, systemd, table, vendor_stack, wicked
 
 NOT_IN_A_SNAPSHOT = ("/sys", "/proc", "/dev", "/tmp", "/var/log", "/run/systemd", "/run/fabricops-rdma/lock")
 
@@ -97,6 +97,11 @@ class SimulatedHost(FakeHost):
     def put_new_driver_on_disk(self):
         with self.store.transaction():
             vendor_stack.put_new_driver_on_disk(self)
+
+    def install_new_kernel(self):
+        """As an administrator does, without its headers. Give its release."""
+        with self.store.transaction():
+            return packages.install_newest_kernel(self)
 
     def addresses(self):
         """Of the fabric's interfaces that have any, by name."""

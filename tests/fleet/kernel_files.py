@@ -208,7 +208,7 @@ def describe(host):
     if not machine.powered:
         return {}
     files = {
-        "/proc/sys/kernel/osrelease": machine.distribution.kernel,
+        "/proc/sys/kernel/osrelease": live.kernel,
         "/proc/sys/kernel/random/boot_id": str(uuid.UUID(int=machine.number << 64 | machine.boots)),
         "/proc/uptime": "86400.00 86000.00",
         "/proc/sys/kernel/hostname": host.name,

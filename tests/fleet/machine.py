@@ -100,6 +100,7 @@ class Process:
 class Live:
     """What a reboot forgets."""
 
+    kernel: str | None = None
     modules: dict[str, dict[str, str]] = field(default_factory=dict)  # With their files in /sys/module.
     devices: dict[int, str] = field(default_factory=dict)  # The RDMA device of each port GUID.
     links: dict[str, Link] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """Switching a host on and off."""
 
-from . import links, models
+from . import kernels, links, models
 from .machine import Live
 from .programs import modules, opensm, systemd
 
@@ -18,6 +18,7 @@ def switch_on(host):
     machine = host.machine
     machine.powered = True
     machine.boots += 1
+    machine.live.kernel = kernels.default(host)
     for firmware in (*machine.firmware.values(), *machine.flashes.values()):
         firmware.power_cycle()
     for folder in ("/run/systemd/system", "/tmp"):

@@ -74,7 +74,7 @@ def test_a_card_does_not_keep_the_release_that_drives_it_from_a_new_kernel(runni
     assert "has no driver" in running.compare("rdma_stack", **OFED).steps[0].summary
 
 
-def test_the_kernel_is_read_afresh_and_must_be_the_one_that_boots(running):
+def test_the_kernel_is_read_afresh_and_the_one_that_boots_must_be_whole(running):
     running.put({"/boot/vmlinuz-5.14.0-1": "", "/boot/vmlinuz-5.14.0-10": "", "/boot/vmlinuz-5.14.0-9": ""})
     with pytest.raises(FabricError, match=r"5\.14\.0-10 will boot"):
         running.compare("rdma_stack", **OFED)
@@ -272,9 +272,9 @@ def test_a_key_that_only_awaits_enrolment_does_not_count(running):
     running.write(preflight.SECURE_BOOT, "\x01")
     running.put({"/var/lib/dkms/mok.pub": ""})
     running.answers["mokutil"] = "mok.pub is already in the enrollment request"
-    assert preflight.secure_boot_problems(running, "dkms")
+    assert preflight.secure_boot_problems(running, "dkms", running.kernel)
     running.answers["mokutil"] = "mok.pub is already enrolled"
-    assert not preflight.secure_boot_problems(running, "dkms")
+    assert not preflight.secure_boot_problems(running, "dkms", running.kernel)
 
 
 @pytest.mark.parametrize(
@@ -295,11 +295,11 @@ def test_a_key_that_only_awaits_enrolment_does_not_count(running):
 def test_dkms_signs_with_the_key_of_its_settings(running, files, key, command):
     running.write(preflight.SECURE_BOOT, "\x01")
     running.put(files)
-    (problem,) = preflight.secure_boot_problems(running, "dkms")
+    (problem,) = preflight.secure_boot_problems(running, "dkms", running.kernel)
     assert f"make its key with `{command}" in problem
     running.put({key: ""})
     running.answers[f"mokutil --test-key {key}"] = "is already enrolled"
-    assert not preflight.secure_boot_problems(running, "dkms")
+    assert not preflight.secure_boot_problems(running, "dkms", running.kernel)
 
 
 def test_secure_boot_does_not_concern_a_profile_without_modules(running):

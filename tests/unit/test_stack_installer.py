@@ -78,7 +78,7 @@ def test_what_makes_a_build_sign_its_modules(host, monkeypatch, release, environ
     host.write(preflight.SECURE_BOOT, "\x06\0\0\0\x01")
     for name in (*KEYS, "WITH_MOD_SIGN"):
         monkeypatch.setenv(name, environment.get(name, ""))
-    assert (preflight.secure_boot_problems(host, "build") == []) == is_signed
+    assert (preflight.secure_boot_problems(host, "build", host.kernel) == []) == is_signed
 
 
 @pytest.mark.parametrize(("enforced", "is_refused"), [("N", False), ("Y", True)])
@@ -86,7 +86,7 @@ def test_secure_boot_with_validation_turned_off_in_shim(host, enforced, is_refus
     host.write(preflight.SECURE_BOOT, "\x06\0\0\0\x01")
     host.write("/sys/firmware/efi/efivars/MokSBStateRT-605dab50-e046-4300-abb6-3dd810dd8b23", "\x06\0\0\0\x01")
     host.put({"/sys/module/module/parameters/sig_enforce": enforced})
-    assert bool(preflight.secure_boot_problems(host, "dkms")) == is_refused
+    assert bool(preflight.secure_boot_problems(host, "dkms", host.kernel)) == is_refused
 
 
 @pytest.mark.parametrize("query", ["", "?auth=basic"])

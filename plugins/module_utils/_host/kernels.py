@@ -36,3 +36,15 @@ def boot_kernel(host: Host) -> str | None:
     if entry == "0":
         return pinned or first_in_menu(host, kernels) or next(iter(kernels), None)
     return pinned or max((kernel for kernel in kernels if kernel in entry), key=len, default=None)
+
+
+def next_kernel(host: Host) -> str | None:
+    """The kernel that the next boot starts, if it is another than the one that runs.
+
+    Where the host's own boot loader did not start this one, it says nothing of the next.
+    """
+    running = f"/boot/vmlinuz-{host.kernel}"
+    is_local = host.exists(running) or "BOOT_IMAGE=" in (host.value("/proc/cmdline") or "")
+    has_a_choice = set(host.glob("/boot/vmlinuz-*")) - {running}
+    booting = boot_kernel(host) if host.booted and is_local and has_a_choice else None
+    return None if booting == host.kernel else booting

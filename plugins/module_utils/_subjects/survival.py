@@ -10,8 +10,8 @@ from .._core.host import Host
 from .._core.identifiers import DEFAULT_PLANE
 from .._core.shapes import BootProblem, Facts
 from .._fabric.ports import managed_ports
+from .._host import kernels
 from .._host.ipoib_record import Recorded, read_recorded
-from .._host.kernels import boot_kernel
 from .._host.next_boot import units
 from .._host.next_boot.problems import keeps_its_files, problem
 from .._host.opensm.layout import PACKAGED_UNIT, VENDOR_UNIT, Layout
@@ -32,11 +32,8 @@ def modules_of(host: Host, kernel: str) -> set[str]:
 
 
 def next_kernel(host: Host, in_use: dict[str, set[str]]) -> list[BootProblem]:
-    """A kernel that the host's own boot loader did not start says nothing of the next."""
-    is_local = host.exists(f"/boot/vmlinuz-{host.kernel}") or "BOOT_IMAGE=" in (host.value("/proc/cmdline") or "")
-    has_a_choice = set(host.glob("/boot/vmlinuz-*")) - {f"/boot/vmlinuz-{host.kernel}"}
-    booting = boot_kernel(host) if is_local and has_a_choice else None
-    if not booting or booting == host.kernel:
+    booting = kernels.next_kernel(host)
+    if not booting:
         return []
     remedy = "Install or build the driver for it, or make the running kernel the default"
     if has_vendor_modules(host, host.kernel) and not has_vendor_modules(host, booting):

@@ -46,7 +46,7 @@ DEBIAN_12 = Distribution(
     ),
 )
 
-KERNEL = "6.8.0-45-generic"
+KERNEL, NEWER_KERNEL = "6.8.0-45-generic", "6.8.0-47-generic"
 UBUNTUS_CORE = rdma_core.for_debian("50.0-2build2")
 NETWORKD = (
     unit("systemd-networkd.service", "/usr/lib/systemd/systemd-networkd"),
@@ -83,5 +83,7 @@ UBUNTU_24_04 = Distribution(
         Package("make", "4.3-4.1build2", ("make",)),
         Package("dkms", "3.0.11-1ubuntu13", ("dkms",), needs=("gcc", "make")),
         Package(f"linux-headers-{KERNEL}", "6.8.0-45.45", files=headers(KERNEL)),
+        Package(f"linux-image-{NEWER_KERNEL}", "6.8.0-47.47", files=kernel_files(NEWER_KERNEL)),
+        Package(f"linux-headers-{NEWER_KERNEL}", "6.8.0-47.47", files=headers(NEWER_KERNEL)),
     ),
 )

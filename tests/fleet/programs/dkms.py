@@ -1,5 +1,6 @@
 """dkms and depmod. The only source that they build is NVIDIA's driver."""
 
+from .. import kernels
 from ..errors import Exit, Unsimulated
 from . import modules
 from .arguments import read
@@ -19,34 +20,36 @@ def add(host, module):
     return True
 
 
-def install(host, module):
-    """False without a compiler, or the running kernel's headers."""
-    if not (host.has("gcc") and host.has("make") and host.exists(f"{modules.folder(host)}/build/Makefile")):
+def install(host, module, kernel):
+    """False without a compiler, or the kernel's headers."""
+    if not (host.has("gcc") and host.has("make") and host.exists(f"{modules.folder(host, kernel)}/build/Makefile")):
         return False
     version = host.value(f"{source_of(module)}/version")
-    host.put({f"{modules.vendor_folder(host)}/{name}.ko": version for name in modules.DEPENDS})
-    write_index(host)
+    host.put({f"{modules.vendor_folder(host, kernel)}/{name}.ko": version for name in modules.DEPENDS})
+    write_index(host, kernel)
     return True
 
 
 def remove(host, module):
     if host.exists(f"{TREE}/{module}"):
         host.remove_tree(f"{TREE}/{module}")
-        host.remove_tree(modules.vendor_folder(host))
-        write_index(host)
+        for kernel in host.names("/lib/modules"):
+            host.remove_tree(modules.vendor_folder(host, kernel))
+            write_index(host, kernel)
 
 
-def write_index(host):
-    paths = {name: modules.on_disk(host, name)["filename"] for name in modules.DEPENDS}
+def write_index(host, kernel):
+    folder = modules.folder(host, kernel)
+    paths = {name: modules.on_disk(host, name, kernel)["filename"] for name in modules.DEPENDS}
     lines = [" ".join([f"{paths[name]}:", *map(paths.get, needs)]) for name, needs in modules.DEPENDS.items()]
-    host.put({f"{modules.folder(host)}/modules.dep": "\n".join(lines).replace(f"{modules.folder(host)}/", "")})
+    host.put({f"{folder}/modules.dep": "\n".join(lines).replace(f"{folder}/", "")})
 
 
-def autoinstall(host):
+def autoinstall(host, kernel):
     """It knows only what is in its tree, and is content if that is nothing."""
     for path in host.glob(f"{TREE}/*/*/source"):
-        if not install(host, path.removeprefix(f"{TREE}/").removesuffix("/source")):
-            raise Exit(1, f"Error! Your kernel headers for kernel {host.kernel} cannot be found")
+        if not install(host, path.removeprefix(f"{TREE}/").removesuffix("/source"), kernel):
+            raise Exit(1, f"Error! Your kernel headers for kernel {kernel} cannot be found")
 
 
 def dkms(host, arguments):
@@ -57,13 +60,12 @@ def dkms(host, arguments):
                 raise Exit(2, "Error! Could not find module source directory.")
             if not add(host, module):
                 raise Exit(3, f"Error! DKMS tree already contains: {module}")
-        case ["autoinstall"] if options.get("-k", host.kernel) == host.kernel:
-            autoinstall(host)
+        case ["autoinstall"]:
+            autoinstall(host, options.get("-k", kernels.running(host)))
         case _:
-            raise Unsimulated("this action, or another kernel")
+            raise Unsimulated("this action")
 
 
 def depmod(host, arguments):
-    if arguments != [host.kernel]:
-        raise Unsimulated("another kernel")
-    write_index(host)
+    (kernel,) = arguments
+    write_index(host, kernel)

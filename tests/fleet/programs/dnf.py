@@ -2,7 +2,7 @@
 
 import fnmatch
 
-from .. import mirror, solver
+from .. import kernels, mirror, solver
 from ..errors import Exit, Unsimulated
 from . import packages, rpm
 from .arguments import read
@@ -49,7 +49,7 @@ def choose(host, word):
 
 def heading(host, package, asked):
     old = packages.installed(host).get(package.name)
-    if not old or package.name in ("kernel-core", "kernel-devel"):  # Those are installed side by side.
+    if not old or package.name in kernels.SIDE_BY_SIDE:
         return "Installing" if package in asked else "Installing dependencies"
     return "Upgrading" if solver.rank(package) > solver.rank(old) else "Downgrading"
 
@@ -113,7 +113,6 @@ def dnf(host, arguments):
 
 
 def grubby(host, arguments):
-    """The kernel that was installed last becomes the default."""
     if arguments != ["--default-kernel"]:
         raise Unsimulated("this option")
-    return f"/boot/vmlinuz-{host.machine.packages['kernel-core']}.x86_64\n"
+    return f"/boot/vmlinuz-{kernels.default(host)}\n"

@@ -2,7 +2,7 @@
 
 import re
 
-from .. import links
+from .. import kernels, links
 from ..errors import Exit
 from . import udev
 from .arguments import read
@@ -24,24 +24,24 @@ DEPENDS = {
 PARAMETERS = {"ib_ipoib": {"send_queue_size": "128", "recv_queue_size": "256"}, "mlx5_core": {"prof_sel": "2"}}
 
 
-def folder(host):
-    return f"/lib/modules/{host.machine.distribution.kernel}"
+def folder(host, kernel=None):
+    return f"/lib/modules/{kernel or kernels.running(host)}"
 
 
-def vendor_folder(host):
-    return f"{folder(host)}/{host.machine.distribution.dkms_folder}"
+def vendor_folder(host, kernel=None):
+    return f"{folder(host, kernel)}/{host.machine.distribution.dkms_folder}"
 
 
-def on_disk(host, name):
+def on_disk(host, name, kernel=None):
     """A vendor's module is a file that holds its version, and takes the place of the kernel's."""
-    version = host.value(f"{vendor_folder(host)}/{name}.ko")
+    version = host.value(f"{vendor_folder(host, kernel)}/{name}.ko")
     if version:
         return {
-            "filename": f"{vendor_folder(host)}/{name}.ko",
+            "filename": f"{vendor_folder(host, kernel)}/{name}.ko",
             "version": version,
             "srcversion": version.encode().hex(),
         }
-    return {"filename": f"{folder(host)}/kernel/drivers/infiniband/{name}.ko"}
+    return {"filename": f"{folder(host, kernel)}/kernel/drivers/infiniband/{name}.ko"}
 
 
 def configuration(host, kind):

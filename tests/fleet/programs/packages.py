@@ -3,7 +3,7 @@
 import os
 from functools import cache
 
-from .. import solver
+from .. import kernels, solver
 from ..distributions import BY_NAME, doca
 from ..distributions.base import Package
 from . import dkms, systemd
@@ -70,13 +70,14 @@ def install(host, package):
         dkms.remove(host, old.dkms)
     unpack(host, package)
     if package.dkms and dkms.add(host, package.dkms):
-        dkms.install(host, package.dkms)
+        dkms.install(host, package.dkms, kernels.running(host))
     if not old:
         set_up_units(host, package)
         return
     if old.dkms and is_rpm:
         dkms.remove(host, old.dkms)
-    remove_files(host, old, package)
+    if package.name not in kernels.SIDE_BY_SIDE:
+        remove_files(host, old, package)
     for unit in set(old.restarts) & set(host.live.active_units):
         systemd.systemctl(host, ["restart", unit])
 
@@ -98,3 +99,9 @@ def carry_out(host, plan):
         remove(host, package)
     for package in plan.installing:
         install(host, package)
+
+
+def install_newest_kernel(host):
+    offers = host.machine.distribution.on_offer
+    install(host, solver.newest(offer for offer in offers if any("/vmlinuz-" in path for path, _text in offer.files)))
+    return kernels.default(host)

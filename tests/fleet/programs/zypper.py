@@ -2,7 +2,7 @@
 
 import re
 
-from .. import mirror, solver
+from .. import kernels, mirror, solver
 from ..errors import Exit, Unsimulated
 from . import packages, rpm
 from .arguments import read
@@ -85,7 +85,7 @@ def stream(*lines):
 def summary(host, plan):
     before, sections, lines = packages.installed(host), {"to-remove": plan.removing}, []
     for new in plan.installing:
-        if new.name not in before or new.name.startswith("kernel-default"):  # Those are installed side by side.
+        if new.name not in before or new.name in kernels.SIDE_BY_SIDE:
             element = "to-install"
         else:
             element = "to-upgrade" if solver.rank(new) > solver.rank(before[new.name]) else "to-downgrade"

@@ -49,7 +49,7 @@ def compare(host: Host, given: Options) -> Changes:
         inbox.compare_absent(changes, options)
     else:
         inbox.compare_present(changes, options)
-    awaits_consent = any(entry["needs"] == "disruption" for entry in changes.pending)
-    if current["stale_modules"] and not changes.steps and not awaits_consent:
+    is_waiting = any(entry["needs"] in ("disruption", "reboot") for entry in changes.pending)
+    if current["stale_modules"] and not changes.steps and not is_waiting:
         compare_loaded(changes, options, current)
     return changes

@@ -28,6 +28,12 @@ def commands_of(options: Wanted) -> dict[str, str]:
     return {str(name).replace("-", "_"): str(command) for name, command in options["rebuild_commands"].items()}
 
 
+def to_carry_over(host: Host, options: Wanted) -> dict[str, str | None]:
+    """Those of the running kernel that can be built for another."""
+    found = find(host, host.kernel)
+    return {name: package for name, package in found.items() if package or name in commands_of(options)}
+
+
 def problems(found: dict[str, str | None], options: Wanted) -> list[str]:
     """Name each dependent module that nothing would rebuild."""
     if "dependent_modules" in options["skip_checks"]:

@@ -1,4 +1,4 @@
-"""Building a DKMS package again for a kernel that has it already."""
+"""Building with DKMS: the vendor's driver, and once more what is built against it."""
 
 from __future__ import annotations
 
@@ -8,8 +8,23 @@ from ..._core import stored
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from . import logs
+from .target import has_vendor_modules
 
 KEPT = f"{stored.STATE_FOLDER}/dkms"
+DRIVERS = ("mlnx-ofed-kernel", "mlnx-ofa_kernel")  # From a .deb, and from an RPM.
+
+
+def has_drivers_source(host: Host) -> bool:
+    return bool(host.glob(*(f"/var/lib/dkms/{name}/*/source" for name in DRIVERS)))
+
+
+def build_driver(host: Host, kernel: str, limit: int) -> None:
+    """Build all that DKMS has for the kernel. Only the driver must succeed: the rest may be anybody's."""
+    result = host.run(["dkms", "autoinstall", "-k", kernel], check=False, timeout=limit)
+    host.run(["depmod", kernel], timeout=limit)
+    if not has_vendor_modules(host, kernel):
+        logs.require(host, result, f"Building the driver for {kernel}")
+        raise FabricError(f"DKMS reported success, but it left no driver for kernel {kernel}. See `dkms status`.")
 
 
 def copy_tree(host: Host, source: str, target: str) -> None:

@@ -6,7 +6,7 @@ import contextlib
 
 from ..._core.commands import Result
 from ..._host.facts.installed import read_stack
-from . import archive, logs, prerequisites
+from . import archive, dkms, logs, prerequisites
 from .route import Route
 
 BUILD_ONLY = ("--add-kernel-support-build-only", "--skip-repo")
@@ -18,9 +18,7 @@ class FromArchive(Route):
     def installer(self, *arguments: str) -> Result:
         job = self.job
         argv = [f"{self.folder}/{archive.INSTALLER}", f"--{self.options['profile']}", "--force", "--without-fw-update"]
-        argv += ["--distro", self.distro, "--tmpdir", job.work]
-        if not self.host.booted:
-            argv += ["-k", job.target.kernel]
+        argv += ["--distro", self.distro, "--tmpdir", job.work, *job.kernel_option]
         if self.manager.format == "deb" and job.method != "dkms":
             argv.append("--without-dkms")
         return self.run([*argv, *self.options["installer_options"], *arguments])
@@ -75,6 +73,8 @@ class FromArchive(Route):
             self.uninstall_vendor()
         self.drop_repositories()
         logs.require(self.host, self.installer(), archive.INSTALLER)
+        if self.job.method == "dkms" and dkms.has_drivers_source(self.host):
+            self.build_with_dkms()
 
     def update_firmware(self) -> None:
         if not self.folder:

@@ -15,7 +15,7 @@ from . import logs, packages, prerequisites
 from .options import Wanted
 from .route import Route
 from .signing import signing_key
-from .target import Target, has_vendor_modules
+from .target import Target
 from .wanted import FIRST_DOCA_WITH_DKMS, has_release, metapackage
 
 KERNEL_TOOL = "/opt/mellanox/doca/tools/doca-kernel-support"
@@ -58,10 +58,7 @@ class FromRepository(Route):
         self.ensure_build_tools()
         newest = self.manager.available(["doca-extra"]).get("doca-extra")  # The last release's may be there.
         self.manager.install([self.manager.pinned("doca-extra", newest[0]) if newest else "doca-extra"], replacing=True)
-        argv = [KERNEL_TOOL]
-        if not self.host.booted:
-            argv += ["-k", self.job.target.kernel]
-        result = self.run(argv)
+        result = self.run([KERNEL_TOOL, *self.job.kernel_option])
         built = re.search(r"Built single package: (\S+)", logs.require(self.host, result, "doca-kernel-support").output)
         if not built:
             raise FabricError(f"doca-kernel-support built no package: {logs.cause(self.host, result.output)}")
@@ -163,7 +160,7 @@ class FromRepository(Route):
         except FabricError as error:
             raise FabricError(f"Installing {self.wanted[0]} failed: {logs.cause(self.host, str(error))}") from error
         if self.job.method == "dkms":
-            self.build_with_dkms()
+            self.build_with_dkms(self.manager.format == "rpm" and self.add_lost_sources())
 
     def add_lost_sources(self) -> bool:
         """rpm runs the old package's `dkms remove` last. Within a line such as 25.10, that hits the new module."""
@@ -179,17 +176,6 @@ class FromRepository(Route):
         for module in lost:
             logs.require(self.host, self.run(["dkms", "add", module]), f"Adding {module} to DKMS")
         return bool(lost)
-
-    def build_with_dkms(self) -> None:
-        """A package builds its modules only as it is installed, and a kernel may have come since."""
-        kernel = self.job.target.kernel
-        self.host.run(["depmod", kernel], timeout=600)
-        has_added = self.manager.format == "rpm" and self.add_lost_sources()
-        if has_vendor_modules(self.host, kernel) and not has_added:
-            return
-        result = self.run(["dkms", "autoinstall", "-k", kernel])
-        if not has_vendor_modules(self.host, kernel):  # It fails for any package's module, not only for the driver.
-            logs.require(self.host, result, f"Building the driver for {kernel}")
 
     def vendors_among(self, new: dict[str, str]) -> list[str]:
         """The rest are the distribution's, and came as dependencies."""

@@ -29,11 +29,11 @@ def why_rejected(host: Host, path: str, trusted: str) -> str | None:
     return None if signer in trusted else f"{path} is signed by '{signer}', whose key is not enrolled"
 
 
-def require_loadable(host: Host, options: Wanted) -> None:
+def require_loadable(host: Host, options: Wanted, kernel: str) -> None:
     """Before a restart or a reboot takes away the driver that works."""
     if not host.booted or "secure_boot" in options["skip_checks"] or not enforces_secure_boot(host):
         return
-    folder, trusted = f"/lib/modules/{host.kernel}", trusted_keys(host)
+    folder, trusted = f"/lib/modules/{kernel}", trusted_keys(host)
     for path in NEEDED_TO_WORK.findall(host.read(f"{folder}/modules.dep") or ""):
         if cause := why_rejected(host, f"{folder}/{path}", trusted):
             raise FabricError(

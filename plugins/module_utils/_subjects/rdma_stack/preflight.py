@@ -12,7 +12,6 @@ from ..._core.shapes import Adapter
 from ..._core.versions import numbers
 from ..._fabric.cards import is_passed_through
 from ..._host.facts.adapters import read_adapters
-from ..._host.kernels import boot_kernel
 from .options import Wanted
 from .target import Target
 
@@ -62,13 +61,6 @@ def card_problems(host: Host, options: Wanted) -> list[str]:
     ]
 
 
-def kernel_problems(host: Host, target: Target) -> list[str]:
-    booting = boot_kernel(host)
-    if booting in (None, target.kernel):
-        return []
-    return [f"Kernel {target.kernel} runs, but {booting} will boot and would have no driver. Reboot first."]
-
-
 def dkms_certificate(host: Host, kernel: str) -> tuple[str, str]:
     """Give the one that DKMS signs with, and the command that makes it."""
     text = "\n".join(host.read(path) or "" for path in host.glob(*DKMS_SETTINGS))
@@ -98,11 +90,11 @@ def build_signs(host: Host) -> bool:
     return is_asked and all(path and host.exists(path) for path in paths)
 
 
-def secure_boot_problems(host: Host, method: str) -> list[str]:
+def secure_boot_problems(host: Host, method: str, kernel: str) -> list[str]:
     if method == "none" or not enforces_secure_boot(host):
         return []
     if method == "dkms":
-        key, command = dkms_certificate(host, host.kernel)
+        key, command = dkms_certificate(host, kernel)
         if host.exists(key):
             accepted = bool(ENROLLED.search(host.run(["mokutil", "--test-key", key], check=False).output))
             remedy = f"Enrol DKMS's key with `mokutil --import {key}`"
@@ -124,10 +116,8 @@ def host_problems(host: Host, options: Wanted, target: Target, method: str) -> l
     problems, skipped = [], options["skip_checks"]
     if "cards" not in skipped:
         problems += card_problems(host, options)
-    if "boot_kernel" not in skipped:
-        problems += kernel_problems(host, target)
     if "secure_boot" not in skipped:
-        problems += secure_boot_problems(host, method)
+        problems += secure_boot_problems(host, method, target.kernel)
     return problems
 
 

@@ -73,6 +73,13 @@ def build_tools(manager: PackageManager, kernel: str) -> list[str]:
     return missing
 
 
+def install_build_tools(manager: PackageManager, kernel: str, options: Wanted) -> None:
+    try:
+        install(manager, build_tools(manager, kernel), options)
+    except FabricError as error:
+        raise FabricError(f"Building the driver needs gcc, make and the headers of {kernel}. {error}") from error
+
+
 def dkms_on_el(manager: PackageManager, kernel: str) -> list[str]:
     """dkms needs kernel-devel-matched. Left to choose, dnf takes the newest, and that one's kernel."""
     installed = manager.installed()

@@ -8,13 +8,12 @@ import os
 from dataclasses import dataclass
 
 from ..._core.commands import Result
-from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._host.packages.base import NO_FLASHING, PackageManager
-from . import logs, packages, preflight, prerequisites, sweep
+from . import dkms, logs, packages, preflight, prerequisites, sweep
 from .options import Wanted
 from .supply import Supply
-from .target import Target
+from .target import Target, has_vendor_modules
 
 
 @dataclass
@@ -30,6 +29,16 @@ class Job:
     def __post_init__(self) -> None:
         self.work = f"{self.options['work_dir'].rstrip('/')}/fabricops-rdma-{self.options['version'] or 'inbox'}"
         self.supply = Supply(self.host, self.options, self.target, self.method == "build")
+
+    @property
+    def awaits_boot(self) -> bool:
+        """Whether the stack is for a kernel that boots next, while another runs."""
+        return self.host.booted and self.target.kernel != self.host.kernel
+
+    @property
+    def kernel_option(self) -> list[str]:
+        """For NVIDIA's scripts, which otherwise take the kernel that runs."""
+        return ["-k", self.target.kernel] if self.awaits_boot or not self.host.booted else []
 
 
 class Route(abc.ABC):
@@ -70,11 +79,14 @@ class Route(abc.ABC):
         preflight.check_space(self.host, self.options, size, self.job.method == "build")
 
     def ensure_build_tools(self) -> None:
+        prerequisites.install_build_tools(self.manager, self.job.target.kernel, self.options)
+
+    def build_with_dkms(self, sources_were_added: bool = False) -> None:
+        """A package builds its modules only as it is installed, and may pass over a kernel that does not run."""
         kernel = self.job.target.kernel
-        try:
-            prerequisites.install(self.manager, prerequisites.build_tools(self.manager, kernel), self.options)
-        except FabricError as error:
-            raise FabricError(f"Building the driver needs gcc, make and the headers of {kernel}. {error}") from error
+        self.host.run(["depmod", kernel], timeout=600)
+        if sources_were_added or not has_vendor_modules(self.host, kernel):
+            dkms.build_driver(self.host, kernel, self.options["install_timeout"])
 
     def uninstall_vendor(self) -> None:
         script = sweep.uninstaller(self.host)

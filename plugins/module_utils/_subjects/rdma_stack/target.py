@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..._core.distribution import distribution
 from ..._core.errors import FabricError
 from ..._core.host import Host
-from ..._host.kernels import installed_kernels
+from ..._host.kernels import installed_kernels, next_kernel
 from .options import Wanted
 
 
@@ -30,9 +30,17 @@ def distro_name(host: Host) -> str:
     return found.name + (point_release if found.name == "debian" and point_release[:1].isdigit() else found.version)
 
 
+def target_kernel(host: Host, options: Wanted) -> str | None:
+    """The one that will boot. In an image, the kernel that runs is the build machine's."""
+    if not host.booted:
+        return options["kernel"] or next(iter(installed_kernels(host)), None)
+    if "boot_kernel" in options["skip_checks"]:
+        return host.kernel
+    return next_kernel(host) or host.kernel
+
+
 def read_target(host: Host, options: Wanted) -> Target:
-    # In an image, the kernel that runs is the build machine's.
-    kernel = host.kernel if host.booted else options["kernel"] or next(iter(installed_kernels(host)), None)
+    kernel = target_kernel(host, options)
     if not kernel:
         raise FabricError("This image has no kernel to install a driver for. Install one first, or set `kernel`.")
     return Target(options["distro"] or distro_name(host), os.uname().machine, kernel)

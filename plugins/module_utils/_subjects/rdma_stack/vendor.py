@@ -13,9 +13,8 @@ from ..._core.versions import is_release_of
 from ..._host.facts.gather import read_links
 from ..._host.facts.installed import VENDOR_STACKS
 from ..._host.facts.interfaces import is_working
-from ..._host.kernels import boot_kernel
 from ..._host.packages.choice import package_manager
-from . import dependents, driver, managers, module_signatures, packages, preflight, replacement, sweep
+from . import dependents, driver, managers, module_signatures, next_kernel, packages, preflight, replacement, sweep
 from .options import Wanted
 from .record import Record
 from .route import Job
@@ -52,7 +51,9 @@ def problems_with_vendors_stack(job: Job, current: Stack, installed: dict[str, s
     # A release that drives the cards now is not refused a new kernel or another profile.
     if is_running_that_release(options, current, installed):
         options = {**options, "skip_checks": [*options["skip_checks"], "cards"]}
-    return preflight.host_problems(job.host, options, job.target, job.method)
+    stack_changes = bool(difference(options, current, installed, {}))
+    problems = preflight.host_problems(job.host, options, job.target, job.method)
+    return problems + next_kernel.problems(job, stack_changes)
 
 
 def check_first(job: Job, current: Stack, installed: dict[str, str], to_rebuild: dict[str, str | None]) -> None:
@@ -91,14 +92,17 @@ def check_removal(job: Job, installed: dict[str, str]) -> None:
         packages.refuse_casualties(casualties, stack, job.options, "Taking the present stack away")
 
 
+def lacks_driver(job: Job) -> bool:
+    return job.method != "none" and not has_vendor_modules(job.host, job.target.kernel)
+
+
 def reason_to_replace(job: Job, current: Stack, installed: dict[str, str], record: Record) -> str | None:
     if record.get("unfinished"):
         return "an earlier run did not finish"
     if not is_vendor_wanted(job.options):
         return f"the host has {current['name']} {current['version']}" if current["name"] in VENDOR_STACKS else None
-    lacks_driver = needs_modules(job.options) and not has_vendor_modules(job.host, job.target.kernel)
     reason = difference(job.options, current, installed, record)
-    if not reason and lacks_driver:
+    if not reason and lacks_driver(job) and not next_kernel.can_build_aside(job):
         return f"kernel {job.target.kernel} has no driver"
     return reason
 
@@ -120,33 +124,48 @@ def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[s
     """What is left to do on a host that has the wanted stack."""
     host, options = job.host, job.options
     is_loaded = host.exists("/sys/module/mlx_compat") and not current["stale_modules"]
-    if is_vendor_wanted(options) and not is_loaded:
-        module_signatures.require_loadable(host, options)
+    if is_vendor_wanted(options) and (job.awaits_boot or not is_loaded):
+        module_signatures.require_loadable(host, options, job.target.kernel)
     compare_holds(changes, job, installed, record)
     if options["update_firmware"] and host.booted and record.get("firmware") != options["version"]:
         changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
-    booting = boot_kernel(host) if host.booted and needs_modules(options) else None
-    if booting and not has_vendor_modules(host, booting):
+    if job.awaits_boot and needs_modules(options):
         changes.note_pending(
-            f"kernel {booting} will boot and has no vendor driver. Reboot, then run again", "attention"
+            f"kernel {job.target.kernel} and its driver are installed, but {host.kernel} runs", "reboot"
         )
+
+
+def dependents_to_rebuild(job: Job) -> dict[str, str | None]:
+    carried_over = dependents.to_carry_over(job.host, job.options) if job.awaits_boot else {}
+    return {**carried_over, **dependents.find(job.host, job.target.kernel)}
+
+
+def and_rebuild(to_rebuild: dict[str, str | None]) -> str:
+    return f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
+
+
+def plan_build(changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Record) -> None:
+    """Only the kernel that boots next lacks the driver. That interrupts nothing, so it needs no consent."""
+    to_rebuild = dependents_to_rebuild(job)
+    refuse(dependents.problems(to_rebuild, job.options) + problems_with_vendors_stack(job, current, installed))
+    summary = f"build the driver for kernel {job.target.kernel}, which will boot{and_rebuild(to_rebuild)}"
+    changes.add(summary, partial(next_kernel.build_aside, job, record, to_rebuild))
 
 
 def plan_replacement(
     changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Record, reason: str
 ) -> None:
-    options, to_rebuild = job.options, dependents.find(job.host, job.target.kernel)
+    options, to_rebuild = job.options, dependents_to_rebuild(job)
     check_first(job, current, installed, to_rebuild)
     goal = "leave the vendor's stack"
     if is_vendor_wanted(options):
         goal = f"install {options['stack']} {options['version']}"
     may_interrupt = options["allow_disruption"] or record.get("unfinished")  # A stack that is not whole cannot wait.
     if is_in_use(job.host) and not may_interrupt:
-        what = f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}"
+        what = f"the fabric is in use, and it takes the upgrade playbook or consent to {goal} ({reason})"
         changes.note_pending(what, "disruption")
         return
-    rebuilding = f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
-    changes.add(f"{goal} ({reason}){rebuilding}", partial(replacement.replace, job, record, to_rebuild))
+    changes.add(f"{goal} ({reason}){and_rebuild(to_rebuild)}", partial(replacement.replace, job, record, to_rebuild))
 
 
 def compare_vendor(changes: Changes, options: Wanted, current: Stack, record: Record) -> None:
@@ -160,6 +179,8 @@ def compare_vendor(changes: Changes, options: Wanted, current: Stack, record: Re
     reason = reason_to_replace(job, current, installed, record)
     if reason:
         plan_replacement(changes, job, current, installed, record, reason)
+    elif lacks_driver(job):
+        plan_build(changes, job, current, installed, record)
     elif record.get("follow_up"):
         changes.add("put the subnet manager and the dependent modules back", partial(replacement.finish, job))
     else:
