@@ -146,6 +146,14 @@ options:
     description: When Ansible is connected over IPoIB, the seconds after which the host undoes an unconfirmed change.
     type: int
     default: 90
+  boot_wait:
+    description:
+      - Seconds for which a boot waits until every interface has its carrier and addresses. V(0) turns the wait off.
+      - The wait comes before C(network-online.target), and so before remote mounts and LNet. It holds up neither SSH
+        nor the subnet manager.
+    type: int
+    default: 300
+    version_added: 2.0.0
 extends_documentation_fragment:
   - fabricops.rdma.common
   - fabricops.rdma.common.changing

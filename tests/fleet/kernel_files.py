@@ -14,7 +14,7 @@ CAPABILITIES = 0xA651E848
 IS_SUBNET_MANAGER = 0x2
 IS_SM_DISABLED = 0x400
 SYSCTLS = ("promote_secondaries", "arp_ignore", "arp_announce", "arp_filter", "rp_filter", "accept_local")
-SYSCTLS += ("forwarding", "proxy_arp", "proxy_arp_pvlan")
+SYSCTLS += ("forwarding", "proxy_arp", "proxy_arp_pvlan", "ignore_routes_with_linkdown")
 
 NEIGHBOUR_LIMITS = {
     f"net/{family}/neigh/default/gc_thresh{number}": limit

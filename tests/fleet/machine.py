@@ -113,6 +113,8 @@ class Live:
     sysctls: dict[str, str] = field(default_factory=dict)  # Those of no interface, by their path in /proc/sys.
     profiles: dict = field(default_factory=dict)  # NetworkManager's, by UUID.
     applied: dict = field(default_factory=dict)  # For each interface its profile, as it was when it was activated.
+    ignored_carriers: list[str] = field(default_factory=list)  # The interfaces that it keeps up without one.
+    carrying: list[str] = field(default_factory=list)  # Its active interfaces that had a carrier when it last looked.
     held_down: list[str] = field(default_factory=list)  # The profiles that must not connect by themselves.
     seen_links: list[str] = field(default_factory=list)  # The interfaces that NetworkManager knows of.
     network_settings: dict = field(default_factory=dict)  # What wicked or systemd-networkd has read.

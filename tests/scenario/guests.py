@@ -114,12 +114,17 @@ def reboot(*names):
 
 def reboot_before_the_manager(manager, *names):
     """Its opensm starts only when they have booted, so every back end has had its one try by then."""
+    short_wait = "/etc/systemd/system/fabricops-wait-online.service.d/short.conf"
+    for name in names:
+        put(name, short_wait, "[Service]\nTimeoutStartSec=5\n")
     sh(manager, "systemctl disable --now opensm")
     try:
         reboot(*names)
         assert not any(is_active(name) for name in names)
     finally:
         sh(manager, "systemctl enable --now opensm")
+        for name in names:
+            sh(name, f"rm {short_wait}")
 
 
 def power_on(name, **boot):

@@ -143,13 +143,6 @@ def test_refusals(host, network, cause):
         host.compare("ipoib", networks=[{"name": "default", **network}])
 
 
-def test_an_old_networkd_refuses_children_by_name(host):
-    use(host, "networkd")
-    host.put({"/usr/lib/systemd/libsystemd-shared-249.so": ""})
-    with pytest.raises(FabricError, match="networkd cannot make a P_Key child"):
-        host.compare("ipoib", networks=[STORAGE])
-
-
 def test_omni_path_has_its_own_key_and_mtu(host):
     folder = sysfs.add_card(host.root, "hfi1_0", "ib0", driver="hfi1", ids="8086:24f0")
     host.put({f"{folder}/net/ib0/broadcast": "00:ff:ff:ff:ff:12:40:1b:80:01:00:00:00:00:00:00:ff:ff:ff:ff"})

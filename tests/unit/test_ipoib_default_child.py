@@ -64,7 +64,7 @@ def test_the_unit_starts_on_a_port_that_is_renamed_and_its_files_disturb_no_inte
     for path, text in files.items():
         host.write(path, text, provider.file_mode(path))
     changes = Changes(host)
-    assert write_files(changes, provider, provider, wanted, wanted, set()) == set()
+    assert write_files(changes, provider, provider, wanted, wanted, set()) == (set(), 2)
     assert [step.summary for step in changes.steps] == [f"create {RULES}", f"create {UNIT}"]
 
 

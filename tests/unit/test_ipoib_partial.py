@@ -159,4 +159,4 @@ def test_check_mode_defers_it(node):
 def test_a_netplan_file_is_the_same_when_it_is_rendered_from_the_record():
     wanted = Interface("ib0", "port", routes=[{"to": "10.3.0.0/16", "via": "10.2.0.1", "metric": 100, "table": None}])
     recorded = Interface(**json.loads(json.dumps(wanted._asdict(), sort_keys=True)))
-    assert json.dumps(netplan.definition(recorded)) == json.dumps(netplan.definition(wanted))
+    assert json.dumps(netplan.definition(recorded, True)) == json.dumps(netplan.definition(wanted, True))

@@ -50,6 +50,17 @@ class Interface(NamedTuple):
         return [address.split("/")[0] for address in self.addresses] if self.table else []
 
     @property
+    def sysctls(self) -> dict[str, str]:
+        """What a rail that shares its subnet needs, by path under /proc/sys."""
+        if not self.table:
+            return {}
+        settings = {f"net/ipv4/conf/{self.name}/{key}": value for key, value in SHARED_SUBNET_SETTINGS.items()}
+        # A rail keeps its addresses and routes without a carrier. Its siblings must then take the subnet's traffic.
+        for family in sorted({version(address) for address in self.addresses}):
+            settings[f"net/ipv{family}/conf/{self.name}/ignore_routes_with_linkdown"] = "1"
+        return settings
+
+    @property
     def is_default_child(self) -> bool:
         """Whether it is a child on the default key. At boot its parent is too, and then only netlink can make it."""
         return self.kind == "child" and self.pkey == DEFAULT_PKEY

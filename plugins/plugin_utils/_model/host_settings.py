@@ -9,7 +9,7 @@ from typing import cast
 
 from ...module_utils._core.types import ModuleName
 from ...module_utils._core.values import Problems, choice
-from ...module_utils._subjects.ipoib.options import PROVIDERS
+from ...module_utils._subjects.ipoib.options import PROVIDERS, read_boot_wait
 from ...module_utils._subjects.table import SUBJECTS, options_of
 from .causes import Causes, HostProblems, on_hosts
 from .host_ports import NamedPorts, own_ports, read_ports
@@ -33,6 +33,7 @@ OTHER_PROVIDER_NAMES = {
 class HostSettings:
     ports: NamedPorts
     provider: str
+    boot_wait: int | None
     modules: Modules
     thresholds: dict[str, Limits]  # By the name of a plane or network.
 
@@ -58,6 +59,7 @@ def read_settings(variables: HostVariables, places: list[str], problems: Problem
     ports = read_ports(variables.get("fabric_ports"), problems, on_hosts("fabric_ports"))
     raw_provider = variables.get("fabric_ipoib_provider") or "auto"
     provider = problems.read(on_hosts("fabric_ipoib_provider"), raw_provider, provider_name) or "auto"
+    boot_wait = problems.read(on_hosts("fabric_boot_wait"), variables.get("fabric_boot_wait"), read_boot_wait)
     stack_name = read_stack_name(variables.get("fabric_stack"), problems, on_hosts("fabric_stack"))
     modules: dict[ModuleName, AnyOptions] = {}
     for subject in SUBJECTS.values():
@@ -72,7 +74,7 @@ def read_settings(variables: HostVariables, places: list[str], problems: Problem
             options = read_options(subject, raw, ports, problems, on_hosts(subject.variable))
             modules[subject.module] = cast("AnyOptions", options)  # Its argument spec has checked it.
     limits = read_host_limits(variables.get("fabric_thresholds"), places, problems, on_hosts("fabric_thresholds"))
-    return HostSettings(ports, provider, modules, limits)
+    return HostSettings(ports, provider, boot_wait, modules, limits)
 
 
 class SettingsReader:

@@ -146,11 +146,15 @@ def ipoib_options(plan: Plan, host: str) -> ipoib.Options | None:
     if not plan.modelled:  # An empty list would remove the host's interfaces.
         return None
     networks = [network for network in plan.ipoib_networks_of(host) if network.has_interface]
-    return {
+    settings = plan.settings_of(host)
+    options: ipoib.Options = {
         "networks": [host_network(plan, network, host) for network in networks],
         "neighbours": neighbours_of(plan, host),
-        "provider": plan.settings_of(host).provider,
+        "provider": settings.provider,
     }
+    if settings.boot_wait is not None:
+        options["boot_wait"] = settings.boot_wait
+    return options
 
 
 def hosts_file_options(plan: Plan, _host: str) -> hosts_file.Options | None:

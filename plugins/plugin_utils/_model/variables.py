@@ -50,6 +50,7 @@ HOST_SETTINGS = (
     "fabric_stack",
     "fabric_ports",
     "fabric_ipoib_provider",
+    "fabric_boot_wait",
     "fabric_thresholds",
     *(subject.variable for subject in SUBJECTS.values() if subject.variable),
 )

@@ -1,13 +1,17 @@
-"""NetworkManager's daemon. It leaves Ethernet alone, and does not ignore a lost carrier."""
+"""NetworkManager's daemon. It leaves Ethernet alone."""
 
 from .. import links
-from . import keyfiles
+from . import keyfiles, network_manager_conf
 
 UNIT = "NetworkManager.service"
 
 
 def is_running(host):
     return UNIT in host.live.active_units
+
+
+def read_settings(host):
+    host.live.ignored_carriers = network_manager_conf.ignored_carriers(host)
 
 
 def read_profiles(host):
@@ -43,7 +47,7 @@ def can_activate(host, profile, link):
         return False
     if profile.bond and profile.bond not in host.live.links:
         return False
-    return link.kind == "bond" or links.has_carrier(host, link)
+    return link.kind == "bond" or link.name in host.live.ignored_carriers or links.has_carrier(host, link)
 
 
 def withdraw(host, name):
@@ -84,6 +88,10 @@ def settle(host):
         if link.kind == "port" and link.name not in live.seen_links:  # It sets a new one up, to learn of its carrier.
             link.up = True
     live.seen_links = list(live.links)
+    carrying = [name for name in live.applied if name in live.links and links.has_carrier(host, live.links[name])]
+    for name in live.carrying:
+        if name in live.applied and name in live.ignored_carriers and name in live.links and name not in carrying:
+            host.log("carrier_lost", name)
     for name, profile in list(live.applied.items()):
         link = live.links.get(name)
         if not link:
@@ -96,3 +104,4 @@ def settle(host):
         is_free = profile.interface not in live.applied and profile.uuid not in live.held_down
         if is_free and can_activate(host, profile, link):
             apply(host, profile, link)
+    live.carrying = [name for name in live.applied if links.has_carrier(host, live.links[name])]

@@ -58,6 +58,8 @@ def nmcli(host, arguments):
             return show(host, options["--fields"])
         case ["connection", "reload"]:
             network_manager.read_profiles(host)
+        case ["general", "reload", "conf"]:
+            network_manager.read_settings(host)
         case ["connection", "up", "uuid", uuid]:
             up(host, profile_with(host, uuid))
         case ["connection", "down", "uuid", uuid]:

@@ -56,6 +56,7 @@ def run_service(host, unit):
             start(host, instance)
     elif argv[0] == "/usr/sbin/NetworkManager":
         host.machine.start_process(Process(argv, unit))
+        network_manager.read_settings(host)
         network_manager.read_profiles(host)
     else:
         services.run(host, argv, unit)

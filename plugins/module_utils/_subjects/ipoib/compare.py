@@ -10,21 +10,23 @@ from ..._core.changes import Changes
 from ..._core.errors import FabricError, NotYet, Unfit, refuse
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
-from ..._core.values import Problems
+from ..._core.values import Problems, checked
 from ..._fabric.interface import Interface
 from ..._fabric.interface_layout import may_become_a_child, wanted_interfaces
 from ..._fabric.network import HostNetwork, read_networks
 from ..._host.ipoib_record import Recorded, read_recorded
 from ..._host.next_boot.files import ask_attention
-from . import consent, neighbours, next_boot
+from . import boot_wait, consent, neighbours, next_boot
 from .dropping import dropped_settings
 from .in_an_image import imagined_facts
 from .live import Live
-from .options import Options
+from .options import Options, read_boot_wait
 from .owners import Adoption, Owners, adoption_of, find_owners, refuse_to_lose_names, with_parents
 from .preview import preview
+from .providers import idle_wait, ignored_carrier
 from .providers.base import Provider
 from .providers.choice import Providers
+from .providers.networkd import Networkd
 from .readiness import Unready
 from .scope import Scope, scope_of
 from .transition import Transition
@@ -90,7 +92,8 @@ class Comparison:
         self.old_provider = self.providers.by_name[record.provider or self.provider.name]
         self.zones = Zones(self.host, wanted)
 
-    def plan(self, networks: list[HostNetwork], unready: Sequence[Unready]) -> None:
+    def plan(self, networks: list[HostNetwork], unready: Sequence[Unready]) -> dict[str, Interface]:
+        """Give the interfaces as they will be."""
         self.zones.refuse_unknown()
         self.refuse_barred_interfaces()
         owners = find_owners(self.providers, self.old_provider, self.found, self.recorded)
@@ -103,12 +106,15 @@ class Comparison:
         self.refuse_the_impossible(scope, networks)
         adoption = adoption_of(scope.to_adopt, owners)
         self.adopt(adoption, situation)
+        ignored_carrier.compare(self.changes, scope.interfaces if self.provider.name == "networkmanager" else {})
         transition = Transition(self.changes, self.live, situation, scope, self.options["timeout"])
         transition.plan(self.provider, self.old_provider, self.zones, adoption)
+        idle_wait.compare(self.changes, scope.interfaces if isinstance(self.provider, Networkd) else {})
         self.look_at_the_next_boot(scope, owners)
         self.leave_out_the_unready(unready, transition.found_unready, scope)
         self.changes.report["provider"] = self.provider.name
         self.changes.report["interfaces"] = [entry._asdict() for entry in scope.interfaces.values()]
+        return scope.interfaces
 
     def as_seen(self, name: str) -> LiveInterface:
         return self.found[name] or as_it_would_appear(self.wanted[name])
@@ -184,6 +190,7 @@ class Comparison:
 def compare_interfaces(host: Host, options: Options, unready: Sequence[Unready]) -> Changes:
     changes, live, record = Changes(host), Live(host), read_recorded(host)
     networks = wanted_networks(options, record.interfaces)
+    wait_limit = checked("boot_wait", options["boot_wait"], read_boot_wait)
     try:
         wanted = lay_out(networks, live)
     except NotYet as missing:
@@ -191,8 +198,10 @@ def compare_interfaces(host: Host, options: Options, unready: Sequence[Unready])
         changes.preview = preview(networks, Providers(host).likely(options["provider"], record.provider))
         return changes
     changes.report.update({"provider": None, "interfaces": []})
+    interfaces = {}
     if wanted or record.interfaces:
-        Comparison(changes, options, live, record, wanted).plan(networks, unready)
+        interfaces = Comparison(changes, options, live, record, wanted).plan(networks, unready)
+    boot_wait.compare(changes, interfaces, wait_limit)
     return changes
 
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from ..._core.changes import Changes
-from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface, in_order
+from ..._fabric.interface import Interface, in_order
 from .owners import Adoption
 from .providers.base import Provider
-from .providers.default_child import READ_AT_BOOT_ONLY
 
 SYSCTL = "/etc/sysctl.d/90-fabricops-rdma.conf"
+
+
+class Written(NamedTuple):
+    interfaces: set[str]  # Those that must follow new files, by name.
+    for_boot_only: int  # How many of the steps the back end need not be told of.
 
 
 def edit_host_files(changes: Changes, provider: Provider, adoption: Adoption, needed: bool) -> None:
@@ -35,7 +39,7 @@ def edit_host_files(changes: Changes, provider: Provider, adoption: Adoption, ne
 
 def remove_files(changes: Changes, provider: Provider, recorded: dict[str, Interface], kept: set[str]) -> None:
     for entry in recorded.values():
-        for path in provider.render(entry, recorded):
+        for path in (*provider.render(entry, recorded), *provider.outdated_files(entry, recorded)):
             if path in kept:
                 continue
             for unwanted in (path, *provider.copies_of(path)):
@@ -46,8 +50,7 @@ def shared_subnet_lines(wanted: dict[str, Interface]) -> list[str]:
     """The rails' lines for sysctl.d, which udev applies when one appears. With slashes: a child's name has a dot."""
     lines = []
     for name in sorted(wanted):
-        if wanted[name].table:
-            lines += [f"-net/ipv4/conf/{name}/{key} = {value}" for key, value in SHARED_SUBNET_SETTINGS.items()]
+        lines += [f"-{key} = {value}" for key, value in wanted[name].sysctls.items()]
     return lines
 
 
@@ -58,16 +61,18 @@ def write_files(
     wanted: dict[str, Interface],
     recorded: dict[str, Interface],
     spared: set[str],
-) -> set[str]:
-    """Return the interfaces that must follow new files, by name. `spared` files are the site's, by any name."""
+) -> Written:
+    """Write the wanted interfaces' files, and remove the others'. `spared` files are the site's, by any name."""
     rendered = {entry.name: provider.render(entry, wanted) for entry in in_order(list(wanted.values()))}
     remove_files(changes, old_provider, recorded, kept=spared.union(*rendered.values()))
-    rewritten = set()
+    rewritten, for_boot_only = set(), 0
     for name, files in rendered.items():
         for path, text in files.items():
-            is_changed = path not in spared and changes.file(path, text, provider.file_mode(path))
-            if is_changed and not path.startswith(READ_AT_BOOT_ONLY):
-                rewritten.add(name)
+            if path not in spared and changes.file(path, text, provider.file_mode(path)):
+                if provider.acts_only_at_boot(path, changes.host.read(path), text):
+                    for_boot_only += 1
+                else:
+                    rewritten.add(name)
             provider.mend_owner(changes, path)
-    changes.config(SYSCTL, shared_subnet_lines(wanted))
-    return rewritten
+    for_boot_only += changes.config(SYSCTL, shared_subnet_lines(wanted))
+    return Written(rewritten, for_boot_only)

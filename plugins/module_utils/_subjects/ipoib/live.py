@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._core.host import Host
 from ..._core.shapes import KernelRoute, LiveInterface
 from ..._fabric.addressing import version
-from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface, route_arguments, rule_arguments
+from ..._fabric.interface import Interface, route_arguments, rule_arguments
 from ..._host.facts.gather import read_links
 from ..._host.facts.interfaces import ip_json, normal_route
 
@@ -124,11 +124,9 @@ def rule_repairs(wanted: Interface, former: Interface, live: Live) -> list[Repai
 def routing_repairs(wanted: Interface, former: Interface | None, live: Live) -> list[Repair]:
     former = former or Interface(wanted.name, wanted.kind)
     repairs = route_repairs(wanted, former, live) + rule_repairs(wanted, former, live)
-    if wanted.table:
-        for key, value in SHARED_SUBNET_SETTINGS.items():
-            path = f"/proc/sys/net/ipv4/conf/{wanted.name}/{key}"
-            if live.host.value(path) != value:
-                repairs.append(Repair(f"{key} {value}", attribute=(path, value)))
+    for key, value in wanted.sysctls.items():
+        if live.host.value(f"/proc/sys/{key}") != value:
+            repairs.append(Repair(f"{key.rpartition('/')[2]} {value}", attribute=(f"/proc/sys/{key}", value)))
     return repairs
 
 

@@ -46,16 +46,14 @@ class Transition:
         if booted:
             self.tide_over(old_provider)
         files.edit_host_files(changes, provider, adoption, needed=bool(self.wanted))
-        rewritten = files.write_files(
-            changes, provider, old_provider, self.wanted, self.recorded, adoption.spared_files
-        )
-        if booted and (resumed or len(changes.steps) > steps_before_the_files):
+        written = files.write_files(changes, provider, old_provider, self.wanted, self.recorded, adoption.spared_files)
+        if booted and (resumed or len(changes.steps) > steps_before_the_files + written.for_boot_only):
             self.reload(old_provider, provider)
         zones.bind_for_boot(changes, provider, self.wanted, self.recorded)
         zones.bind_now(changes, [entry for entry in self.wanted.values() if entry.name not in self.scope.left_alone])
         if booted:
             self.confirm_removals(old)
-            self.start_incoming(new, set(self.wanted) if resumed else rewritten)
+            self.start_incoming(new, set(self.wanted) if resumed else written.interfaces)
             changes.recovery.append(partial(self.restore, old))
         changes.record(RECORD, record_of(provider.name, self.wanted))
         if booted and (resumed or changes.steps):

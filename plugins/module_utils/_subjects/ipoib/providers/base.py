@@ -9,6 +9,7 @@ from ...._core.changes import Changes
 from ...._core.host import Host
 from ...._core.shapes import LiveInterface
 from ...._fabric.interface import Interface
+from .boot_units import READ_AT_BOOT_ONLY
 
 Setting = Tuple[str, str]  # A key and its value.
 
@@ -80,6 +81,14 @@ class Provider(abc.ABC):
 
     def file_mode(self, path: str) -> int:
         return 0o644
+
+    def acts_only_at_boot(self, path: str, old: str | None, new: str) -> bool:
+        """Whether this change of a file is nothing that a running interface has to follow."""
+        return path.startswith(READ_AT_BOOT_ONLY)
+
+    def outdated_files(self, interface: Interface, others: dict[str, Interface]) -> list[str]:
+        """The files that the interface had under another version of the back end."""
+        return []
 
     def copies_of(self, path: str) -> list[str]:
         """Copies that other programs have made of a file of the collection's, and that go with it."""

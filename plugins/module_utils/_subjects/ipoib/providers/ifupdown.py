@@ -16,13 +16,13 @@ from ...._fabric.interface import KINDS_IN_ORDER, Interface, route_arguments, ru
 from ...._host.network_files import interfaces_file
 from ...._host.next_boot import files
 from .base import Provider, Rival
-from .default_child import default_child_files
+from .boot_units import default_child_files
+from .link_commands import APPEARANCE_WAIT_S, link_hooks
 
 PREFIX = "/etc/network/interfaces.d/fabricops-"
 SOURCE_LINE = f"source {PREFIX}*\n"
 SCRATCH = f"{stored.RUN_FOLDER}/interfaces"
 DEFAULTS = "/etc/default/networking"
-APPEARANCE_WAIT_S = 30
 # What the collection's own stanzas say in their way, from the model.
 RESTATED = re.compile(
     r"(netmask|network|broadcast|mtu|bond[-_]\S+|slaves) .*"
@@ -33,36 +33,6 @@ RESTATED = re.compile(
 def file_path(interface: Interface) -> str:
     # Parents sort before their children, and source-directory skips names with a dot.
     return f"{PREFIX}{KINDS_IN_ORDER.index(interface.kind)}-{interface.name.replace('.', '_')}"
-
-
-def unless_present(name: str, command: str) -> str:
-    return f"[ -e /sys/class/net/{name} ] || {command}"
-
-
-def link_hooks(interface: Interface) -> list[str]:
-    """The commands that make the link. Each can run twice: ifreload runs them on interfaces that are up."""
-    name = interface.name
-    if interface.kind == "bond":
-        hooks = [unless_present(name, f"ip link add {name} type bond mode active-backup miimon 100")]
-        hooks += [
-            f"[ -e /sys/class/net/{member}/master ] || [ ! -e /sys/class/net/{member} ] || "
-            f"{{ ip link set dev {member} down && ip link set dev {member} master {name}; }}"
-            for member in interface.members
-        ]
-    elif interface.is_default_child:
-        mode = " mode connected" if interface.mode == "connected" else ""  # It gets no file for that.
-        hooks = [unless_present(name, f"ip link add {name} link {interface.parent} type ipoib pkey 0xffff{mode}")]
-    elif interface.parent:
-        hooks = [unless_present(name, f"echo 0x{interface.pkey:04x} > /sys/class/net/{interface.parent}/create_child")]
-    else:
-        hooks = [f"for try in $(seq {APPEARANCE_WAIT_S}); do {unless_present(name, 'sleep 1')}; done"]
-    if interface.mode:
-        path = f"/sys/class/net/{name}/mode"
-        # A child that someone made with `ip` lacks this file.
-        hooks.append(f"[ ! -e {path} ] || grep -qx {interface.mode} {path} || echo {interface.mode} > {path}")
-    if interface.mtu:
-        hooks.append(f"ip link set dev {name} mtu {interface.mtu}")
-    return hooks
 
 
 def routing_hooks(interface: Interface) -> tuple[list[str], list[str]]:

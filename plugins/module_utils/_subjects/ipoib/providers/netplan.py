@@ -5,13 +5,14 @@ from __future__ import annotations
 import ipaddress
 import json
 import os
+import re
 
 from ...._core import stored
 from ...._core.shapes import KernelRoute, LiveInterface
 from ...._core.types import Json
 from ...._fabric.interface import RULE_PRIORITY, Interface
 from .base import Rival
-from .networkd import FOLDER, Networkd, must_ignore_advertisements, section
+from .networkd import FOLDER, Networkd, must_ignore_advertisements, section, without_the_wait
 
 PREFIX = "/etc/netplan/70-fabricops-"
 GENERATED = ("/run/systemd/network/10-netplan-*.network", "/run/systemd/network/10-netplan-*.netdev")
@@ -29,7 +30,7 @@ def route_definition(route: KernelRoute) -> dict[str, object]:
     return {key: value for key, value in entry.items() if value}
 
 
-def definition(interface: Interface) -> Json:
+def definition(interface: Interface, knows_ipoib: bool) -> Json:
     routes = [route_definition(route) for route in interface.all_routes]
     rules = [
         {"from": str(ipaddress.ip_network(source)), "table": interface.table, "priority": RULE_PRIORITY}
@@ -37,9 +38,9 @@ def definition(interface: Interface) -> Json:
     ]
     entry = {
         "renderer": "networkd",
-        "infiniband-mode": "connected" if interface.mode == "connected" else None,
+        "infiniband-mode": "connected" if interface.mode == "connected" and knows_ipoib else None,
         "mtu": interface.mtu,
-        "optional": not interface.addresses and not interface.dhcp,
+        "optional": True,  # It gives networkd's NOT_REQUIRED.
         "ignore-carrier": bool(interface.addresses) and not interface.dhcp,
         "critical": not interface.dhcp and not interface.bond,  # Keeps the addresses that others have added.
         "addresses": interface.addresses,
@@ -125,14 +126,18 @@ class Netplan(Networkd):
         # JSON is YAML. Members sort before their bond, which netplan needs.
         group, order = ("bonds", 1) if interface.kind == "bond" else ("ethernets", 0)
         path = f"{PREFIX}{order}-{interface.name}.yaml"
-        entry = {**self.naming(interface.name, path), **definition(interface)}
+        entry = {**self.naming(interface.name, path), **definition(interface, self.knows_ipoib)}
         document = {"network": {"version": 2, group: {interface.name: entry}}}
         rendered = {path: stored.marked([json.dumps(document, indent=2)])}
         # Only a bond's definition names its members, and netplan has none of a bond that holds a child too.
         if interface.bond in others and not is_expressible(others[interface.bond], others):
             drop_in = f"{self.own_network_file(interface)}.d/fabricops-{interface.bond}.conf"
             rendered[drop_in] = stored.marked(section("Network", f"Bond={interface.bond}"))
-        return rendered
+        return {**rendered, **self.link_files(interface, others, self.knows_ipoib)}
+
+    def acts_only_at_boot(self, path: str, old: str | None, new: str) -> bool:
+        only_the_wait = old != new and old == re.sub(r',\s*"optional": true', "", new)
+        return only_the_wait or super().acts_only_at_boot(path, old, new)
 
     def reload(self) -> None:
         """`netplan apply` would restart every interface."""
@@ -145,7 +150,7 @@ class Netplan(Networkd):
         host.run(["netplan", "generate"])
         # It writes every file anew, and networkd reconfigures each link whose file is another one.
         for path, link in generated.items():
-            if host.read(path) == host.read(link):
+            if without_the_wait(host.read(path)) == without_the_wait(host.read(link)):
                 os.replace(host.root + link, host.root + path)
         host.remove_tree(kept)
         super().reload()

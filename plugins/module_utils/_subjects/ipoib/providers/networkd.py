@@ -16,12 +16,15 @@ from ...._host.facts.interfaces import NET, ip_json
 from ...._host.next_boot import matching
 from . import networkd_rivals
 from .base import Provider, Rival, whole_file
+from .boot_units import link_unit_files
 
 FOLDER = "/etc/systemd/network"
 PREFIX = f"{FOLDER}/05-fabricops-"  # The first file that matches wins, and sites have catch-all files.
 UNTIL_BOOT = "/run/systemd/network"
 UNIT = "systemd-networkd.service"
 FIRST_VERSION_WITH_IPOIB = 250
+# cloud-init, and so SSH and the subnet manager, come after networkd's own wait. boot_wait.py waits in its place.
+NOT_REQUIRED = "RequiredForOnline=no"
 
 
 def section(title: str, *lines: str) -> list[str]:
@@ -40,9 +43,8 @@ def must_ignore_advertisements(interface: Interface) -> bool:
 
 
 def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
-    addressed = bool(interface.addresses or interface.dhcp)
     lines = section("Match", f"Name={interface.name}")
-    lines += section("Link", f"MTUBytes={interface.mtu}", f"RequiredForOnline={'yes' if addressed else 'no'}")
+    lines += section("Link", f"MTUBytes={interface.mtu}", NOT_REQUIRED)
     if knows_ipoib:
         lines += section("IPoIB", f"Mode={interface.mode}")
     network = [f"Bond={interface.bond}"]
@@ -86,6 +88,11 @@ def netdev_file(interface: Interface) -> list[str]:
     return device + section("IPoIB", f"PartitionKey=0x{interface.pkey:04x}", f"Mode={interface.mode}")
 
 
+def without_the_wait(text: str | None) -> str:
+    """A .network file without the line that only networkd's wait heeds, nor a section that had no other."""
+    return re.sub(r"\n\[Link\]\n(?=\n|$)", "", re.sub(r"(?m)^RequiredForOnline=.*\n", "", text or ""))
+
+
 def matched_names(text: str) -> list[str]:
     return " ".join(re.findall(r"^\s*Name\s*=(.*)", text, re.MULTILINE)).split()
 
@@ -101,7 +108,8 @@ class Networkd(Provider):
 
     @cached_property
     def knows_ipoib(self) -> bool:
-        libraries = self.host.glob("/usr/lib*/systemd/libsystemd-shared-*", "/usr/lib/*/systemd/libsystemd-shared-*")
+        folders = ("/lib/systemd", "/usr/lib*/systemd", "/usr/lib/*/systemd")
+        libraries = self.host.glob(*(f"{folder}/libsystemd-shared-*" for folder in folders))
         versions = list(map(int, re.findall(r"shared-(\d+)", " ".join(libraries))))
         return not versions or max(versions) >= FIRST_VERSION_WITH_IPOIB
 
@@ -154,8 +162,6 @@ class Networkd(Provider):
     def check(self, interface: Interface, changes: Changes) -> list[str]:
         if interface.dns and self.host.booted and not services.has_processes(self.host, "systemd-resolved.service"):
             changes.note_pending(f"the DNS servers of {interface.name} are unused. Start systemd-resolved", "attention")
-        if (interface.kind == "child" or interface.mode == "connected") and not self.knows_ipoib:
-            return [f"make a P_Key child or set connected mode before systemd {FIRST_VERSION_WITH_IPOIB}"]
         if interface.kind == "bond" and interface.dhcp:  # As must_ignore_advertisements explains.
             if not self.host.booted or not self.has_dynamic_address(interface.name, 4):
                 return ["use DHCP on a bond, which it takes for Ethernet"]
@@ -164,7 +170,7 @@ class Networkd(Provider):
                 "Give its network fixed addresses, or choose another provider",
                 "attention",
             )
-        if interface.parent and self.host.booted and not self.file_in_use(interface.parent):
+        if interface.parent and self.knows_ipoib and self.host.booted and not self.file_in_use(interface.parent):
             listing = ip_json(self.host, "address", "show", "dev", interface.parent, "scope", "global")
             if any(any(entry["addr_info"]) for entry in listing):
                 return [f"keep a child of {interface.parent}, which has an address but no .network file"]
@@ -199,14 +205,31 @@ class Networkd(Provider):
                 return f"{FOLDER}/{os.path.basename(path)}"
         return f"{PREFIX}{parent}.network"
 
+    def link_files(self, interface: Interface, others: dict[str, Interface], knows_ipoib: bool) -> dict[str, str]:
+        """The files that make a child, and set the mode that a .network file cannot before systemd 250."""
+        if not knows_ipoib:
+            return link_unit_files(interface) if interface.parent or interface.mode == "connected" else {}
+        if not interface.parent:
+            return {}
+        drop_in = f"{self.parent_file(interface.parent, others)}.d/fabricops-{interface.name}.conf"
+        return {
+            f"{PREFIX}{interface.name}.netdev": stored.marked(netdev_file(interface)),
+            drop_in: stored.marked(section("Network", f"IPoIB={interface.name}")),
+        }
+
     def render(self, interface: Interface, others: dict[str, Interface]) -> dict[str, str]:
-        files = {f"{PREFIX}{interface.name}.network": network_file(interface, self.knows_ipoib)}
-        if interface.kind != "port":
-            files[f"{PREFIX}{interface.name}.netdev"] = netdev_file(interface)
-        if interface.parent:
-            drop_in = f"{self.parent_file(interface.parent, others)}.d/fabricops-{interface.name}.conf"
-            files[drop_in] = section("Network", f"IPoIB={interface.name}")
-        return {path: stored.marked(lines) for path, lines in files.items()}
+        files = {f"{PREFIX}{interface.name}.network": stored.marked(network_file(interface, self.knows_ipoib))}
+        if interface.kind == "bond":
+            files[f"{PREFIX}{interface.name}.netdev"] = stored.marked(netdev_file(interface))
+        return {**files, **self.link_files(interface, others, self.knows_ipoib)}
+
+    def outdated_files(self, interface: Interface, others: dict[str, Interface]) -> list[str]:
+        return list(self.link_files(interface, others, not self.knows_ipoib))
+
+    def acts_only_at_boot(self, path: str, old: str | None, new: str) -> bool:
+        """A reload would drop the interface's lease, and under netplan or before systemd 250 its addresses too."""
+        only_the_wait = old != new and without_the_wait(old) == without_the_wait(new)
+        return only_the_wait or super().acts_only_at_boot(path, old, new)
 
     def reload(self) -> None:
         self.host.run(["networkctl", "reload"])

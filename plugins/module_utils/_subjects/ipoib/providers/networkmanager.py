@@ -16,7 +16,7 @@ from ...._host.network_files import keyfile
 from ...._host.network_files.keyfile import PROFILES
 from . import ifcfg, networkmanager_conf
 from .base import Provider, Rival
-from .default_child import default_child_files
+from .boot_units import default_child_files
 from .networkmanager_rivals import as_rivals, binding, files_claiming, would_claim
 
 UNIT = "NetworkManager.service"
