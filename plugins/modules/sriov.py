@@ -9,6 +9,8 @@ version_added: 1.0.0
 short_description: Make virtual functions with stable GUIDs
 description:
   - Makes virtual functions. On InfiniBand each gets a node GUID and a port GUID that are derived from its card's.
+  - On Ethernet, mlx5 gives a function a node GUID, which RDMA-CM needs, only with a MAC address. So a function that has
+    none gets one that is derived from its port's. One that a hypervisor or a pod has set stays.
   - udev and systemd make them again whenever the device appears.
   - A function that is up, open in a program, in a container or bound to VFIO is neither destroyed nor changed without
     O(allow_disruption).

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -35,8 +36,8 @@ def reboot(host, subject, forget="true"):
     host.sh(f"rm /run/links.json; {forget}; sh /etc/fabricops-rdma/{subject}.sh")
 
 
-def sriov_card(root):
-    folder = sysfs.add_card(root, sriov_totalvfs=4, sriov_numvfs=0)
+def sriov_card(root, **card):
+    folder = sysfs.add_card(root, sriov_totalvfs=4, sriov_numvfs=0, **card)
     for number in range(4):
         sysfs.link(root, f"{folder}/virtfn{number}", f"/sys/devices/0000:41:00.{number + 1}")
     Path(f"{root}/sys/bus/pci/drivers/vfio-pci").mkdir()
@@ -75,6 +76,21 @@ def test_functions_keep_their_guids_and_one_in_use_is_not_destroyed(host_with, r
         assert (result["changed"], result["pending"][0]["needs"]) == (False, "disruption")
     converge(host, "sriov", state="absent", allow_disruption=True)
     assert host.sh(f"cat {count}; ls /etc/fabricops-rdma") == "0"
+
+
+def test_functions_on_ethernet_get_a_mac_address_before_their_driver_binds_again(host_with, converge):
+    host, driver = host_with(partial(sriov_card, interface="eth0", ethernet=True)), "/sys/bus/pci/drivers/mlx5_core"
+    host.sh(f"ln -s {driver} /sys/devices/0000:41:00.2/driver")
+    converge(host, "sriov", adapters=[{"count": 2}])
+    made = links(host)["vfs"]
+    assert (len({function["mac"] for function in made.values()}), host.sh(f"cat {driver}/bind")) == (2, "0000:41:00.2")
+    reboot(host, "sriov", f"echo 0 > {CARD}/sriov_numvfs; rm {driver}/bind")
+    assert (links(host)["vfs"], host.sh(f"cat {driver}/bind")) == (made, "0000:41:00.2")
+
+    # udev runs the script again for each device that a rebinding or a guest's end brings.
+    host.sh(f"ip link set dev eth0 vf 1 mac 52:54:00:00:00:01; rm {driver}/bind; sh /etc/fabricops-rdma/sriov.sh")
+    assert links(host)["vfs"]["1"]["mac"] == "52:54:00:00:00:01"
+    host.sh(f"test ! -e {driver}/bind")
 
 
 def test_lossless_through_dcb(host_with, run_module, converge):

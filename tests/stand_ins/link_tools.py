@@ -13,19 +13,25 @@ STATE = Path("/run/links.json")
 state = json.loads(STATE.read_text()) if STATE.exists() else {"pfc": [], "dscp": [], "trust": "pcp", "vfs": {}}
 line = " ".join([Path(sys.argv[0]).name, *sys.argv[1:]])
 NO_GUID = ":".join(["00"] * 8)
+NO_MAC = ":".join(["00"] * 6)
+on_ethernet = any(path.read_text() == "1\n" for path in Path("/sys/class/net").glob("*/type"))
 
 if line.startswith("ip -json"):
     print(json.dumps([{"ifname": "eth0", "addr_info": [{"local": "192.0.2.7", "prefixlen": 24, "scope": "global"}]}]))
-elif re.fullmatch(r"ip link show( dev \w+)?", line):
+elif re.fullmatch(r"ip (-oneline )?link show( dev \w+)?", line):
     for number in range(int(next(Path("/sys/bus/pci/devices").glob("*/sriov_numvfs")).read_text())):
         own = {"node_guid": NO_GUID, "port_guid": NO_GUID, "state": "disable", **state["vfs"].get(str(number), {})}
+        if on_ethernet:
+            mac = own.get("mac", NO_MAC)
+            print(f"    vf {number}     link/ether {mac} brd ff:ff:ff:ff:ff:ff, link-state {own['state']}, trust off")
+            continue
         print(
             "    vf {} link/infiniband, NODE_GUID {node_guid}, PORT_GUID {port_guid}, link-state {state}".format(
                 number, **own
             )
         )
 elif match := re.fullmatch(
-    r"ip link set dev \w+ vf (\d+) (node_guid|port_guid|state) ([0-9a-f:]{23}|auto|enable|disable)", line
+    r"ip link set dev \w+ vf (\d+) (node_guid|port_guid|mac|state) ([0-9a-f:]{17,23}|auto|enable|disable)", line
 ):
     state["vfs"].setdefault(match[1], {})[match[2]] = match[3]
 elif re.fullmatch(r"dcb pfc show dev \w+ prio-pfc", line):

@@ -10,7 +10,7 @@ from ..._core.errors import FabricError, NotYet, Unfit
 from ..._core.host import Host
 from ..._core.shapes import Adapter, FirmwareNotes
 from ..._core.values import read_with
-from ..._fabric.function_guids import function_guids
+from ..._fabric.function_guids import function_guids, function_mac
 from ..._host.facts.adapters import PCI
 from ..._host.facts.devices import read_device
 from ..._host.facts.functions import choose, physical_functions
@@ -44,7 +44,7 @@ def firmware_allows(changes: Changes, adapter: Adapter, functions: Functions, co
 
 
 def card_guid(host: Host, adapter: Adapter) -> str | None:
-    """The GUID of the card's first port. None on Ethernet, where functions have none."""
+    """The GUID of the card's first port. None on Ethernet, where a port has none."""
     if not adapter["devices"]:
         interfaces = host.names(f"{PCI}/{adapter['pci_address']}/net")
         if interfaces and not is_ipoib(host, interfaces[0]):  # In a bond, the card's first function has the device.
@@ -63,6 +63,15 @@ def takes_link_policy(functions: Functions, entry: WantedAdapter) -> bool:
             "Leave link_policy unset, and set the representor up or down."
         )
     return False
+
+
+def identity(functions: Functions, adapter: Adapter, guid: str | None, number: int) -> list[reapply.Setting]:
+    """What gives a function its node GUID. librdmacm passes over a device whose GUID is zero, as mlx5 leaves it."""
+    if guid:
+        return [functions.guid_setting(number, function_guids(guid, number))]
+    if adapter["driver"] == "mlx5_core" and functions.permanent_mac:
+        return [functions.mac_setting(number, function_mac(functions.permanent_mac, number))]
+    return []
 
 
 def compare_adapter(
@@ -86,7 +95,7 @@ def compare_adapter(
     settings = [functions.count_setting(count)]
     reapply.apply(changes, settings[0])
     for number in range(count):
-        of_function = [functions.guid_setting(number, function_guids(guid, number))] if guid else []
+        of_function = identity(functions, adapter, guid, number)
         if has_policy:
             of_function.append(functions.policy_setting(number, entry["link_policy"], bool(guid)))
         for setting in of_function:
