@@ -9,6 +9,7 @@ version_added: 1.1.0
 short_description: Keep the fabric's names in /etc/hosts
 description:
   - Keeps a block in C(/etc/hosts). The site's own lines stay.
+  - Where cloud-init writes that file anew at each boot, with C(manage_etc_hosts), its template gets the block too.
   - New names are added freely. Changing or removing a name waits for O(allow_disruption).
 options:
   lines:

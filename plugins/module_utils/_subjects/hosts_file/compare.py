@@ -11,6 +11,7 @@ from ..._core.host import Host
 from ..._core.names import name_a_few
 from ..._core.values import read_with
 from ..._fabric.name_owners import Owners, parse_line
+from .cloud_init import compare_template
 from .merging import Merger
 from .options import Options, checksum_of, read_options
 
@@ -108,5 +109,6 @@ def compare(host: Host, options: Options) -> Changes:
         compare_by_checksum(changes, lines, options)
     else:
         lines = compare_by_lines(changes, lines, options)
+    compare_template(changes, parts.of_the_site, lines)
     note_shadowed(changes, parts.before, [line for line in lines if line.strip()])
     return changes
