@@ -19,7 +19,12 @@ options:
     default: []
     suboptions:
       name:
-        description: The name. Keep it to 10 characters if the port will have P_Key children.
+        description:
+          - The name. Keep it to 10 characters if the port will have P_Key children.
+          - Prefer one that the kernel does not give, such as C(ibr0). With C(ib0), on a host with several ports, each
+            port waits at boot until its name is free. Any other port that would keep such a name becomes C(ibspare) and
+            a number, unless its card has replaced the named one.
+          - A name such as C(eth0) is refused, since an Ethernet card may have it first.
         type: str
         required: true
       port:
@@ -47,10 +52,10 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Call the port ib0, and let operators run diagnostics
+- name: Call the port ibr0, and let operators run diagnostics
   fabricops.rdma.udev_rules:
     interfaces:
-      - {name: ib0, port: "0000:3b:00.0"}
+      - {name: ibr0, port: "0000:3b:00.0"}
     umad_group: rdma
 """
 

@@ -11,10 +11,11 @@ from .._core.changes import Changes
 from .._core.connection import carrying_interface
 from .._core.errors import FabricError, NotYet
 from .._core.host import Host
-from .._core.identifiers import guid_bytes
 from .._core.shapes import Links, LiveInterface
 from .._fabric import ports
+from .contested_names import CLAIMS, PORT_APPEARS, address_of, claims
 from .facts.interfaces import NET, is_working
+from .next_boot import name_races
 
 RULES = "/etc/udev/rules.d/71-fabricops-rdma-ipoib.rules"
 
@@ -24,15 +25,13 @@ class WantedName(NamedTuple):
     port: str | int | None  # None for the port that has the name already, or else the only one.
 
 
-def port_appears(guid: str) -> str:
-    # Only the address's last 8 bytes are stable. DRIVERS excludes P_Key children, which share them.
-    return (
-        f'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{{type}}=="32", ATTR{{address}}=="?*{guid_bytes(guid)}"'
-    )
-
-
 def rule(guid: str, name: str) -> str:
-    return f'{port_appears(guid)}, NAME="{name}"'
+    return f'{PORT_APPEARS}, ATTR{{address}}=="{address_of(guid)}", NAME="{name}"'
+
+
+def write_rules(changes: Changes, facts: Links, names: dict[str, str]) -> None:
+    changes.config(RULES, [rule(guid, name) for guid, name in names.items()])
+    changes.config(CLAIMS, claims(facts, names))
 
 
 def parse_rules(text: str) -> dict[str, str]:
@@ -88,7 +87,7 @@ def rename(host: Host, old: str, new: str) -> None:
 
 
 def rival_file(host: Host, guid: str, name: str) -> str | None:
-    paths = (path for path in host.glob("/etc/udev/rules.d/*.rules") if path != RULES)
+    paths = (path for path in host.glob("/etc/udev/rules.d/*.rules") if path not in (RULES, CLAIMS))
     return next((path for path in paths if parse_rules(host.read(path) or "").get(guid, name) != name), None)
 
 
@@ -98,7 +97,7 @@ def compare_names(
     host = changes.host
     written = parse_rules(host.read(RULES) or "")
     if not host.booted:
-        changes.config(RULES, [rule(guid_in_image(entry), entry.name) for entry in wanted])
+        write_rules(changes, facts, {guid_in_image(entry): entry.name for entry in wanted})
         return
     names = named_ports(facts, wanted, written)
     for guid in {**written, **names}:
@@ -111,7 +110,9 @@ def compare_names(
             continue
         rival = rival_file(host, guid, new) if new else None
         # A rule without the rename, or the reverse, would break the interface's configuration at the next boot.
-        if rival and not may_adopt:
+        if new and new == written.get(guid) and host.exists(f"{NET}/{new}"):
+            await_its_name(changes, old, new, may_disrupt)
+        elif rival and not may_adopt:
             changes.note_pending(f"{rival} names {old}; it does not become {new}", "adopt")
         elif any(map(is_working, family)) and not may_disrupt:
             changes.note_pending(f"{old} is in use and keeps its name", "disruption")
@@ -126,10 +127,20 @@ def compare_names(
         names.pop(guid, None)
         if guid in written:
             names[guid] = written[guid]
-    changes.config(RULES, [rule(guid, name) for guid, name in sorted(names.items())])
+    write_rules(changes, facts, dict(sorted(names.items())))
+
+
+def await_its_name(changes: Changes, old: str, new: str, may_disrupt: bool) -> None:
+    """For a port that lost its name to another at boot. The interfaces' files go by the right names, and must stay."""
+    what = f"{old} should be {new}, and another interface took that name at boot"
+    if may_disrupt:
+        raise FabricError(f"{what}. Run once without consent to disruption, which secures the names, and reboot.")
+    changes.note_pending(what, "reboot")
 
 
 def check_renaming(host: Host, family: list[LiveInterface], old: str, new: str) -> None:
+    if race := name_races.of_any_interface(new, is_bond=False):
+        raise FabricError(f"{old} cannot become {new}: {race}.")
     if host.exists(f"{NET}/{new}"):
         raise FabricError(f"{old} cannot become {new}: another interface has that name. Choose a free one.")
     if carrying_interface(host, family):
@@ -137,6 +148,8 @@ def check_renaming(host: Host, family: list[LiveInterface], old: str, new: str) 
 
 
 def guid_in_image(entry: WantedName) -> str:
+    if race := name_races.of_any_interface(entry.name, is_bond=False):
+        raise FabricError(f"No port can be named {entry.name}: {race}.")
     if not str(entry.port).startswith("0x"):
         raise FabricError(f"Interface {entry.name} needs its port's GUID in quotes: an image has no adapter to ask.")
     return str(entry.port)

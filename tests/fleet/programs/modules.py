@@ -79,7 +79,7 @@ def load(host, name):
 
 
 def bring_devices(host):
-    live = host.live
+    live, kernel_names = host.live, {}
     for number, port in enumerate(host.machine.ports):
         if port.card.rdma_module in live.modules and port.guid not in live.devices:
             live.devices[port.guid] = udev.device_name(host, port, f"mlx5_{number}")
@@ -88,7 +88,9 @@ def bring_devices(host):
         if not host.machine.is_infiniband(port) and "mlx5_core" in live.modules:
             links.add(host, f"eth{number + 1}", "ethernet", guid=port.guid, mtu=1500)
         elif port.guid in live.devices and "ib_ipoib" in live.modules:
-            links.add(host, udev.interface_name(host, port, f"ib{number}"), "port", guid=port.guid)
+            kernel_names[port.guid] = f"ib{number}"
+    for guid, name in udev.interface_names(host, kernel_names).items():
+        links.add(host, name, "port", guid=guid)
 
 
 def unload_all(host):

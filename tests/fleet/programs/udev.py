@@ -21,10 +21,49 @@ def device_name(host, port, kernel_name):
     return f"{name}f{function}" if len(port.card.cables) > 1 else name
 
 
-def interface_name(host, port, kernel_name):
-    """The host boots with net.ifnames=0, so only an administrator's rule renames an interface."""
-    address = links.hardware_address(port.guid).hex(":")
-    rules = "\n".join(host.read(path) for path in host.glob("/etc/udev/rules.d/*.rules"))
-    found = re.findall(r'^[^#\n]*ATTR\{address\}=="(.*?)".*\bNAME="(.*?)"', rules, re.MULTILINE)
-    names = [name for pattern, name in found if fnmatch.fnmatchcase(address, pattern)]
-    return names[-1] if names else kernel_name
+def rules_for_ipoib(host):
+    """Each as its terms. The host boots with net.ifnames=0, so only an administrator's rule renames an interface."""
+    text = "\n".join(host.read(path) for path in host.glob("/etc/udev/rules.d/*.rules"))
+    lines = re.findall(r"^[^#\n]*ATTR\{address\}.*", text, re.MULTILINE)
+    return [re.findall(r'([\w{}]+)(==|!=|\+=|:=|=)"(.*?)"', line) for line in lines]
+
+
+def fits(value, patterns):
+    return any(fnmatch.fnmatchcase(value, pattern) for pattern in patterns.split("|"))
+
+
+def assignments(host, port, kernel_name):
+    """The NAME and the RUN that the rules leave for a new port."""
+    seen = {
+        "KERNEL": kernel_name,
+        "NAME": "",
+        "RUN": "",
+        "ATTR{address}": links.hardware_address(port.guid).hex(":"),
+        "DEVPATH": f"/devices/pci0000:00/{port.pci_address}/net/{kernel_name}",
+    }
+    for terms in rules_for_ipoib(host):
+        tests = [term for term in terms if term[0] in seen and term[1] in ("==", "!=")]
+        if all(fits(seen[key], patterns) == (operator == "==") for key, operator, patterns in tests):
+            for key, operator, value in terms:
+                if operator not in ("==", "!="):
+                    seen[key] = value.replace("$env{IFINDEX}", str(port.lid))
+    return seen["NAME"], seen["RUN"]
+
+
+def interface_names(host, kernel_names):
+    """By port GUID. The kernel has named all the ports before udev sees the first, and refuses a name that is taken."""
+    names, waiting = dict(kernel_names), {}
+
+    def rename(guid, name):
+        is_free = name not in names.values() and name not in host.live.links
+        if is_free:
+            names[guid] = name
+        return is_free
+
+    for guid, kernel_name in kernel_names.items():
+        name, command = assignments(host, host.machine.port(guid), kernel_name)
+        if name and rename(guid, name) and (retried := re.search(r"until ip link set dev \S+ name (\S+)", command)):
+            waiting[guid] = retried[1]
+    for guid, name in waiting.items():
+        rename(guid, name)
+    return names

@@ -7,7 +7,7 @@ from ..._core.host import Host
 from ..._core.shapes import LiveInterface
 from ..._fabric.interface import SHARED_SUBNET_SETTINGS, Interface
 from ..._host import interface_names
-from ..._host.next_boot import command_line, files, sysctl, units
+from ..._host.next_boot import command_line, files, name_races, sysctl, units
 from ..._host.next_boot.renaming import renaming
 from .activation import others_addresses
 from .files import SYSCTL
@@ -73,9 +73,11 @@ def name_problems(host: Host, interfaces: list[Interface], live: dict[str, LiveI
     names = {interface.parent or interface.name for interface in interfaces if interface.kind != "bond"}
     names -= set(interface_names.parse_rules(host.read(interface_names.RULES) or "").values())
     found = []
+    races = [name_races.of_any_interface(entry.name, is_bond=True) for entry in interfaces if entry.kind == "bond"]
     for name in sorted(names & set(live)):
         found += renaming(host, live[name])
-    return found
+        races.append(name_races.of_any_interface(name, is_bond=False) or name_races.of_a_port(host, name))
+    return found + [race for race in races if race]
 
 
 def waiting_rivals(host: Host, providers: Providers, interfaces: list[Interface]) -> list[str]:

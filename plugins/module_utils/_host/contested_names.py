@@ -1,0 +1,61 @@
+"""Giving ports names such as ib0, which the kernel hands out too, in the order in which it finds the ports.
+
+udev tries a rename once. If another port has the name just then, it stays there, and so do the addresses.
+"""
+
+from __future__ import annotations
+
+import re
+
+from .._core.identifiers import guid_bytes
+from .._core.shapes import Links
+from .._fabric.ports import managed_ports
+
+# It comes after the rules that give predictable names, so that it sees which ports those leave with the kernel's.
+CLAIMS = "/etc/udev/rules.d/99-fabricops-rdma-ipoib-names.rules"
+# DRIVERS excludes P_Key children, which share their port's address.
+PORT_APPEARS = 'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{type}=="32"'
+WAITING_NAME, SPARE_NAME = "ibwait$env{IFINDEX}", "ibspare$env{IFINDEX}"
+TRIES = 300
+
+
+def is_kernels_for_ipoib(name: str) -> bool:
+    return bool(re.fullmatch(r"ib(0|[1-9][0-9]*)", name))
+
+
+def is_kernels_for_ethernet(name: str) -> bool:
+    return bool(re.fullmatch(r"eth(0|[1-9][0-9]*)", name))
+
+
+def address_of(guid: str) -> str:
+    """A pattern for a port's address, of which only the last 8 bytes are stable."""
+    return f"?*{guid_bytes(guid)}"
+
+
+def owner_rule(guid: str, name: str) -> str:
+    """The port first lets go of the name that it was given, and then takes its own as soon as that is free."""
+    take = f"ip link set dev {WAITING_NAME} name {name}"
+    script = f"PATH=/usr/sbin:/usr/bin:/sbin:/bin; until {take} || [ $$((n += 1)) = {TRIES} ]; do sleep 0.1; done"
+    is_misnamed = f'ATTR{{address}}=="{address_of(guid)}", KERNEL!="{name}"'
+    return f"""{PORT_APPEARS}, {is_misnamed}, NAME="{WAITING_NAME}", RUN+="/bin/sh -c '{script}'\""""
+
+
+def stranger_rule(guid: str, name: str, pci_address: str | None) -> str:
+    """Any other port that would keep the name gives it up, unless its card has replaced the owner's."""
+    tests = [f'KERNEL=="{name}"', f'NAME=="|{name}"', f'ATTR{{address}}!="{address_of(guid)}"']
+    if pci_address:
+        tests.append(f'DEVPATH!="*/{pci_address}/net/*"')
+    return ", ".join([PORT_APPEARS, *tests, f'NAME="{SPARE_NAME}"'])
+
+
+def claims(facts: Links, names: dict[str, str]) -> list[str]:
+    """The rules for these names, which are by port GUID. A host's only port has no rival: its functions come later."""
+    functions = {device["name"] for device in facts["devices"] if device.get("virtual_function")}
+    places = {port["guid"]: port["pci_address"] for port in managed_ports(facts) if port["device"] not in functions}
+    if len({*places, *names}) < 2:
+        return []
+    rules = []
+    for guid, name in sorted(names.items()):
+        if is_kernels_for_ipoib(name):
+            rules += [owner_rule(guid, name), stranger_rule(guid, name, places.get(guid))]
+    return rules

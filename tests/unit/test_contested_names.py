@@ -1,0 +1,76 @@
+"""Names that the kernel gives too: which get more rules, which are refused, and which are named as a risk."""
+
+import pytest
+from stand_ins import sysfs
+
+from plugins.module_utils._core.errors import FabricError
+from plugins.module_utils._fabric.interface import Interface
+from plugins.module_utils._host.contested_names import CLAIMS
+from plugins.module_utils._host.initramfs.generators import GENERATORS
+from plugins.module_utils._host.interface_names import RULES, rule
+from plugins.module_utils._subjects.ipoib.live import Live
+from plugins.module_utils._subjects.ipoib.next_boot import name_problems
+
+GUID, OTHER_GUID = "0x0002c903003178f1", "0x0002c903003178f5"
+
+
+def add_second_card(host, **card):
+    return sysfs.add_card(host.root, "mlx5_1", "ib1", "0002:c903:0031:78f5", address="0000:81:00.0", **card)
+
+
+def problems_of(host, *interfaces):
+    return name_problems(host, list(interfaces), Live(host).interfaces)
+
+
+@pytest.mark.parametrize(("second", "is_contested"), [(None, False), ("function", False), ("card", True)])
+def test_a_name_of_the_kernels_is_claimed_only_where_another_port_could_have_it(host, second, is_contested):
+    host.answers["udevadm"] = ""
+    first = sysfs.add_card(host.root, interface="ib0")
+    if second and (folder := add_second_card(host)) and second == "function":
+        sysfs.link(host.root, f"{folder}/physfn", first)
+    assert host.converge("udev_rules", interfaces=[{"name": "ib0", "port": GUID}])[1] == []
+    assert host.exists(CLAIMS) == is_contested
+    host.converge("udev_rules", state="absent")
+    assert not host.exists(CLAIMS)
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_the_claims_reach_an_image_that_brings_the_fabric_up(host, generator):
+    host.converge("udev_rules", interfaces=[{"name": "ib0", "port": GUID}, {"name": "ib1", "port": OTHER_GUID}])
+    assert CLAIMS in "".join(generator(host).files(["ib_ipoib"]).values())
+
+
+@pytest.mark.parametrize("is_booted", [True, False])
+def test_no_port_is_given_a_name_of_ethernets(host, is_booted):
+    if is_booted:
+        sysfs.add_card(host.root)
+    with pytest.raises(FabricError, match="may give the name eth2 to an Ethernet card first"):
+        host.compare("udev_rules", interfaces=[{"name": "eth2", "port": GUID}])
+
+
+def test_a_port_that_has_such_a_name_already_keeps_it_and_needs_attention(host):
+    sysfs.add_card(host.root, interface="eth2")
+    host.write(RULES, rule(GUID, "eth2"))
+    changes = host.compare("udev_rules", interfaces=[{"name": "eth2", "port": GUID}])
+    assert [(entry["needs"], "to an Ethernet card" in entry["what"]) for entry in changes.pending] == [
+        ("attention", True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("assign_type", "driver", "cause"),
+    [(1, "mlx5_core", None), (4, "mlx5_core", "was renamed to a name"), (1, "mlx4_core", "several drivers")],
+)
+def test_a_name_that_is_a_matter_of_timing_is_named(host, assign_type, driver, cause):
+    sysfs.add_card(host.root, interface="ib0")
+    host.put({"/sys/class/net/ib0/name_assign_type": assign_type})
+    assert problems_of(host, Interface("ib0", "port")) == []
+    add_second_card(host, driver=driver)
+    assert [cause in problem for problem in problems_of(host, Interface("ib0", "port"))] == ([True] if cause else [])
+    host.write(RULES, rule(GUID, "ib0"))
+    assert problems_of(host, Interface("ib0", "port")) == []
+
+
+def test_a_bond_with_a_ports_name_is_named(host):
+    assert "may give the name ib0 to a port first" in problems_of(host, Interface("ib0", "bond"))[0]
+    assert problems_of(host, Interface("ib-storage", "bond")) == []
