@@ -11,6 +11,9 @@ description:
   - Loads the right driver for each RDMA adapter on the PCI bus, the modules that user space needs, and any others.
   - Lists them in C(/etc/modules-load.d), and their parameters in C(/etc/modprobe.d).
   - Under NVIDIA's stack, another vendor's Ethernet adapter is left out with a note, unless its RDMA device is there.
+  - If the initramfs of the kernel that boots next holds a module whose parameters change, it is rebuilt, with dracut or
+    initramfs-tools. The old image stays until the new one is whole, so C(/boot) needs room for both.
+  - Where the kernel lacks its RDMA modules, check mode defers them, since M(fabricops.rdma.rdma_stack) installs those.
   - A loaded module is never reloaded. A parameter that is not yet live is returned as pending.
   - So is another C(modprobe.d) file or a kernel argument that bars a module or overrules a parameter at the next boot.
 options:

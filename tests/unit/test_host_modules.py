@@ -90,3 +90,19 @@ def test_the_modules_that_would_be_loaded_are_named(host, card):
     host.put({"/sys/module/ib_umad/initstate": "live"})
     changes = host.compare("kernel_modules", modules=["ib_umad", "ib_ipoib"], detect=False)
     assert changes.report["unloaded_modules"] == ["ib_ipoib"]
+
+
+@pytest.mark.parametrize("options", [{}, {"modules": ["rpcrdma"], "options": {"ib_ipoib": {"send_queue_size": 256}}}])
+def test_a_kernel_without_its_rdma_modules_waits_for_the_stack_and_blames_no_name(host, card, options):
+    host.put({"/sys/module/mlx5_core/initstate": "live"})
+    preview = host.compare("kernel_modules", **options).describe()
+    assert "has no mlx5_ib, ib_uverbs, rdma_ucm, ib_umad, ib_ipoib" in preview["deferred"][0]
+    assert "load mlx5_ib" not in preview["changes"]
+    with pytest.raises(FabricError, match="The role rdma_stack installs") as refusal:
+        host.converge("kernel_modules", **options)
+    assert ("Check the name" in str(refusal.value), host.glob("/etc/mod*/*")) == (False, [])
+
+
+def test_a_misspelt_module_is_refused_at_once(host, card):
+    with pytest.raises(FabricError, match=r"'rpcrmda': .* Check the name"):
+        host.compare("kernel_modules", modules=["rpcrmda"], detect=False)

@@ -14,7 +14,7 @@ _word = matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "letters, digits, '_' and '-
 PARAMETERS = "/etc/modprobe.d/zz-fabricops-rdma.conf"  # Last in order, since the last value wins.
 
 MISSING_REMEDY = (
-    "Check the name. Ubuntu keeps RDMA modules in linux-modules-extra, EL in kernel-modules-<kernel>, "
+    "Ubuntu keeps RDMA modules in linux-modules-extra, EL in kernel-modules-<kernel>, "
     "and a vendor's stack must be built for this kernel."
 )
 

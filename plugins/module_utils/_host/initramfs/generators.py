@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import abc
 import ipaddress
+import tempfile
 from typing import NamedTuple
 
 from ..._core import stored
 from ..._core.distribution import distribution
 from ..._core.errors import Unfit
 from ..._core.host import Host
+from ..contested_names import CLAIMS
 from ..interface_names import RULES
 
+LIST_S = 300
 # It reads everything from the kernel's arguments, so that one image serves every host.
 EARLY_SCRIPT = r"""
 [ "$1" != prereqs ] || exit 0
@@ -73,6 +76,9 @@ class Generator(abc.ABC):
         patterns = {"el": "initramfs-{}.img", "suse": "initrd-{}"}
         return "/boot/" + patterns.get(distribution(self.host).family or "", "initrd.img-{}").format(kernel)
 
+    def naming_rules(self) -> list[str]:
+        return [RULES, CLAIMS] if self.host.exists(CLAIMS) else [RULES]
+
     @abc.abstractmethod
     def files(self, modules: list[str]) -> dict[str, str]:
         """Give the generator's configuration, by path."""
@@ -80,6 +86,10 @@ class Generator(abc.ABC):
     @abc.abstractmethod
     def build_command(self, path: str, kernel: str) -> list[str]:
         """Give the command that writes a kernel's image to the path."""
+
+    @abc.abstractmethod
+    def read_packed(self, image: str, path: str) -> str:
+        """Give the text that a file has inside an image."""
 
     @abc.abstractmethod
     def arguments(self, network: EarlyNetwork, name: str) -> list[str]:
@@ -93,10 +103,14 @@ class Dracut(Generator):
 
     def files(self, modules: list[str]) -> dict[str, str]:
         lines = [f'force_drivers+=" {" ".join(modules)} "', 'add_dracutmodules+=" network "']
-        return {self.paths[0]: stored.marked([*lines, f'install_optional_items+=" {RULES} /etc/modprobe.d/*.conf "'])}
+        lines.append(f'install_optional_items+=" {" ".join(self.naming_rules())} /etc/modprobe.d/*.conf "')
+        return {self.paths[0]: stored.marked(lines)}
 
     def build_command(self, path: str, kernel: str) -> list[str]:
         return ["dracut", "--force", path, kernel]
+
+    def read_packed(self, image: str, path: str) -> str:
+        return self.host.run(["lsinitrd", "--file", path, image], timeout=LIST_S).out
 
     def arguments(self, network: EarlyNetwork, name: str) -> list[str]:
         if not name.startswith("ib"):
@@ -116,11 +130,20 @@ class InitramfsTools(Generator):
     def files(self, modules: list[str]) -> dict[str, str]:
         hook = ['[ "$1" != prereqs ] || exit 0', ". /usr/share/initramfs-tools/hook-functions"]
         hook += [f"force_load {name}" for name in modules]
-        hook += ['copy_exec "$(command -v ip)"', f"[ ! -e {RULES} ] || copy_file rules {RULES}"]
+        hook.append('copy_exec "$(command -v ip)"')
+        hook += [f"[ ! -e {path} ] || copy_file rules {path}" for path in self.naming_rules()]
         return {self.paths[0]: executable(hook), self.paths[1]: executable(EARLY_SCRIPT.strip().splitlines())}
 
     def build_command(self, path: str, kernel: str) -> list[str]:
         return ["mkinitramfs", "-o", path, kernel]
+
+    def read_packed(self, image: str, path: str) -> str:
+        """It can only unpack the whole. Where microcode or firmware comes first, each part may get its own folder."""
+        host = self.host
+        with tempfile.TemporaryDirectory(prefix="fabricops-rdma-", dir=f"{host.root}/var/tmp") as place:
+            folder = place[len(host.root) :]
+            host.run(["unmkinitramfs", image, folder], timeout=LIST_S)
+            return "".join(host.read(copy) or "" for copy in host.glob(folder + path, f"{folder}/*{path}"))
 
     def arguments(self, network: EarlyNetwork, name: str) -> list[str]:
         if network.address == "dhcp":

@@ -15,8 +15,7 @@ from ..._fabric import ports
 from ..._host.facts.adapters import read_adapters
 from ..._host.facts.gather import read_links
 from ..._host.initramfs.generators import GENERATORS, EarlyNetwork, Generator, installed_generator
-from ..._host.initramfs.image import BUILT, missing_modules, rebuild, stamp
-from ..._host.interface_names import RULES
+from ..._host.initramfs.image import BUILT, listing_of, missing_modules, rebuild_with, stamp
 from ..._host.kernels import boot_kernel, installed_kernels
 from ..._host.modprobe import PARAMETERS
 from .loader import compare_loader
@@ -49,6 +48,15 @@ def interface_in_image(port: object) -> str:
         raise FabricError("An image has no adapter to ask. Give port as its interface's name, such as ib0.") from None
 
 
+def build(generator: Generator, kernel: str, modules: list[str], inputs: str | None) -> None:
+    host, record = generator.host, stored.record_path(BUILT)
+    rebuild_with(generator, kernel, modules)
+    if inputs:
+        host.write(record, stored.record_text({"inputs": inputs, "image": stamp(host, generator.image(kernel))}))
+    else:
+        host.remove(record)
+
+
 def compare_image(changes: Changes, generator: Generator, kernel: str, modules: list[str]) -> None:
     host, image, built = changes.host, generator.image(kernel), stored.read_unchecked(changes.host, BUILT)
     files = generator.files(modules) if modules else {}
@@ -56,12 +64,13 @@ def compare_image(changes: Changes, generator: Generator, kernel: str, modules: 
         for path in kind.paths:
             is_script = files.get(path, "").startswith("#!")
             changes.file(path, files.get(path), 0o755 if is_script else 0o644)
-    contents = repr([files, host.read(RULES), host.read(PARAMETERS)])
+    contents = repr([files, *map(host.read, generator.naming_rules()), host.read(PARAMETERS)])
     inputs = hashlib.sha256(contents.encode(errors="replace")).hexdigest() if modules else None
     # Listing an image takes seconds, so that is done only once something else has rebuilt it.
     is_as_built = not modules or stamp(host, image) == built.get("image")
-    if inputs != built.get("inputs") or (not is_as_built and missing_modules(generator, image, modules, kernel)):
-        changes.add(f"rebuild {image}", partial(rebuild, generator, kernel, modules, inputs))
+    is_outdated = inputs != built.get("inputs")
+    if is_outdated or (not is_as_built and missing_modules(host, listing_of(generator, image), modules, kernel)):
+        changes.add(f"rebuild {image}", partial(build, generator, kernel, modules, inputs))
 
 
 def compare(host: Host, options: Options) -> Changes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..._core import stored
+from ..._core import callers, stored
 from ..._core.changes import Changes
 from ..._core.host import Host
 from ..._core.shapes import Adapter, Hardware
@@ -18,12 +18,13 @@ from ..._host.facts.devices import DEVICES, read_devices
 from ..._host.facts.installed import VENDOR_STACKS, read_stack
 from ..._host.modprobe import PARAMETERS
 from ..._host.module_directives import barring, read_directives
-from . import next_boot
+from . import initramfs, next_boot
 from .options import Options, Wanted, read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma.conf"
 FOR_ANY_DEVICE = ["ib_uverbs", "rdma_ucm"]
 FOR_INFINIBAND = ["ib_umad", "ib_ipoib"]
+WHO_INSTALLS = callers.outside_the_playbooks("The role rdma_stack installs", playbook="The stack's step installs")
 
 
 def lacking_modules(host: Host, adapter: Adapter) -> list[str]:
@@ -82,11 +83,25 @@ def detected_modules(host: Host, changes: Changes) -> list[str]:
     return modules
 
 
+def await_the_stack(changes: Changes, modules: list[str]) -> list[str]:
+    """Make a precondition of those of the stack's own modules that the kernel lacks, and give them."""
+    host = changes.host
+    lacking = [name for name in modules if modprobe.real_name(host, name) is None]
+    if not lacking or read_stack(host)["stale_modules"]:  # Then nothing is loaded before the reboot.
+        return []
+    changes.unmet.append(
+        f"Kernel {host.kernel} has no {', '.join(lacking)}, which RDMA needs. {WHO_INSTALLS} the kernel's "
+        f"RDMA modules. {modprobe.MISSING_REMEDY}"
+    )
+    return lacking
+
+
 def check_against_kernel(host: Host, wanted: Wanted) -> None:
     """Refuse modules and parameters that the running kernel does not have."""
-    problems, no_such_module = Problems(), f"kernel {host.kernel} has no such module. {modprobe.MISSING_REMEDY}"
+    problems = Problems()
+    no_such_module = f"kernel {host.kernel} has no such module. Check the name. {modprobe.MISSING_REMEDY}"
     for name in wanted.modules:
-        if name not in FOR_ANY_DEVICE + FOR_INFINIBAND and modprobe.real_name(host, name) is None:
+        if modprobe.real_name(host, name) is None:
             problems.add("modules", name, no_such_module)
     for name, values in wanted.parameters.items():
         unseen = [key for key in values if not host.exists(f"/sys/module/{name}/parameters/{key}")]
@@ -103,13 +118,13 @@ def check_against_kernel(host: Host, wanted: Wanted) -> None:
     problems.raise_any()
 
 
-def compare_live_parameters(changes: Changes, name: str, values: dict[str, str], written: dict[str, str]) -> None:
+def compare_live_parameters(changes: Changes, name: str, values: dict[str, str], are_new: bool) -> None:
     """Note each parameter that a loaded module does not have as wanted."""
     host = changes.host
     # It lasts until the reboot, and so tells "not yet" from "a reboot did not help".
     marker = f"{stored.RUN_FOLDER}/new-parameters-{name}"
     fresh = host.exists(marker)
-    if values != written and not fresh:
+    if are_new and not fresh:
         changes.add(f"note that {name} has new parameters", lambda: host.write(marker, ""), lambda: host.remove(marker))
         fresh = True
     for key, value in values.items():
@@ -119,7 +134,7 @@ def compare_live_parameters(changes: Changes, name: str, values: dict[str, str],
         elif live is not None and not modprobe.same_value(value, live):
             changes.note_pending(
                 f"{name} has {key}={live}, not {value}. The driver adjusted the value, someone changed it, "
-                "or the module loads from an initramfs that needs rebuilding",
+                "or the host boots an initramfs that is not in /boot and needs rebuilding",
                 "attention",
             )
 
@@ -145,8 +160,8 @@ def is_loaded(host: Host, name: str) -> bool:
 
 def compare_absent(host: Host, modules: list[str], may_disrupt: bool) -> Changes:
     changes = Changes(host)
+    initramfs.compare(changes, [], was_managed=host.exists(BOOT_LIST), stays_managed=False)
     changes.file(BOOT_LIST, None)
-    changes.file(PARAMETERS, None)
     if not host.booted:
         return changes
     for name in reversed(modules):
@@ -186,19 +201,22 @@ def compare(host: Host, options: Options) -> Changes:
         return compare_absent(host, wanted.modules, options["allow_disruption"])
     changes = Changes(host)
     # The running kernel and the hardware say nothing about an image that is being built.
-    if host.booted:
-        check_against_kernel(host, wanted)
     detected = detected_modules(host, changes) if options["detect"] and host.booted else []
     modules = list(dict.fromkeys(wanted.modules + detected))
+    of_the_stack = [name for name in modules if name in detected + FOR_ANY_DEVICE + FOR_INFINIBAND]
+    lacking = await_the_stack(changes, of_the_stack) if host.booted else []
+    if host.booted and not lacking:  # Otherwise the user's modules may come with those.
+        check_against_kernel(host, wanted)
 
     written = modprobe.parse_options(host.read(PARAMETERS) or "")
-    changes.config(PARAMETERS, parameter_lines(wanted.parameters))
+    lines = parameter_lines(wanted.parameters)
+    stale = initramfs.compare(changes, lines, was_managed=host.exists(BOOT_LIST), stays_managed=True)
     note_overridden(changes, wanted.parameters)
     next_boot.note_obstacles(changes, modules, wanted.parameters, PARAMETERS)
     for name, values in wanted.parameters.items():
         if host.booted and modprobe.in_memory(host, name):
-            compare_live_parameters(changes, name, values, written.get(name, {}))
-    unloaded = load_missing(changes, modules) if host.booted else []
+            compare_live_parameters(changes, name, values, are_new=values != written.get(name, {}) or name in stale)
+    unloaded = load_missing(changes, [name for name in modules if name not in lacking]) if host.booted else []
     changes.config(BOOT_LIST, sorted(modules))
-    changes.report.update({"modules": modules, "unloaded_modules": unloaded})
+    changes.report.update({"modules": modules, "unloaded_modules": unloaded + lacking})
     return changes
