@@ -9,6 +9,10 @@ from plugins.module_utils._probes.standing_check import main
 from . import seams
 
 
+def sinfo_line(node, reason):
+    return f"{node}|{'idle' if reason == 'none' else 'drained'}|{reason}\n"
+
+
 class Slurm:
     """sinfo and scontrol, for a cluster of 20 nodes."""
 
@@ -18,7 +22,7 @@ class Slurm:
     def sinfo(self, argv):
         self.calls += 1
         chosen = [argv[-1].removeprefix("--nodes=")] if argv[-1].startswith("--nodes=") else self.reasons
-        return Result(argv, 0, "".join(f"{node}|{self.reasons[node]}\n" for node in chosen))
+        return Result(argv, 0, "".join(sinfo_line(node, self.reasons[node]) for node in chosen))
 
     def scontrol(self, argv):
         given = dict(word.split("=", 1) for word in argv[2:])

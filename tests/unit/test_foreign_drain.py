@@ -1,6 +1,7 @@
 """A node that somebody else has drained keeps their reason, whatever the standing check finds."""
 
 import pytest
+from fleet.standing_check import sinfo_line
 
 from plugins.module_utils._core.commands import Result
 from plugins.module_utils._fabric.catalogue import finding
@@ -14,7 +15,7 @@ ACTS = {
 }
 
 
-def updates_by(host, act, reason):
+def updates_by(host, act, reason, state=None):
     """What Slurm is told of a node that has this reason."""
     updates = []
 
@@ -22,14 +23,22 @@ def updates_by(host, act, reason):
         updates.append(argv[3])
         return Result(argv, 0, "")
 
-    host.answers.update(sinfo=lambda argv: Result(argv, 0, f"node1|{reason}\n"), scontrol=scontrol)
+    line = f"node1|{state}|{reason}\n" if state else sinfo_line("node1", reason)
+    host.answers.update(sinfo=lambda argv: Result(argv, 0, line), scontrol=scontrol)
     ACTS[act](Slurm(host, {"slurm_bin": None, "slurm_node": "node1"}))
     return updates
 
 
+@pytest.mark.parametrize("state", ["drained", "draining", "down*", "fail", "reboot", "mixed@"])
 @pytest.mark.parametrize("act", ACTS)
-def test_anothers_reason_is_neither_replaced_nor_cleared(host, act):
-    assert updates_by(host, act, "DIMM 3 is to be replaced") == []
+def test_anothers_reason_is_neither_replaced_nor_cleared(host, act, state):
+    assert updates_by(host, act, "DIMM 3 is to be replaced", state) == []
+
+
+@pytest.mark.parametrize("state", ["idle", "idle*", "mixed-", "allocated"])
+@pytest.mark.parametrize("reason", ["DIMM 3 is to be replaced", f"{OURS}no_link on mlx5_0:1: the port is Down"])
+def test_a_reason_that_slurm_has_kept_after_a_resume_does_not_keep_a_faulty_node_in_service(host, reason, state):
+    assert updates_by(host, "drain", reason, state) == ["State=DRAIN"]
 
 
 @pytest.mark.parametrize(

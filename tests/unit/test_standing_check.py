@@ -5,6 +5,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
+from fleet.standing_check import sinfo_line
 from stand_ins import sysfs
 
 from plugins.module_utils._core.commands import Result
@@ -23,7 +24,7 @@ def reasons(host):
     known = {f"node{number}": "none" for number in range(1, 21)}
 
     def sinfo(argv):
-        return Result(argv, 0, "".join(f"{node}|{reason}\n" for node, reason in known.items()))
+        return Result(argv, 0, "".join(sinfo_line(node, reason) for node, reason in known.items()))
 
     def scontrol(argv):
         known["node1"] = dict(word.split("=", 1) for word in argv[2:]).get("Reason", "none")

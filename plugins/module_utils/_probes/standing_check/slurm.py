@@ -14,6 +14,8 @@ from .verdict import reason_for
 
 OURS = "fabricops.rdma: "
 OF_NHC = "NHC: "
+# Without an accounting database, Slurm 24.11 still shows the last reason of such a node.
+IN_SERVICE = re.compile(r"(idle|allocated|mixed|completing|planned|reserved|maint|unknown)[-+*~#%!$]?")
 LONGEST_REASON = 200
 ANSWER_S = 10  # Slurm ends the whole check after 60 s.
 ANSWER_UNDER_NHC_S = 4  # It fails a node whose checks take 30 s.
@@ -45,12 +47,13 @@ class Slurm:
         return self.host.run([os.path.join(self.folder, program), *arguments], timeout=self.timeout).out
 
     def reasons(self, *selection: str) -> dict[str, str]:
-        """Why each node is out of service. Empty for one that has no reason."""
-        listing = self.run("sinfo", "--all", "--noheader", "--Node", "--format=%N|%E", *selection)
+        """Why each node is out of service. Empty for one that has no reason, or is in service."""
+        listing = self.run("sinfo", "--all", "--noheader", "--Node", "--format=%N|%T|%E", *selection)
         reasons = {}
         for line in listing.splitlines():
-            node, _bar, reason = map(str.strip, line.partition("|"))
-            reasons[node] = "" if reason == "none" else reason
+            node, _bar, rest = map(str.strip, line.partition("|"))
+            state, _bar, reason = map(str.strip, rest.partition("|"))
+            reasons[node] = "" if reason == "none" or IN_SERVICE.fullmatch(state) else reason
         return reasons
 
     def reason(self) -> str:
