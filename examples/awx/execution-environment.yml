@@ -7,7 +7,7 @@ dependencies:
   python_interpreter:
     package_system: python3
   ansible_core:
-    package_pip: ansible-core
+    package_pip: ansible-core>=2.16
   ansible_runner:
     package_pip: ansible-runner
   system:

@@ -1,3 +1,15 @@
+# What configure.yml creates. AWX lays this over its own pod, and puts the image and the command in.
+pod_spec:
+  metadata: {namespace: "{{ kubernetes_namespace }}"}
+  spec:
+    securityContext: {fsGroup: 1000}
+    containers:
+      - name: worker
+        volumeMounts: [{name: output, mountPath: /fabric-output}]
+    volumes:
+      - name: output
+        persistentVolumeClaim: {claimName: fabric-output}
+
 # The keys are those of the awx.awx modules job_template and workflow_job_template.
 job_templates:
   - name: Fabric plan
@@ -6,7 +18,10 @@ job_templates:
       inventory: Cluster
       project: Fabric
       execution_environment: Fabric
+      credentials: [Fabric SSH]
+      instance_groups: [Fabric]
       forks: 50
+      extra_vars: {fabric_output_dir: /fabric-output}
   - <<: *job
     name: Fabric drift
     playbook: drift.yml
@@ -15,7 +30,7 @@ job_templates:
     playbook: site.yml
     ask_limit_on_launch: true
     survey_enabled: true
-    survey_spec:
+    survey_spec: &consent_survey
       name: Consent
       description: What this run may do.
       spec:
@@ -53,14 +68,17 @@ job_templates:
     name: Fabric hosts
     playbook: site.yml
     job_slice_count: 4
-    extra_vars:
-      fabric_partial_inventory: true
+    # Not on the volume, where the slices would write over each other. Their reports reach merge as artifacts.
+    extra_vars: {fabric_partial_inventory: true}
   - <<: *job
     name: Fabric merge
     playbook: merge.yml
 
+# A workflow asks no survey but its own, and hands the answers to all of its jobs.
 workflow_job_templates:
   - name: Fabric change in slices
+    survey_enabled: true
+    survey_spec: *consent_survey
     workflow_nodes:
       - identifier: managers
         unified_job_template: {name: Fabric subnet managers, type: job_template}
@@ -72,6 +90,8 @@ workflow_job_templates:
       - identifier: merge
         unified_job_template: {name: Fabric merge, type: job_template}
   - name: Fabric change
+    survey_enabled: true
+    survey_spec: *consent_survey
     workflow_nodes:
       - identifier: plan
         unified_job_template: {name: Fabric plan, type: job_template}

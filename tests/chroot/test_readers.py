@@ -18,6 +18,8 @@ from plugins.module_utils._fabric.topology import slurm, sources
 from plugins.module_utils._fabric.topology.graph import Graph
 from plugins.module_utils._probes.standing_check import metrics
 from plugins.module_utils._subjects import table
+from plugins.module_utils._subjects.job_config.compare import NCCL_CONF
+from plugins.module_utils._subjects.job_config.options import USUAL_UCX_CONF
 from plugins.plugin_utils._model.building import build_plan
 from plugins.plugin_utils._model.inventory import Inventory
 from plugins.plugin_utils._report.zones import write_names
@@ -97,6 +99,14 @@ def test_ucx_takes_its_block_beside_a_sites_lines(readers, tmp_path):
     (readers.shared / "ucx.conf").write_text(host.read("/etc/ucx/ucx.conf"))
     shown = readers.sh("install -D /mnt/ucx.conf /etc/ucx/ucx.conf; ucx_info -c").splitlines()
     assert {"UCX_NET_DEVICES=mlx5_0:1", "UCX_TLS=rc", "UCX_RC_VERBS_PKEY=0x10", "UCX_RC_VERBS_SL=3"} <= set(shown)
+
+
+def test_the_manuals_mounts_are_the_files_that_jobs_read(readers):
+    section = (PROJECT / "docs/jobs.md").read_text().partition("### In containers")[2].partition("\n## ")[0]
+    assert set(re.findall(r"/etc/(?!enroot|apptainer)[\w/]+\.conf", section)) == {NCCL_CONF, USUAL_UCX_CONF}
+    (readers.shared / "ucx.conf").write_text("UCX_NET_DEVICES=mlx5_7:1\n")
+    shown = readers.sh("rm -f /etc/ucx/ucx.conf; UCX_CONFIG_DIR=/mnt ucx_info -c")
+    assert "UCX_NET_DEVICES=mlx5_7:1" in shown.splitlines()
 
 
 def test_bind_takes_the_zones(readers):

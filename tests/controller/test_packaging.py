@@ -67,7 +67,9 @@ def test_galaxy_importer_accepts_the_archive(archive, run_program):
     assert "Importer processing completed successfully" in output
     complaints = [line for line in output.splitlines() if line.startswith(("ERROR", "WARNING"))]
     # It lints without installing, and so cannot follow the AWX example's imports of the collection's playbooks.
-    assert [line for line in complaints if not re.search(r"Failed to find fabricops\.rdma\.\w+ playbook", line)] == []
+    # Nor does it have awx.awx.
+    expected = r"Failed to find fabricops\.rdma\.\w+ playbook|awx\.awx\."
+    assert [line for line in complaints if not re.search(expected, line)] == []
 
 
 def test_ansible_builder_accepts_the_execution_environment(archive, tmp_path, run_program):

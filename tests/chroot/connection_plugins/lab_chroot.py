@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from ansible.plugins.connection import ConnectionBase
+from fetched.debian import FetchedChroot
 from lab.chroots import Chroot
 
 DOCUMENTATION = """
@@ -23,7 +24,8 @@ class Connection(ConnectionBase):
         return self
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
-        command = Chroot(Path(self._play_context.remote_addr)).command(cmd)
+        folder = Path(self._play_context.remote_addr)
+        command = (FetchedChroot if (folder / "tree").exists() else Chroot)(folder).command(cmd)
         result = subprocess.run(command, input=in_data or b"", capture_output=True, check=False)
         return result.returncode, result.stdout, result.stderr
 

@@ -27,7 +27,7 @@ def launch(template, hosts, folder, artifacts=None):
         private_data_dir=str(folder),
         playbook=job["playbook"],
         inventory={"all": {**inventory, "vars": {**LAB["vars"], **example_model()}}},
-        extravars={**job.get("extra_vars", {}), **survey, **(artifacts or {})},
+        extravars={**job["extra_vars"], "fabric_output_dir": str(folder / "output"), **survey, **(artifacts or {})},
         cmdline=f"--skip-tags {job['skip_tags']}" if "skip_tags" in job else None,
         quiet=True,
     )
