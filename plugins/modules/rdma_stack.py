@@ -10,7 +10,9 @@ short_description: Install the inbox, MLNX_OFED or DOCA-OFED stack
 description:
   - Installs the distribution's RDMA packages by component, or one of NVIDIA's stacks, and moves between them.
   - Before anything is removed it checks the cards, the archive, the kernel that will boot, Secure Boot, disk space,
-    modules that are built against the stack, and that no unrelated package would go.
+    modules that are built against the stack, that no unrelated package would go, and that a DKMS driver builds.
+  - A vendor's driver is installed for the kernel that boots next. If another runs, a reboot is then pending.
+  - The inbox stack includes the kernel's RDMA modules, where a cloud image of Ubuntu or EL lacks them.
   - From DOCA 2.6, a newer version from a repository, a wider profile and a new kernel need no uninstall.
   - Replacing the stack of a host whose fabric is in use needs O(allow_disruption). That step cannot be undone, but the
     next run finishes it if it is cut off. The vendor's packages are then held against updates.
@@ -103,10 +105,13 @@ options:
     elements: str
     default: []
   skip_checks:
-    description: Checks that you know to be wrong for this host.
+    description:
+      - Checks that you know to be wrong for this host.
+      - With V(boot_kernel), the stack is installed for the kernel that runs, whichever seems to boot next.
+      - V(trial_build) saves one build of a DKMS driver. One that does not build then leaves the install unfinished.
     type: list
     elements: str
-    choices: [cards, boot_kernel, secure_boot, disk_space, dependent_modules]
+    choices: [cards, boot_kernel, secure_boot, disk_space, dependent_modules, trial_build]
     default: []
   restart_driver:
     description:
@@ -151,7 +156,7 @@ EXAMPLES = r"""
 - name: Install DOCA-OFED from a mirror
   fabricops.rdma.rdma_stack:
     stack: doca
-    version: "3.2.0"
+    version: "3.2.3"
     mirror: https://mirror.example.com/nvidia
 """
 

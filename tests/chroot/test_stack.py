@@ -24,6 +24,11 @@ def from_archive(version=NEWER, family="debian", **more):
     }
 
 
+def refuse_to_compile(chroot):
+    """The kernel's headers become such that the driver does not build, as with a new minor release of EL."""
+    chroot.sh("echo '#error dpll has changed' >> $(echo /usr/src/linux-headers-*-common)/include/linux/module.h")
+
+
 def core_version(chroot):
     return chroot.sh(
         "rpm -q --qf '%{VERSION}' rdma-core 2>/dev/null | grep -v not || dpkg-query -Wf '${Version}' rdma-core"
@@ -216,3 +221,88 @@ def test_inbox_components_come_and_go(make_chroot, converge, family):
     converge(host, stack="inbox", components=["libfabric"], state="absent")
     assert "rdma-core" in host.sh("rpm -qa; dpkg --get-selections")
     assert "libfabric-" not in host.sh("rpm -qa; dpkg --get-selections | grep -v deinstall")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("route", ["debian", "el", "suse", "archive"])
+def test_a_driver_that_does_not_build_leaves_the_old_stack_untouched(make_chroot, run_module, route):
+    host = make_chroot("debian" if route == "archive" else route)
+    wanted = {"debian": DOCA, "archive": from_archive(kernel_support="dkms")}.get(route, {**DOCA, "version": "3.2.3"})
+    assert run_module(host, "rdma_stack", stack="inbox")["changed"]
+    before = installed(host)
+    refuse_to_compile(host)
+    message = run_module(host, "rdma_stack", **wanted)["msg"]
+    assert ("dpll has changed" in message, message.endswith("The present stack is untouched.")) == (True, True), message
+    assert {name: version for name, version in installed(host).items() if name != "dkms"} == {
+        name: version for name, version in before.items() if name != "dkms"
+    }
+    left = "/usr/src/*ofa* /etc/infiniband /var/lib/dkms/mlnx* /var/lib/fabricops-rdma/* /etc/*/*/fabricops-rdma.*"
+    assert host.sh(f"ls -d {left} 2>/dev/null || true") == ""
+    host.sh("sed -i /dpll/d /usr/src/linux-headers-*-common/include/linux/module.h")
+    assert not run_module(host, "rdma_stack", **wanted).get("msg")
+    assert "updates" in host.sh("modinfo -k $(ls /lib/modules) -n mlx5_core")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("has_cudas_mft", [False, True])
+def test_doca_installs_beside_cudas_repository(make_chroot, converge, has_cudas_mft):
+    host = make_chroot()
+    host.sh("echo 'deb [trusted=yes] file:/mnt/cuda ./' >> /etc/apt/sources.list; apt-get update")
+    host.sh("apt-get install -y mft" if has_cudas_mft else "true")
+    offline = {"stack": "doca", "version": "3.2.0", "source": "/mnt/doca-host.deb", "remote_src": True}
+    converge(host, **(offline if has_cudas_mft else DOCA))
+    host.sh(UPDATE["debian"])
+    assert installed(host)["mft"] == "1.25.0-1"
+    assert "1001" not in host.sh("apt-cache policy mft")
+
+
+@pytest.mark.long
+def test_an_inbox_package_without_a_successor_goes_and_excludes_hold_only_the_kernel(make_chroot, run_module):
+    host = make_chroot("el")
+    host.sh("rpm -i /mnt/distribution/427.el9/kernel-core.rpm; dnf -y install rdma-core python3-pyverbs fio")
+    host.sh("echo 'exclude=kernel* openmpi' >> /etc/dnf/dnf.conf; echo 'exclude=kernel*' >> /etc/yum.repos.d/own.repo")
+    assert not run_module(host, "rdma_stack", **{**DOCA, "version": "3.2.3"}).get("msg")
+    assert {"python3-pyverbs", "fio", "kernel-mft-dkms"} & set(installed(host)) == {"fio", "kernel-mft-dkms"}
+    assert host.sh("rpm -q --qf '%{RELEASE} ' kernel-core kernel-devel-matched") == "427.el9 427.el9"
+    assert host.sh("dnf -q repoquery kernel-core openmpi") == ""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("family", ["debian", "el"])
+def test_a_cloud_image_gets_its_kernels_rdma_modules_and_keeps_them_in_an_update(make_chroot, converge, family):
+    host = make_chroot(family)
+    if family == "el":
+        kernel, newer, update = "5.14.0-427.el9.x86_64", "5.14.0-503.el9.x86_64", "dnf -y --disableexcludes=all update"
+        host.sh("rpm -i /mnt/distribution/427.el9/kernel-core.rpm; echo 'exclude=kernel*' >> /etc/dnf/dnf.conf")
+    else:
+        kernel, newer, update = "6.8.0-45-generic", "6.8.0-47-generic", "apt-get -y dist-upgrade"
+        host.sh("echo 'deb [trusted=yes] file:/mnt/ubuntu ./' >> /etc/apt/sources.list")
+        host.sh("cd /mnt/ubuntu/45; dpkg -i linux-modules-6*.deb linux-image-virtual.deb")
+    host.sh(f"cd /lib/modules; mkdir -p {kernel}/kernel; echo kernel/mlx5_core.ko: > {kernel}/modules.dep")
+    converge(host, stack="inbox", kernel=kernel)
+    assert host.sh(f"grep -l ib_ipoib /lib/modules/{kernel}/modules.dep")
+    assert newer not in host.sh("ls /lib/modules")
+    host.sh(update)
+    assert host.sh(f"grep -l ib_ipoib /lib/modules/{newer}/modules.dep")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("family", "route", "method"),
+    [("debian", "doca", "dkms"), ("debian", "archive", "dkms"), ("el", "doca", "build"), ("el", "archive", "build")],
+)
+def test_the_driver_is_for_the_kernel_that_boots_next(make_chroot, converge, family, route, method):
+    """The chroot passes for a host that runs the machine's kernel, and will boot its own."""
+    host = make_chroot(family)
+    kernel = host.sh("ls /lib/modules")
+    host.sh(
+        f"mkdir -p /run/systemd/system; touch /boot/vmlinuz-$(uname -r); echo GRUB_DEFAULT={kernel} > /etc/default/grub"
+    )
+    doca = {**DOCA, "version": "3.2.0" if method == "dkms" else "2.9.0"}
+    wanted = {**(doca if route == "doca" else from_archive(family=family)), "kernel_support": method}
+    assert converge(host, **wanted)["reboot_required"]
+    assert "updates" in host.sh(f"modinfo -k {kernel} -n mlx5_core")
+    if method == "dkms":
+        host.sh(f"dkms unbuild mlnx-ofed-kernel/24.10 -k {kernel}; depmod {kernel}; : > /var/log/stand-in")
+        assert converge(host, **wanted)["reboot_required"]
+        assert (calls(host), "updates" in host.sh(f"modinfo -k {kernel} -n mlx5_core")) == ([], True)

@@ -151,3 +151,14 @@ def test_a_retired_key_that_rpm_rejects_does_not_spoil_the_present_one(host):
     host.put({KEY: ARMOURED.format("weak")})
     with pytest.raises(FabricError, match="import failed"):
         package_manager(host).trust_key()
+
+
+def test_dkms_stays_when_the_stack_goes_also_if_the_record_lists_it(host):
+    with_rpms(host, {**STACK, "dkms": "3.2.1-1", "kmod-nvidia-open-dkms": "580-1"})
+    host.put({stored.record_path("stack"): stored.record_text({"brought": [*STACK, "dkms"]})})
+
+    def needing(argv):
+        return Result(argv, 0, "kmod-nvidia-open-dkms\n" if "dkms" in argv else "")
+
+    host.answers = {"rpm --query --queryformat %{NAME}\n": needing, **host.answers}
+    assert host.compare("rdma_stack", stack="inbox").steps[0].summary.startswith("leave the vendor's stack")

@@ -9,7 +9,7 @@ from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._host.packages.apt import Apt
 from plugins.module_utils._host.packages.dnf import Dnf
 from plugins.module_utils._host.packages.zypper import Zypper
-from plugins.module_utils._subjects.rdma_stack import dependents, driver
+from plugins.module_utils._subjects.rdma_stack import dependents, driver, logs
 
 KERNEL = "6.8.0-1"
 BUILT = f"/var/lib/dkms/nvidia/570.2/{KERNEL}/x86_64/module/nvidia.ko"
@@ -117,3 +117,37 @@ def test_a_search_that_zypper_could_not_make_is_not_an_empty_one(host):
     host.answers["zypper"] = lambda argv: Result(argv, 7, "System management is locked")
     with pytest.raises(FabricError, match="is locked"):
         Zypper(host).offers(["ucx"])
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        (
+            "Error: \n Problem: problem with installed package python3-pyverbs-48.0-1.x86_64\n"
+            "  - package python3-pyverbs-48.0-1.x86_64 requires libefa.so.1, but none of the providers can be\n"
+            "(try to add '--allowerasing' to command line)",
+            "Problem: problem with installed package python3-pyverbs-48.0-1.x86_64 - package python3-pyverbs-48.0-1"
+            ".x86_64 requires libefa.so.1",
+        ),
+        (
+            "The following packages have unmet dependencies:\n doca-ofed : Depends: mft (= 4.34) but 4.35 is to be\n"
+            "             Depends: ucx (= 1.20) but 1.21 is to be\nE: Unable to correct problems",
+            "doca-ofed : Depends: mft (= 4.34) but 4.35 is to be | Depends: ucx (= 1.20)",
+        ),
+    ],
+    ids=["dnf", "apt"],
+)
+def test_the_packages_that_do_not_fit_together_are_named(host, output, words):
+    assert words in logs.cause(host, output)
+
+
+def test_an_exclude_that_holds_the_kernel_lets_its_headers_through_and_keeps_the_rest(host):
+    host.answers["dnf"] = ""
+    host.put({"/etc/dnf/dnf.conf": "[main]\nexcludepkgs=kernel-mft*,slurm*"})
+    Dnf(host).install(["kernel-devel"])
+    assert "excludepkgs" not in host.commands[-1]
+    host.put({"/etc/dnf/dnf.conf": "[main]\nexclude=kernel* kmod*\n  slurm*"})
+    host.put({"/etc/yum.repos.d/rocky.repo": "[baseos]\nexclude=kernel-*\n[appstream]\nexclude=*"})
+    Dnf(host).install(["kernel-devel"])
+    kernels = "kernel,kernel-*-core,kernel-core,kernel-uek"
+    assert f"--setopt=excludepkgs=,{kernels},slurm* --setopt=baseos.excludepkgs=,{kernels} install" in host.commands[-1]

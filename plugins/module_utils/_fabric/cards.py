@@ -15,6 +15,8 @@ class Card(NamedTuple):
 NVIDIA = "15b3"
 MLX4 = ("mlx4_core", "mlx4_ib")
 MLX5 = ("mlx5_core", "mlx5_ib")
+FOR_ANY_DEVICE = ["ib_uverbs", "rdma_ucm"]
+FOR_INFINIBAND = ["ib_umad", "ib_ipoib"]
 # By device id. In a virtual machine nothing else shows it.
 VIRTUAL_FUNCTIONS = ("1004", "1012", "1014", "1016", "1018", "101a", "101c", "101e")
 _TABLE = (

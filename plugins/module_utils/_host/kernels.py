@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from .._core.host import Host
 from .._core.versions import newest_first
@@ -11,6 +12,13 @@ from .._core.versions import newest_first
 def installed_kernels(host: Host) -> list[str]:
     """The kernels that have modules, the newest first. A removed one may leave its folder behind, but not those."""
     return newest_first([path.split("/")[3] for path in host.glob("/lib/modules/*/kernel")])
+
+
+def lacking_modules(host: Host, kernel: str, names: Iterable[str]) -> list[str]:
+    """Those that the kernel has neither as files nor built in."""
+    indexes = "\n".join(host.read(f"/lib/modules/{kernel}/modules.{kind}") or "" for kind in ("dep", "builtin"))
+    indexes = indexes.replace("-", "_")
+    return sorted(name for name in names if f"/{name}.ko" not in indexes)
 
 
 def first_in_menu(host: Host, kernels: list[str]) -> str | None:

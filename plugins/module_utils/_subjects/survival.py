@@ -26,11 +26,6 @@ START_THE_MANAGER = "start the subnet manager"
 RESTORE_DEVICES = "restore the devices' settings"
 
 
-def modules_of(host: Host, kernel: str) -> set[str]:
-    indexes = "\n".join(host.read(f"/lib/modules/{kernel}/modules.{kind}") or "" for kind in ("dep", "builtin"))
-    return {name.replace("-", "_") for name in re.findall(r"^\S*?([^/\s]+)\.ko\b", indexes, re.MULTILINE)}
-
-
 def next_kernel(host: Host, in_use: dict[str, set[str]]) -> list[BootProblem]:
     booting = kernels.next_kernel(host)
     if not booting:
@@ -39,7 +34,8 @@ def next_kernel(host: Host, in_use: dict[str, set[str]]) -> list[BootProblem]:
     if has_vendor_modules(host, host.kernel) and not has_vendor_modules(host, booting):
         what = f"kernel {booting} will boot and has no vendor driver. {remedy}"
         return [problem(what, set().union(*in_use.values()), host.exists(stored.record_path(STACK_RECORD)))]
-    lacking = sorted(modules_of(host, host.kernel).intersection(in_use) - modules_of(host, booting))
+    from_disk = set(in_use).difference(kernels.lacking_modules(host, host.kernel, in_use))
+    lacking = kernels.lacking_modules(host, booting, from_disk)
     if not lacking:
         return []
     what = f"kernel {booting} will boot and has no {', '.join(lacking)}. {remedy}"

@@ -24,7 +24,7 @@ argument_specs:
             V(mlnx_ofed), V(doca) or V(keep)), C(version), C(source) for an archive, C(components) for the inbox
             stack, and C(allow_disruption) to replace a stack that is in use.
           - >-
-            For example C({stack: doca, version: "3.2.0"}).
+            For example C({stack: doca, version: "3.2.3"}).
         type: raw
         default: {}
       rdma_stack_allow_reboot:

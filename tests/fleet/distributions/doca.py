@@ -12,11 +12,13 @@ class Release(NamedTuple):
     driver: str
     rdma_core: str
     perftest: str
+    dpll: str = ""  # What its driver knows of the kernel's newer callbacks.
 
 
 RELEASES = {
     "3.2.0": Release("125000", "25.10-1.2.2", "2510.0.10-1", "25.10.0-0.128.gd01b183"),
     "3.2.1": Release("044000", "25.10-1.7.1", "2510.0.11-1", "25.10.0-0.134.g8aff167"),
+    "3.2.3": Release("019000", "25.10-3.1.8", "2510.0.13-1", "25.10.0-0.140.g5f1c2aa", "struct dpll_ffo_param"),
 }
 OPENSM = "5.25.1.MLNX20251030.e3791a47-0.1.2510122"
 OPENIBD = unit("openibd.service", "/etc/init.d/openibd start bootid=%b", "sysinit.target")
@@ -32,11 +34,18 @@ def driver(package_format, release, tag):
         name, utilities, number = "mlnx-ofa_kernel", "mlnx-ofa_kernel", line
         version = f"{line}-{whole}{tag}"
     source = ((f"/usr/src/{name}-{number}/dkms.conf", "AUTOINSTALL=yes"),)
-    source += ((f"/usr/src/{name}-{number}/version", release.driver),)
+    source += (
+        (f"/usr/src/{name}-{number}/version", release.driver),
+        (f"/usr/src/{name}-{number}/dpll.c", release.dpll),
+    )
     files = (OPENIBD, ("/etc/infiniband/openib.conf", "ONBOOT=yes"))
+    tools = Package(utilities, version, files=files, enables=("openibd.service",))
+    if package_format == "deb":
+        return tools, Package(f"{name}-dkms", version, files=source, needs=("dkms",), dkms=f"{name}/{number}")
     return (
-        Package(utilities, version, files=files, enables=("openibd.service",)),
-        Package(f"{name}-dkms", version, files=source, needs=("dkms",), dkms=f"{name}/{number}"),
+        tools,
+        Package(f"{name}-source", version, files=source),
+        Package(f"{name}-dkms", version, needs=("dkms", f"{name}-source"), dkms=f"{name}/{number}"),
     )
 
 

@@ -73,6 +73,8 @@ def release(major, minor, kernel, newer_kernel, systemd, network_manager):
                 needs=(f"opensm-libs=3.3.24-2.{tag}",),
                 restarts=("opensm.service",),
             ),
+            Package("python3-pyverbs", f"48.0-1.{tag}", needs=(f"libibverbs=48.0-1.{tag}",)),
+            Package("cpio", f"2.12-11.{tag}", ("cpio",)),
             Package("gcc", f"8.5.0-22.{tag}", ("gcc",)),
             Package("make", f"4.2.1-11.{tag}", ("make",)),
             Package("dkms", f"3.4.1-1.{tag}", ("dkms",), needs=dkms_needs),

@@ -51,6 +51,7 @@ SLES_15 = Distribution(
             ("opensm",),
             (unit("opensm.service", "/usr/lib/opensm-launch"), ("/etc/sysconfig/opensm", "GUID=0")),
         ),
+        Package("cpio", "2.13-150400.3.6.1", ("cpio",)),
         Package("gcc", "7-3.9.1", ("gcc",)),
         Package("make", "4.2.1-7.3.2", ("make",)),
     ),

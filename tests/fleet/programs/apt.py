@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from .. import mirror, solver
 from ..errors import Exit, Unsimulated
-from . import packages
+from . import package_files, packages
 from .arguments import read
 
 LISTS = "/var/lib/apt/lists"
@@ -93,8 +93,25 @@ def apt_get(host, arguments):
     return ""
 
 
+def download(host, arguments):
+    """`apt-get download` writes into its working folder, which `env` gives it."""
+    options, (program, verb, word) = read(arguments, long=["chdir=", "quiet"])
+    if (program, verb) != ("apt-get", "download"):
+        raise Unsimulated("this program")
+    package_files.save(host, options["--chdir"], [choose(offers(host), word)])
+
+
+def depends(host, words):
+    lines = []
+    for package in (choose(offers(host), word) for word in words):
+        lines += [package.name, *(f"  Depends: {need.partition('=')[0]}" for need in package.needs)]
+    return "\n".join(lines)
+
+
 def apt_cache(host, arguments):
-    verb, *names = arguments
+    verb, *names = read(arguments, long=["important"])[1]
+    if verb == "depends":
+        return depends(host, names)
     if verb != "madison":
         raise Unsimulated("this verb")
     rows = [(package, place) for package, place in offers(host).items() if package.name in names]

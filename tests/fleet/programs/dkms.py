@@ -6,6 +6,7 @@ from . import modules
 from .arguments import read
 
 TREE = "/var/lib/dkms"
+DPLL = "include/linux/dpll.h"
 
 
 def source_of(module):
@@ -20,14 +21,24 @@ def add(host, module):
     return True
 
 
+def build(host, module, kernel, sources="/usr/src", tree=TREE):
+    """It takes a compiler, the kernel's headers, and a driver that knows the DPLL callback which those have."""
+    headers, folder = f"{modules.folder(host, kernel)}/build", f"{sources}/{module.replace('/', '-')}"
+    if not host.exists(f"{folder}/dkms.conf"):
+        raise Exit(2, "Error! Could not find module source directory.")
+    if not (host.has("gcc") and host.has("make") and host.exists(f"{headers}/Makefile")):
+        raise Exit(1, f"Error! Your kernel headers for kernel {kernel} cannot be found")
+    if (host.value(f"{headers}/{DPLL}") or "") not in host.read(f"{folder}/dpll.c"):
+        log = f"{tree}/{module}/build/make.log"
+        host.put({log: "dpll.c:281:20: error: initialization from incompatible pointer type"})
+        raise Exit(10, f"Error! Bad return status for module build on kernel: {kernel}\nConsult {log} for more.")
+
+
 def install(host, module, kernel):
-    """False without a compiler, or the kernel's headers."""
-    if not (host.has("gcc") and host.has("make") and host.exists(f"{modules.folder(host, kernel)}/build/Makefile")):
-        return False
+    build(host, module, kernel)
     version = host.value(f"{source_of(module)}/version")
     host.put({f"{modules.vendor_folder(host, kernel)}/{name}.ko": version for name in modules.DEPENDS})
     write_index(host, kernel)
-    return True
 
 
 def remove(host, module):
@@ -48,18 +59,19 @@ def write_index(host, kernel):
 def autoinstall(host, kernel):
     """It knows only what is in its tree, and is content if that is nothing."""
     for path in host.glob(f"{TREE}/*/*/source"):
-        if not install(host, path.removeprefix(f"{TREE}/").removesuffix("/source"), kernel):
-            raise Exit(1, f"Error! Your kernel headers for kernel {kernel} cannot be found")
+        install(host, path.removeprefix(f"{TREE}/").removesuffix("/source"), kernel)
 
 
 def dkms(host, arguments):
-    options, words = read(arguments, "k:")
+    options, words = read(arguments, "k:", ["sourcetree=", "dkmstree="])
     match words:
         case ["add", module]:
             if not host.exists(source_of(module)):
                 raise Exit(2, "Error! Could not find module source directory.")
             if not add(host, module):
                 raise Exit(3, f"Error! DKMS tree already contains: {module}")
+        case ["build", module]:
+            build(host, module, options["-k"], options["--sourcetree"], options["--dkmstree"])
         case ["autoinstall"]:
             autoinstall(host, options.get("-k", kernels.running(host)))
         case _:

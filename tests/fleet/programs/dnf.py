@@ -4,7 +4,7 @@ import fnmatch
 
 from .. import kernels, mirror, solver
 from ..errors import Exit, Unsimulated
-from . import packages, rpm
+from . import package_files, packages, rpm
 from .arguments import read
 
 FOLDER = "/etc/yum.repos.d"
@@ -90,13 +90,15 @@ def install(host, options, words):
     if "--assumeyes" not in options:
         raise Exit(1, "Operation aborted.", shown)
     check_signatures(host, plan)
+    if "--destdir" in options:
+        package_files.save(host, options["--destdir"], plan.installing)
     if "--downloadonly" not in options:
         packages.carry_out(host, plan)
     return f"{shown}Complete!\n"
 
 
 def dnf(host, arguments):
-    options, words = read(arguments, long=[*OPTIONS, "queryformat=", "disablerepo="])
+    options, words = read(arguments, long=[*OPTIONS, "queryformat=", "destdir=", "disablerepo="])
     match words:
         case ["install", *names]:
             return install(host, options, names)

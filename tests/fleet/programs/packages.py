@@ -1,11 +1,13 @@
 """What dpkg and rpm do to a host: a package's files, and its scripts."""
 
+import contextlib
 import os
 from functools import cache
 
 from .. import kernels, solver
 from ..distributions import BY_NAME, doca
 from ..distributions.base import Package
+from ..errors import Exit
 from . import dkms, systemd
 
 
@@ -70,7 +72,8 @@ def install(host, package):
         dkms.remove(host, old.dkms)
     unpack(host, package)
     if package.dkms and dkms.add(host, package.dkms):
-        dkms.install(host, package.dkms, kernels.running(host))
+        with contextlib.suppress(Exit):  # The package is installed all the same.
+            dkms.install(host, package.dkms, kernels.running(host))
     if not old:
         set_up_units(host, package)
         return
@@ -87,6 +90,11 @@ def remove(host, package):
         dkms.remove(host, package.dkms)
     remove_files(host, package, Package(package.name, ""))
     del host.machine.packages[package.name]
+
+
+def remove_alone(host, names):
+    for name in names:
+        remove(host, installed(host)[name])
 
 
 def remove_with_dependents(host, names):

@@ -96,4 +96,6 @@ def rpm(host, arguments):
         return verify(host, *words)
     if "--erase" in options and "--test" in options:
         return try_erasing(host, words)
+    if "--erase" in options and "--nodeps" in options:
+        return packages.remove_alone(host, words)
     raise Unsimulated("this mode")

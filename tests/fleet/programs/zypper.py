@@ -4,7 +4,7 @@ import re
 
 from .. import kernels, mirror, solver
 from ..errors import Exit, Unsimulated
-from . import packages, rpm
+from . import package_files, packages, rpm
 from .arguments import read
 
 FOLDER = "/etc/zypp/repos.d"
@@ -13,7 +13,7 @@ LOCKS = "/etc/zypp/locks"
 OPTIONS = (
     *("non-interactive", "xmlout", "no-refresh", "force", "details", "match-exact", "type="),
     *("no-recommends", "auto-agree-with-licenses", "force-resolution", "no-force-resolution"),
-    *("allow-vendor-change", "oldpackage", "dry-run", "download-only", "no-clean-deps"),
+    *("allow-vendor-change", "oldpackage", "dry-run", "download-only", "no-clean-deps", "pkg-cache-dir="),
 )
 OWN_REPOSITORY = "SLE-Module-Basesystem15-SP6-Updates"
 GIVING_UP = "Choose from above solutions by number or cancel [1/2/c/d/?] (c): c\n"
@@ -109,6 +109,8 @@ def install(host, options, words):
     is_checked = any(own.getboolean("pkg_gpgcheck", True) for own in rpm.repositories(host, FOLDER).values())
     if is_checked and not rpm.trusts_the_mirror(host) and any(places[new] != OWN_REPOSITORY for new in plan.installing):
         raise Exit(8, "Signature verification failed [4-Signatures public key is not available]")
+    if "--pkg-cache-dir" in options:
+        package_files.save(host, f"{options['--pkg-cache-dir']}/repository", plan.installing)
     if "--download-only" not in options:
         packages.carry_out(host, plan)
     return shown

@@ -108,7 +108,7 @@ def test_an_unsupported_card(old_stack_stays):
         sh("node2", f"umount {CARD}/vendor {CARD}/device")
 
 
-def test_a_newer_kernel_that_would_boot(old_stack_stays):
+def test_a_newer_kernel_that_would_boot_and_has_no_modules(old_stack_stays):
     sh("node2", "touch /boot/vmlinuz-6.99.0-1-amd64")
     try:
         refused(vendor(artefacts.archive()), "6.99.0-1-amd64 will boot")

@@ -16,6 +16,7 @@ SHOW = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status} ${V
 KEEP_CONFIGURATION = ["--force-confdef", "--force-confold"]
 SOURCE = f"/etc/apt/sources.list.d/{REPOSITORY_NAME}.list"
 PROXY = f"/etc/apt/apt.conf.d/80{REPOSITORY_NAME}"
+PREFERENCES = f"/etc/apt/preferences.d/{REPOSITORY_NAME}.pref"
 ARMOURED_KEY = f"/etc/apt/keyrings/{REPOSITORY_NAME}.asc"  # apt goes by the ending.
 BINARY_KEY = f"/etc/apt/keyrings/{REPOSITORY_NAME}.gpg"
 REPLACING = ["--allow-downgrades", "--allow-change-held-packages"]
@@ -33,7 +34,7 @@ SETTINGS = [
 class Apt(PackageManager):
     name = "apt"
     format = "deb"
-    repository_paths = (ARMOURED_KEY, BINARY_KEY, PROXY, SOURCE)
+    repository_paths = (ARMOURED_KEY, BINARY_KEY, PROXY, PREFERENCES, SOURCE)
 
     def apt_get(self, *arguments: str, check: bool = True) -> Result:
         argv = ["apt-get", "--yes", "--quiet", *(f"-o{setting}" for setting in SETTINGS), *arguments]
@@ -94,6 +95,12 @@ class Apt(PackageManager):
     def fetch(self, packages: list[str]) -> None:
         self.finish_interrupted()
         self.apt_get("install", "--download-only", "--no-install-recommends", *REPLACING, *packages)
+
+    def download_into(self, folder: str, package: str) -> None:
+        self.host.run(["env", f"--chdir={folder}", "apt-get", "--quiet", "download", package], timeout=LONG_S)
+
+    def extract(self, path: str, folder: str) -> None:
+        self.host.run(["dpkg-deb", "--extract", path, folder], timeout=LONG_S)
 
     def refresh(self, only_ours: bool = False) -> None:
         if only_ours:

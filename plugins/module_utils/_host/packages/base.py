@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import abc
+import fnmatch
+import os
 from typing import NamedTuple
 
+from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._core.versions import newest_first
 
@@ -68,6 +71,14 @@ class PackageManager(abc.ABC):
         """Download what `install` would need, so that trouble shows before anything is removed."""
 
     @abc.abstractmethod
+    def download_into(self, folder: str, package: str) -> None:
+        """Put the file of a result of `pinned` into the folder, or below it."""
+
+    @abc.abstractmethod
+    def extract(self, path: str, folder: str) -> None:
+        """Put the files of a package's file below the folder. None of its scripts runs."""
+
+    @abc.abstractmethod
     def remove(self, packages: list[str]) -> None:
         """Remove these, and leave what they had brought along."""
 
@@ -100,6 +111,19 @@ class PackageManager(abc.ABC):
         for offer in self.offers(names):
             found.setdefault(offer.name, []).append(offer.version)
         return {name: newest_first(versions) for name, versions in found.items()}
+
+    def download(self, name: str, version: str, folder: str) -> str:
+        """Give the path of the package's file, in a new folder."""
+        self.host.make_folder(folder)
+        self.download_into(folder, self.pinned(name, version))
+        for place, _folders, files in os.walk(self.host.root + folder):
+            for file in fnmatch.filter(files, f"{name}*.{self.format}"):
+                return f"{place}/{file}"[len(self.host.root) :]
+        raise FabricError(f"{self.name} reported success, but it left no file of {name} {version} in {folder}.")
+
+    def erase(self, packages: list[str]) -> None:
+        """Remove what a preview names. An install must follow, to mend what needed those."""
+        self.remove(packages)
 
     def uninstall(self, packages: list[str]) -> None:
         """Remove what `would_uninstall` names, and no more."""

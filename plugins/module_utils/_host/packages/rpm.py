@@ -10,6 +10,7 @@ from .base import LONG_S, NO_FLASHING, REPOSITORY_NAME, PackageManager, Reposito
 
 KEY = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{REPOSITORY_NAME}"
 QUERY = ["rpm", "--query", "--queryformat", "%{NAME} %{VERSION}-%{RELEASE}\n"]
+EXTRACT = 'cd "$2" && rpm2cpio "$1" | cpio --extract --make-directories --preserve-modification-time'
 ARMOURED_KEY = re.compile(r"-----BEGIN PGP.*?-----END PGP[A-Z ]+-----", re.DOTALL)
 
 
@@ -48,9 +49,15 @@ class RpmBased(PackageManager):
 
         return with_all_that_need(packages, needing)
 
+    def erase(self, packages: list[str]) -> None:
+        """`remove` would take along what needs these only until the install replaces it."""
+        self.host.run(["rpm", "--erase", "--allmatches", "--nodeps", *packages], timeout=LONG_S, env=NO_FLASHING)
+
     def uninstall(self, packages: list[str]) -> None:
-        argv = ["rpm", "--erase", "--allmatches", "--nodeps", *self.would_uninstall(packages)]
-        self.host.run(argv, timeout=LONG_S, env=NO_FLASHING)
+        self.erase(self.would_uninstall(packages))
+
+    def extract(self, path: str, folder: str) -> None:
+        self.host.run(["sh", "-c", EXTRACT, "sh", path, folder], timeout=LONG_S)
 
     def is_pristine(self, path: str) -> bool:
         owned = self.host.run(["rpm", "--query", "--file", path], check=False).ok

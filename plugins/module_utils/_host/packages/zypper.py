@@ -46,6 +46,9 @@ class Zypper(RpmBased):
     def fetch(self, packages: list[str]) -> None:
         self.zypper("install", "--download-only", *AT_ANY_COST, *packages)
 
+    def download_into(self, folder: str, package: str) -> None:
+        self.zypper(f"--pkg-cache-dir={folder}", "install", "--download-only", *AT_ANY_COST, package)
+
     def remove(self, packages: list[str]) -> None:
         self.zypper("--no-refresh", "remove", "--no-clean-deps", *packages)
 

@@ -35,3 +35,5 @@ FIRMWARE = {
     "hfi1": ("hfi1_*", "firmware-misc-nonfree", "kernel-firmware-platform"),
     "ice": ("intel/ice/ddp/ice*", "firmware-misc-nonfree", "kernel-firmware-network"),
 }
+# The drivers whose firmware has another package from Debian 13 on. The old one only recommends it.
+FIRMWARE_FROM_DEBIAN_13 = {"hfi1": "firmware-intel-misc", "ice": "firmware-intel-misc"}

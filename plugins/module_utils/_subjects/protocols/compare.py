@@ -17,7 +17,7 @@ from ..._host.facts.functions import physical_functions
 from ..._host.facts.installed import has_vendor_stack
 from ..._host.packages.choice import family, package_manager
 from . import nfs_server
-from .catalogue import FAMILIES, FIRMWARE, INITIATORS, TARGETS, Needs
+from .catalogue import FAMILIES, FIRMWARE, FIRMWARE_FROM_DEBIAN_13, INITIATORS, TARGETS, Needs
 from .options import Options, read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma-protocols.conf"
@@ -37,13 +37,15 @@ SRP_AFTER_RENAMING = [
 def firmware_packages(changes: Changes) -> list[str]:
     host, packages = changes.host, []
     for adapter in physical_functions(host):
-        files, debian, suse = FIRMWARE.get(next(iter(adapter["modules"]), ""), ("", "", ""))
+        driver = next(iter(adapter["modules"]), "")
+        files, debian, suse = FIRMWARE.get(driver, ("", "", ""))
         if files and not host.glob(f"/lib/firmware/{files}", f"/lib/firmware/updates/{files}"):
             found = distribution(host)
             if found.family == "suse":
                 packages.append(suse)
             elif found.name == "debian":
-                packages.append(debian)
+                is_older = found.major.isdigit() and int(found.major) < 13  # Testing has no number.
+                packages.append(debian if is_older else FIRMWARE_FROM_DEBIAN_13.get(driver, debian))
             else:
                 packages.append("linux-firmware")
             changes.notes.append(f"{adapter['pci_address']} reads its firmware when its driver is loaded next.")

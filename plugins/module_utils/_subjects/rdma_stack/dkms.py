@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 
 from ..._core import stored
+from ..._core.commands import Result
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from . import logs
@@ -18,12 +19,18 @@ def has_drivers_source(host: Host) -> bool:
     return bool(host.glob(*(f"/var/lib/dkms/{name}/*/source" for name in DRIVERS)))
 
 
+def with_compilers_log(host: Host, result: Result, tree: str = "/var/lib/dkms") -> Result:
+    """DKMS points to it only if `make` fails, and NVIDIA's script before DOCA 3.2 hides that."""
+    places = [f"{tree}/{name}/*/build/make.log" for name in DRIVERS]
+    return result._replace(out="".join(f"Consult {path}\n" for path in host.glob(*places)) + result.out)
+
+
 def build_driver(host: Host, kernel: str, limit: int) -> None:
     """Build all that DKMS has for the kernel. Only the driver must succeed: the rest may be anybody's."""
     result = host.run(["dkms", "autoinstall", "-k", kernel], check=False, timeout=limit)
     host.run(["depmod", kernel], timeout=limit)
     if not has_vendor_modules(host, kernel):
-        logs.require(host, result, f"Building the driver for {kernel}")
+        logs.require(host, with_compilers_log(host, result), f"Building the driver for {kernel}")
         raise FabricError(f"DKMS reported success, but it left no driver for kernel {kernel}. See `dkms status`.")
 
 

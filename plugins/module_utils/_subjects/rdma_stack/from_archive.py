@@ -6,7 +6,7 @@ import contextlib
 
 from ..._core.commands import Result
 from ..._host.facts.installed import read_stack
-from . import archive, dkms, logs, prerequisites
+from . import archive, dkms, logs, prerequisites, trial_build
 from .route import Route
 
 BUILD_ONLY = ("--add-kernel-support-build-only", "--skip-repo")
@@ -67,6 +67,9 @@ class FromArchive(Route):
         if self.job.method == "dkms":
             self.ensure_build_tools()
         self.install_prerequisites()
+        if trial_build.is_due(self.job):
+            for path in self.host.glob(f"{self.folder}/DEBS/{trial_build.PACKAGES['deb'][1]}[_.]*"):
+                trial_build.run(self.job, path)
 
     def install(self) -> None:
         if read_stack(self.host)["name"] == "doca":  # The installer does not know its packages.

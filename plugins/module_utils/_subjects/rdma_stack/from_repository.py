@@ -10,8 +10,9 @@ from ..._core.changes import Changes
 from ..._core.converge import Transaction
 from ..._core.errors import FabricError
 from ..._core.versions import is_release_of, newest_first, numbers
+from ..._host.packages.apt import PREFERENCES
 from ..._host.packages.base import Offer, Repository
-from . import logs, packages, prerequisites
+from . import apt_pins, logs, packages, prerequisites, trial_build
 from .options import Wanted
 from .route import Route
 from .signing import signing_key
@@ -34,7 +35,8 @@ def repository_url(options: Wanted, target: Target) -> str:
 class FromRepository(Route):
     wanted: list[str]
     repositories: list[str]  # The vendor's: that of this kernel's modules first, if there is one.
-    going: list[str]  # What must leave before the install.
+    in_the_way: list[str]  # What must leave before the install.
+    left_over: list[str]  # What an upgrade in place no longer has.
 
     def add_repository(self, transaction: Transaction) -> None:
         url = repository_url(self.options, self.job.target)
@@ -106,19 +108,46 @@ class FromRepository(Route):
         lacking = [name for name in vendors if name in stack and name not in successors]
         return [name for name in lacking if set(self.manager.would_remove([name])) <= set(stack)]
 
+    def dkms_packages(self) -> list[str]:
+        """The distribution's dkms, if the host has none. Failing that, the driver's package brings the vendor's."""
+        if self.manager.name == "dnf":
+            return prerequisites.dkms_on_el(self.manager, self.job.target.kernel)
+        if "dkms" in self.manager.installed() or self.host.has("dkms"):
+            return []
+        if self.manager.name == "apt":  # A new host may have no lists but the vendor's.
+            self.manager.refresh()
+        versions = [
+            offer.version for offer in self.manager.offers(["dkms"]) if offer.repository not in self.repositories
+        ]
+        return [self.manager.pinned("dkms", version) for version in newest_first(versions)[:1]]
+
     def provide_for_kernel(self) -> list[str]:
         """Return the packages that this adds to the install."""
         if self.job.method == "build":
             return [self.add_kernel_repository()]
         if self.job.method == "dkms":
-            dkms = prerequisites.dkms_on_el(self.manager, self.job.target.kernel) if self.manager.name == "dnf" else []
+            dkms = self.dkms_packages()
             self.ensure_build_tools()
             prerequisites.install(self.manager, dkms, self.options)
         return []
 
-    def choose_and_fetch(self) -> None:
+    def try_the_driver(self, adding: list[str]) -> None:
+        """Build the driver that the install would bring, with what its package needs for that."""
+        driver, source = trial_build.PACKAGES[self.manager.format]
+        offered, installed = self.successors([driver, source]), self.manager.installed()
+        is_coming = driver in adding or driver in installed
+        if not is_coming or not {driver, source} <= set(offered) or offered[source] == installed.get(source):
+            return
+        needs = self.manager.preview([self.manager.pinned(driver, offered[driver])]).adding
+        vendors = set(self.successors(needs)).difference(packages.SYSTEMS_OWN)
+        unpacker = ["cpio"] if self.manager.format == "rpm" and not self.host.has("cpio") else []
+        prerequisites.install(self.manager, [*(name for name in needs if name not in vendors), *unpacker], self.options)
+        trial_build.run(self.job, self.manager.download(source, offered[source], f"{self.job.work}/driver"))
+
+    def choose_and_fetch(self, transaction: Transaction) -> None:
         """The metapackage, and the vendor's build of each part that is there now, so that no mixture remains."""
         meta = self.find_metapackage()
+        self.repositories = [meta.repository]
         modules = self.provide_for_kernel()
         built = self.manager.offers(modules) if modules else []
         self.repositories = [offer.repository for offer in (*built, meta)]
@@ -127,14 +156,20 @@ class FromRepository(Route):
         successors = self.successors([name for name in parts if name != meta.name])
         chosen = {meta.name: meta.version, **successors}
         self.wanted = [*modules, *(self.manager.pinned(name, version) for name, version in chosen.items())]
+        if self.manager.name == "apt":
+            pinning = Changes(self.host)
+            pinning.file(PREFERENCES, apt_pins.for_the_install(self.host, [*modules, *chosen], self.successors))
+            transaction.apply(pinning)
         preview, cause = self.manager.preview(self.wanted), f"Installing {meta.name}"
         packages.refuse_casualties(preview.removing, stack, self.options, cause)
         prerequisites.refuse_new_kernel(preview, self.options, cause)
         # apt makes room by itself. dnf and zypper would refuse, also what allow_removal allows.
-        self.going = [name for name in preview.removing if name not in stack] if self.manager.format == "rpm" else []
+        self.in_the_way, self.left_over = preview.removing if self.manager.format == "rpm" else [], []
         if self.job.in_place and not has_release(self.options, self.manager.installed()):
-            self.going += [name for name in self.dropped(stack, chosen) if name not in modules]
+            self.left_over = [name for name in self.dropped(stack, chosen) if name not in modules]
         self.manager.fetch(self.wanted)
+        if trial_build.is_due(self.job):
+            self.try_the_driver(preview.adding)
 
     def prepare(self) -> None:
         transaction = Transaction()
@@ -145,15 +180,19 @@ class FromRepository(Route):
                 self.manager.refresh()
             else:
                 self.add_repository(transaction)
-            self.choose_and_fetch()
+            self.choose_and_fetch(transaction)
         except FabricError:
             transaction.roll_back()
             raise
+        if self.manager.name == "apt":
+            self.cleanup.callback(apt_pins.settle, self.host, self.successors)
 
     def install(self) -> None:
         if not self.job.in_place:
             self.uninstall_vendor()
-        if going := sorted(set(self.going) & set(self.manager.installed())):
+        if going := sorted(set(self.in_the_way) & set(self.manager.installed())):
+            self.manager.erase(going)
+        if going := sorted(set(self.left_over) & set(self.manager.installed())):
             self.manager.remove(going)
         try:
             self.manager.install(self.wanted, replacing=True)

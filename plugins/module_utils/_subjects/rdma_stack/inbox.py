@@ -9,6 +9,7 @@ from ..._core.errors import FabricError
 from ..._host.facts.gather import read_links
 from ..._host.facts.interfaces import is_working
 from ..._host.packages.choice import family, package_manager
+from . import kernel_half
 from .components import SHARED, packages_for
 from .options import Wanted
 
@@ -20,6 +21,7 @@ def compare_present(changes: Changes, options: Wanted) -> None:
     missing = [name for name in wanted if name not in installed]
     if missing:
         changes.add(f"install {', '.join(missing)}", partial(manager.install, missing))
+    kernel_half.compare(changes, manager, installed, options)
 
 
 def compare_absent(changes: Changes, options: Wanted) -> None:

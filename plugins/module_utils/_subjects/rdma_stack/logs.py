@@ -19,16 +19,21 @@ EXIT_CODES = {
 }
 TELLING = re.compile(
     r"error[:!]|^E: |fail|not supported|unsupported|does not have drivers|is required|not installed|no space"
-    r"|attempting to remove|not distributed|can't locate|^(yum|dnf|zypper) install",
+    r"|attempting to remove|not distributed|can't locate|^(yum|dnf|zypper) install|(Depends|Conflicts|Breaks): ",
     re.IGNORECASE,
 )
+# How dnf and zypper say that packages do not fit together: the lines that are indented under it name them.
+PROBLEM = re.compile(r"\bProblem(?: \d+)?: .*(?:\n {2,}\S.*)*")
 POINTER = re.compile(r"(?:See|Consult)(?: log file)? (/\S+\.log)")
 MOST_LOGS = 4
 MOST_LINES = 6
 
 
 def telling_lines(text: str) -> list[str]:
-    lines = [line.strip()[:300] for line in re.sub(r"\x1b\[[0-9;]*m", "", text).splitlines() if line.strip()]
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    if problems := PROBLEM.findall(text):
+        return [" ".join(problem.split())[:1000] for problem in problems[:MOST_LINES]]
+    lines = [line.strip()[:300] for line in text.splitlines() if line.strip()]
     return list(dict.fromkeys(filter(TELLING.search, lines)))[:MOST_LINES] or lines[-3:]
 
 

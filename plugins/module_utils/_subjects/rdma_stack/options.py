@@ -31,7 +31,7 @@ PROFILES = {
 }
 StackName = Literal["auto", "inbox", "mlnx_ofed", "doca", "keep"]
 KernelSupport = Literal["auto", "dkms", "build", "prebuilt"]
-Check = Literal["cards", "boot_kernel", "secure_boot", "disk_space", "dependent_modules"]
+Check = Literal["cards", "boot_kernel", "secure_boot", "disk_space", "dependent_modules", "trial_build"]
 _WORDS: Argument = {"type": "list", "elements": "str", "default": []}
 OPTIONS: Spec = {
     "stack": {"type": "str", "choices": list(get_args(StackName)), "default": "auto"},
@@ -139,7 +139,7 @@ def url(raw: object) -> str:
 def version(raw: object) -> str:
     if not isinstance(raw, str):
         raise ValueError('YAML has turned it into a number, which makes 24.10 into 24.1. Quote it, as in "24.10"')
-    return matching(r"\d+(\.\d+)+(-[\d.]+)?", "a version such as 24.10-1.1.4.0 or 3.2.0")(raw.strip())
+    return matching(r"\d+(\.\d+)+(-[\d.]+)?", "a version such as 24.10-1.1.4.0 or 3.2.3")(raw.strip())
 
 
 def installer_option(raw: object) -> str:
@@ -179,7 +179,7 @@ def version_to_install(options: Options, given: str, problems: Problems, prefix:
     if named and given and not is_release_of(named[1], given):
         problems.add(f"{prefix}version", given, f"the source is {named[1]}. Correct one, or leave this out")
     if not named and options["version"] is None:
-        problems.add(f"{prefix}version", None, f'{options["stack"]} needs one, such as "24.10-1.1.4.0" or "3.2.0"')
+        problems.add(f"{prefix}version", None, f'{options["stack"]} needs one, such as "24.10-1.1.4.0" or "3.2.3"')
     return named[1] if named else given
 
 

@@ -20,6 +20,8 @@ SHARED_NAMES = re.compile(
 VENDOR_NAMES = re.compile(r"(kmod-)?(mlnx-.*|ofed-scripts|doca-.*)")
 # These only carry a repository or the tool that builds for a kernel.
 CARRIERS = re.compile(r"doca-(host|extra|kernel-repo).*")
+# NVIDIA's repositories offer these, but a GPU's driver, ZFS or Lustre may come to need them too.
+SYSTEMS_OWN = ("dkms",)
 # Beside NVIDIA's stack, these are taken for its own.
 VENDOR_TOOLS = re.compile(
     r"""(kmod-)?(mft|kernel-mft|hcoll|sharp|clusterkit|dpcp|ibarr|ibdump|ibutils2|rshim|knem|(lib)?xpmem0?|mpi-selector
@@ -67,7 +69,8 @@ def is_vendor_package(name: str, version: str) -> bool:
 
 
 def vendor_packages(installed: dict[str, str], recorded: list[str]) -> list[str]:
-    return sorted(name for name, version in installed.items() if name in recorded or is_vendor_package(name, version))
+    names = {name for name, version in installed.items() if name in recorded or is_vendor_package(name, version)}
+    return sorted(names.difference(SYSTEMS_OWN))
 
 
 def stack_packages(installed: dict[str, str], recorded: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..._core.errors import FabricError
+from ..._core.host import Host
 from ..._host.packages.base import PackageManager, Preview
 from .options import Wanted
 from .packages import refuse_casualties
@@ -65,10 +66,14 @@ def headers(manager: PackageManager, kernel: str) -> str:
     return manager.pinned(f"kernel-{kernel.rpartition('-')[2]}-devel", owner.out.split()[0])
 
 
+def has_headers(host: Host, kernel: str) -> bool:
+    return host.exists(f"/lib/modules/{kernel}/build/Makefile")
+
+
 def build_tools(manager: PackageManager, kernel: str) -> list[str]:
     """The packages that building modules still needs."""
     missing = [tool for tool in ("gcc", "make") if not manager.host.has(tool)]
-    if not manager.host.exists(f"/lib/modules/{kernel}/build/Makefile"):
+    if not has_headers(manager.host, kernel):
         missing.append(headers(manager, kernel))
     return missing
 

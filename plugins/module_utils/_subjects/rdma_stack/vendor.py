@@ -14,7 +14,18 @@ from ..._host.facts.gather import read_links
 from ..._host.facts.installed import VENDOR_STACKS
 from ..._host.facts.interfaces import is_working
 from ..._host.packages.choice import package_manager
-from . import dependents, driver, managers, module_signatures, next_kernel, packages, preflight, replacement, sweep
+from . import (
+    dependents,
+    driver,
+    kernel_half,
+    managers,
+    module_signatures,
+    next_kernel,
+    packages,
+    preflight,
+    replacement,
+    sweep,
+)
 from .options import Wanted
 from .record import Record
 from .route import Job
@@ -113,7 +124,10 @@ def compare_holds(changes: Changes, job: Job, installed: dict[str, str], record:
     exposed = sorted(set(names) - job.manager.held())
     mistaken = sorted(set(record.get("packages", [])) & set(installed) - set(names))
     if exposed or mistaken:
-        changes.record(RECORD, {**record, "packages": names})
+        mended: Record = {**record, "packages": names}
+        if "brought" in record:
+            mended["brought"] = [name for name in record["brought"] if name not in mistaken]
+        changes.record(RECORD, dict(mended))
     if mistaken:
         changes.add(f"release for updates: {', '.join(mistaken)}", partial(job.manager.set_held, mistaken, False))
     if exposed:
@@ -129,7 +143,9 @@ def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[s
     compare_holds(changes, job, installed, record)
     if options["update_firmware"] and host.booted and record.get("firmware") != options["version"]:
         changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
-    if job.awaits_boot and needs_modules(options):
+    if not needs_modules(options):
+        kernel_half.compare(changes, job.manager, installed, options)
+    elif job.awaits_boot:
         changes.note_pending(
             f"kernel {job.target.kernel} and its driver are installed, but {host.kernel} runs", "reboot"
         )

@@ -1,9 +1,16 @@
-"""A kernel that is installed and does not run yet has its driver before the host boots it."""
+"""A vendor's stack on hosts in use: a kernel that waits for its boot, and what else is on the host."""
+
+import re
 
 import pytest
 from fleet import catalogue, mirror
 from fleet.cluster import Cluster
+from fleet.programs import dkms
 
+from plugins.module_utils._core import stored
+from plugins.module_utils._host.packages.choice import package_manager
+
+RECORD = stored.record_path("stack")
 SHAPES = {"el8": catalogue.EL_8, "el9": catalogue.EL_9, "sles": catalogue.SLES_15, "ubuntu": catalogue.UBUNTU}
 DOCA = {"stack": "doca", "version": "3.2.0", "mirror": mirror.URL}
 
@@ -68,7 +75,7 @@ def test_prebuilt_modules_that_the_next_kernel_lacks_are_refused_before_any_chan
 def test_a_build_that_fails_stops_the_reboot_and_leaves_the_running_driver(tmp_path):
     cluster, host = running(tmp_path, "el9", **DOCA)
     kernel = host.install_new_kernel()
-    host.install("dkms")  # It builds nothing.
+    host.put({f"/lib/modules/{kernel}/build/{dkms.DPLL}": "struct dpll_ffo_param"})
     modules = {"rdma_stack": DOCA, "kernel_modules": {}}
     result = host.execute("__converge", {"modules": modules, "may_reboot": True})
     assert not result["reboots"]
@@ -81,3 +88,45 @@ def test_a_site_that_knows_better_which_kernel_boots_keeps_to_the_running_one(tm
     host.install_new_kernel()
     result = converge(host, **DOCA, skip_checks=["boot_kernel"])
     assert (result["changed"], result["pending"]) == (False, [])
+
+
+@pytest.mark.parametrize("shape", ["el9", "sles", "ubuntu"])
+def test_a_driver_that_does_not_build_leaves_the_old_stack_untouched(tmp_path, shape):
+    cluster, host = running(tmp_path, shape, stack="inbox")
+    host.put({f"/lib/modules/{host.kernel}/build/{dkms.DPLL}": "struct dpll_ffo_param"})
+    before = host.snapshot()["packages"]
+    message = host.execute("rdma_stack", {**DOCA, "allow_disruption": True})["msg"]
+    assert re.search(r"trial build .* incompatible pointer type The present stack is untouched", message)
+    assert before.items() <= host.snapshot()["packages"].items()
+    assert (converge(host, stack="inbox")["changed"], cluster.disruptions()) == (False, [])
+    assert converge(host, **{**DOCA, "version": "3.2.3"}, allow_disruption=True)["stack"]["name"] == "doca"
+
+
+def test_without_the_trial_a_driver_that_does_not_build_leaves_the_install_unfinished(tmp_path):
+    _cluster, host = running(tmp_path, "el9", stack="inbox")
+    host.put({f"/lib/modules/{host.kernel}/build/{dkms.DPLL}": "struct dpll_ffo_param"})
+    result = host.execute("rdma_stack", {**DOCA, "allow_disruption": True, "skip_checks": ["trial_build"]})
+    assert "The install is unfinished" in result["msg"]
+
+
+@pytest.mark.parametrize(("shape", "version"), [("ubuntu", "3.0.11-1ubuntu13"), ("sles", "3.2.1-1")])
+def test_dkms_is_the_distributions_if_it_has_one_and_never_a_part_of_the_stack(tmp_path, shape, version):
+    _cluster, host = running(tmp_path, shape, **DOCA)
+    assert host.snapshot()["packages"]["dkms"] == version
+    assert '"dkms"' not in host.read(RECORD)
+    assert "dkms" not in package_manager(host).held()
+
+
+def test_dkms_that_an_earlier_release_took_for_a_part_of_the_stack_is_released(tmp_path):
+    cluster, host = running(tmp_path, "ubuntu", **DOCA)
+    host.write(RECORD, host.read(RECORD).replace('"doca-ofed"', '"dkms", "doca-ofed"'))
+    host.run(["apt-mark", "hold", "dkms"])
+    assert converge(host, **DOCA)["changes"][-1] == "release for updates: dkms"
+    assert '"dkms"' not in host.read(RECORD)
+    assert ("dkms" in package_manager(host).held(), cluster.disruptions()) == (False, [])
+
+
+def test_an_inbox_package_that_the_vendor_does_not_build_makes_way(tmp_path):
+    _cluster, host = running(tmp_path, "el9", stack="inbox", components=["pyverbs"])
+    converge(host, **DOCA, allow_disruption=True)
+    assert {"python3-pyverbs", "libpcap"} & host.snapshot()["packages"].keys() == {"libpcap"}
