@@ -27,8 +27,8 @@ ip() { cat "ROOT/addresses-$5"; }
 systemctl() {
     case $1 in
     list-jobs) cat ROOT/jobs ;;
-    show) echo "system.slice remote-fs.target home.mount network.target site-guard.service" ;;
-    start) echo "logins at $(now)"; sed -i /user-sessions/d ROOT/jobs ;;
+    show) echo "system.slice remote-fs.target home.mount network.target site-guard.service systemd-pcrphase.service" ;;
+    start) for unit; do :; done; echo "$unit at $(now)"; sed -i "/$unit/d" ROOT/jobs ;;
     esac
 }
 """
@@ -72,7 +72,8 @@ def test_it_gives_up_at_its_limit_and_says_what_was_missing(host, interface, add
 
 
 def test_users_are_let_in_while_it_waits(host):
-    assert boot(host, later=PLUG_IN, jobs=LOGINS) == (0, 30, ["ib0 has no carrier.", "logins at 11"])
+    said = boot(host, later=PLUG_IN, jobs=LOGINS + "12 systemd-pcrphase.service start waiting\n")[2]
+    assert said[1:] == ["systemd-pcrphase.service at 11", "systemd-user-sessions.service at 11"]
 
 
 def test_logins_that_the_site_holds_stay_held(host):

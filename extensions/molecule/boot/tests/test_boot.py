@@ -24,7 +24,7 @@ MODEL = {
 # Only the stage that comes before SSH, from a seed on the disk.
 CLOUD_INIT = """\
 datasource_list: [NoCloud]
-datasource: {NoCloud: {meta-data: {instance-id: lab}, user-data: "#cloud-config"}}
+datasource: {NoCloud: {meta-data: {instance-id: lab}, user-data: "#cloud-config\\n{}"}}
 network: {config: disabled}
 cloud_init_modules: [bootcmd]
 bootcmd: [touch /run/cloud-init-ran]
@@ -124,7 +124,7 @@ def test_a_manager_that_comes_a_minute_late_costs_no_client_its_mount():
         for guest in GUESTS:
             assert [state(guest, unit) for unit in (WAIT, "mnt.mount")] == ["activating", "inactive"]
     finally:
-        sh(MANAGER, "systemctl enable --now opensm")
+        sh(MANAGER, "systemctl start opensm; systemctl enable --no-reload opensm")
     assert_the_boot_ends_with_every_mount()
     assert_networkmanager_keeps_the_addresses_without_a_carrier()
 

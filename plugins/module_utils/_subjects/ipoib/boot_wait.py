@@ -35,14 +35,20 @@ lack() {
     done
 }
 
+is_queued() {
+    case $queue in *" $1 "*) ;; *) return 1 ;; esac
+}
+
 # Logins wait for the remote mounts, and those for this. Let them go ahead, unless something else holds them too.
 let_users_in() {
-    logins=systemd-user-sessions.service
-    case $queue in *" $logins "*) ;; *) return ;; esac
+    logins=systemd-user-sessions.service measurement=systemd-pcrphase.service
+    is_queued $logins || return
     for unit in $(systemctl show --property=After --value $logins); do
-        case $unit in remote-fs.target | home.mount) continue ;; esac
-        case $queue in *" $unit "*) return ;; esac
+        case $unit in remote-fs.target | home.mount | "$measurement") continue ;; esac
+        ! is_queued "$unit" || return
     done
+    # It locks a TPM's boot secrets before the first login, and waits for the remote mounts too.
+    ! is_queued $measurement || systemctl start --job-mode=ignore-dependencies $measurement || return
     systemctl start --no-block --job-mode=ignore-dependencies $logins
 }
 
