@@ -17,5 +17,7 @@ def run(host, argv, unit):
         case ["/usr/sbin/wicked", "--systemd", "ifup", "all"]:
             systemd.start(host, wicked.DAEMON)
             wicked.start_all(host)
+        case ["/bin/sh", "/etc/fabricops-rdma/wait-online.sh"]:  # No time passes, so there is nothing to wait for.
+            pass
         case _:
             raise Unsimulated(f"the service {argv[0]}")
