@@ -15,12 +15,13 @@ job_templates:
   - name: Fabric plan
     playbook: plan.yml
     <<: &job
-      inventory: Cluster
-      project: Fabric
-      execution_environment: Fabric
-      credentials: [Fabric SSH]
-      instance_groups: [Fabric]
-      forks: 50
+      <<: &any_job
+        inventory: Cluster
+        project: Fabric
+        execution_environment: Fabric
+        credentials: [Fabric SSH]
+        instance_groups: [Fabric]
+        forks: 50
       extra_vars: {fabric_output_dir: /fabric-output}
   - <<: *job
     name: Fabric drift
@@ -64,7 +65,7 @@ job_templates:
     name: Fabric subnet managers
     playbook: site.yml
     skip_tags: ipoib,verify
-  - <<: *job
+  - <<: *any_job
     name: Fabric hosts
     playbook: site.yml
     job_slice_count: 4
