@@ -1,4 +1,4 @@
-# Rolls the model's stack through the fleet in batches, and stops at the first that fails.
+# Rolls a new stack or kernel, and whatever else interrupts a host, through the fleet in batches, and stops at the first that fails.
 - name: Plan
   ansible.builtin.import_playbook: parts/plan.yml
   vars:
@@ -108,6 +108,22 @@
       delegate_to: localhost
       become: false
       vars: {ansible_connection: local, ansible_become: false}
+
+- name: End the round of the site's updates
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_with_an_update_mark') }}"
+  gather_facts: false
+  any_errors_fatal: false
+  become: true
+  ignore_unreachable: true
+  tasks:
+    - name: Let the next upgrade update the host again
+      block:
+        - name: Forget that the host was updated
+          fabricops.rdma.__step:
+            step: forget_update
+      rescue:
+        - name: Keep the failure for the report
+          ansible.builtin.import_tasks: ../roles/rdma_verify/tasks/note_failure.yml
 
 - name: Ping and report
   ansible.builtin.import_playbook: parts/verify.yml

@@ -1,11 +1,25 @@
-- name: Set up the drivers of the subnet managers, one at a time
-  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host', 'managers') }}"
-  serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'host', 'managers') }}"
+# It has hosts only with consent to interrupt them.
+- name: Set up the drivers of one host of each kind, and of the subnet managers one at a time
+  hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host', 'first') }}"
+  serial: "{{ lookup('fabricops.rdma._run', 'batch_sizes', 'host', 'first') }}"
   gather_facts: false
   any_errors_fatal: false
   become: true
   ignore_unreachable: true
   tasks:
+    - name: Leave the host to the next play if its kind needs no further trial
+      ansible.builtin.meta: end_host
+      when: not lookup('fabricops.rdma._run', 'goes_first', inventory_hostname)
+      tags: [always]
+
+    - name: Note whether the others wait for this host
+      fabricops.rdma.__step:
+        step: begin_trial
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
+      tags: [stack, host]
+
     - name: Check the standby
       ansible.builtin.import_tasks: tasks/check_standby.yml
       vars:
@@ -20,6 +34,11 @@
       tags: [always]
       vars:
         _fabric_await_manager: true
+
+    - name: See that the ports of a host that went first are back
+      fabricops.rdma.__step:
+        step: judge_trial
+      tags: [stack, host]
 
 - name: Set up the drivers
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host', 'others') }}"

@@ -10,6 +10,7 @@ from typing import Any, cast
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.errors import FabricError
+from ..module_utils._core.text import printable
 from ..module_utils._core.types import ModuleName
 from ..module_utils._subjects.table import subject_named
 from ..plugin_utils._ansible.actions import ChangingAction
@@ -67,6 +68,9 @@ class ActionModule(ChangingAction):
         if answer.get("reboots") and not summary(results_in(answer)).get("failed"):
             return []  # The same modules run again after the reboot, and say what is left then.
         found = []
+        if reason := answer.get("not_rebooted"):
+            found.append(printable(f"{task_vars['inventory_hostname']} is not rebooted, since {reason}."))
+            reboot = "refused"
         for module, result in results_in(answer).items():
             waiting = result.get("pending", [])
             found += pending.warnings(task_vars["inventory_hostname"], subject_named(module), waiting, True, reboot)

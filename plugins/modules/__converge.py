@@ -23,6 +23,11 @@ options:
     description: Whether one is due already.
     type: bool
     default: false
+  skip_checks:
+    description: With V(boot_kernel) or V(root_in_memory), that does not keep the host from its reboot.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""

@@ -137,6 +137,7 @@ health:
     - Loaded modules, kernel messages, limits and more, from which the verification draws its findings.
     - Since 1.1.0, C(stands_in_for) names by plane the subnet managers for which this host stands in.
     - With O(next_boot), C(next_boot) lists problems, each with C(what), C(is_certain) and C(concerns).
+    - With O(next_boot), C(next_kernel) has the C(release) and any C(problem) of another kernel that will boot.
   returned: when O(diagnose=true)
   type: dict
 configuration:

@@ -17,6 +17,9 @@ class Clock:
     def monotonic(self):
         return self.slept
 
+    def time(self):
+        return time.time() + self.slept
+
 
 def hurry_this_process():
     """For an Ansible worker, which ends with its task. Actions wait too: for a reboot, a port, or a retry."""

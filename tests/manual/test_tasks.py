@@ -102,6 +102,13 @@ def test_upgrade_the_stack(tmp_path):
     assert all("doca-ofed" in host["packages"] for host in working.snapshot().values())
 
 
+def test_update_the_kernel(tmp_path):
+    working = Cluster(tmp_path, {f"node{number}": catalogue.EL_9 for number in range(1, 4)}).provision(MODEL)
+    releases = {name: working.host(name).install_new_kernel() for name in working.names}
+    Reader(working, "Update the kernel").run().passed()
+    assert {name: working.host(name).kernel for name in working.names} == releases
+
+
 def test_accept_a_new_cluster(working):
     reader = Reader(working, "Accept a new cluster")
     reader.edit_model()

@@ -105,7 +105,7 @@ def test_the_master_is_spared_once_the_standby_is_lost(new_driver, consent, kind
 def test_with_a_working_standby_both_managers_restart_in_turn_whatever_the_tags(new_driver):
     new_driver.play("site", {**WITH_STANDBY, **models.DOCA}, "--skip-tags", "host", allow_disruption=True).passed()
     restarts = [(event.host, event.hit_last_manager) for event in new_driver.events("driver_restart")]
-    assert restarts == [("node2", False), ("node1", False), ("node3", False)]
+    assert restarts == [("node3", False), ("node2", False), ("node1", False)]
 
 
 def test_upgrade_does_not_drain_the_last_working_manager(new_driver):

@@ -93,7 +93,7 @@ def test_a_host_that_goes_down_before_its_batch_is_neither_drained_nor_resumed(c
 
 def test_a_larger_batch_does_not_take_the_place_of_a_first_one_that_went_down(cluster, model):
     cluster.fail("node3", "power_off", at="__upgrade_marker")
-    run = with_one_down(cluster, model).refused("before the stack had been tried")
+    run = with_one_down(cluster, model).refused("before the change had been tried")
     assert (run.findings(), steps(cluster)) == ({("upgrade_stopped", None)}, [])
 
 

@@ -1,6 +1,6 @@
 - name: Reboot
   ansible.builtin.reboot:
-    reboot_timeout: "{{ rdma_host_reboot_timeout | default(1200) }}"
+    reboot_timeout: "{{ rdma_host_reboot_timeout | default(rdma_stack_reboot_timeout | default(1200)) }}"
   tags: [host]
 
 - name: Set up what waited for the reboot

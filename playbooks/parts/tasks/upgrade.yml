@@ -29,6 +29,38 @@
 - name: Check the standby again, since a drain can take a day
   ansible.builtin.import_tasks: check_standby.yml
 
+- name: Let the site update the host
+  block:
+    - name: Update the host
+      ansible.builtin.include_tasks:
+        file: "{{ lookup('fabricops.rdma._run', 'update_tasks') }}"
+        apply:
+          ignore_unreachable: false
+      when:
+        - lookup('fabricops.rdma._run', 'update_tasks') != ''
+        - lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
+
+    - name: Note that the host may now be interrupted
+      fabricops.rdma.__step:
+        step: note_turn
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
+      when: lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
+  rescue:
+    - name: Keep the failure for the report
+      fabricops.rdma.__step:
+        step: note_failed_task
+        stage: upgrade
+        in_rescue: true
+      delegate_to: localhost
+      become: false
+      vars: {ansible_connection: local, ansible_become: false}
+
+- name: Check the standby again after the site's updates
+  ansible.builtin.import_tasks: check_standby.yml
+  when: lookup('fabricops.rdma._run', 'update_tasks') != ''
+
 - name: Change the stack
   vars:
     _fabric_stage: upgrade
@@ -40,16 +72,21 @@
         fabricops.rdma.hca_firmware: "{{ _fabric_orders.modules.hca_firmware | default({}) }}"
       when: "'hca_firmware' in _fabric_orders.modules"
 
-    - name: Install the stack, and load it
-      ansible.builtin.import_role:
-        name: fabricops.rdma.rdma_stack
-        rolespec_validate: false
-      vars:
-        rdma_stack_options: "{{ _fabric_orders.modules.rdma_stack | default(false) }}"
-        rdma_stack_allow_reboot: "{{ _fabric_orders.allow_reboot }}"
+    - name: Install the stack, for the kernel that will boot too
+      fabricops.rdma.rdma_stack:
+      module_defaults:
+        fabricops.rdma.rdma_stack: "{{ _fabric_orders.modules.rdma_stack | default({}) }}"
+      when: "'rdma_stack' in _fabric_orders.modules"
   rescue:
     - name: Keep the failure for the report
       ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/note_failure.yml
+
+- name: See what waits for a reboot
+  ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/survey.yml
+  tags: [always]
+
+- name: Set up the host, with one reboot for all
+  ansible.builtin.import_tasks: host.yml
 
 - name: See what the new driver lacks
   ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/survey.yml
@@ -57,6 +94,7 @@
 
 - name: Set up the host again
   ansible.builtin.import_tasks: host.yml
+  when: not ansible_check_mode
 
 - name: Set up the subnet manager again
   ansible.builtin.import_tasks: subnet_manager.yml

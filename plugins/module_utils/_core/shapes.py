@@ -249,7 +249,31 @@ class BootProblem(TypedDict):
     concerns: list[str]  # Interfaces and RDMA devices. Empty if it is about the host's subnet manager.
 
 
+class NextKernel(TypedDict):
+    """The kernel that the next boot starts, where it is not the one that runs."""
+
+    release: str
+    problem: str | None  # Why the fabric would not work with it.
+
+
+class UpdateMark(TypedDict, total=False):
+    """The host has had the site's update_tasks, in an upgrade that has not reached its end."""
+
+    checksum: str  # Of that file.
+    at: int  # By the controller's clock.
+
+
+class TrialMark(TypedDict, total=False):
+    """The host tried a change for the others, and these of its ports and interfaces did not come back."""
+
+    lost: dict[str, str]
+
+
 class _HealthDetails(TypedDict, total=False):
+    root_in_memory: bool
+    next_kernel: NextKernel | None
+    update_mark: UpdateMark | None
+    trial_mark: TrialMark | None
     routing: Routing
     next_boot: list[BootProblem]
     gpudirect: GpuDirect | None

@@ -98,8 +98,20 @@ KINDS: dict[Code, Kind] = {
     ),
     "upgrade_stopped": Kind(
         "error",
-        "A batch did not install the stack, load it or pass its verification. Its hosts stay drained.",
+        "A batch did not make its change, load it or pass its verification. Its hosts stay drained.",
         "Mend them, and run upgrade again; it goes on where it stopped.",
+    ),
+    "trial_failed": Kind(
+        "error",
+        "The new driver, module parameter or firmware setting does not work, or this host has a fault of its own.",
+        "Correct the model, bring the host back, by a reboot if need be, and run again. "
+        "If the fault is the host's own, leave it out with --limit.",
+    ),
+    "root_in_memory": Kind(
+        "warning",
+        "The host boots from an image, so a reboot throws away what the collection has set up on it.",
+        "Put that into the image, as the manual's Building images says, or run site after each boot. Then waive this.",
+        is_said_once=True,
     ),
     "slice_missing": Kind(
         "error",

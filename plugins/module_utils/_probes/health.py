@@ -10,7 +10,7 @@ from .._core.errors import FabricError
 from .._core.host import Host
 from .._core.shapes import ConnectionPath, Facts, Health, Links, RoceDefaults
 from .._fabric.checks.user_checks import NEW_SERVICES
-from .._host import memlock_limits
+from .._host import marks, memlock_limits
 from .._host.driver_health import read_driver_health
 from .._host.facts.dependents import read_dependents
 from .._host.facts.gpus import read_gpudirect
@@ -18,6 +18,7 @@ from .._host.facts.installed import VENDOR_STACKS, stray_packages
 from .._host.facts.interfaces import ip_json
 from .._host.facts.roce_defaults import read_roce_defaults
 from .._host.facts.routing import read_routing
+from .._host.next_boot.problems import is_root_in_memory
 from .._host.ufm_records import groups_in_force, read_ufm_records
 from .._host.users.reading import read_user_view
 
@@ -105,6 +106,9 @@ def read_health(host: Host, facts: Facts) -> Health:
         "gpudirect": read_gpudirect(host, facts),
         "boot_id": host.boot_id,
         "upgrade_unfinished": host.exists(stored.record_path("upgrading")),
+        "update_mark": marks.update_mark(host),
+        "trial_mark": marks.trial_mark(host),
+        "root_in_memory": is_root_in_memory(host),
         "connected_through": connected_through(host, facts),
         "memlock_kib": {**default_memlock_kib(host), **users.memlock_kib},
         "memlock_sources": users.memlock_sources,

@@ -142,8 +142,10 @@ def audit(host: Host, options: Options) -> Audit:
 
         result["health"]["masters"] = masters_by_port(host, managed_ports(facts))
     if options["diagnose"] and options["next_boot"]:
+        from .rebooting import read_next_kernel
         from .survival import boot_problems
 
+        result["health"]["next_kernel"] = read_next_kernel(host, facts)
         result["health"]["next_boot"] = boot_problems(host, facts)
     if options["describe"]:
         from .._probes.describing.describe import describe

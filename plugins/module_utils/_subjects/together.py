@@ -21,6 +21,7 @@ OPTIONS: Spec = {
     "modules": {"type": "dict", "default": {}},
     "may_reboot": {"type": "bool", "default": False},
     "reboot_due": {"type": "bool", "default": False},
+    "skip_checks": {"type": "list", "elements": "str", "default": []},
 }
 
 
@@ -28,21 +29,42 @@ class Options(TypedDict, total=False):
     modules: dict[ModuleName, Json]
     may_reboot: bool
     reboot_due: bool
+    skip_checks: list[str]
 
 
 class Answer(TypedDict):
     modules: dict[ModuleName, Json]  # Each one's result, up to the first that failed.
     reboots: bool  # Whether the caller is to reboot the host, and then ask again.
+    not_rebooted: str | None  # Why not, though a reboot is due and allowed.
+
+
+class Reboot:
+    """The stage's one reboot."""
+
+    def __init__(self, host: Host, options: Options) -> None:
+        self.host, self.options = host, options
+        self.follows = False
+        self.obstacle: str | None = None
+
+    def ask(self) -> None:
+        if not self.options["may_reboot"] or self.follows or self.obstacle:
+            return
+        from .rebooting import why_no_reboot  # Few runs reboot, and every import costs the others time.
+
+        self.obstacle = why_no_reboot(self.host, self.options["skip_checks"])
+        self.follows = not self.obstacle
 
 
 def change_each(module: AnsibleModule, host: Host, options: Options) -> Answer:
     """Once a reboot is due and allowed, only the subjects that may need it too are run. The others follow it."""
     results: dict[ModuleName, Json] = {}
-    reboots = options["may_reboot"] and options["reboot_due"]
+    reboot = Reboot(host, options)
+    if options["reboot_due"]:
+        reboot.ask()
     for name, subject in table.SUBJECTS.items():
         if name not in options["modules"]:
             continue
-        if reboots and not subject.before_reboot:
+        if reboot.follows and not subject.before_reboot:
             continue
         try:
             given, compare = table.prepare(name, options["modules"][name])
@@ -50,6 +72,6 @@ def change_each(module: AnsibleModule, host: Host, options: Options) -> Answer:
         except (FabricError, OSError) as error:
             results[name] = {**failure_of(error), "failed": True}
             break
-        if options["may_reboot"] and subject.before_reboot and results[name]["reboot_required"]:
-            reboots = True
-    return {"modules": results, "reboots": reboots}
+        if subject.before_reboot and results[name]["reboot_required"]:
+            reboot.ask()
+    return {"modules": results, "reboots": reboot.follows, "not_rebooted": reboot.obstacle}

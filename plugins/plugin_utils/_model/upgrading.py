@@ -16,6 +16,7 @@ class UpgradeSettings:
     batches: list[str]
     drain_tasks: str | None
     resume_tasks: str | None
+    update_tasks: str | None = None
 
 
 KEYS = tuple(field.name for field in fields(UpgradeSettings))
@@ -39,4 +40,5 @@ def read_upgrade(raw: object, problems: Problems) -> UpgradeSettings:
         batches=given.each("batches", batch_size) or DEFAULT_BATCHES,
         drain_tasks=given.read("drain_tasks", task_file),
         resume_tasks=given.read("resume_tasks", task_file),
+        update_tasks=given.read("update_tasks", task_file),
     )

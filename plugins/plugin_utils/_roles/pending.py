@@ -9,7 +9,7 @@ from ...module_utils._core.text import printable
 from ...module_utils._subjects.table import Subject
 from .variables import role_of, variable_of
 
-Reboot = Literal["not allowed", "follows", "done"]  # The role's one reboot.
+Reboot = Literal["not allowed", "refused", "follows", "done"]  # The role's one reboot.
 CONSENT: dict[Needs, str] = {"disruption": "allow_disruption", "adopt": "adopt", "flash": "allow_flash"}
 
 
@@ -34,7 +34,7 @@ def warnings(host: str, subject: Subject, pending: list[Pending], in_role: bool,
         text, needs = f"{host}: {name} is pending: {entry['what']}.", entry["needs"]
         if needs == "reboot" and reboot == "follows":
             continue
-        if needs == "reboot":
+        if needs == "reboot" and reboot != "refused":
             text += f" {how_to_reboot(subject, in_role, reboot)}"
         elif needs in CONSENT:
             option = f"{name}.{CONSENT[needs]}" if in_role else CONSENT[needs]

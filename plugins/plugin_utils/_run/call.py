@@ -51,6 +51,7 @@ class Result(TypedDict, total=False):
     interfaces: list[SetUpInterface]
     modules: dict[ModuleName, Result]
     reboots: bool
+    not_rebooted: str | None
     failed_module: str
 
     facts: Facts

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from typing import Literal
 
@@ -10,12 +11,13 @@ from .gate.orders import orders
 from .gate.outlook import needs_a_survey
 from .gate.permits import decide, goes_alone, permit, ufm_planes_to_change
 from .gate.sparing import witnesses
-from .gate.upgrade import is_out_of_service, may_begin_a_batch, may_resume
+from .gate.trials import is_on_trial, plan_trials
+from .gate.upgrade import is_out_of_service, marked_as_updated, may_begin_a_batch, may_resume
 from .state import RunState, Stage
 from .steps.testing import stops_of_a_turn
 
 NOBODY = ["!all"]
-Share = Literal["all", "managers", "others"]
+Share = Literal["all", "first", "others"]
 
 
 def patterns(hosts: list[str]) -> list[str]:
@@ -23,12 +25,25 @@ def patterns(hosts: list[str]) -> list[str]:
 
 
 def batches_of(state: RunState, stage: Stage, which: Share) -> list[list[str]]:
-    """The hosts that need a standby checked first have a play of their own, which spares the others that task."""
+    """Hosts that try a change or need a standby checked have a play of their own, which spares the others tasks."""
     batches = decide(state, stage).batches
     if which == "all":
         return batches
-    wanted = which == "managers"
-    return [batch for batch in batches if goes_alone(state, stage, state.hosts[batch[0]]) == wanted]
+    managers = [batch for batch in batches if goes_alone(state, stage, state.hosts[batch[0]])]
+    others = [name for batch in batches if batch not in managers for name in batch]
+    if which == "others":
+        return list(filter(None, [[name for name in others if name not in state.trial_outcomes]]))
+    if state.planned_trials is None:  # Here, since a step for it would cost every run a task.
+        state.planned_trials = plan_trials(state, list(itertools.chain(*batches)))
+    if state.run.check_mode:
+        return managers
+    lost_before = [[name] for name in sorted(state.trials.managers) if state.hosts[name].seen.lost_in_a_trial]
+    return state.trials.waves + lost_before + [batch for batch in managers if batch not in lost_before]
+
+
+def goes_first(state: RunState, host: str) -> bool:
+    """A substitute whom its kind does not need goes with the others."""
+    return is_on_trial(state, host) or goes_alone(state, "host", state.hosts[host])
 
 
 def hosts_to_change(state: RunState, stage: Stage, which: Share = "all") -> list[str]:
@@ -47,6 +62,10 @@ def hosts_that_answered(state: RunState) -> list[str]:
     """Ansible gives a step of the controller's to whichever of these it still has. Failing them, to any host."""
     answered = [host.name for host in state.hosts.values() if host.sighting]
     return patterns(answered) if answered else ["all"]
+
+
+def hosts_with_an_update_mark(state: RunState) -> list[str]:
+    return patterns(marked_as_updated(state))
 
 
 def hosts_to_fail(state: RunState) -> list[str]:
@@ -78,6 +97,10 @@ def drain_tasks(state: RunState) -> str:
     return state.run.upgrade.drain_tasks or ""
 
 
+def update_tasks(state: RunState) -> str:
+    return state.run.upgrade.update_tasks or ""
+
+
 def resume_tasks(state: RunState) -> str:
     return state.run.upgrade.resume_tasks or ""
 
@@ -89,11 +112,13 @@ FOR_HOSTS: tuple[Callable[..., object], ...] = (
     hosts_for_ufm,
     hosts_to_finish_ufm,
     hosts_for_ufm_ledger,
+    hosts_with_an_update_mark,
     hosts_to_fail,
 )
 OTHERS: tuple[Callable[..., object], ...] = (
     batch_sizes,
     orders,
+    goes_first,
     may_go_ahead,
     witnesses,
     may_begin_a_batch,
@@ -102,6 +127,7 @@ OTHERS: tuple[Callable[..., object], ...] = (
     stops_of_a_turn,
     is_blamed,
     drain_tasks,
+    update_tasks,
     resume_tasks,
 )
 QUESTIONS = {question.__name__: question for question in (*FOR_HOSTS, *OTHERS)}

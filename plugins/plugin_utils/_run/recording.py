@@ -39,12 +39,12 @@ def note_unread(state: RunState, name: str, message: str) -> None:
 
 def begin_attempt(state: RunState, stage: Stage, name: str, module: ModuleName) -> None:
     """The attempt is on record before it begins, so that one that never returns counts as failed."""
-    before = state.hosts[name]
+    before, allowed = state.hosts[name], permit(state, stage, name)
     state.hosts[name] = replace(
         before,
         attempts=(*before.attempts, Attempt(stage, module)),
         is_stale=before.is_stale or not state.run.check_mode,
-        spared=before.spared or permit(state, stage, name).spared,
+        spared=before.spared or allowed.spared or allowed.untried,
     )
 
 

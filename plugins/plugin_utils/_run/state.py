@@ -13,6 +13,7 @@ from ...module_utils._core.shapes import (
     AnsweringManager,
     Finding,
     LinkQuality,
+    NextKernel,
     PathReading,
     Pending,
     PortReading,
@@ -20,6 +21,7 @@ from ...module_utils._core.shapes import (
     SubnetReading,
     Survey,
     UfmRecord,
+    UpdateMark,
     Verdict,
 )
 from ...module_utils._core.types import ModuleName
@@ -37,6 +39,7 @@ from .._ufm.reading import UfmReading
 from .._verify.evidence import TestResult, UsedPorts
 from .._verify.jobs import HostJobs
 from .._verify.manager_checks import Subnet
+from .._verify.returning_ports import Parts
 from .storage import Folder, Stored, Table
 
 Playbook = Literal["plan", "site", "verify", "drift", "discover", "upgrade", "teardown", "merge"]
@@ -90,6 +93,12 @@ class Sighting:
     has_an_active_port: bool = True
     all_ports_are_active: bool = True
     upgrade_unfinished: bool = False
+    update_mark: UpdateMark | None = None
+    lost_in_a_trial: Parts = field(default_factory=dict)  # In an earlier run's.
+    root_in_memory: bool = False
+    runs_an_old_driver: bool = False  # Its kernel has another on disk.
+    kernel: str | None = None
+    next_kernel: NextKernel | None = None  # Only upgrade and verify ask for it.
     boot_id: str | None = None
     fabric_changes: int = 0  # How many subnet managers this run had changed by then.
     seen_at: float = field(default=0, compare=False)  # By the controller's clock.
@@ -150,6 +159,10 @@ class HostState:
     attempts: tuple[Attempt, ...] = ()
     standby_check: StandbyCheck = field(default_factory=StandbyCheck)
     spared: str | None = None  # Why its modules ran without the consent to interrupt it.
+    has_had_its_turn: bool = False  # This upgrade has drained it, and has run the site's update_tasks.
+    told_to_reboot: bool = False  # This run does that only once.
+    awaited_kernel: str | None = None  # The one that this reboot was to start.
+    not_rebooted: str | None = None  # Why the host itself found a reboot harmful.
     has_rebooted: bool = False
     rebooted_a_manager: bool = False
 
@@ -221,6 +234,7 @@ class Upgrade:
     refusal: str | None = None  # Why it does not begin.
     spared: dict[str, str] = field(default_factory=dict)  # Hosts that are due and in no batch, and why.
     notes: list[str] = field(default_factory=list)
+    update_checksum: str | None = None  # Of the site's update_tasks.
     number: int = -1  # Of the latest batch that was begun.
     phase: Literal["begun", "passed", "resumed"] = "resumed"
     problem: str | None = None
@@ -228,6 +242,24 @@ class Upgrade:
     @property
     def batch(self) -> list[str]:
         return self.batches[self.number]
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Who goes first in site, where many hosts may be rebooted or have their driver restarted."""
+
+    kinds: dict[str, int] = field(default_factory=dict)  # Of each such host.
+    waves: list[list[str]] = field(default_factory=list)  # The subnet managers follow these, one at a time.
+    ports: dict[str, Parts] = field(default_factory=dict)  # By host that may have to try: what must come back.
+    managers: frozenset[str] = frozenset()  # Those of them that run a subnet manager.
+
+
+@dataclass(frozen=True)
+class TrialOutcome:
+    """With neither, the trial is under way or has shown nothing."""
+
+    vouches: bool = False  # The host runs the change, and has its ports.
+    problem: str | None = None
 
 
 @dataclass(frozen=True)
@@ -304,6 +336,7 @@ class RunState(Folder):
     sets_interfaces = Stored[bool]()  # No tag leaves that step out.
     ufm_outcomes = Stored[dict[str, UfmOutcome]]()  # By plane, once its UFM has had its turn.
     upgrade = Stored[Upgrade]()
+    planned_trials = Stored[Trials | None]()  # None until the hosts' stage begins.
     test_plan = Stored[TestPlan | None]()
     naming = Stored[hosts_file.Options | None]()  # None until a host needs it, since it takes reading them all.
     blamed_hosts = Stored[list[str]]()
@@ -313,6 +346,7 @@ class RunState(Folder):
         self.hosts = Table[HostState](path / "hosts", lambda: self.host_names)
         self.slices = Table[Slice](path / "slices", lambda: self.host_names)
         self.allotments = Table[Allotment](path / "allotments", lambda: self.host_names)
+        self.trial_outcomes = Table[TrialOutcome](path / "trial_outcomes", lambda: list(self.trials.ports))
         self.ufm_readings = Table[UfmReading](path / "ufm_readings", lambda: list(self.run.managers))
         self.ufm_work = Table[UfmWork](path / "ufm_work", lambda: list(self.run.managers))
         # What each host is to keep of the UFMs' ledgers, where it keeps something else.
@@ -333,6 +367,10 @@ class RunState(Folder):
         return [change for outcome in self.ufm_outcomes.values() for change in outcome.changes]
 
     @property
+    def trials(self) -> Trials:
+        return self.planned_trials or Trials()
+
+    @property
     def has_begun(self) -> bool:
         return self.has("run")
 
@@ -343,6 +381,7 @@ class RunState(Folder):
         self.sets_interfaces = run.playbook != "site"
         self.ufm_outcomes = {}
         self.upgrade = Upgrade()
+        self.planned_trials = None
         self.test_plan = None
         self.naming = None
         self.blamed_hosts = []

@@ -11,10 +11,18 @@
       when: rdma_stack_options | fabricops.rdma._options('rdma_stack') is not false
       register: rdma_stack_result
 
-    - name: Load the new driver by a reboot
+    - name: See that the host would come back with the new driver
+      fabricops.rdma.__converge:
+        may_reboot: true
+        reboot_due: true
+        skip_checks: "{{ (rdma_stack_options | fabricops.rdma._options('rdma_stack')).skip_checks | default([]) }}"
       when:
         - rdma_stack_allow_reboot | bool
         - rdma_stack_result.reboot_required | default(false)
+      register: _rdma_stack_run
+
+    - name: Load the new driver by a reboot
+      when: _rdma_stack_run.reboots | default(false)
       block:
         - name: Reboot
           ansible.builtin.reboot:

@@ -1,5 +1,6 @@
 """Kernel modules, and the devices that they bring."""
 
+import contextlib
 import re
 
 from .. import kernels, links
@@ -70,8 +71,11 @@ def parameters(host, name):
 
 
 def load(host, name):
+    """The kernel refuses a module whose int parameter is no number."""
     for module in (*DEPENDS[name], name):
         if module not in host.live.modules:
+            if not all(re.fullmatch(r"-?\d+|0x[\da-f]+", value) for value in parameters(host, module).values()):
+                raise Exit(1, f"modprobe: ERROR: could not insert '{name}': Invalid argument")
             versions = on_disk(host, module)
             taint = "OE" if versions.pop("filename").startswith(vendor_folder(host)) else ""
             host.live.modules[module] = {"initstate": "live", "taint": taint, **versions, **parameters(host, module)}
@@ -109,7 +113,8 @@ def load_at_boot(host):
     blacklist = dict(directives(host, "blacklist"))  # systemd heeds it. modprobe, given a module's name, does not.
     for name in names:
         if name in DEPENDS and name not in blacklist:
-            load(host, name)
+            with contextlib.suppress(Exit):  # The boot goes on without it.
+                load(host, name)
 
 
 def modprobe(host, arguments):

@@ -16,11 +16,13 @@ from ....module_utils._subjects.hosts_file import options as hosts_file
 from ....module_utils._subjects.ipoib import options as ipoib
 from ....module_utils._subjects.opensm import options as opensm
 from ....module_utils._subjects.rdma_stack import options as rdma_stack
+from ....module_utils._subjects.table import SUBJECTS
 from ..._model.modules import HOSTS_FILE, IPOIB, RDMA_STACK, AnyOptions, Consents, merged
 from ..._model.slices import Slice
 from ..state import Allotment, RunState, Stage
 from .moves import keeps_its_old_networks
 from .permits import Permit, permit
+from .reboots import may_be_rebooted
 from .standbys import like_its_master
 
 Occasion = Stage | Literal["survey"]  # A survey is told what each stage would be, and only compares.
@@ -43,6 +45,9 @@ def may_disrupt(state: RunState, stage: Occasion, host: str, module: ModuleName,
         return True
     if module == "rdma_stack" and state.run.playbook == "upgrade":  # Either consent covers the install itself.
         return True
+    awaits_its_drain = state.run.playbook == "upgrade" and not state.hosts[host].has_had_its_turn
+    if awaits_its_drain and SUBJECTS[module].stage != "subnet_manager":  # What would interrupt it shows as pending.
+        return False
     if module == "ipoib" and keeps_its_old_networks(state, host):
         return False
     # Without consent the module stops a manager only once another has answered to take over.
@@ -68,7 +73,8 @@ def special_consent(state: RunState, stage: Occasion, host: str, module: ModuleN
     if module == "hosts_file" and "prune" in HOSTS_FILE.options_in(planned):
         return hosts_file.Options(prune=consent.prune_members)
     if module == "rdma_stack" and "restart_driver" not in RDMA_STACK.options_in(planned):
-        return rdma_stack.Options(restart_driver=consent.allow_disruption and not consent.allow_reboot)
+        reboots = may_be_rebooted(state, state.hosts[host])
+        return rdma_stack.Options(restart_driver=consent.allow_disruption and not reboots)
     if module == "hca_firmware" and stage == "upgrade":
         return hca_firmware.Options(allow_flash=True)
     return {}
@@ -136,5 +142,10 @@ def orders(state: RunState, stage: Occasion, host: str) -> Orders:
         )
         for module in allowed.modules
     }
-    may_reboot = stage not in ("survey", "realign") and not allowed.why_not and not allowed.spared
-    return Orders(modules=modules, allow_reboot=state.run.consent.allow_reboot and may_reboot)
+    if allowed.untried and "rdma_stack" in modules:
+        modules["rdma_stack"] = merged(modules["rdma_stack"], rdma_stack.Options(restart_driver=False))
+    may_reboot = stage not in ("survey", "realign") and not (allowed.why_not or allowed.spared or allowed.untried)
+    has_had_its_reboot = state.hosts[host].told_to_reboot
+    return Orders(
+        modules=modules, allow_reboot=state.run.consent.allow_reboot and may_reboot and not has_had_its_reboot
+    )

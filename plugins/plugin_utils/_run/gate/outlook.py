@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ....module_utils._core.shapes import SubjectDrift
+from ....module_utils._core.shapes import Needs, SubjectDrift
 from ....module_utils._core.types import ModuleName
 from ....module_utils._subjects.table import SUBJECTS, Subject
 from ..state import HostState, RunState
@@ -35,9 +35,15 @@ class Ahead:
     devices_wait_for_consent: bool = False
 
 
+def waits_for(drift: SubjectDrift, needs: Needs) -> bool:
+    return any(entry["needs"] == needs for entry in drift["pending"])
+
+
 def will_act(state: RunState, drift: SubjectDrift) -> bool:
-    reboots = state.run.consent.allow_reboot and any(entry["needs"] == "reboot" for entry in drift["pending"])
-    return bool(drift["changes"] or drift["deferred"] or reboots)
+    reboots = state.run.consent.allow_reboot and waits_for(drift, "reboot")
+    # An upgrade first asks without that consent, to learn which hosts need a drain.
+    disrupts = state.run.playbook == "upgrade" and state.run.consent.allow_disruption and waits_for(drift, "disruption")
+    return bool(drift["changes"] or drift["deferred"] or reboots or disrupts)
 
 
 def is_due(state: RunState, subject: Subject, drift: SubjectDrift, ahead: Ahead) -> bool:

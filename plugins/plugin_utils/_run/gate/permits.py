@@ -13,9 +13,11 @@ from .halting import halt
 from .managers import an_earlier_manager_failed, masters_last
 from .moves import joining_managers, why_nobody_joins
 from .outlook import outlook
+from .rolling import is_to_be_flashed
 from .sparing import SPARING, may_be_interrupted_in
 from .standbys import standbys_ahead, why_not_realigned
-from .upgrade import is_to_be_flashed, its_batch_has_not_begun
+from .trials import OF_THE_DRIVER, why_driver_not_loaded, why_driver_unchanged
+from .upgrade import its_batch_has_not_begun
 
 AT_ITS_TURN: tuple[Rule, ...] = (an_earlier_manager_failed, its_batch_has_not_begun)
 
@@ -25,6 +27,7 @@ class Permit:
     modules: tuple[ModuleName, ...] = ()
     why_not: str | None = None  # Why it may run no module.
     spared: str | None = None  # Why they run without the user's consent to interrupt the host.
+    untried: str | None = None  # Why it is not rebooted and keeps the driver that runs, whatever else they do.
 
 
 @dataclass(frozen=True)
@@ -82,12 +85,16 @@ def permit(state: RunState, stage: Stage, name: str) -> Permit:
     spared = first_reason(SPARING, state, stage, host) if may_be_interrupted_in(state, stage) else None
     if spared and stage == "upgrade":  # An upgrade that cannot load its driver must not begin.
         return Permit(why_not=spared)
-    return Permit(due_modules(state, stage, host), spared=spared)
+    modules = due_modules(state, stage, host)
+    if stage == "host" and (reason := why_driver_unchanged(state, name)):
+        return Permit(tuple(module for module in modules if module not in OF_THE_DRIVER), spared=reason)
+    return Permit(modules, spared=spared, untried=why_driver_not_loaded(state, name) if stage == "host" else None)
 
 
 def due_modules(state: RunState, stage: Stage, host: HostState) -> tuple[ModuleName, ...]:
     if stage == "upgrade":
-        return ("hca_firmware", "rdma_stack") if is_to_be_flashed(state, host) else ("rdma_stack",)
+        flash: tuple[ModuleName, ...] = ("hca_firmware",) if is_to_be_flashed(state, host) else ()
+        return (*flash, "rdma_stack") if "rdma_stack" in host.seen.drift else flash
     if stage == "subnet_manager" and state.partitioning and host.name in state.partitioning.outdated:
         return ("opensm",)
     if stage == "ipoib" and state.partitioning and host.name in state.partitioning.moving:

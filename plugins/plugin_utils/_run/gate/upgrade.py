@@ -1,15 +1,18 @@
-"""Which hosts an upgrade takes, in which batches, and when the next may begin."""
+"""In which batches an upgrade takes the hosts that are due, and when the next may begin."""
 
 from __future__ import annotations
 
 import itertools
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from ....module_utils._core.names import name_a_few
 from ..state import HostState, RunState, Stage, Upgrade
 from .absence import excused_hosts
 from .admission import is_fit
+from .halting import halt
 from .managers import masters_last
+from .rolling import is_due_for_upgrade, why_a_drain_would_not_help
 from .sparing import why_left_without_a_standby
 
 
@@ -29,27 +32,6 @@ def in_batches(hosts: list[str], sizes: list[str]) -> list[list[str]]:
         batches.append(rest[:count])
         rest = rest[count:]
     return batches
-
-
-def firmware_needs(host: HostState) -> set[str]:
-    firmware = host.seen.drift.get("hca_firmware")
-    return {entry["needs"] for entry in firmware["pending"]} if firmware else set()
-
-
-def is_to_be_flashed(state: RunState, host: HostState) -> bool:
-    return state.run.consent.allow_flash and "flash" in firmware_needs(host)
-
-
-def is_to_be_reset(state: RunState, host: HostState) -> bool:
-    return state.run.consent.allow_reboot and "reboot" in firmware_needs(host)
-
-
-def is_due_for_upgrade(state: RunState, host: HostState) -> bool:
-    stack = host.seen.drift.get("rdma_stack")
-    if not stack or not is_fit(state, "upgrade", host.name):
-        return False
-    has_new_firmware = is_to_be_flashed(state, host) or is_to_be_reset(state, host)
-    return host.seen.upgrade_unfinished or has_new_firmware or bool(stack["changes"] or stack["pending"])
 
 
 def starts_or_stops_a_manager(state: RunState, host: HostState) -> bool:
@@ -99,19 +81,25 @@ def why_untestable(state: RunState, due: list[str], down: set[str]) -> dict[str,
     }
 
 
-def plan_upgrade(state: RunState) -> Upgrade:
-    """An excused host is left to a later run, and so is one that only such hosts could stand in for or test."""
+def plan_upgrade(state: RunState, to_update: Collection[str] = (), for_site: Mapping[str, str] = {}) -> Upgrade:
+    """An excused host is left to a later run, and so is one that only such hosts could stand in for or test.
+
+    `to_update` have yet to get the site's update_tasks. `for_site` says by host why its interfaces cannot be rolled.
+    """
     excused = set(excused_hosts(state))
     hosts = [host for host in state.hosts.values() if host.name not in excused]
     if doubtful := [host.name for host in hosts if may_have_failed_before(state, host)]:
         remedy = "Mend that, or leave it out with --limit. fabric_max_down allows for hosts that are off"
         return Upgrade(refusal=f"an earlier batch may have failed on {name_a_few(doubtful)}. {remedy}")
-    due = [host.name for host in hosts if is_due_for_upgrade(state, host)]
+    due = [host.name for host in hosts if is_due_for_upgrade(state, host, host.name in to_update)]
     if changing := [name for name in due if starts_or_stops_a_manager(state, state.hosts[name])]:
         return Upgrade(refusal=f"the model starts or stops a subnet manager on {name_a_few(changing)}. Run site first")
+    if drained := [name for name in due if name in for_site and state.hosts[name].seen.upgrade_unfinished]:
+        return Upgrade(refusal=f"{drained[0]} is still drained, and {for_site[drained[0]]}")
     spared, untestable = {}, why_untestable(state, due, excused)
     for host in (state.hosts[name] for name in due):
         reason = why_left_without_a_standby(state, host, excused) or untestable.get(host.name)
+        reason = reason or for_site.get(host.name) or why_a_drain_would_not_help(state, host)
         if reason and not host.seen.upgrade_unfinished:
             spared[host.name] = reason
     return Upgrade(batches_for(state, [name for name in due if name not in spared]), spared=spared)
@@ -123,15 +111,22 @@ def hosts_of_the_batch(state: RunState) -> list[str]:
     return [name for name in state.upgrade.batch if name not in excused]
 
 
+def was_upgraded(host: HostState) -> bool:
+    """Whether it has had its turn and its stack. The model may leave the stack alone."""
+    if "rdma_stack" in host.seen.drift or any(attempt.stage == "upgrade" for attempt in host.attempts):
+        return host.has_finished("upgrade")
+    return host.has_had_its_turn
+
+
 def why_no_trial(state: RunState) -> str | None:
-    """A small first batch is there to try the stack, so a larger one must not take its place."""
+    """A small first batch is there to try the change, so a larger one must not take its place."""
     upgrade = state.upgrade
     begun, later = upgrade.batches[: upgrade.number + 1], upgrade.batches[upgrade.number + 1 :]
     if not later or len(later[0]) <= len(upgrade.batch):
         return None
-    if any(state.hosts[name].has_finished("upgrade") for name in itertools.chain(*begun)):
+    if any(was_upgraded(state.hosts[name]) for name in itertools.chain(*begun)):
         return None
-    return f"{name_a_few(upgrade.batch)} went down before the stack had been tried on any host. Run upgrade again"
+    return f"{name_a_few(upgrade.batch)} went down before the change had been tried on any host. Run upgrade again"
 
 
 def is_out_of_service(state: RunState, host: str) -> bool:
@@ -145,3 +140,12 @@ def may_begin_a_batch(state: RunState) -> bool:
 
 def may_resume(state: RunState) -> bool:
     return state.upgrade.phase == "passed"
+
+
+def marked_as_updated(state: RunState) -> list[str]:
+    """Those whose mark may go, since the upgrade has reached its end. The next one then takes every host again."""
+    if state.upgrade.refusal or halt(state) or not may_begin_a_batch(state):
+        return []
+    has_marked = bool(state.upgrade.update_checksum)
+    hosts = [host for host in state.hosts.values() if host.sighting]
+    return [host.name for host in hosts if host.seen.update_mark or (has_marked and host.has_had_its_turn)]

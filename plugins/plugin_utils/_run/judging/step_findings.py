@@ -9,6 +9,7 @@ from ....module_utils._fabric.checks.adapter_checks import no_adapter
 from ..gate.admission import has_no_adapter, its_address_is_taken
 from ..gate.halting import misnamed_ports
 from ..gate.outlook import outlook
+from ..gate.trials import failed_trials, held_back
 from ..gate.upgrade import may_begin_a_batch
 from ..state import LOOK_ONLY, Failure, HostState, RunState
 
@@ -95,6 +96,21 @@ def misnamed_port_findings(state: RunState) -> list[Finding]:
     return found
 
 
+def trial_findings(state: RunState) -> list[Finding]:
+    """Where nobody was held back, the host's other findings say all."""
+    held = [name for name in state.trials.kinds if held_back(state, state.hosts[name])]
+    found = []
+    for name in failed_trials(state) if held else []:
+        evidence = f"it went first, and {state.trial_outcomes[name].problem}. The drivers of {name_a_few(held)}"
+        found.append(finding("trial_failed", name, None, f"{evidence} stay as they are"))
+    return found
+
+
+def memory_root_findings(state: RunState, names: list[str]) -> list[Finding]:
+    evidence = "/etc is in memory: nothing that is set up there survives a reboot"
+    return [finding("root_in_memory", name, None, evidence) for name in names if state.hosts[name].seen.root_in_memory]
+
+
 def upgrade_findings(state: RunState) -> list[Finding]:
     upgrade = state.upgrade
     if upgrade.refusal:
@@ -102,7 +118,7 @@ def upgrade_findings(state: RunState) -> list[Finding]:
     if may_begin_a_batch(state):
         return []
     left = sum(map(len, upgrade.batches[upgrade.number + 1 :]))
-    problem = upgrade.problem or "The run ended in this batch, as it does when a drain or resume task loses every host."
+    problem = upgrade.problem or "The run ended in this batch, as it does when a task of the site's loses every host."
     evidence = f"the batch of {name_a_few(upgrade.batch)} failed, and {left} more hosts were left alone. {problem}"
     return [finding("upgrade_stopped", None, None, evidence, hosts=upgrade.batch)]
 

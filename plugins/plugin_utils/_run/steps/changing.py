@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from ....module_utils._core.types import ModuleName
 from ....module_utils._subjects.table import SUBJECTS
 from ..call import Call, Result, combined, failure_text
 from ..gate.orders import orders
 from ..gate.permits import permit
+from ..gate.reboots import checks_to_skip, is_reboot_due, new_kernel
 from ..naming import hosts_file_options
 from ..recording import begin_attempt, finish_attempts
+from ..state import RunState
+
+
+def note_reboot(state: RunState, name: str, answer: Result) -> None:
+    host = state.hosts[name]
+    if answer.get("reboots"):
+        booting = new_kernel(state, host)
+        state.hosts[name] = replace(host, told_to_reboot=True, awaited_kernel=booting["release"] if booting else None)
+    elif answer.get("not_rebooted"):
+        state.hosts[name] = replace(host, not_rebooted=answer["not_rebooted"])
 
 
 def change(call: Call) -> Result:
@@ -17,15 +31,20 @@ def change(call: Call) -> Result:
         state.naming = hosts_file_options(state.plan, state.hosts.values())
     told = orders(state, stage, host)
     modules = {name: options for name, options in told["modules"].items() if not SUBJECTS[name].has_its_own_task}
-    may_reboot = told["allow_reboot"] and call.arguments.get("may_reboot", False)
-    reboot_due = call.arguments.get("reboot_due", False)
-    if not modules:
-        return {"skipped": True, "reboots": may_reboot and reboot_due}
-    first = next(iter(modules))
+    options: dict[str, object] = {"modules": modules}
+    if told["allow_reboot"] and call.arguments.get("may_reboot"):
+        options["may_reboot"] = True
+        options["reboot_due"] = call.arguments.get("reboot_due", False) or is_reboot_due(state, state.hosts[host])
+        options["skip_checks"] = checks_to_skip(state, state.hosts[host])
+    if not modules and not options.get("reboot_due"):
+        return {"skipped": True, "reboots": False}
+    # With no module, the host is only asked whether it may reboot.
+    first: ModuleName = next(iter(modules)) if modules else "rdma_stack"
     begin_attempt(state, stage, host, first)
-    answer = call.execute("__converge", {"modules": modules, "may_reboot": may_reboot, "reboot_due": reboot_due})
+    answer = call.execute("__converge", options)
     results = answer.get("modules", {first: answer})
     finish_attempts(state, stage, host, results)
+    note_reboot(state, host, answer)
     summary: Result = {**combined(results.items()), "reboots": answer.get("reboots", False)}
     for name, result in results.items():
         if result.get("unreachable"):

@@ -6,6 +6,7 @@ import os
 from collections import Counter, defaultdict
 from datetime import datetime, timezone
 
+from ....module_utils._core.names import name_a_few
 from ....module_utils._core.shapes import Finding
 from ....module_utils._fabric.catalogue import hosts_of, kind_of
 from ....module_utils._subjects.table import SUBJECTS
@@ -23,6 +24,8 @@ from ..call import Call, Result
 from ..gate.halting import halt
 from ..gate.moves import keeps_its_old_networks, why_nobody_joins
 from ..gate.outlook import outlook, will_act
+from ..gate.reboots import KEPT_BY_THE_CARD, new_kernel, waiting_for_a_reboot
+from ..gate.trials import held_back, planned_first
 from ..host_entries import host_entries
 from ..judging import slurm_export, step_findings
 from ..judging.judgement import Judgement, judge
@@ -31,7 +34,7 @@ from ..state import LOOK_ONLY, Blame, HostState, RunState
 MOST_FINDINGS_IN_STATS = 50
 MOST_HOSTS_IN_STATS = 1000
 MOST_MESSAGES_FOR_A_HOST = 10
-COMPARE_FIRMWARE = ("site", "drift", "upgrade")
+COMPARE_WITH_THE_MODEL = ("site", "drift", "upgrade")
 
 
 def changes_on(host: HostState) -> list[ChangeEntry]:
@@ -50,16 +53,36 @@ def manager_events(host: HostState) -> list[ManagerEvent]:
     return [ManagerEvent(host=host.name, action=action) for action in actions]
 
 
+def pending_of_the_modules(host: HostState) -> list[PendingEntry]:
+    pending: list[PendingEntry] = []
+    for module, drift in host.seen.drift.items():
+        for entry in drift["pending"]:
+            pending.append({**entry, "host": host.name})
+            if entry["needs"] == "reboot" and host.seen.root_in_memory and module not in KEPT_BY_THE_CARD:
+                what = f"{entry['what']}. A reboot would throw that away: put it into the host's image"
+                pending[-1].update({"what": what, "needs": "attention"})
+    return pending
+
+
+def why_not_interrupted(state: RunState, host: HostState) -> str | None:
+    """Only where something is left that the user has consented to."""
+    if host.name in state.upgrade.spared:
+        return host.spared
+    of_host_stage = [drift for module, drift in host.seen.drift.items() if SUBJECTS[module].stage == "host"]
+    is_left = any(will_act(state, drift) for drift in of_host_stage) or new_kernel(state, host)
+    return (host.spared or host.not_rebooted or held_back(state, host)) if is_left else None
+
+
 def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
-    drifts = host.seen.drift
-    pending: list[PendingEntry] = [
-        {**entry, "host": host.name} for drift in drifts.values() for entry in drift["pending"]
-    ]
+    pending = pending_of_the_modules(host)
     if state.run.playbook in LOOK_ONLY:
         return pending
-    of_host_stage = [drift for module, drift in drifts.items() if SUBJECTS[module].stage == "host"]
-    if host.spared and any(will_act(state, drift) for drift in of_host_stage):
-        what = f"it was not rebooted or interrupted, since {host.spared}"
+    booting = new_kernel(state, host)
+    if booting and "rdma_stack" not in waiting_for_a_reboot(host):  # A vendor's stack says so itself.
+        what = f"kernel {host.seen.kernel} runs, and {booting['release']} will boot"
+        pending.append({"host": host.name, "what": what, "needs": "reboot"})
+    if reason := why_not_interrupted(state, host):
+        what = f"it was not rebooted or interrupted, since {reason}"
         pending.append({"host": host.name, "what": what, "needs": "attention"})
     if reason := keeps_its_old_networks(state, host.name):
         pending.append({"host": host.name, "what": reason, "needs": "attention"})
@@ -69,6 +92,8 @@ def pending_on(state: RunState, host: HostState) -> list[PendingEntry]:
 def notes_of_the_run(state: RunState) -> list[str]:
     notes = [*state.partitioning.notes] if state.partitioning else []
     notes += state.upgrade.notes
+    if state.run.check_mode and (first := planned_first(state)):
+        notes.append(f"{name_a_few(first)} would go first. The others would follow only once its ports are back.")
     if left_alone := managers_left_alone(state):
         notes.append(left_alone)
     if reason := why_nobody_joins(state):
@@ -99,6 +124,9 @@ def judge_the_run(state: RunState, names: list[str], pins: PinAnswers) -> Judgem
     run = state.run
     of_the_run = step_findings.partition_findings(state) + step_findings.upgrade_findings(state)
     of_the_run += step_findings.misnamed_port_findings(state) + undiscovered_findings(state.undiscovered)
+    of_the_run += step_findings.trial_findings(state)
+    if run.playbook in COMPARE_WITH_THE_MODEL:
+        of_the_run += step_findings.memory_root_findings(state, names)
     if run.playbook == "verify":  # The others have these from working out the partitions.
         of_the_run += leak_findings(state.plan)
     if not run.partial_inventory:  # Another slice may have the card, which merge will know.
@@ -116,7 +144,7 @@ def judge_the_run(state: RunState, names: list[str], pins: PinAnswers) -> Judgem
 
 def build_report(state: RunState, names: list[str], notes_of_all: list[str], job: str | None = None) -> Report:
     run, hosts = state.run, [state.hosts[name] for name in names]
-    pins = pin_answers(state.plan, set(names), state.surveys) if run.playbook in COMPARE_FIRMWARE else {}
+    pins = pin_answers(state.plan, set(names), state.surveys) if run.playbook in COMPARE_WITH_THE_MODEL else {}
     judgement, entries = judge_the_run(state, names, pins), host_entries(state, names)
     ports = judgement.ports if state.test_plan else without_unused(judgement.ports, entries)
     drifts = [(host.name, drift) for host in hosts for drift in host.seen.drift.values()]

@@ -78,8 +78,8 @@ def check_request(plan: Plan, playbook: Playbook, hosts: list[str]) -> None:
         )
     if playbook == "upgrade" and not plan.consent.to_interrupt:
         raise FabricError(
-            "upgrade must load the new driver. Add -e fabric_allow_reboot=true, "
-            "or -e fabric_allow_disruption=true to restart it without a reboot."
+            "upgrade interrupts the hosts of each batch. Add -e fabric_allow_reboot=true, "
+            "or -e fabric_allow_disruption=true for what needs no reboot, such as a restart of the driver."
         )
     if not hosts and not plan.partial_inventory:
         raise FabricError("No host of this run is among fabric_hosts. Check --limit and fabric_hosts.")

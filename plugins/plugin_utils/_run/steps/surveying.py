@@ -54,6 +54,7 @@ def manager_ports(state: RunState, name: str, survey: Survey) -> tuple[ManagerPo
 
 def sighting_of(state: RunState, name: str, survey: Survey) -> Sighting:
     active = [port["state"] == "active" for port in managed_ports(survey["facts"])]
+    trial_mark = survey["health"].get("trial_mark")
     return Sighting(
         drift=survey["drift"],
         manager_ports=manager_ports(state, name, survey),
@@ -63,6 +64,12 @@ def sighting_of(state: RunState, name: str, survey: Survey) -> Sighting:
         has_an_active_port=any(active),
         all_ports_are_active=bool(active) and all(active),
         upgrade_unfinished=survey["health"]["upgrade_unfinished"],
+        update_mark=survey["health"].get("update_mark"),
+        lost_in_a_trial=trial_mark.get("lost", {}) if trial_mark else {},
+        root_in_memory=survey["health"].get("root_in_memory", False),
+        runs_an_old_driver=bool(survey["facts"]["stack"]["stale_modules"]),
+        kernel=survey["facts"]["kernel"],
+        next_kernel=survey["health"].get("next_kernel"),
         boot_id=survey["health"].get("boot_id"),
         fabric_changes=fabric_changes(state),
         seen_at=time.time(),
@@ -87,7 +94,7 @@ def drift_info_options(state: RunState, name: str) -> dict[str, object]:
     options: dict[str, object] = dict(modules.items())
     if "opensm" in modules:  # Only an option of its own is kept out of the logs.
         options["opensm_keys"] = OPENSM.options_in(modules).pop("keys", {})
-    if state.run.playbook == "verify":  # The other playbooks' own comparisons look at the next boot.
+    if state.run.playbook in ("verify", "upgrade"):  # Otherwise the modules' own comparisons see enough of it.
         options["next_boot"] = True
     is_discovery = state.run.playbook == "discover"
     return {**options, "diagnose": True, "find_masters": is_discovery or state.run.infers, "describe": is_discovery}

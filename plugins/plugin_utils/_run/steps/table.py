@@ -9,7 +9,19 @@ from ....module_utils._core.secrets import without_logins
 from ..._model.building import ModelError
 from .. import recording
 from ..call import Call, Result, fit_to_show
-from . import changing, coordinating, discovering, merging, reporting, starting, surveying, testing, ufm, upgrading
+from . import (
+    changing,
+    coordinating,
+    discovering,
+    merging,
+    reporting,
+    starting,
+    surveying,
+    testing,
+    trying,
+    ufm,
+    upgrading,
+)
 
 STEPS: dict[str, Callable[[Call], Result]] = {
     step.__name__: step
@@ -20,6 +32,8 @@ STEPS: dict[str, Callable[[Call], Result]] = {
         recording.note_failed_task,
         recording.note_failed_survey,
         changing.change,
+        trying.begin_trial,
+        trying.judge_trial,
         coordinating.coordinate,
         coordinating.note_interfaces_step,
         ufm.change_ufm,
@@ -30,6 +44,8 @@ STEPS: dict[str, Callable[[Call], Result]] = {
         upgrading.choose_batches,
         upgrading.begin_batch,
         upgrading.mark_host,
+        upgrading.note_turn,
+        upgrading.forget_update,
         upgrading.schedule_batch,
         upgrading.judge_batch,
         upgrading.judge_resume,

@@ -1,20 +1,27 @@
-"""Rolling a new stack through the fleet."""
+"""Rolling a change through the fleet."""
 
 from __future__ import annotations
 
+import hashlib
 import itertools
+import time
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from ....module_utils._core.names import name_a_few
+from ....module_utils._core.shapes import UpdateMark
 from ....module_utils._fabric.catalogue import hosts_of
 from ..._verify.verdict import is_error
 from ..call import Call, Result, failure_text
 from ..gate.admission import is_fit
 from ..gate.permits import permit
-from ..gate.upgrade import hosts_of_the_batch, is_to_be_reset, may_begin_a_batch, plan_upgrade, why_no_trial
+from ..gate.rolling import has_had_the_update, left_undone
+from ..gate.upgrade import hosts_of_the_batch, may_begin_a_batch, plan_upgrade, was_upgraded, why_no_trial
 from ..judging.judgement import judge
 from ..recording import note_unreachable
 from ..state import RunState
+from ..unrollable import interfaces_for_site
 from . import testing
 from .reporting import build_report, write_reports
 
@@ -32,9 +39,23 @@ def lone_manager_notes(state: RunState, batches: list[list[str]]) -> list[str]:
     return notes
 
 
+def update_checksum(state: RunState) -> str | None:
+    path = state.run.upgrade.update_tasks
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest() if path else None
+
+
 def choose_batches(call: Call) -> Result:
-    state, upgrade = call.state, plan_upgrade(call.state)
+    state = call.state
+    checksum, now = update_checksum(state), time.time()
+    updated = [host.name for host in state.hosts.values() if has_had_the_update(host, checksum, now)]
+    to_update = set(state.host_names).difference(updated) if checksum else set()
+    upgrade = replace(plan_upgrade(state, to_update, interfaces_for_site(state)), update_checksum=checksum)
     notes = lone_manager_notes(state, upgrade.batches)
+    if skipped := set(updated).difference(*upgrade.batches):
+        notes.append(
+            f"{name_a_few(sorted(skipped))} had update_tasks in an upgrade that stopped, and this one goes on from "
+            "there. To give them those tasks again, run upgrade once more after it."
+        )
     for name, reason in upgrade.spared.items():
         state.hosts[name] = replace(state.hosts[name], spared=reason)
         notes.append(f"{name} is left for a later upgrade, since {reason}.")
@@ -53,15 +74,39 @@ def begin_batch(call: Call) -> Result:
     return {}
 
 
-def mark_host(call: Call) -> Result:
-    """The mark tells the next run which hosts are still drained."""
-    result = call.execute("__upgrade_marker", {"state": call.arguments["state"]})
+def set_mark(call: Call, options: Mapping[str, object]) -> Result:
+    result = call.execute("__upgrade_marker", options)
     if result.get("unreachable"):
         note_unreachable(call.state, call.host, failure_text(result))
-    elif not result.get("failed"):
-        is_marked = call.arguments["state"] == "present"
-        call.state.hosts[call.host] = replace(call.state.hosts[call.host], is_out_of_service=is_marked)
     return result
+
+
+def has_worked(result: Result) -> bool:
+    return not result.get("failed") and not result.get("unreachable")
+
+
+def mark_host(call: Call) -> Result:
+    """The marks tell the next run which hosts are still drained, and which have had the site's update_tasks."""
+    state, is_marked = call.state, call.arguments["state"] == "present"
+    if not is_marked and state.upgrade.update_checksum:
+        content = UpdateMark(checksum=state.upgrade.update_checksum, at=int(time.time()))
+        if not has_worked(result := set_mark(call, {"mark": "updated", "content": content})):
+            return result
+    result = set_mark(call, {"state": call.arguments["state"]})
+    if has_worked(result):
+        state.hosts[call.host] = replace(state.hosts[call.host], is_out_of_service=is_marked)
+    return result
+
+
+def note_turn(call: Call) -> Result:
+    """The host is read again: the site's tasks may have changed it, and its modules now have the user's consent."""
+    host = call.state.hosts[call.host]
+    call.state.hosts[call.host] = replace(host, has_had_its_turn=True, is_stale=not call.check_mode)
+    return {}
+
+
+def forget_update(call: Call) -> Result:
+    return set_mark(call, {"mark": "updated", "state": "absent"})
 
 
 def with_partners(state: RunState, batch: list[str]) -> list[str]:
@@ -76,9 +121,9 @@ def with_partners(state: RunState, batch: list[str]) -> list[str]:
 
 
 def note_lost_hosts(call: Call) -> None:
-    """Ansible has dropped them from the play, since a drain or resume task could not connect."""
+    """Ansible has dropped them from the play, since one of the site's tasks could not connect."""
     for host in set(call.state.upgrade.batch) - set(call.batch):
-        note_unreachable(call.state, host, "a drain or resume task lost its connection")
+        note_unreachable(call.state, host, "a drain, update or resume task lost its connection")
 
 
 def schedule_batch(call: Call) -> Result:
@@ -102,12 +147,10 @@ def batch_problems(state: RunState) -> list[str]:
     ]
     for name in batch:
         host = state.hosts[name]
-        if not host.has_finished("upgrade"):
+        if not was_upgraded(host):
             problems.append(f"{name} was not upgraded, since {permit(state, 'upgrade', name).why_not}")
         elif host.sighting and not state.run.check_mode:
-            problems += [f"{name}: {entry['what']}" for entry in host.sighting.drift["rdma_stack"]["pending"]]
-            if is_to_be_reset(state, host) and host.has_rebooted:
-                problems.append(f"{name}: a reboot did not start the new firmware. Switch the host off and on")
+            problems += [f"{name}: {what}" for what in left_undone(state, host)]
     return problems
 
 

@@ -1,0 +1,161 @@
+"""Which hosts try a reboot or a driver's restart for the others in `site`, and what follows from how they fare."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections import defaultdict
+
+from ....module_utils._core.names import name_a_few
+from ....module_utils._core.shapes import Survey
+from ....module_utils._core.types import ModuleName
+from ....module_utils._host.facts.installed import VENDOR_STACKS
+from ....module_utils._host.facts.interfaces import is_working
+from ....module_utils._subjects.kernel_modules.compare import BOOT_LIST
+from ....module_utils._subjects.table import SUBJECTS
+from ..._model.modules import RDMA_STACK
+from ..._verify.returning_ports import Parts, ports_at_stake
+from ..state import HostState, RunState, Trials
+from .halting import halt
+from .outlook import outlook, waits_for
+from .reboots import may_be_rebooted
+
+OF_THE_DRIVER: tuple[ModuleName, ...] = ("rdma_stack", *(name for name in SUBJECTS if SUBJECTS[name].before_reboot))
+MOST_TRIES_OF_A_KIND = 3
+
+
+def may_interrupt(state: RunState, host: HostState, module: ModuleName) -> bool:
+    """Whether a module that is due may end in a reboot or a restart of the driver."""
+    drift = host.seen.drift[module]
+    if may_be_rebooted(state, host) and (waits_for(drift, "reboot") or drift["error"]):
+        return True
+    if module != "rdma_stack":
+        return module == "hca_config" and bool(drift["changes"])
+    stacks = (
+        RDMA_STACK.options_in(state.slices[host.name].modules).get("stack"),
+        state.surveys[host.name]["facts"]["stack"]["name"],
+    )
+    return bool(drift["changes"]) and any(stack in VENDOR_STACKS for stack in stacks)
+
+
+def interrupting_modules(state: RunState, host: HostState) -> list[ModuleName]:
+    due = outlook(state, host).due
+    return [module for module in OF_THE_DRIVER if module in due and may_interrupt(state, host, module)]
+
+
+def kind_of(state: RunState, host: HostState, interrupting: list[ModuleName]) -> str:
+    """Hosts are of one kind if they have the same cards, kernel and stack, and get the same change."""
+    facts, wanted = state.surveys[host.name]["facts"], state.slices[host.name].modules
+    cards = {(card["vendor_id"], card["device_id"]) for card in facts["adapters"] if not card["physical_function"]}
+    options = [wanted.get(module) for module in OF_THE_DRIVER]
+    traits = [sorted(cards), facts["kernel"], facts["stack"], host.seen.root_in_memory, interrupting, options]
+    return json.dumps(traits, sort_keys=True, default=str)
+
+
+def in_waves(kinds: list[list[str]]) -> list[list[str]]:
+    """One host alone, since most slips hit every kind. Then one of each other kind, and then their substitutes."""
+    waves = [[hosts[turn] for hosts in kinds if turn < len(hosts)] for turn in range(MOST_TRIES_OF_A_KIND)]
+    return [waves[0][:1], waves[0][1:], *waves[1:]]
+
+
+def is_bare(host: HostState, survey: Survey) -> bool:
+    """Whether neither the collection nor anybody else has put the host on the fabric yet."""
+    kernel = host.seen.drift.get("kernel_modules")
+    if not kernel or f"create {BOOT_LIST}" not in kernel["changes"] or host.seen.manager_ports:
+        return False
+    return not any(is_working(entry) for entry in survey["facts"]["interfaces"])
+
+
+def at_stake_on(state: RunState, name: str) -> Parts:
+    """With what the host lost in an earlier run's trial."""
+    host, survey = state.hosts[name], state.surveys[name]
+    working = {} if is_bare(host, survey) else ports_at_stake(survey, uses_ipoib=bool(host.planes))
+    return {**working, **host.seen.lost_in_a_trial}
+
+
+def by_kind(state: RunState, due: list[str]) -> list[list[str]]:
+    """Those of the hosts that may be interrupted."""
+    kinds = defaultdict(list)
+    for host in (state.hosts[name] for name in due):
+        if interrupting := interrupting_modules(state, host):
+            kinds[kind_of(state, host, interrupting)].append(host.name)
+    return list(kinds.values())
+
+
+def plan_trials(state: RunState, due: list[str]) -> Trials:
+    """Only a host with a working port can show that it comes back. A subnet manager tries only if no other can."""
+    if state.run.playbook != "site" or not state.run.consent.to_interrupt or halt(state):
+        return Trials()
+    kinds = by_kind(state, due)
+    again = [host.name for host in state.hosts.values() if host.seen.lost_in_a_trial]
+    if sum(map(len, kinds)) < 2 and not again:
+        return Trials()
+    waivers = [waiver for waiver in state.plan.verify.waivers if waiver.code == "trial_failed"]
+    waived = {name for waiver in waivers for name in (state.host_names if waiver.hosts is None else waiver.hosts)}
+    at_stake = {name: at_stake_on(state, name) for name in itertools.chain(again, *kinds) if name not in waived}
+    managers = {name for name, parts in at_stake.items() if parts and state.hosts[name].seen.manager_ports}
+    tries = []
+    for names in kinds:
+        able = [name for name in names if at_stake.get(name) and name not in managers and name not in again]
+        able.sort(key=lambda name: -len(at_stake[name]))  # One with a dark port shows less.
+        tries.append(able[:MOST_TRIES_OF_A_KIND])
+    waves = [[name for name in again if name not in waived | managers], *in_waves(tries)]
+    return Trials(
+        kinds={name: number for number, names in enumerate(kinds) for name in names},
+        waves=list(filter(None, waves)),
+        ports={name: at_stake[name] for name in itertools.chain(*waves, sorted(managers))},
+        managers=frozenset(managers),
+    )
+
+
+def planned_first(state: RunState) -> list[str]:
+    """The first host of each kind, as far as that is no subnet manager."""
+    first: dict[int | None, str] = {}
+    for name in itertools.chain(*state.trials.waves):
+        first.setdefault(state.trials.kinds.get(name), name)
+    return list(first.values())
+
+
+def failed_trials(state: RunState) -> list[str]:
+    return [name for name, outcome in state.trial_outcomes.items() if outcome.problem]
+
+
+def has_been_vouched_for(state: RunState, name: str) -> bool:
+    kinds = state.trials.kinds
+    return any(
+        outcome.vouches and kinds.get(other) == kinds.get(name) for other, outcome in state.trial_outcomes.items()
+    )
+
+
+def is_on_trial(state: RunState, name: str) -> bool:
+    """Whether the others wait to see this host come back. It is asked at the host's turn."""
+    if name not in state.trials.ports or name in state.trial_outcomes or state.run.check_mode:
+        return False
+    if state.hosts[name].seen.lost_in_a_trial:
+        return True
+    return not failed_trials(state) and not has_been_vouched_for(state, name)
+
+
+def why_driver_unchanged(state: RunState, name: str) -> str | None:
+    """After a failed trial the change is not even written, or the host's next boot would bring it."""
+    if name not in state.trials.kinds or name in state.trial_outcomes or is_on_trial(state, name):
+        return None
+    failed = failed_trials(state)
+    return f"{name_a_few(failed)} went first, and did not come back as it was" if failed else None
+
+
+def why_driver_not_loaded(state: RunState, name: str) -> str | None:
+    """Why a host may have its driver changed, but is not rebooted and does not have it restarted."""
+    trials = state.trials
+    if name not in trials.kinds or name in state.trial_outcomes or is_on_trial(state, name):
+        return None
+    tried = [other for other in state.trial_outcomes if trials.kinds.get(other) == trials.kinds[name]]
+    if not tried or has_been_vouched_for(state, name):
+        return None
+    return f"{name_a_few(tried)} went first for its kind, and did not get as far as loading the change"
+
+
+def held_back(state: RunState, host: HostState) -> str | None:
+    """For the report. A subnet manager may have had its turn before a trial failed."""
+    has_changed = any(attempt.module in OF_THE_DRIVER for attempt in host.attempts)
+    return None if has_changed else why_driver_unchanged(state, host.name)

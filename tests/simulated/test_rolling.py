@@ -1,0 +1,197 @@
+"""upgrade rolls new kernels, the site's updates, and whatever else waits. node1 is the subnet manager."""
+
+import json
+
+import pytest
+import yaml
+from fleet import catalogue, kernels, mirror, models, steps
+from fleet.cluster import Cluster
+from fleet.models import MODEL
+from scenario.playbooks import with_networks
+
+HOSTS = ["node1", "node2", "node3"]
+IN_ORDER = ["node2", "node3", "node1"]
+QUEUES = {"fabric_kernel_modules": {"options": {"ib_ipoib": {"send_queue_size": 512}}}}
+STATE = "/var/lib/fabricops-rdma"
+IN_MEMORY = {"/proc/mounts": "wwroot / tmpfs rw,relatime 0 0\n"}
+
+
+def provisioned(folder, model=MODEL, shape=catalogue.EL_9):
+    cluster = Cluster(folder, dict.fromkeys(HOSTS, shape))
+    steps.site(cluster, model).passed()
+    cluster.forget_events()
+    return cluster
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    return provisioned(tmp_path)
+
+
+@pytest.fixture
+def updating(tmp_path):
+    (tmp_path / "update.yml").write_text("[]")
+    return {**MODEL, "fabric_upgrade": {"update_tasks": str(tmp_path / "update.yml")}}
+
+
+def rebooted(cluster):
+    return [event.host for event in cluster.events("reboot")]
+
+
+def new_kernel(host):
+    return host.install_new_kernel()
+
+
+def kernel_without_ipoib(host):
+    host.put({f"/lib/modules/{host.kernel}/modules.dep": "kernel/a/mlx5_core.ko:\nkernel/b/ib_ipoib.ko:"})
+    host.put({f"/lib/modules/{host.install_new_kernel()}/modules.dep": "kernel/a/mlx5_core.ko:"})
+
+
+def test_a_kernel_that_the_sites_tasks_install_gets_the_vendors_driver_and_boots_in_the_same_batch(tmp_path):
+    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS[:2], catalogue.EL_9))
+    cluster.start_switch_manager()
+    model = {**MODEL, "fabric_subnet_managers": [], "fabric_networks": MODEL["fabric_networks"][:1]}
+    model.update(fabric_stack="doca", fabric_stack_options={"version": "3.2.0", "mirror": mirror.URL})
+    cluster.provision(model, allow_reboot=True)
+    commands = {
+        "drain": "echo drain",
+        "update": "dnf --assumeyes install kernel-devel-matched",
+        "resume": "echo resume",
+    }
+    for step, command in commands.items():
+        (tmp_path / f"{step}.yml").write_text(yaml.safe_dump([{"ansible.builtin.command": command}]))
+    model["fabric_upgrade"] = {f"{step}_tasks": str(tmp_path / f"{step}.yml") for step in commands}
+    release = cluster.host("node1").install_new_kernel()
+
+    run = cluster.play("upgrade", model, allow_reboot=True, allow_disruption=True).passed()
+    events = [event for event in cluster.events() if event.name == "command" or event.kind == "reboot"]
+    order = [(event.host, event.options.get("cmd") or event.options.get("_raw_params") or "reboot") for event in events]
+    turn = [commands["drain"], commands["update"], "reboot", commands["resume"]]
+    assert order == [(name, step) for name in HOSTS[:2] for step in turn]
+    for host in map(cluster.host, HOSTS[:2]):
+        assert (host.kernel, host.value("/sys/module/mlx5_core/version")) == (release, "25.10-1.2.2")
+        assert not host.exists(f"{STATE}/updated.json")
+    assert (run.report["pending"], run.report["passed"]) == ([], True)
+
+
+def test_a_new_kernel_and_a_module_parameter_share_one_reboot(cluster):
+    release = new_kernel(cluster.host("node3"))
+    run, drained = steps.upgrade(cluster, {**MODEL, **QUEUES}, allow_reboot=True)
+    assert (drained, rebooted(cluster), run.passed().report["pending"]) == (IN_ORDER, IN_ORDER, [])
+    assert cluster.host("node3").kernel == release
+    assert cluster.host("node2").value("/sys/module/ib_ipoib/parameters/send_queue_size") == "512"
+    assert steps.upgrade(cluster, {**MODEL, **QUEUES}, allow_reboot=True)[1] == []
+
+
+def test_only_a_host_with_a_new_kernel_is_rolled_and_only_with_consent_to_reboot(cluster):
+    release = new_kernel(cluster.host("node3"))
+    run, drained = steps.upgrade(cluster, MODEL, allow_disruption=True, memlock="64G")
+    assert drained == [] and f"{release} will boot" in run.passed().pending("reboot")
+    run, drained = steps.upgrade(cluster, MODEL, allow_reboot=True, stack_options=False)
+    assert (drained, rebooted(cluster), run.passed().report["pending"]) == (["node3"], ["node3"], [])
+
+
+def test_a_host_that_comes_back_with_the_old_kernel_stays_drained(cluster, monkeypatch):
+    old, release = cluster.host("node2").kernel, new_kernel(cluster.host("node2"))
+    new_kernel(cluster.host("node3"))
+    monkeypatch.setattr(kernels, "default", lambda host: release if host.live.kernel else old)
+    run, drained = steps.upgrade(cluster, MODEL, allow_reboot=True)
+    run.refused(f"it came back with kernel {old}, not {release}")
+    assert (drained, rebooted(cluster)) == (["node2"], ["node2"])
+    assert cluster.host("node2").exists(f"{STATE}/upgrading.json")
+
+
+def test_no_playbook_reboots_into_a_kernel_that_lacks_the_driver(cluster, updating):
+    kernel_without_ipoib(cluster.host("node2"))
+    run, drained = steps.upgrade(cluster, MODEL, allow_reboot=True)
+    assert drained == [] and "has no ib_ipoib" in run.pending("attention")
+    run = steps.site(cluster, {**MODEL, **QUEUES}, ["node2"], allow_reboot=True)
+    assert "it was not rebooted or interrupted, since kernel" in run.pending("attention")
+    run, drained = steps.upgrade(cluster, updating, ["node3"], kernel_without_ipoib, allow_reboot=True)
+    run.refused("it was not rebooted, since kernel")
+    assert (drained, rebooted(cluster)) == (["node3"], [])
+
+
+def test_updates_go_on_where_they_stopped_and_take_every_host_again_after_that(cluster, updating):
+    cluster.fail("node3", "power_off", at="reboot")
+    run, drained = steps.upgrade(cluster, updating, update=new_kernel, allow_reboot=True)
+    assert (drained, ("upgrade_stopped", None) in run.findings()) == (["node2", "node3"], True)
+    run, drained = steps.upgrade(cluster, updating, ["node1", "node2"], new_kernel, allow_reboot=True)
+    assert drained == ["node1"] and "node2 had update_tasks in an upgrade that stopped" in run.passed().text
+    cluster.mend("node3")
+    cluster.forget_events()
+    assert (steps.upgrade(cluster, updating, allow_reboot=True)[1], rebooted(cluster)) == (
+        ["node3", "node2", "node1"],
+        [],
+    )
+
+
+@pytest.mark.parametrize("spoil", [{"at": 1}, {"checksum": "of another file"}, {"at": "damaged"}])
+def test_an_old_or_another_update_does_not_count(cluster, updating, spoil):
+    cluster.fail("node1", "crash", at="rdma_stack")
+    steps.upgrade(cluster, updating, ["node1", "node2"], allow_reboot=True)[0].refused()
+    host, path = cluster.host("node2"), f"{STATE}/updated.json"
+    host.write(path, json.dumps({**json.loads(host.read(path)), **spoil}))
+    assert steps.upgrade(cluster, updating, ["node2"], allow_reboot=True)[1] == ["node2"]
+
+
+def numbered(**numbers):
+    return {**MODEL, "hosts": {name: {"fabric_host_number": number} for name, number in numbers.items()}}
+
+
+def test_new_addresses_are_rolled_only_with_consent_to_disrupt(cluster):
+    model = numbered(node2=12, node3=13)
+    assert steps.upgrade(cluster, model, allow_reboot=True)[1] == []
+    run, drained = steps.upgrade(cluster, model, allow_disruption=True)
+    assert (drained, run.passed().report["pending"]) == (["node2", "node3"], [])
+    assert cluster.reaches("node2", "10.21.0.13", mtu=4092)
+
+
+def test_a_port_type_is_rolled_with_both_consents(tmp_path):
+    cluster = Cluster(tmp_path, {"node1": catalogue.SERVER, "node2": catalogue.VPI_AS_ETHERNET})
+    steps.site(cluster, MODEL, ["node1"])
+    model = {**MODEL, "hosts": {"node2": {"fabric_hca": {"port_types": ["ib"]}}}}
+    steps.site(cluster, {**model, "fabric_networks": MODEL["fabric_networks"][:1]}, allow_disruption=True)
+    run, drained = steps.upgrade(cluster, {**model, "fabric_networks": MODEL["fabric_networks"][:1]}, allow_reboot=True)
+    assert (drained, rebooted(cluster), run.passed().report["pending"]) == (["node2"], ["node2"], [])
+    assert cluster.reaches("node2", "10.20.0.1")
+
+
+MOVED = [
+    {**MODEL["fabric_networks"][1], "members": "node1,node2"},
+    {"name": "blue", "pkey": 0x8003, "subnet": "10.22.0.0/16", "members": "node3"},
+]
+FOR_SITE = {
+    "an address of node3": numbered(node2=3, node3=2),
+    "gets another subnet": with_networks(MODEL, {"name": "storage", "subnet": "10.23.0.0/16"}),
+    "not yet in the partition of blue": with_networks(MODEL, *MOVED),
+}
+
+
+@pytest.mark.parametrize("reason", FOR_SITE)
+def test_what_cannot_be_done_one_host_at_a_time_is_left_to_site(cluster, reason):
+    before = cluster.snapshot()
+    run, drained = steps.upgrade(cluster, FOR_SITE[reason], allow_disruption=True)
+    assert (drained, cluster.snapshot()) == ([], before)
+    assert reason in run.pending("attention")
+
+
+def test_a_host_whose_root_is_in_memory_is_named_and_not_rebooted(cluster):
+    cluster.plug_in("node3", IN_MEMORY)
+    new_kernel(cluster.host("node3"))
+    run = steps.site(cluster, {**MODEL, **QUEUES}, ["node2", "node3"], allow_reboot=True).passed()
+    assert (rebooted(cluster), run.findings("warning")) == (["node2"], {("root_in_memory", "node3")})
+    assert "A reboot would throw that away" in run.pending("attention") and not run.pending("reboot")
+    assert steps.upgrade(cluster, {**MODEL, **QUEUES}, ["node3"], allow_reboot=True)[1] == []
+
+
+def test_drift_and_the_roles_know_a_root_in_memory(tmp_path):
+    cluster = Cluster(tmp_path, {"node1": catalogue.STALE_DRIVER})
+    cluster.plug_in("node1", IN_MEMORY)
+    assert ("root_in_memory", "node1") in cluster.play("drift", {**MODEL, **models.DOCA}).findings("warning")
+    roles = [{"role": f"fabricops.rdma.{name}", f"{name}_allow_reboot": True} for name in ("rdma_stack", "rdma_host")]
+    variables = {"rdma_stack_options": {"stack": "doca", "version": "3.2.0"}, "rdma_host_reboot_due": True}
+    play = {"hosts": "all", "gather_facts": False, "vars": variables, "roles": roles}
+    (tmp_path / "own.yml").write_text(yaml.safe_dump([play]))
+    run = cluster.play(tmp_path / "own.yml", {}).passed()
+    assert "its root is in memory" in " ".join(run.text.split()) and rebooted(cluster) == []

@@ -1,0 +1,106 @@
+"""With consent, site interrupts one host of each kind first. node1 is master and node2 standby."""
+
+import pytest
+from fleet import catalogue, models, steps
+from fleet.cluster import Cluster
+from fleet.models import WITH_STANDBY
+
+HOSTS = [f"node{number}" for number in range(1, 6)]
+CLIENTS = HOSTS[2:]
+PARAMETERS = "/etc/modprobe.d/zz-fabricops-rdma.conf"
+MARK = "/var/lib/fabricops-rdma/trial.json"
+
+
+def with_profile(value):
+    return {**WITH_STANDBY, "fabric_kernel_modules": {"options": {"mlx5_core": {"prof_sel": value}}}}
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    return Cluster(tmp_path, 5).provision(WITH_STANDBY)
+
+
+def rebooted(cluster):
+    return [event.host for event in cluster.events("reboot")]
+
+
+def codes(run, code):
+    return {host for found, host in run.findings() if found == code}
+
+
+def test_a_wrong_module_option_costs_one_host_however_often_it_is_run(cluster):
+    wrong = {**with_profile("fast"), "fabric_memlock": "64G"}
+    run = cluster.play("site", wrong, allow_reboot=True).refused("it went first, and lost port")
+    assert rebooted(cluster) == ["node3"]
+    assert run.findings() == {("trial_failed", "node3"), ("step_failed", "node3")}
+    assert [name for name in HOSTS if cluster.host(name).exists(PARAMETERS)] == ["node3"]
+    assert "node3 went first" in run.pending("attention")
+    assert cluster.reaches("node4", "10.21.0.5") and cluster.host("node4").snapshot()["memlock"] == str(2**36)
+
+    assert codes(steps.site(cluster, wrong, allow_reboot=True), "trial_failed") == {"node3"}
+    assert rebooted(cluster) == ["node3"]
+
+    run = steps.site(cluster, with_profile(1), allow_reboot=True).passed()
+    assert rebooted(cluster) == ["node3", "node4", "node2", "node1", "node5"]
+    assert (run.report["pending"], cluster.host("node3").exists(MARK)) == ([], False)
+
+
+def test_a_dark_host_does_not_vouch_and_one_that_stays_away_stops_the_rest(cluster):
+    cluster.pull_cable("node3")
+    cluster.fail("node4", "power_off", at="reboot")
+    run = steps.site(cluster, with_profile(1), CLIENTS, allow_reboot=True, max_down=1)
+    assert (rebooted(cluster), codes(run.refused("no longer answers"), "trial_failed")) == (["node4"], {"node4"})
+
+
+def test_a_host_that_fails_before_its_reboot_has_a_substitute(cluster):
+    cluster.fail("node3", "crash", at="kernel_modules")
+    run = steps.site(cluster, with_profile("fast"), CLIENTS, allow_reboot=True)
+    assert (rebooted(cluster), codes(run, "trial_failed")) == (["node4"], {"node4"})
+
+
+def test_a_host_vouches_only_for_those_that_get_the_same_change(cluster):
+    wrong = {"fabric_kernel_modules": with_profile("fast")["fabric_kernel_modules"]}
+    model = {**with_profile(1), "hosts": {"node4": wrong, "node5": wrong}}
+    run = steps.site(cluster, model, CLIENTS, allow_reboot=True)
+    assert (rebooted(cluster), codes(run, "trial_failed")) == (["node3", "node4"], {"node4"})
+
+
+def test_a_standby_tries_for_its_master_where_no_other_host_can(cluster):
+    run = steps.site(cluster, with_profile("fast"), ["node1", "node2"], allow_reboot=True)
+    assert (rebooted(cluster), codes(run, "trial_failed"), cluster.managers()) == (["node2"], {"node2"}, ["node1"])
+
+
+def test_a_driver_that_could_not_be_restarted_on_the_first_hosts_is_restarted_on_none(tmp_path):
+    model = {**models.MODEL, **models.DOCA}
+    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS, catalogue.VENDOR_STACK))
+    steps.site(cluster, model).passed()
+    for name in HOSTS[1:]:
+        cluster.host(name).put_new_driver_on_disk()
+    for name in HOSTS[1:4]:
+        cluster.fail(name, "crash", at="rdma_stack")
+    run = steps.site(cluster, model, allow_disruption=True)
+    assert cluster.events("driver_restart") == []
+    assert "node[2-4] went first for its kind" in run.pending("attention")
+
+
+def test_a_waiver_for_all_hosts_turns_the_trial_off(cluster):
+    waivers = [{"code": "trial_failed", "reason": "the ports get other cables"}]
+    steps.site(cluster, with_profile("fast"), CLIENTS, allow_reboot=True, verify={"waivers": waivers})
+    assert rebooted(cluster) == CLIENTS
+
+
+def test_check_mode_says_who_would_go_first(cluster):
+    before = cluster.snapshot()
+    cluster.play("site", with_profile(1), "--check", "--limit", "node3,node4", allow_reboot=True).passed()
+    assert "node3 would go first" in (cluster.output / "site.json").read_text()
+    assert cluster.snapshot() == before
+
+
+def test_bare_hosts_go_together_though_their_ports_are_active(tmp_path):
+    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS[:2], catalogue.STALE_DRIVER))
+    cluster.start_switch_manager()
+    networks = models.MODEL["fabric_networks"][:1]
+    model = {**models.MODEL, **models.DOCA, "fabric_subnet_managers": [], "fabric_networks": networks}
+    run = steps.Steps(cluster, {**model, "fabric_allow_reboot": True})
+    list(run.site())
+    assert (rebooted(cluster), run.state.trials.waves) == (HOSTS[:2], [])
