@@ -145,8 +145,8 @@ def audit(host: Host, options: Options) -> Audit:
         from .rebooting import read_next_kernel
         from .survival import boot_problems
 
-        result["health"]["next_kernel"] = read_next_kernel(host, facts)
-        result["health"]["next_boot"] = boot_problems(host, facts)
+        result["health"]["next_kernel"] = booting = read_next_kernel(host, facts)
+        result["health"]["next_boot"] = boot_problems(host, facts, booting["release"] if booting else None)
     if options["describe"]:
         from .._probes.describing.describe import describe
 

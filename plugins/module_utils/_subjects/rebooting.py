@@ -17,7 +17,7 @@ def read_next_kernel(host: Host, facts: Facts) -> NextKernel | None:
     release = kernels.next_kernel(host)
     if not release:
         return None
-    problems = survival.next_kernel(host, modules_in_use(host, facts))
+    problems = survival.next_kernel(host, release, modules_in_use(host, facts))
     return {"release": release, "problem": problems[0]["what"] if problems else None}
 
 

@@ -26,8 +26,7 @@ START_THE_MANAGER = "start the subnet manager"
 RESTORE_DEVICES = "restore the devices' settings"
 
 
-def next_kernel(host: Host, in_use: dict[str, set[str]]) -> list[BootProblem]:
-    booting = kernels.next_kernel(host)
+def next_kernel(host: Host, booting: str | None, in_use: dict[str, set[str]]) -> list[BootProblem]:
     if not booting:
         return []
     remedy = "Install or build the driver for it, or make the running kernel the default"
@@ -112,7 +111,8 @@ def device_settings(host: Host, facts: Facts) -> list[BootProblem]:
     return [problem(what, [device["name"] for device in facts["devices"]], False) for what in found]
 
 
-def boot_problems(host: Host, facts: Facts) -> list[BootProblem]:
+def boot_problems(host: Host, facts: Facts, booting: str | None) -> list[BootProblem]:
+    """`booting` is the next kernel, if that is another. Asking the boot loader takes time."""
     if not host.booted or not facts["devices"] or not keeps_its_files(host):
         return []
     recorded, found = Recorded(None, {}), []
@@ -126,4 +126,4 @@ def boot_problems(host: Host, facts: Facts) -> list[BootProblem]:
         found.append(problem(f"what the next boot would bring cannot be told: {error}", names, False))
     in_use = modules.modules_in_use(host, facts)
     found += modules.problems(host, in_use, is_ours=bool(recorded.interfaces) or host.exists(BOOT_LIST))
-    return found + next_kernel(host, in_use) + device_settings(host, facts)
+    return found + next_kernel(host, booting, in_use) + device_settings(host, facts)
