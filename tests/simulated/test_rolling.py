@@ -7,6 +7,7 @@ import yaml
 from fleet import catalogue, kernels, mirror, models, steps
 from fleet.cluster import Cluster
 from fleet.models import MODEL
+from fleet.programs import modules
 from scenario.playbooks import with_networks
 
 HOSTS = ["node1", "node2", "node3"]
@@ -16,16 +17,16 @@ STATE = "/var/lib/fabricops-rdma"
 IN_MEMORY = {"/proc/mounts": "wwroot / tmpfs rw,relatime 0 0\n"}
 
 
-def provisioned(folder, model=MODEL, shape=catalogue.EL_9):
+def provisioned(folder, shape):
     cluster = Cluster(folder, dict.fromkeys(HOSTS, shape))
-    steps.site(cluster, model).passed()
+    steps.site(cluster, MODEL).passed()
     cluster.forget_events()
     return cluster
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    return provisioned(tmp_path)
+    return provisioned(tmp_path, catalogue.EL_9)
 
 
 @pytest.fixture
@@ -43,8 +44,10 @@ def new_kernel(host):
 
 
 def kernel_without_ipoib(host):
-    host.put({f"/lib/modules/{host.kernel}/modules.dep": "kernel/a/mlx5_core.ko:\nkernel/b/ib_ipoib.ko:"})
-    host.put({f"/lib/modules/{host.install_new_kernel()}/modules.dep": "kernel/a/mlx5_core.ko:"})
+    """One that the site has built, so that no package has the rest."""
+    index = "\n".join(f"kernel/{name}.ko:" for name in modules.DEPENDS)
+    for release, text in ((host.kernel, index), ("9.0.0", index.replace("kernel/ib_ipoib.ko:", ""))):
+        host.put({f"/boot/vmlinuz-{release}": "", f"/lib/modules/{release}/modules.dep": text})
 
 
 def test_a_kernel_that_the_sites_tasks_install_gets_the_vendors_driver_and_boots_in_the_same_batch(tmp_path):
@@ -101,7 +104,8 @@ def test_a_host_that_comes_back_with_the_old_kernel_stays_drained(cluster, monke
     assert cluster.host("node2").exists(f"{STATE}/upgrading.json")
 
 
-def test_no_playbook_reboots_into_a_kernel_that_lacks_the_driver(cluster, updating):
+def test_no_playbook_reboots_into_a_kernel_that_lacks_the_driver(tmp_path, updating):
+    cluster = provisioned(tmp_path, catalogue.SERVER)
     kernel_without_ipoib(cluster.host("node2"))
     run, drained = steps.upgrade(cluster, MODEL, allow_reboot=True)
     assert drained == [] and "has no ib_ipoib" in run.pending("attention")
@@ -147,7 +151,7 @@ def test_new_addresses_are_rolled_only_with_consent_to_disrupt(cluster):
     assert cluster.reaches("node2", "10.21.0.13", mtu=4092)
 
 
-def test_a_port_type_is_rolled_with_both_consents(tmp_path):
+def test_a_port_type_that_waits_for_its_reboot_is_rolled(tmp_path):
     cluster = Cluster(tmp_path, {"node1": catalogue.SERVER, "node2": catalogue.VPI_AS_ETHERNET})
     steps.site(cluster, MODEL, ["node1"])
     model = {**MODEL, "hosts": {"node2": {"fabric_hca": {"port_types": ["ib"]}}}}
