@@ -7,14 +7,12 @@ a site's mirror serves all repositories from one origin.
 from __future__ import annotations
 
 import re
-from typing import Callable
 
 from ..._core import stored
 from ..._core.host import Host
 from ..._host.packages.apt import PREFERENCES
-from .packages import SYSTEMS_OWN
+from .packages import SYSTEMS_OWN, Versions
 
-Versions = Callable[["list[str]"], "dict[str, str]"]  # Gives the vendor's version of each name that it has.
 ALSO_TO_DOWNGRADE = 1001
 BELOW_THE_DISTRIBUTIONS = 100
 

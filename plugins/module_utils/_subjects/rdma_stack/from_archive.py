@@ -68,8 +68,7 @@ class FromArchive(Route):
             self.ensure_build_tools()
         self.install_prerequisites()
         if trial_build.is_due(self.job):
-            for path in self.host.glob(f"{self.folder}/DEBS/{trial_build.PACKAGES['deb'][1]}[_.]*"):
-                trial_build.run(self.job, path)
+            trial_build.from_archive(self.job, self.folder)
 
     def install(self) -> None:
         if read_stack(self.host)["name"] == "doca":  # The installer does not know its packages.

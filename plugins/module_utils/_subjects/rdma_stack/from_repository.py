@@ -108,41 +108,15 @@ class FromRepository(Route):
         lacking = [name for name in vendors if name in stack and name not in successors]
         return [name for name in lacking if set(self.manager.would_remove([name])) <= set(stack)]
 
-    def dkms_packages(self) -> list[str]:
-        """The distribution's dkms, if the host has none. Failing that, the driver's package brings the vendor's."""
-        if self.manager.name == "dnf":
-            return prerequisites.dkms_on_el(self.manager, self.job.target.kernel)
-        if "dkms" in self.manager.installed() or self.host.has("dkms"):
-            return []
-        if self.manager.name == "apt":  # A new host may have no lists but the vendor's.
-            self.manager.refresh()
-        versions = [
-            offer.version for offer in self.manager.offers(["dkms"]) if offer.repository not in self.repositories
-        ]
-        return [self.manager.pinned("dkms", version) for version in newest_first(versions)[:1]]
-
     def provide_for_kernel(self) -> list[str]:
         """Return the packages that this adds to the install."""
         if self.job.method == "build":
             return [self.add_kernel_repository()]
         if self.job.method == "dkms":
-            dkms = self.dkms_packages()
+            dkms = prerequisites.dkms_packages(self.manager, self.job.target.kernel, self.repositories)
             self.ensure_build_tools()
             prerequisites.install(self.manager, dkms, self.options)
         return []
-
-    def try_the_driver(self, adding: list[str]) -> None:
-        """Build the driver that the install would bring, with what its package needs for that."""
-        driver, source = trial_build.PACKAGES[self.manager.format]
-        offered, installed = self.successors([driver, source]), self.manager.installed()
-        is_coming = driver in adding or driver in installed
-        if not is_coming or not {driver, source} <= set(offered) or offered[source] == installed.get(source):
-            return
-        needs = self.manager.preview([self.manager.pinned(driver, offered[driver])]).adding
-        vendors = set(self.successors(needs)).difference(packages.SYSTEMS_OWN)
-        unpacker = ["cpio"] if self.manager.format == "rpm" and not self.host.has("cpio") else []
-        prerequisites.install(self.manager, [*(name for name in needs if name not in vendors), *unpacker], self.options)
-        trial_build.run(self.job, self.manager.download(source, offered[source], f"{self.job.work}/driver"))
 
     def choose_and_fetch(self, transaction: Transaction) -> None:
         """The metapackage, and the vendor's build of each part that is there now, so that no mixture remains."""
@@ -164,12 +138,13 @@ class FromRepository(Route):
         packages.refuse_casualties(preview.removing, stack, self.options, cause)
         prerequisites.refuse_new_kernel(preview, self.options, cause)
         # apt makes room by itself. dnf and zypper would refuse, also what allow_removal allows.
-        self.in_the_way, self.left_over = preview.removing if self.manager.format == "rpm" else [], []
+        self.in_the_way = preview.removing if self.manager.format == "rpm" else []
+        self.left_over = []
         if self.job.in_place and not has_release(self.options, self.manager.installed()):
             self.left_over = [name for name in self.dropped(stack, chosen) if name not in modules]
         self.manager.fetch(self.wanted)
         if trial_build.is_due(self.job):
-            self.try_the_driver(preview.adding)
+            trial_build.from_repository(self.job, self.successors, preview.adding)
 
     def prepare(self) -> None:
         transaction = Transaction()

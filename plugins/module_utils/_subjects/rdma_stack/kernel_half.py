@@ -80,9 +80,8 @@ def compare_kernels(changes: Changes, manager: PackageManager, installed: dict[s
     running = host.kernel if host.booted else booting
     for kernel in [kernel for kernel in indexed if kernel in (booting, running) and lacking[kernel]]:
         package = absent_package(manager, installed, kernel)
-        reason = (
-            f"kernel {kernel} {'has' if kernel == running else 'will boot and has'} no {', '.join(lacking[kernel])}"
-        )
+        has = "has" if kernel == running else "will boot and has"
+        reason = f"kernel {kernel} {has} no {', '.join(lacking[kernel])}"
         if package and kernel != booting and not manager.offers([package]):
             changes.note_pending(f"{reason}, and {package} is no longer on offer. {booting} will boot", "reboot")
         elif package:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Callable
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
@@ -10,6 +11,7 @@ from ..._host.facts.installed import is_vendor_build
 from .options import Wanted
 from .record import Record
 
+Versions = Callable[["list[str]"], "dict[str, str]"]  # Gives the vendor's version of each name that it offers.
 # Both the distributions and NVIDIA build these.
 SHARED_NAMES = re.compile(
     r"""(rdma-core|rdma-ndd|ibverbs|rdmacm|infiniband-diags|perftest|srptools|srp_daemon|ibacm|iwpmd|mstflint|ibsim

@@ -6,6 +6,7 @@ import re
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
+from ..._core.versions import newest_first
 from ..._host.packages.base import PackageManager, Preview
 from .options import Wanted
 from .packages import refuse_casualties
@@ -105,6 +106,18 @@ def dkms_on_el(manager: PackageManager, kernel: str) -> list[str]:
         if fitting:
             needed.append(manager.pinned(matched, fitting[0]))
     return needed
+
+
+def dkms_packages(manager: PackageManager, kernel: str, vendors_repositories: list[str]) -> list[str]:
+    """The distribution's dkms, if the host has none. Failing that, the driver's package brings the vendor's."""
+    if manager.name == "dnf":
+        return dkms_on_el(manager, kernel)
+    if manager.host.has("dkms"):
+        return []
+    if manager.name == "apt":  # A new host may have no lists but the vendor's.
+        manager.refresh()
+    versions = [offer.version for offer in manager.offers(["dkms"]) if offer.repository not in vendors_repositories]
+    return [manager.pinned("dkms", version) for version in newest_first(versions)[:1]]
 
 
 def perl_on_el(manager: PackageManager) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ..._core import stored
 from ..._core.host import Host
 from . import dkms, logs, prerequisites
+from .packages import SYSTEMS_OWN, Versions
 from .route import Job
 
 FOLDER = f"{stored.STATE_FOLDER}/trial-build"  # work_dir may be mounted noexec.
@@ -72,3 +73,25 @@ def run(job: Job, package_file: str) -> None:
         for driver in dkms.DRIVERS:
             for settings in job.host.glob(f"{SOURCES}/{driver}-*/dkms.conf"):
                 build_unpacked(job, driver, settings)
+
+
+def from_repository(job: Job, vendors: Versions, adding: list[str]) -> None:
+    """Try the driver that an install would bring. What its package needs for the build is installed first."""
+    manager, (driver, source) = job.manager, PACKAGES[job.manager.format]
+    offered, installed = vendors([driver, source]), manager.installed()
+    is_coming = driver in adding or driver in installed
+    if not is_coming or not {driver, source} <= set(offered) or offered[source] == installed.get(source):
+        return
+    needs = manager.preview([manager.pinned(driver, offered[driver])]).adding
+    of_the_stack = set(vendors(needs)).difference(SYSTEMS_OWN)
+    tools = [name for name in needs if name not in of_the_stack]
+    if manager.format == "rpm" and not job.host.has("cpio"):
+        tools.append("cpio")
+    prerequisites.install(manager, tools, job.options)
+    run(job, manager.download(source, offered[source], f"{job.work}/driver"))
+
+
+def from_archive(job: Job, folder: str) -> None:
+    """Only the archives for Debian and Ubuntu have DKMS packages."""
+    for path in job.host.glob(f"{folder}/DEBS/{PACKAGES['deb'][1]}[_.]*"):
+        run(job, path)
