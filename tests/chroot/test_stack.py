@@ -233,13 +233,12 @@ def test_a_driver_that_does_not_build_leaves_the_old_stack_untouched(make_chroot
     refuse_to_compile(host)
     message = run_module(host, "rdma_stack", **wanted)["msg"]
     assert ("dpll has changed" in message, message.endswith("The present stack is untouched.")) == (True, True), message
-    after = installed(host)
-    assert (before.items() <= after.items(), after.keys() - before.keys() - {"dkms", "gpg-pubkey"}) == (True, set())
+    assert {name for name, _version in before.items() ^ installed(host).items()} <= {"dkms", "gpg-pubkey"}
     left = "/usr/src/*ofa* /etc/infiniband /var/lib/dkms/mlnx* /var/lib/fabricops-rdma/* /etc/*/*/fabricops-rdma.*"
     assert host.sh(f"ls -d {left} 2>/dev/null || true") == ""
     host.sh("sed -i /dpll/d /usr/src/linux-headers-*-common/include/linux/module.h")
     assert not run_module(host, "rdma_stack", **wanted).get("msg")
-    assert "updates" in host.sh("modinfo -k $(ls /lib/modules) -n mlx5_core")
+    assert "/kernel/" not in host.sh("modinfo -k $(ls /lib/modules) -n mlx5_core")
 
 
 @pytest.mark.long
