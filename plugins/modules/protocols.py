@@ -9,6 +9,7 @@ version_added: 1.0.0
 short_description: Enable storage protocols over RDMA
 description:
   - Installs, loads and starts what iSER, SRP, NFS over RDMA and NVMe over Fabrics need. It defines no export or mount.
+  - The saved iSER and SRP targets are restored at boot once the network is online. Targets that run are left running.
   - A protocol that leaves the lists is no longer loaded at boot. Its packages and services stay.
 options:
   initiator:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from . import lio
+
 Protocol = Literal["iser", "srp", "nfs", "nvme"]
 FAMILIES = ("debian", "el", "suse")
 
@@ -14,7 +16,7 @@ class Needs(NamedTuple):
     units: tuple[str, ...] = ()  # Whichever the host has.
 
 
-_LIO = ("targetcli-fb", "targetcli", "python3-targetcli-fb"), ("rtslib-fb-targetctl.service", "target.service")
+_LIO = ("targetcli-fb", "targetcli", "python3-targetcli-fb"), lio.UNITS
 INITIATORS: dict[Protocol, Needs] = {
     "iser": Needs("ib_iser", ("open-iscsi", "iscsi-initiator-utils", "open-iscsi"), ("iscsid.service",)),
     "srp": Needs("ib_srp", ("srptools", "srp_daemon", "srp_daemon"), ("srp_daemon.service",)),

@@ -16,7 +16,7 @@ from ..._host.facts.devices import DEVICES
 from ..._host.facts.functions import physical_functions
 from ..._host.facts.installed import has_vendor_stack
 from ..._host.packages.choice import family, package_manager
-from . import nfs_server
+from . import lio, nfs_server
 from .catalogue import FAMILIES, FIRMWARE, FIRMWARE_FROM_DEBIAN_13, INITIATORS, TARGETS, Needs
 from .options import Options, read_options
 
@@ -72,7 +72,7 @@ def compare_units(changes: Changes, needs: list[Needs]) -> None:
             continue
         if not services.enabling_links(host, unit):
             changes.command(f"enable {unit}", ["systemctl", "enable", unit])
-        if host.booted and not services.is_active(host, unit):
+        if host.booted and not services.is_active(host, unit) and not lio.start_would_drop_targets(host, unit):
             changes.command(f"start {unit}", ["systemctl", "start", unit])
 
 
@@ -124,6 +124,7 @@ def compare(host: Host, options: Options) -> Changes:
     if missing:
         changes.add(f"install {', '.join(missing)}", partial(package_manager(host).install, missing))
     rewritten = changes.config(SRP_DROP_IN, SRP_AFTER_RENAMING if "srp" in initiators else [])
+    rewritten |= lio.compare_order(changes, "iser" in targets or "srp" in targets)
     if rewritten and host.booted:
         changes.add("reload systemd", partial(services.systemctl, host, "daemon-reload"))
     compare_units(changes, needs)
