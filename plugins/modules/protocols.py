@@ -10,6 +10,9 @@ short_description: Enable storage protocols over RDMA
 description:
   - Installs, loads and starts what iSER, SRP, NFS over RDMA and NVMe over Fabrics need. It defines no export or mount.
   - The saved iSER and SRP targets are restored at boot once the network is online. Targets that run are left running.
+  - The NFS server listens for RDMA on port 20049. Clients need the mount options C(proto=rdma,port=20049).
+  - C(srp_daemon) finds SRP targets on InfiniBand only. On RoCE and iWARP, set the target's C(rdma_cm_port) and
+    log in at each boot yourself.
   - A protocol that leaves the lists is no longer loaded at boot. Its packages and services stay.
 options:
   initiator:

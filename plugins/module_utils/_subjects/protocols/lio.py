@@ -9,7 +9,7 @@ from ..._core.host import Host
 UNITS = ("rtslib-fb-targetctl.service", "target.service")
 CONFIGURATION = "/sys/kernel/config/target"
 AFTER_THE_FABRIC = [
-    "# It tries once, and leaves out a target whose address or adapter is not there yet.",
+    "# It tries once. A portal whose address or adapter is not there yet comes back without iSER.",
     "[Unit]",
     "Wants=network-online.target",
     "After=network-online.target",
