@@ -11,11 +11,11 @@ from typing import cast
 
 from ...module_utils._core.options import WithState
 from ...module_utils._core.types import ModuleName
+from ...module_utils._fabric.cards import FOR_ANY_DEVICE, FOR_INFINIBAND
 from ...module_utils._subjects.health_check import options as health_check
 from ...module_utils._subjects.hosts_file import options as hosts_file
 from ...module_utils._subjects.ipoib import options as ipoib
 from ...module_utils._subjects.kernel_modules import options as kernel_modules
-from ...module_utils._subjects.kernel_modules.compare import FOR_ANY_DEVICE, FOR_INFINIBAND
 from ...module_utils._subjects.opa_fm import options as opa_fm
 from ...module_utils._subjects.opensm import options as opensm
 from ...module_utils._subjects.table import SUBJECTS, options_of

@@ -10,7 +10,7 @@ from ..._core.host import Host
 from ..._core.shapes import Adapter, Hardware
 from ..._core.values import Problems, read_with, suggestion
 from ..._fabric.belonging import idle_ethernet_without_a_model
-from ..._fabric.cards import NVIDIA, is_passed_through
+from ..._fabric.cards import FOR_ANY_DEVICE, FOR_INFINIBAND, NVIDIA, is_passed_through
 from ..._host import modprobe
 from ..._host.driver_health import idle_links
 from ..._host.facts.adapters import read_adapters
@@ -22,8 +22,6 @@ from . import initramfs, next_boot
 from .options import Options, Wanted, read_options
 
 BOOT_LIST = "/etc/modules-load.d/fabricops-rdma.conf"
-FOR_ANY_DEVICE = ["ib_uverbs", "rdma_ucm"]
-FOR_INFINIBAND = ["ib_umad", "ib_ipoib"]
 WHO_INSTALLS = callers.outside_the_playbooks("The role rdma_stack installs", playbook="The stack's step installs")
 
 

@@ -7,11 +7,12 @@ from collections import defaultdict
 
 from ..._core.host import Host
 from ..._core.shapes import BootProblem, Facts
+from ..._fabric.cards import FOR_ANY_DEVICE
 from ..._host.module_directives import Directive, barring, confirmed, is_held_by, loaded_by_openibd, read_directives
 from ..._host.next_boot import command_line, files, units
 from ..._host.next_boot.problems import has_booted_with, problem
 from . import next_boot
-from .compare import BOOT_LIST, FOR_ANY_DEVICE
+from .compare import BOOT_LIST
 
 IPOIB = "ib_ipoib"
 RDMA_CORE_LISTS = "/etc/rdma/modules"
