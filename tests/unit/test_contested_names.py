@@ -1,11 +1,14 @@
 """Names that the kernel gives too: which get more rules, which are refused, and which are named as a risk."""
 
+import re
+import subprocess
+
 import pytest
 from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._fabric.interface import Interface
-from plugins.module_utils._host.contested_names import CLAIMS
+from plugins.module_utils._host.contested_names import CLAIMS, SEARCH_PATH, owner_rule
 from plugins.module_utils._host.initramfs.generators import GENERATORS
 from plugins.module_utils._host.interface_names import RULES, rule
 from plugins.module_utils._subjects.ipoib.live import Live
@@ -32,6 +35,17 @@ def test_a_name_of_the_kernels_is_claimed_only_where_another_port_could_have_it(
     assert host.exists(CLAIMS) == is_contested
     host.converge("udev_rules", state="absent")
     assert not host.exists(CLAIMS)
+
+
+def test_a_port_that_had_to_wait_for_its_name_gets_that_names_sysctls_afterwards(tmp_path):
+    for program in ("ip", "systemd-sysctl"):
+        (tmp_path / program).write_text(f'#!/bin/sh\necho {program} "$@"\n')
+        (tmp_path / program).chmod(0o755)
+    script = re.search(r"sh -c '(.*)'", owner_rule(GUID, "ib1"))[1]
+    script = script.replace(SEARCH_PATH, str(tmp_path)).replace("$env{IFINDEX}", "7").replace("$$", "$")
+    rename, sysctls = subprocess.check_output(["sh", "-c", script], text=True).splitlines()
+    assert rename == "ip link set dev ibwait7 name ib1"
+    assert {"systemd-sysctl", "--prefix=/net/ipv4/conf/ib1", "--prefix=/net/ipv6/conf/ib1"} <= set(sysctls.split())
 
 
 @pytest.mark.parametrize("generator", GENERATORS)

@@ -17,6 +17,7 @@ CLAIMS = "/etc/udev/rules.d/99-fabricops-rdma-ipoib-names.rules"
 PORT_APPEARS = 'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{type}=="32"'
 WAITING_NAME, SPARE_NAME = "ibwait$env{IFINDEX}", "ibspare$env{IFINDEX}"
 TRIES = 300
+SEARCH_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/systemd:/lib/systemd"
 
 
 def is_kernels_for_ipoib(name: str) -> bool:
@@ -32,10 +33,17 @@ def address_of(guid: str) -> str:
     return f"?*{guid_bytes(guid)}"
 
 
+def sysctl_command(name: str) -> str:
+    """systemd's own rule applies sysctl.d only under the name that udev gives, which is the waiting one."""
+    folders = [f"/net/{family}/{kind}/{name}" for family in ("ipv4", "ipv6") for kind in ("conf", "neigh")]
+    return " ".join(["systemd-sysctl", *(f"--prefix={folder}" for folder in folders)])
+
+
 def owner_rule(guid: str, name: str) -> str:
     """The port first lets go of the name that it was given, and then takes its own as soon as that is free."""
     take = f"ip link set dev {WAITING_NAME} name {name}"
-    script = f"PATH=/usr/sbin:/usr/bin:/sbin:/bin; until {take} || [ $$((n += 1)) = {TRIES} ]; do sleep 0.1; done"
+    keep_trying = f"until {take} || [ $$((n += 1)) = {TRIES} ]; do sleep 0.1; done"
+    script = f"PATH={SEARCH_PATH}; {keep_trying}; {sysctl_command(name)}"
     is_misnamed = f'ATTR{{address}}=="{address_of(guid)}", KERNEL!="{name}"'
     return f"""{PORT_APPEARS}, {is_misnamed}, NAME="{WAITING_NAME}", RUN+="/bin/sh -c '{script}'\""""
 
