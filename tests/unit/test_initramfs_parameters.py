@@ -115,10 +115,20 @@ def test_a_line_that_only_the_image_still_has_goes(server, line):
     assert REBUILD in server.converge("kernel_modules", detect=False)[0]
 
 
+def add_newer_kernel(host):
+    host.put({"/lib/modules/6.2.0/kernel/.keep": "", "/boot/vmlinuz-6.1.0": "", "/boot/vmlinuz-6.2.0": ""})
+    pack(host, "/boot/initrd.img-6.2.0")
+
+
+def test_where_grub_names_its_entry_by_number_the_image_is_the_running_kernels(server):
+    add_newer_kernel(server)
+    server.put({"/etc/default/grub": 'GRUB_DEFAULT="1>2"', "/proc/sys/kernel/osrelease": "6.1.0"})
+    assert REBUILD in server.converge("kernel_modules", **WANTED)[0]
+
+
 def test_the_image_is_that_of_the_kernel_that_boots_next(server):
-    server.put({"/lib/modules/6.2.0/kernel/.keep": ""})
+    add_newer_kernel(server)
     server.install("grubby", "/boot/vmlinuz-6.1.0")
-    pack(server, "/boot/initrd.img-6.2.0")
     assert REBUILD in server.converge("kernel_modules", **WANTED)[0]
     server.answers["grubby"] = "/boot/vmlinuz-6.2.0"
     assert REBUILD.replace("6.1.0", "6.2.0") in server.converge("kernel_modules", **WANTED)[0]

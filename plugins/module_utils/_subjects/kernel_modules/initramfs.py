@@ -53,6 +53,8 @@ def next_kernel(host: Host) -> str:
     """Asking the boot loader costs a process, which a host with one kernel is spared."""
     kernels = installed_kernels(host)
     chosen = boot_kernel(host) if len(kernels) > 1 else None
+    if not chosen and host.booted and host.kernel in kernels:  # A default that cannot be read is seldom the newest.
+        return host.kernel
     return chosen or next(iter(kernels), host.kernel)
 
 
