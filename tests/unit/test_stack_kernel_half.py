@@ -23,10 +23,11 @@ def with_kernels(host, release, kernels):
         host.put({f"/lib/modules/{kernel}/modules.dep": index})
 
 
-def ubuntu(host, kernels, *packages, offered=()):
+def ubuntu(host, kernels, *packages, offered=(), held=()):
     with_kernels(host, "ID=ubuntu\nVERSION_ID=24.04", kernels)
     names = [*packages_for("debian", DEFAULT_COMPONENTS), *(f"linux-modules-{kernel}" for kernel in kernels), *packages]
     host.answers["dpkg-query"] = "\n".join(f"{name} installed 6.8.0-45.45" for name in names)
+    host.answers["dpkg --get-selections"] = "".join(f"{name}\t\thold\n" for name in held)
     host.answers["apt-cache madison"] = lambda argv: Result(
         argv, 0, "".join(f"{name} | {version} | archive Packages\n" for name, version in offered if name in argv)
     )
@@ -60,7 +61,7 @@ def test_a_next_kernel_that_no_package_completes_is_named(host):
 @pytest.mark.parametrize(
     ("lean", "follower"),
     [
-        ("linux-image-virtual-hwe-22.04", "linux-image-extra-virtual-hwe-22.04"),
+        ("linux-image-virtual-hwe-22.04", "linux-image-generic-hwe-22.04"),
         ("linux-image-aws", "linux-modules-extra-aws"),
     ],
 )
@@ -70,6 +71,12 @@ def test_the_metapackage_for_later_kernels_comes_unless_it_would_add_one(host, l
     comes = version == "6.8.0-45.45"
     assert result["changes"] == [f"install {follower}, for later kernels"] * comes
     assert len(result["notes"]) == (not comes)
+
+
+@pytest.mark.parametrize("held", ["linux-image-virtual", "linux-virtual"])
+def test_a_site_that_holds_its_kernel_gets_no_metapackage_that_would_bring_newer_ones(host, held):
+    packages, offered = (f"linux-modules-extra-{OLD}", "linux-image-virtual"), [("linux-image-generic", "6.8.0-45.45")]
+    assert ubuntu(host, {OLD: WHOLE}, *packages, offered=offered, held=[held])["changes"] == []
 
 
 def test_a_whole_host_is_asked_nothing_more(host):

@@ -57,8 +57,11 @@ def compare_follower(changes: Changes, manager: PackageManager, installed: dict[
     """The metapackage that brings the modules with each new kernel. Any version but the lean one's adds a kernel."""
     for lean in filter(None, map(LEAN_METAPACKAGE.fullmatch, installed)):
         flavour, series, version = lean[1], lean[2], installed[lean[0]]
-        follower = f"linux-{'image' if flavour == 'virtual' else 'modules'}-extra-{flavour}{series}"
-        if follower in installed or (flavour == "virtual" and f"linux-image-generic{series}" in installed):
+        # linux-image-extra-virtual only asks for its version of the first, which apt refuses once there is a newer.
+        follower = f"linux-image-generic{series}" if flavour == "virtual" else f"linux-modules-extra-{flavour}{series}"
+        if follower in installed:
+            continue
+        if manager.held() & {lean[0], f"linux-{flavour}{series}"}:  # It would bring kernels past the site's hold.
             continue
         if version in manager.available([follower]).get(follower, []):
             package = manager.pinned(follower, version)
