@@ -9,7 +9,7 @@ from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._host.packages.apt import Apt
 from plugins.module_utils._host.packages.dnf import Dnf
 from plugins.module_utils._host.packages.zypper import Zypper
-from plugins.module_utils._subjects.rdma_stack import dependents, driver, logs
+from plugins.module_utils._subjects.rdma_stack import dependents, driver, logs, prerequisites
 
 KERNEL = "6.8.0-1"
 BUILT = f"/var/lib/dkms/nvidia/570.2/{KERNEL}/x86_64/module/nvidia.ko"
@@ -149,5 +149,21 @@ def test_an_exclude_that_holds_the_kernel_lets_its_headers_through_and_keeps_the
     host.put({"/etc/dnf/dnf.conf": "[main]\nexclude=kernel* kmod*\n  slurm*"})
     host.put({"/etc/yum.repos.d/rocky.repo": "[baseos]\nexclude=kernel-*\n[appstream]\nexclude=*"})
     Dnf(host).install(["kernel-devel"])
-    kernels = "kernel,kernel-*-core,kernel-core,kernel-uek"
+    kernels = "kernel,kernel*-uki-virt,kernel-*-core,kernel-core,kernel-uek"
     assert f"--setopt=excludepkgs=,{kernels},slurm* --setopt=baseos.excludepkgs=,{kernels} install" in host.commands[-1]
+
+
+def install_headers(host, *rows):
+    table = ["Installing:", " kernel-devel  x86_64  5.14.0-570.el9  appstream  18 M", *rows, "", "Transaction Summary"]
+    host.answers.update({"rpm": "", "dnf": "\n".join(table)})
+    prerequisites.install(Dnf(host), ["kernel-devel-5.14.0-570.el9"], {"allow_removal": [], "skip_checks": []})
+
+
+def test_the_oldest_headers_that_dnf_drops_for_a_fourth_kernels_are_no_casualty(host):
+    install_headers(host, "Removing:", " kernel-devel  x86_64  5.14.0-362.el9  @appstream  62 M")
+    assert "--assumeyes" in host.commands[-1]
+
+
+def test_a_unified_image_that_comes_as_a_dependency_is_a_new_kernel_too(host):
+    with pytest.raises(FabricError, match=r"would add a kernel \(kernel-uki-virt\)"):
+        install_headers(host, "Installing dependencies:", " kernel-uki-virt  x86_64  5.14.0-570.el9  baseos  60 M")

@@ -13,7 +13,7 @@ from .rpm import KEY, RpmBased
 SETTINGS = "/etc/dnf/dnf.conf"
 EXCLUDED = re.compile(r"^(?:exclude|excludepkgs)[ \t]*=(.*(?:\n[ \t]+\S.*)*)\n?", re.MULTILINE)
 SECTION = re.compile(r"^\[(.+)\].*\n?((?:(?!\[).*\n?)*)", re.MULTILINE)
-KERNELS = ("kernel", "kernel-core", "kernel-*-core", "kernel-uek")
+KERNELS = ("kernel", "kernel-core", "kernel-*-core", "kernel-uek", "kernel*-uki-virt")
 # An exclude that matches one of these is there to hold the kernel, and would keep a driver out as well.
 BESIDE_A_KERNEL = (
     *(f"kernel{flavour}-{part}" for flavour in ("", "-64k", "-uek", "-rt") for part in ("devel", "modules")),
@@ -76,7 +76,9 @@ class Dnf(RpmBased):
         result = self.dnf_install("--allowerasing", *packages, check=False, answer="--assumeno")
         if "Transaction Summary" not in result.out:  # Declining is an error to dnf too.
             result.require()
-        return Preview(listed_under("Installing", result.out), listed_under("Removing", result.out))
+        adding = listed_under("Installing", result.out)
+        # Of packages such as kernel-devel dnf keeps a few versions, and drops the oldest for a new one by itself.
+        return Preview(adding, [name for name in listed_under("Removing", result.out) if name not in adding])
 
     def fetch(self, packages: list[str]) -> None:
         self.dnf_install("--downloadonly", "--allowerasing", *packages)

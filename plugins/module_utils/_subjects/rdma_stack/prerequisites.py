@@ -11,7 +11,7 @@ from ..._host.packages.base import PackageManager, Preview
 from .options import Wanted
 from .packages import refuse_casualties
 
-KERNEL_RPMS = re.compile(r"kernel(-64k|-uek|-rt|-debug)*(-core)?|kernel-default(-base)?")
+KERNEL_RPMS = re.compile(r"kernel(-64k|-uek|-rt|-debug)*(-core|-uki-virt)?|kernel-default(-base)?")
 INSTALLERS_PERL_MODULES = (
     "sigtrap",
     "File::Basename",
