@@ -1,5 +1,5 @@
 minor_changes:
-  - rdma_stack - a vendor's driver is installed for the kernel that boots next, and the reboot into it is then pending.
+  - rdma_stack - a vendor's driver is installed for the kernel that boots next.
     With DKMS that interrupts nothing. Prebuilt modules that this kernel lacks fail the host.
   - rdma_stack - a DKMS driver is built aside first, so one that does not compile leaves the old stack untouched.
     ``trial_build`` in ``skip_checks`` saves that time.

@@ -11,7 +11,7 @@ description:
   - Installs the distribution's RDMA packages by component, or one of NVIDIA's stacks, and moves between them.
   - Before anything is removed it checks the cards, the archive, the kernel that will boot, Secure Boot, disk space,
     modules that are built against the stack, that no unrelated package would go, and that a DKMS driver builds.
-  - A vendor's driver is installed for the kernel that boots next. If another runs, a reboot is then pending.
+  - A vendor's driver is installed for the kernel that boots next. A reboot is pending if the running one lacks it.
   - The inbox stack includes the kernel's RDMA modules, where a cloud image of Ubuntu or EL lacks them.
   - From DOCA 2.6, a newer version from a repository, a wider profile and a new kernel need no uninstall.
   - Replacing the stack of a host whose fabric is in use needs O(allow_disruption). That step cannot be undone, but the

@@ -44,9 +44,9 @@ def test_the_driver_is_built_for_the_next_kernel_without_consent_or_interruption
     kernel = host.install_new_kernel()
     result = converge(host, **DOCA)
     assert result["changes"] == [f"build the driver for kernel {kernel}, which will boot"]
-    assert (result["reboot_required"], cluster.disruptions()) == (True, [])
+    assert (result["reboot_required"], cluster.disruptions()) == (False, [])
     again = converge(host, **DOCA, allow_disruption=True)
-    assert (again["changed"], again["reboot_required"]) == (False, True)
+    assert (again["changed"], again["reboot_required"]) == (False, False)
     assert driver_after_a_reboot(cluster) == (kernel, "25.10-1.2.2")
     after = converge(host, **DOCA)
     assert (after["changed"], after["pending"]) == (False, [])

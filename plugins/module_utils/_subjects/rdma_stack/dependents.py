@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._host.facts.dependents import read_dependents
+from ..._host.kernels import lacking_modules
 from . import dkms, logs
 from .options import Wanted
 
@@ -46,6 +47,15 @@ def problems(found: dict[str, str | None], options: Wanted) -> list[str]:
     ]
 
 
+def require_built(host: Host, names: list[str], kernel: str) -> None:
+    """A command that goes by `uname -r` succeeds, and leaves the kernel that boots next without the module."""
+    if lacking := lacking_modules(host, kernel, names):
+        raise FabricError(
+            f"Kernel {kernel} will boot, and has no {', '.join(lacking)} after rebuild_commands. "
+            "Make the command build for the kernel that $KERNEL names."
+        )
+
+
 def rebuild(host: Host, found: dict[str, str | None], options: Wanted, kernel: str) -> None:
     commands, limit = commands_of(options), options["install_timeout"]
     for package in sorted({package for name, package in found.items() if package and name not in commands}):
@@ -58,6 +68,8 @@ def rebuild(host: Host, found: dict[str, str | None], options: Wanted, kernel: s
     if not rebuilt:
         return
     host.run(["depmod", kernel], timeout=limit)
+    if host.booted and kernel != host.kernel and "dependent_modules" not in options["skip_checks"]:
+        require_built(host, [name for name in found if name in commands], kernel)
     for entry in read_dependents(host, kernel):
         if entry["name"] in rebuilt and entry["mismatched_symbols"]:
             raise FabricError(

@@ -134,6 +134,16 @@ def compare_holds(changes: Changes, job: Job, installed: dict[str, str], record:
         changes.add(f"protect from updates: {', '.join(exposed)}", partial(job.manager.set_held, exposed, True))
 
 
+def note_next_kernel(changes: Changes, job: Job, current: Stack) -> None:
+    """A host that works is not rebooted for a kernel that an update has brought. That is the upgrade's job."""
+    running = job.host.kernel
+    what = f"kernel {job.target.kernel} and its driver are installed, but {running} runs"
+    if has_vendor_modules(job.host, running) and not current["stale_modules"]:
+        changes.notes.append(f"The {what}. The upgrade playbook reboots the hosts into it, batch by batch.")
+    else:
+        changes.note_pending(what, "reboot")
+
+
 def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Record) -> None:
     """What is left to do on a host that has the wanted stack."""
     host, options = job.host, job.options
@@ -146,9 +156,7 @@ def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[s
     if not needs_modules(options):
         kernel_half.compare(changes, job.manager, installed, options)
     elif job.awaits_boot:
-        changes.note_pending(
-            f"kernel {job.target.kernel} and its driver are installed, but {host.kernel} runs", "reboot"
-        )
+        note_next_kernel(changes, job, current)
 
 
 def dependents_to_rebuild(job: Job) -> dict[str, str | None]:
@@ -160,11 +168,22 @@ def and_rebuild(to_rebuild: dict[str, str | None]) -> str:
     return f", and rebuild {', '.join(to_rebuild)}" if to_rebuild else ""
 
 
+def awaits_consent(changes: Changes, job: Job, goal: str) -> bool:
+    """Whether a step that may interrupt the fabric has to wait. It is then noted as pending."""
+    if job.options["allow_disruption"] or not is_in_use(job.host):
+        return False
+    changes.note_pending(f"the fabric is in use, and it takes the upgrade playbook or consent to {goal}", "disruption")
+    return True
+
+
 def plan_build(changes: Changes, job: Job, current: Stack, installed: dict[str, str], record: Record) -> None:
-    """Only the kernel that boots next lacks the driver. That interrupts nothing, so it needs no consent."""
+    """Only the kernel that boots next lacks the driver. DKMS interrupts nothing, but a command of the site's may."""
     to_rebuild = dependents_to_rebuild(job)
     refuse(dependents.problems(to_rebuild, job.options) + problems_with_vendors_stack(job, current, installed))
     summary = f"build the driver for kernel {job.target.kernel}, which will boot{and_rebuild(to_rebuild)}"
+    runs_a_command = any(name in dependents.commands_of(job.options) for name in to_rebuild)
+    if runs_a_command and awaits_consent(changes, job, summary):
+        return
     changes.add(summary, partial(next_kernel.build_aside, job, record, to_rebuild))
 
 
@@ -176,10 +195,8 @@ def plan_replacement(
     goal = "leave the vendor's stack"
     if is_vendor_wanted(options):
         goal = f"install {options['stack']} {options['version']}"
-    may_interrupt = options["allow_disruption"] or record.get("unfinished")  # A stack that is not whole cannot wait.
-    if is_in_use(job.host) and not may_interrupt:
-        what = f"the fabric is in use, and it takes the upgrade playbook or consent to {goal} ({reason})"
-        changes.note_pending(what, "disruption")
+    # A stack that is not whole cannot wait.
+    if not record.get("unfinished") and awaits_consent(changes, job, f"{goal} ({reason})"):
         return
     changes.add(f"{goal} ({reason}){and_rebuild(to_rebuild)}", partial(replacement.replace, job, record, to_rebuild))
 
