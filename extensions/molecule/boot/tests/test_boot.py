@@ -29,7 +29,7 @@ network: {config: disabled}
 cloud_init_modules: [bootcmd]
 bootcmd: [touch /run/cloud-init-ran]
 """
-SITES_LINK = "network: {ethernets: {ens9: {addresses: [192.0.2.4/24], accept-ra: false}}}"
+SITES_LINK = "[Match]\nName=ens9\n[Network]\nAddress=192.0.2.3/24\nIPv6AcceptRA=no\n"
 AS_1_1_0_LEFT_IT = {
     NETWORKMANAGER: "rm /etc/NetworkManager/conf.d/90-fabricops-rdma.conf; nmcli general reload conf",
     IFUPDOWN: "true",
@@ -55,8 +55,6 @@ def prepare(guest):
         put(guest, "/etc/cloud/cloud.cfg.d/99-lab.cfg", CLOUD_INIT)
         sh(guest, "systemctl mask cloud-config cloud-final; systemctl unmask systemd-networkd-wait-online")
         sh(guest, "systemctl enable systemd-networkd-wait-online")
-    if guest == NETPLAN:  # On the other guest networkd runs nothing but the fabric.
-        put(guest, "/etc/netplan/20-site.yaml", SITES_LINK, "600")
     put(guest, "/etc/fstab", f"10.21.0.{SERVER_OF[guest][-1]}:/srv/shared /mnt nfs ro 0 0\n")
 
 
@@ -130,6 +128,7 @@ def test_a_manager_that_comes_a_minute_late_costs_no_client_its_mount():
 
 
 def test_a_pulled_cable_delays_neither_ssh_nor_logins_nor_the_manager():
+    put(NETWORKD, "/etc/systemd/network/20-site.network", SITES_LINK)  # Until now its own wait had no link.
     for guest in GUESTS:
         guests.cable(f"{guest}.0", width=0)
     try:
@@ -139,9 +138,9 @@ def test_a_pulled_cable_delays_neither_ssh_nor_logins_nor_the_manager():
             assert state(guest, WAIT) == "activating"
             assert sh(guest, "systemctl --failed --no-legend") == ""  # As a back end's own wait would have.
         assert all(succeeds(guest, "test -e /run/cloud-init-ran") for guest in (NETWORKD, NETPLAN))
-        assert state(NETPLAN, "systemd-networkd-wait-online") == state(MANAGER, "opensm") == "active"
+        assert state(NETWORKD, "systemd-networkd-wait-online") == state(MANAGER, "opensm") == "active"
     finally:
         for guest in GUESTS:
             guests.cable(f"{guest}.0")
     assert_the_boot_ends_with_every_mount()
-    play("site", MODEL).unchanged()
+    play("verify", MODEL).passed()
