@@ -11,8 +11,8 @@ from plugins.module_utils._fabric.interface import Interface
 from plugins.module_utils._subjects.ipoib import boot_wait
 from plugins.module_utils._subjects.ipoib.files import shared_subnet_lines, write_files
 from plugins.module_utils._subjects.ipoib.providers import idle_wait, ignored_carrier
-from plugins.module_utils._subjects.ipoib.providers.netplan import Netplan
-from plugins.module_utils._subjects.ipoib.providers.networkd import Networkd, without_the_wait
+from plugins.module_utils._subjects.ipoib.providers.netplan import Netplan, without_the_wait
+from plugins.module_utils._subjects.ipoib.providers.networkd import Networkd
 
 from .test_ipoib import MARKS, STORAGE, use
 
@@ -73,7 +73,7 @@ def test_it_gives_up_at_its_limit_and_says_what_was_missing(host, interface, add
 
 def test_users_are_let_in_while_it_waits(host):
     said = boot(host, later=PLUG_IN, jobs=LOGINS + "12 systemd-pcrphase.service start waiting\n")[2]
-    assert said[1:] == ["systemd-pcrphase.service at 11", "systemd-user-sessions.service at 11"]
+    assert said[1:] == ["systemd-pcrphase.service at 11", "systemd-user-sessions.service at 12"]
 
 
 def test_logins_that_the_site_holds_stay_held(host):
@@ -124,7 +124,7 @@ def test_a_masked_wait_stays_masked_and_is_named(host):
 
 @pytest.mark.parametrize(
     ("back_end", "now", "then"),
-    [(Networkd, "RequiredForOnline=no", "RequiredForOnline=yes"), (Netplan, ',\n        "optional": true', "")],
+    [(Networkd, "RequiredForOnline=off", "RequiredForOnline=yes"), (Netplan, ',\n        "optional": true', "")],
 )
 def test_leaving_the_back_ends_own_wait_restarts_nothing(host, back_end, now, then):
     provider, wanted = back_end(host), {"ib0": PORT}
@@ -134,6 +134,22 @@ def test_leaving_the_back_ends_own_wait_restarts_nothing(host, back_end, now, th
     assert write_files(Changes(host), provider, provider, wanted, wanted, set()) == (set(), 1)
     wanted = {"ib0": PORT._replace(mtu=4092)}
     assert write_files(Changes(host), provider, provider, wanted, wanted, set()) == ({"ib0"}, 0)
+
+
+def test_a_later_reload_of_networkd_does_not_notice_that_change(host):
+    provider, wanted, changes = Networkd(host), {"ib0": PORT}, Changes(host)
+    ((path, text),) = provider.render(PORT, wanted).items()
+    host.write(path, text.replace("Online=off", "Online=yes"))
+
+    def what_networkd_compares():
+        return host.stat(path).st_ino, host.stat(path).st_size, host.stat(path).st_mtime_ns
+
+    before = what_networkd_compares()
+    write_files(changes, provider, provider, wanted, wanted, set())
+    changes.steps[0].apply()
+    assert (host.read(path), what_networkd_compares()) == (text, before)
+    changes.steps[0].undo()
+    assert "Online=yes" in host.read(path)
 
 
 def test_netplans_file_for_an_optional_link_counts_as_the_same():

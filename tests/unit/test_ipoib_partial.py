@@ -160,3 +160,24 @@ def test_a_netplan_file_is_the_same_when_it_is_rendered_from_the_record():
     wanted = Interface("ib0", "port", routes=[{"to": "10.3.0.0/16", "via": "10.2.0.1", "metric": 100, "table": None}])
     recorded = Interface(**json.loads(json.dumps(wanted._asdict(), sort_keys=True)))
     assert json.dumps(netplan.definition(recorded, True)) == json.dumps(netplan.definition(wanted, True))
+
+
+def test_a_dead_rail_gets_a_sysctl_that_it_lacks_and_fails_nothing(node):
+    rails = [{"port": f"ib{rail}", "addresses": [f"10.20.{rail}.7/16"]} for rail in (0, 1)]
+    routes, rules = [], []
+    for planned in node.compare("ipoib", networks=[{"name": "gpu", "rails": rails}]).report["interfaces"]:
+        rail = Interface(**planned)
+        node.addresses[rail.name] = list(rail.sources)
+        node.put({f"/proc/sys/{key}": value for key, value in rail.sysctls.items()})
+        routes.append(
+            {"dst": "10.20.0.0/16", "dev": rail.name, "table": rail.table, "metric": rail.routes[0]["metric"]}
+        )
+        rules.append({"src": rail.sources[0], "table": rail.table})
+    node.answers["ip -json -4 -Numeric route"] = json.dumps(routes)
+    node.answers["ip -json -4 -Numeric rule"] = json.dumps(rules)
+    node.converge("ipoib", networks=[{"name": "gpu", "rails": rails}])
+
+    setting = "/proc/sys/net/ipv4/conf/ib1/ignore_routes_with_linkdown"
+    node.put({setting: "0", "/sys/class/net/ib1/carrier": "0", "/sys/class/infiniband/mlx5_1/ports/1/state": "1: DOWN"})
+    assert run([{"name": "gpu", "rails": rails}]).get("msg") is None
+    assert node.value(setting) == "1"

@@ -33,8 +33,8 @@ SITES_LINK = "[Match]\nName=ens9\n[Network]\nAddress=192.0.2.3/24\nIPv6AcceptRA=
 AS_1_1_0_LEFT_IT = {
     NETWORKMANAGER: "rm /etc/NetworkManager/conf.d/90-fabricops-rdma.conf; nmcli general reload conf",
     IFUPDOWN: "true",
-    NETWORKD: "sed -i /RequiredForOnline/s/no/yes/ /etc/systemd/network/*.network; networkctl reload",
-    NETPLAN: "sed -i /RequiredForOnline/s/no/yes/ /etc/systemd/network/*.network; "
+    NETWORKD: "sed -i /RequiredForOnline/s/off/yes/ /etc/systemd/network/*.network; networkctl reload",
+    NETPLAN: "sed -i /RequiredForOnline/s/off/yes/ /etc/systemd/network/*.network; "
     "sed -i '/\"optional\"/d' /etc/netplan/70-*; netplan generate; networkctl reload",
 }
 
@@ -110,6 +110,7 @@ def test_a_host_that_an_earlier_release_provisioned_gets_the_wait_without_a_lost
     with guests.no_packet_lost(NETWORKD, "10.21.0.1"), guests.no_packet_lost(NETPLAN, "10.20.0.2"):
         before = reconfigurations()
         assert play("site", MODEL).passed().changed == set(GUESTS)
+        sh(NETWORKD, "networkctl reload; sleep 3")
         assert reconfigurations() == before
     assert_networkmanager_keeps_the_addresses_without_a_carrier()
 

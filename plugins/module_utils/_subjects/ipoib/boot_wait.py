@@ -41,15 +41,18 @@ is_queued() {
 
 # Logins wait for the remote mounts, and those for this. Let them go ahead, unless something else holds them too.
 let_users_in() {
-    logins=systemd-user-sessions.service measurement=systemd-pcrphase.service
+    logins=systemd-user-sessions.service before_them=
     is_queued $logins || return
     for unit in $(systemctl show --property=After --value $logins); do
-        case $unit in remote-fs.target | home.mount | "$measurement") continue ;; esac
-        ! is_queued "$unit" || return
+        is_queued "$unit" || continue
+        case $unit in
+        remote-fs.target | home.mount) ;;
+        # These set passwords and lock a TPM's secrets. They wait for this too, and have no need to.
+        cloud-config.service | systemd-pcrphase.service) before_them="$before_them $unit" ;;
+        *) return ;;
+        esac
     done
-    # It locks a TPM's boot secrets before the first login, and waits for the remote mounts too.
-    ! is_queued $measurement || systemctl start --job-mode=ignore-dependencies $measurement || return
-    systemctl start --no-block --job-mode=ignore-dependencies $logins
+    systemctl start --no-block --job-mode=ignore-dependencies ${before_them:-$logins}
 }
 
 # Another tool's subnet manager may be ordered after this wait. Then it is still queued when nothing else runs.

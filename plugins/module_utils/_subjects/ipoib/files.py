@@ -68,7 +68,7 @@ def write_files(
     rewritten, for_boot_only = set(), 0
     for name, files in rendered.items():
         for path, text in files.items():
-            if path not in spared and changes.file(path, text, provider.file_mode(path)):
+            if path not in spared and provider.write(changes, path, text):
                 if provider.acts_only_at_boot(path, changes.host.read(path), text):
                     for_boot_only += 1
                 else:

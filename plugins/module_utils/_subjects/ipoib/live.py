@@ -18,6 +18,10 @@ class Repair(NamedTuple):
     argv: list[str] | None = None
     attribute: tuple[str, str] | None = None
 
+    @property
+    def is_a_sysctl(self) -> bool:
+        return bool(self.attribute and self.attribute[0].startswith("/proc/sys/"))
+
     def apply(self, host: Host) -> None:
         if self.attribute:
             host.set(*self.attribute)

@@ -13,7 +13,7 @@ from ..._host.ipoib_record import RECORD, record_of
 from . import files, readiness
 from .activation import Activator
 from .consent import Situation, former_state, must_restart
-from .live import Live, repairs
+from .live import Live, Repair, repairs
 from .owners import Adoption
 from .providers.base import Provider
 from .scope import Scope
@@ -134,13 +134,19 @@ class Transition:
                 continue
             if not is_running:
                 self.start(activator, entry, "start", name in rewritten)
-            elif needed := repairs(entry, former, self.live):
-                self.start(activator, entry, ", ".join(repair.summary for repair in needed), name in rewritten)
-            elif name in rewritten:
-                self.start(activator, entry, "its new files", is_rewritten=True)
+            else:
+                self.bring_up_to_date(activator, entry, repairs(entry, former, self.live), name in rewritten)
         for entry in self.started:  # Afterwards, since a member is complete only once its bond has started.
             read_back = partial(activator.repair_until_right, entry, self.former[entry.name])
             self.changes.add(f"read {entry.name} back", read_back)
+
+    def bring_up_to_date(self, activator: Activator, entry: Interface, needed: list[Repair], rewritten: bool) -> None:
+        detail = ", ".join(repair.summary for repair in needed) or "its new files"
+        if rewritten or not all(repair.is_a_sysctl for repair in needed):
+            self.start(activator, entry, detail, rewritten)
+            return
+        for repair in needed:  # These need no carrier, so a dead rail does not fail the others.
+            self.changes.add(f"configure {entry.name}: {repair.summary}", partial(repair.apply, self.host))
 
     def start(self, activator: Activator, entry: Interface, detail: str, is_rewritten: bool) -> None:
         self.check_fabric(entry)

@@ -82,6 +82,10 @@ class Provider(abc.ABC):
     def file_mode(self, path: str) -> int:
         return 0o644
 
+    def write(self, changes: Changes, path: str, text: str) -> bool:
+        """Make one of its files hold the text. Give whether that is a change."""
+        return changes.file(path, text, self.file_mode(path))
+
     def acts_only_at_boot(self, path: str, old: str | None, new: str) -> bool:
         """Whether this change of a file is nothing that a running interface has to follow."""
         return path.startswith(READ_AT_BOOT_ONLY)

@@ -6,11 +6,11 @@ from ...._core.changes import Changes
 from ...._core.host import Host
 from ...._core.services import ADMIN_UNITS
 from ...._fabric.interface import Interface
-from .networkd import FOLDER, NOT_REQUIRED, UNTIL_BOOT
+from .networkd import FOLDER, UNTIL_BOOT
 
 DROP_IN = f"{ADMIN_UNITS}/systemd-networkd-wait-online.service.d/fabricops-rdma.conf"
 # Asked at each boot, since the site may give it a link of its own at any time.
-ANY_IS_REQUIRED = f'grep -rsL --include="*.network" {NOT_REQUIRED} {FOLDER} {UNTIL_BOOT} | grep -q .'
+ANY_IS_REQUIRED = f'grep -rsLE --include="*.network" "RequiredForOnline=(no|off)" {FOLDER} {UNTIL_BOOT} | grep -q .'
 LINES = ["[Service]", f"ExecCondition=/bin/sh -c '{ANY_IS_REQUIRED}'"]
 
 

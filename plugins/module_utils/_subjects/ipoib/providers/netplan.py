@@ -12,7 +12,7 @@ from ...._core.shapes import KernelRoute, LiveInterface
 from ...._core.types import Json
 from ...._fabric.interface import RULE_PRIORITY, Interface
 from .base import Rival
-from .networkd import FOLDER, Networkd, must_ignore_advertisements, section, without_the_wait
+from .networkd import FOLDER, Networkd, must_ignore_advertisements, section
 
 PREFIX = "/etc/netplan/70-fabricops-"
 GENERATED = ("/run/systemd/network/10-netplan-*.network", "/run/systemd/network/10-netplan-*.netdev")
@@ -40,7 +40,7 @@ def definition(interface: Interface, knows_ipoib: bool) -> Json:
         "renderer": "networkd",
         "infiniband-mode": "connected" if interface.mode == "connected" and knows_ipoib else None,
         "mtu": interface.mtu,
-        "optional": True,  # It gives networkd's NOT_REQUIRED.
+        "optional": True,  # As in networkd's own files.
         "ignore-carrier": bool(interface.addresses) and not interface.dhcp,
         "critical": not interface.dhcp and not interface.bond,  # Keeps the addresses that others have added.
         "addresses": interface.addresses,
@@ -56,6 +56,11 @@ def definition(interface: Interface, knows_ipoib: bool) -> Json:
     if must_ignore_advertisements(interface):
         kept["accept-ra"] = False
     return kept
+
+
+def without_the_wait(text: str | None) -> str:
+    """A .network file without the line that only networkd's wait heeds, nor a section that had no other."""
+    return re.sub(r"\n\[Link\]\n(?=\n|$)", "", re.sub(r"(?m)^RequiredForOnline=.*\n", "", text or ""))
 
 
 def is_expressible(interface: Interface, others: dict[str, Interface]) -> bool:

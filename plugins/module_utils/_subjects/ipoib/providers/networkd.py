@@ -5,10 +5,10 @@ from __future__ import annotations
 import fnmatch
 import os
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...._core import services, stored
-from ...._core.changes import Changes
+from ...._core.changes import Change, Changes, file_diff
 from ...._core.shapes import LiveInterface
 from ...._fabric.addressing import version
 from ...._fabric.interface import RULE_PRIORITY, Interface
@@ -24,7 +24,8 @@ UNTIL_BOOT = "/run/systemd/network"
 UNIT = "systemd-networkd.service"
 FIRST_VERSION_WITH_IPOIB = 250
 # cloud-init, and so SSH and the subnet manager, come after networkd's own wait. boot_wait.py waits in its place.
-NOT_REQUIRED = "RequiredForOnline=no"
+# "off" is as long as the "yes" that earlier releases wrote, which `overwrite_unnoticed` needs.
+REQUIRED, NO_LONGER_REQUIRED, NOT_REQUIRED = (f"RequiredForOnline={word}" for word in ("yes", "off", "no"))
 
 
 def section(title: str, *lines: str) -> list[str]:
@@ -43,8 +44,9 @@ def must_ignore_advertisements(interface: Interface) -> bool:
 
 
 def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
+    waiting = NO_LONGER_REQUIRED if interface.addresses or interface.dhcp else NOT_REQUIRED
     lines = section("Match", f"Name={interface.name}")
-    lines += section("Link", f"MTUBytes={interface.mtu}", NOT_REQUIRED)
+    lines += section("Link", f"MTUBytes={interface.mtu}", waiting)
     if knows_ipoib:
         lines += section("IPoIB", f"Mode={interface.mode}")
     network = [f"Bond={interface.bond}"]
@@ -88,9 +90,16 @@ def netdev_file(interface: Interface) -> list[str]:
     return device + section("IPoIB", f"PartitionKey=0x{interface.pkey:04x}", f"Mode={interface.mode}")
 
 
-def without_the_wait(text: str | None) -> str:
-    """A .network file without the line that only networkd's wait heeds, nor a section that had no other."""
-    return re.sub(r"\n\[Link\]\n(?=\n|$)", "", re.sub(r"(?m)^RequiredForOnline=.*\n", "", text or ""))
+def only_ends_the_wait(old: str, new: str) -> bool:
+    return old != new and old.replace(REQUIRED, NO_LONGER_REQUIRED) == new
+
+
+def overwrite_unnoticed(path: str, text: str) -> None:
+    """At any later reload networkd starts a link afresh, and drops its lease, if its file has another inode or time."""
+    before = os.stat(path)
+    with open(path, "r+", encoding="utf-8") as file:
+        file.write(text)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def matched_names(text: str) -> list[str]:
@@ -226,10 +235,16 @@ class Networkd(Provider):
     def outdated_files(self, interface: Interface, others: dict[str, Interface]) -> list[str]:
         return list(self.link_files(interface, others, not self.knows_ipoib))
 
+    def write(self, changes: Changes, path: str, text: str) -> bool:
+        old = self.host.read(path) or ""
+        if not only_ends_the_wait(old, text):
+            return super().write(changes, path, text)
+        apply, undo = (partial(overwrite_unnoticed, self.host.root + path, content) for content in (text, old))
+        changes.steps.append(Change(f"update {path}", apply, undo, file_diff(path, old, text), updates_our_file=True))
+        return True
+
     def acts_only_at_boot(self, path: str, old: str | None, new: str) -> bool:
-        """A reload would drop the interface's lease, and under netplan or before systemd 250 its addresses too."""
-        only_the_wait = old != new and without_the_wait(old) == without_the_wait(new)
-        return only_the_wait or super().acts_only_at_boot(path, old, new)
+        return only_ends_the_wait(old or "", new) or super().acts_only_at_boot(path, old, new)
 
     def reload(self) -> None:
         self.host.run(["networkctl", "reload"])
