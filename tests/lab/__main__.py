@@ -37,7 +37,7 @@ def main() -> None:
     elif arguments.command == "down":
         control.down()
     elif arguments.command == "images":
-        images.ensure({guest.release for layout in LAYOUTS.values() for guest in layout})
+        images.ensure(images.RELEASES)
     elif control.is_running():
         control.set_width(arguments.name, arguments.width)
     else:

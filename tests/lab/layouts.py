@@ -71,6 +71,11 @@ LAYOUTS: dict[str, tuple[Guest, ...]] = {
         Guest(3, "bookworm", "networkd"),
         Guest(4, "trixie", "netplan"),
     ),
+    "platforms": (
+        Guest(1, "selinux", "networkmanager"),
+        Guest(2, "bullseye", "networkd"),
+        Guest(3, "bullseye", "netplan"),
+    ),
     "pair": (Guest(1, "bookworm", "networkmanager"), Guest(2, "bookworm", "ifupdown")),
     "bench": (Guest(1, "bookworm", "networkmanager"), Guest(2, "bookworm", "networkmanager")),
 }

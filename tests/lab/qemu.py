@@ -14,6 +14,7 @@ QEMU = "qemu-system-x86_64"
 SSH_PORT = 22022
 # An old processor model in software: emulating AVX costs more than it gives.
 ACCELERATORS = {"kvm": ["-accel", "kvm", "-cpu", "host"], "tcg": ["-accel", "tcg", "-cpu", "qemu64"]}
+SELINUX_ARGUMENTS = ["security=selinux", "audit=1", "sysctl.kernel.printk_ratelimit=0"]  # Every denial is logged.
 BACK_END_UNITS = {
     "networkmanager": ["NetworkManager.service", "NetworkManager-wait-online.service"],
     "ifupdown": ["networking.service", "ifup@.service", "ifupdown-pre.service"],
@@ -46,7 +47,8 @@ def overlay(guest: Guest) -> Path:
 def kernel_arguments(guest: Guest) -> list[str]:
     others = {unit for units in BACK_END_UNITS.values() for unit in units} - set(BACK_END_UNITS[guest.back_end])
     return [
-        *["root=/dev/vda", "rw", "console=ttyS0", "loglevel=4", "mitigations=off", "cryptomgr.notests", "audit=0"],
+        *["root=/dev/vda", "rw", "console=ttyS0", "loglevel=4", "mitigations=off", "cryptomgr.notests"],
+        *(SELINUX_ARGUMENTS if guest.release == "selinux" else ["audit=0"]),
         "norandmaps",  # The emulator can then reuse what it has translated of a library.
         *["init_on_alloc=0", "no_timer_check", f"systemd.hostname={guest.name}"],
         *["systemd.service_watchdogs=0", "udev.event_timeout=3600"],  # Or a starved guest loses its devices' events.
