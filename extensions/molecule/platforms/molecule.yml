@@ -1,0 +1,3 @@
+ansible:
+  env:
+    LAB_LAYOUT: platforms
