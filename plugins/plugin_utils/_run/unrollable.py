@@ -18,19 +18,26 @@ def lacks_the_key(plan: Plan, network: Network, host: str, survey: Survey) -> bo
 
 
 def leaves_its_subnet(plan: Plan, network: Network, host: str, survey: Survey) -> bool:
-    """Whether it would lose the hosts that have not had their turn."""
-    wanted = [ipaddress.ip_interface(address).network for address in plan.hosts[host].addresses.get(network.name, [])]
-    present = []
+    """Whether it could lose the hosts that have not had their turn, or they it. So also for a wider or narrower one."""
+    wanted = {ipaddress.ip_interface(address).network for address in plan.hosts[host].addresses.get(network.name, [])}
+    present = set()
     for interface in survey["facts"]["interfaces"]:
         if interface["network"] == network.name:
-            present += [ipaddress.ip_interface(address).ip for address in interface["addresses"]]
-    return bool(wanted and present) and not any(address in subnet for address in present for subnet in wanted)
+            present |= {ipaddress.ip_interface(address).network for address in interface["addresses"]}
+    return bool(present) and not wanted <= present
+
+
+def exceeds_its_partitions_mtu(network: Network, survey: Survey) -> bool:
+    """Only the host can ask the fabric what a partition carries, and its ipoib module has."""
+    return any(what.startswith(f"Network {network.name}: mtu ") for what in survey["drift"]["ipoib"]["deferred"])
 
 
 def why_for_site(plan: Plan, host: str, survey: Survey) -> str | None:
     for network in plan.ipoib_networks_of(host):
         if lacks_the_key(plan, network, host, survey):
             return f"its port is not yet in the partition of {network.name}. Run site first"
+        if exceeds_its_partitions_mtu(network, survey):
+            return f"the partition of {network.name} does not carry the MTU of {network.mtu} yet. Run site first"
         if leaves_its_subnet(plan, network, host, survey):
             return f"{network.name} gets another subnet, which all its hosts must do at once. Run site first"
     return None

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from ....module_utils._core.shapes import Needs, Pending
 from ....module_utils._core.types import ModuleName
+from ....module_utils._fabric.ports import is_cabled, managed_ports
 from ....module_utils._subjects.table import SUBJECTS
 from ..state import HostState, RunState
 from .admission import is_fit
 from .outlook import waits_for
 from .reboots import may_be_rebooted, new_kernel, waiting_for_a_reboot
+from .trials import OF_THE_DRIVER
 
 # The subnet managers and the names concern the whole fabric, so no host's drain makes their change safe.
 ROLLED: tuple[ModuleName, ...] = tuple(
@@ -64,10 +66,22 @@ def is_due_for_upgrade(state: RunState, host: HostState, is_to_be_updated: bool)
     return is_to_be_flashed(state, host) or is_to_be_rebooted(state, host) or is_to_be_disrupted(state, host)
 
 
+def stays_dark(state: RunState, host: HostState) -> bool:
+    """Whether none of its ports has a link, and nothing is to change that could bring one."""
+    ports = managed_ports(state.surveys[host.name]["facts"]) if host.planes and not host.seen.has_an_active_port else []
+    drifts = [drift for module, drift in host.seen.drift.items() if module in OF_THE_DRIVER]
+    may_get_one = any(drift["changes"] or drift["pending"] for drift in drifts)
+    return bool(ports) and not any(map(is_cabled, ports)) and not may_get_one
+
+
 def why_a_drain_would_not_help(state: RunState, host: HostState) -> str | None:
     """Whether it is clear already that the host would stay drained, with a change that it cannot load."""
     if host.seen.root_in_memory and stack_is_to_change(host) and not state.run.consent.allow_disruption:
         return "its root is in memory, and a reboot would throw the new stack away. Put that into its image"
+    if stays_dark(state, host):
+        return "none of its ports has a link, so it could not be tested. Check its cables"
+    if not state.run.upgrade.update_tasks and not stack_is_to_change(host) and (left := pending_of_the_stack(host)):
+        return left[0]["what"]
     booting, stack = new_kernel(state, host), host.seen.drift.get("rdma_stack")
     may_get_a_driver = state.run.upgrade.update_tasks or (stack and (stack["changes"] or stack["deferred"]))
     return booting["problem"] if booting and state.run.consent.allow_reboot and not may_get_a_driver else None
