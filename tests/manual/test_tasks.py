@@ -98,7 +98,7 @@ def test_upgrade_the_stack(tmp_path):
     reader = Reader(working, "Upgrade the stack")
     reader.edit_model()
     reader.model["fabric_stack_options"]["mirror"] = mirror.URL
-    reader.run().passed()
+    assert "install doca 3.2.3" in reader.run().passed().text
     assert all("doca-ofed" in host["packages"] for host in working.snapshot().values())
 
 
