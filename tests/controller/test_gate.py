@@ -345,6 +345,8 @@ def test_upgrade_starts_no_new_manager(upgrading):
 def test_a_host_is_upgraded_only_in_its_batch_and_a_batch_only_after_the_one_before_is_resumed(upgrading):
     state = upgrading.state
     state.upgrade = replace(plan_upgrade(state), number=0, phase="begun")
+    for name in ("node3", "node2"):
+        state.hosts[name] = replace(state.hosts[name], is_out_of_service=True, has_had_its_turn=True)
     assert [upgrading.permit("upgrade", name).modules for name in ("node3", "node2")] == [("rdma_stack",), ()]
     assert (may_resume(state), may_begin_a_batch(state)) == (False, False)
     state.upgrade = replace(state.upgrade, phase="passed")

@@ -95,6 +95,8 @@ class Steps:
         answer = self.change(host, "host", may_reboot=True, reboot_due=reboot_due)
         if answer["reboots"] and not answer.get("failed"):
             self.execute(host, "reboot", {})
+            if questions.is_out_of_service(self.state, host):
+                self.step("mark_host", [host], state="present")
             self.change(host, "host")
         self.step("survey", [host])
 
@@ -159,11 +161,14 @@ class Steps:
 
     def upgrade_host(self, host, update):
         self.check_standbys("upgrade", host)
-        if not questions.may_go_ahead(self.state, "upgrade", host):
-            return
-        self.step("mark_host", [host], state="present")
-        update(self.cluster.host(host))
-        self.step("note_turn", [host])
+        if questions.may_take_out_of_service(self.state, host):
+            self.step("mark_host", [host], state="present")
+        self.check_standbys("upgrade", host)
+        if questions.may_go_ahead(self.state, host):
+            update(self.cluster.host(host))
+            self.step("note_turn", [host])
+        if questions.update_tasks(self.state):
+            self.check_standbys("upgrade", host)
         self.run_module("upgrade", host, "rdma_stack")
         self.step("survey", [host])
         self.set_up(host)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 import yaml
-from fleet import catalogue, kernels, mirror, models, steps
+from fleet import catalogue, kernels, mirror, models, power, steps
 from fleet.cluster import Cluster
 from fleet.models import MODEL
 from fleet.programs import modules
@@ -13,6 +13,7 @@ from scenario.playbooks import with_networks
 HOSTS = ["node1", "node2", "node3"]
 IN_ORDER = ["node2", "node3", "node1"]
 QUEUES = {"fabric_kernel_modules": {"options": {"ib_ipoib": {"send_queue_size": 512}}}}
+VIRTUAL_FUNCTIONS = {"fabric_hca": {"virtual_functions": 4}}
 STATE = "/var/lib/fabricops-rdma"
 IN_MEMORY = {"/proc/mounts": "wwroot / tmpfs rw,relatime 0 0\n"}
 
@@ -178,6 +179,60 @@ def test_what_cannot_be_done_one_host_at_a_time_is_left_to_site(cluster, reason)
     run, drained = steps.upgrade(cluster, FOR_SITE[reason], allow_disruption=True)
     assert (drained, cluster.snapshot()) == ([], before)
     assert reason in run.pending("attention")
+
+
+@pytest.mark.parametrize(
+    ("before", "reason"),
+    [({"subnet": "10.21.1.0/24"}, "gets another subnet"), ({"mtu": 2044}, "does not carry the MTU of 4092 yet")],
+)
+def test_a_wider_subnet_or_a_larger_mtu_is_left_to_site_also_in_kernel_week(tmp_path, before, reason):
+    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS[:2], catalogue.EL_9))
+    steps.site(cluster, with_networks(MODEL, {"name": "storage", **before})).passed()
+    new_kernel(cluster.host("node2"))
+    run, drained = steps.upgrade(cluster, MODEL, allow_reboot=True, allow_disruption=True)
+    assert (drained, rebooted(cluster)) == ([], []) and reason in run.pending("attention")
+
+
+def test_a_host_without_a_link_is_not_drained_for_a_kernel_and_holds_up_no_other(cluster):
+    cluster.pull_cable("node2")
+    for name in ("node2", "node3"):
+        new_kernel(cluster.host(name))
+    run, drained = steps.upgrade(cluster, MODEL, allow_reboot=True)
+    assert drained == ["node3"] and "none of its ports has a link" in run.pending("attention")
+
+
+@pytest.mark.parametrize("down_at", [1, 2], ids=["the drain", "the update"])
+def test_a_manager_that_was_refused_is_not_rebooted_once_its_standby_is_back(tmp_path, updating, monkeypatch, down_at):
+    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS, catalogue.EL_9))
+    steps.site(cluster, models.WITH_STANDBY).passed()
+    new_kernel(cluster.host("node1"))
+    check, checked = steps.Steps.check_standbys, []
+
+    def check_beside_a_loose_cable(run, stage, host):
+        checked.append(host)
+        cluster.set_port("node2", 1, plugged=(host, checked.count(host)) != ("node1", down_at))
+        check(run, stage, host)
+
+    monkeypatch.setattr(steps.Steps, "check_standbys", check_beside_a_loose_cable)
+    model = {**models.WITH_STANDBY, "fabric_upgrade": updating["fabric_upgrade"]}
+    steps.upgrade(cluster, model, allow_reboot=True)[0].refused("node1 was not upgraded, since no other subnet manager")
+    assert (checked.count("node1"), rebooted(cluster)) == (3, [])
+
+
+def test_a_failed_batch_is_remembered_by_a_host_whose_reboot_empties_its_root(tmp_path, monkeypatch):
+    cluster, switch_off = provisioned(tmp_path, catalogue.SERVER), power.switch_off
+
+    def lose_the_mark_and_the_link(host):
+        switch_off(host)
+        host.remove(f"{STATE}/upgrading.json")
+        host.machine.ports[0].plugged = False
+
+    cluster.plug_in("node3", IN_MEMORY)
+    monkeypatch.setattr(power, "switch_off", lose_the_mark_and_the_link)
+    model = {**MODEL, "hosts": {"node3": VIRTUAL_FUNCTIONS}}
+    steps.site(cluster, model, ["node3"]).passed()
+    steps.upgrade(cluster, model, allow_reboot=True)[0].refused("upgrade_stopped")
+    assert rebooted(cluster) == ["node3"] and cluster.host("node3").exists(f"{STATE}/upgrading.json")
 
 
 def test_a_host_whose_root_is_in_memory_is_named_and_not_rebooted(cluster):

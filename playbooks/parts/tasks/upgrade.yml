@@ -2,12 +2,12 @@
   ansible.builtin.import_tasks: check_standby.yml
 
 - name: Take the host out of service
-  when: lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
   block:
     - name: Mark the host as unfinished
       fabricops.rdma.__step:
         step: mark_host
         state: present
+      when: lookup('fabricops.rdma._run', 'may_take_out_of_service', inventory_hostname)
 
     - name: Drain the host
       ansible.builtin.include_tasks:
@@ -15,7 +15,9 @@
         apply:
           # A drain that loses its connection must not count as finished.
           ignore_unreachable: false
-      when: lookup('fabricops.rdma._run', 'drain_tasks') != ''
+      when:
+        - lookup('fabricops.rdma._run', 'drain_tasks') != ''
+        - lookup('fabricops.rdma._run', 'may_go_ahead', inventory_hostname)
   rescue:
     - name: Keep the failure for the report
       fabricops.rdma.__step:
@@ -38,7 +40,7 @@
           ignore_unreachable: false
       when:
         - lookup('fabricops.rdma._run', 'update_tasks') != ''
-        - lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
+        - lookup('fabricops.rdma._run', 'may_go_ahead', inventory_hostname)
 
     - name: Note that the host may now be interrupted
       fabricops.rdma.__step:
@@ -46,7 +48,7 @@
       delegate_to: localhost
       become: false
       vars: {ansible_connection: local, ansible_become: false}
-      when: lookup('fabricops.rdma._run', 'may_go_ahead', 'upgrade', inventory_hostname)
+      when: lookup('fabricops.rdma._run', 'may_go_ahead', inventory_hostname)
   rescue:
     - name: Keep the failure for the report
       fabricops.rdma.__step:

@@ -9,7 +9,7 @@ from typing import Literal
 from .._model.inventory import exact_pattern
 from .gate.orders import orders
 from .gate.outlook import needs_a_survey
-from .gate.permits import decide, goes_alone, permit, ufm_planes_to_change
+from .gate.permits import decide, goes_alone, permit_once_drained, ufm_planes_to_change
 from .gate.sparing import witnesses
 from .gate.trials import is_on_trial, plan_trials
 from .gate.upgrade import is_out_of_service, marked_as_updated, may_begin_a_batch, may_resume
@@ -72,8 +72,13 @@ def hosts_to_fail(state: RunState) -> list[str]:
     return patterns(state.blamed_hosts)
 
 
-def may_go_ahead(state: RunState, stage: Stage, host: str) -> bool:
-    return not permit(state, stage, host).why_not
+def may_take_out_of_service(state: RunState, host: str) -> bool:
+    return not permit_once_drained(state, "upgrade", host).why_not
+
+
+def may_go_ahead(state: RunState, host: str) -> bool:
+    """With its drain, and then with its update."""
+    return is_out_of_service(state, host) and may_take_out_of_service(state, host)
 
 
 def hosts_for_ufm(state: RunState) -> list[str]:
@@ -119,6 +124,7 @@ OTHERS: tuple[Callable[..., object], ...] = (
     batch_sizes,
     orders,
     goes_first,
+    may_take_out_of_service,
     may_go_ahead,
     witnesses,
     may_begin_a_batch,

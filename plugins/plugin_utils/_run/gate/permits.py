@@ -17,7 +17,7 @@ from .rolling import is_to_be_flashed
 from .sparing import SPARING, may_be_interrupted_in
 from .standbys import standbys_ahead, why_not_realigned
 from .trials import OF_THE_DRIVER, why_driver_not_loaded, why_driver_unchanged
-from .upgrade import its_batch_has_not_begun
+from .upgrade import its_batch_has_not_begun, why_not_drained
 
 AT_ITS_TURN: tuple[Rule, ...] = (an_earlier_manager_failed, its_batch_has_not_begun)
 
@@ -76,6 +76,12 @@ def goes_alone(state: RunState, stage: Stage, host: HostState) -> bool:
 
 def permit(state: RunState, stage: Stage, name: str) -> Permit:
     """What a host may do now. It is asked again for each of the host's tasks, since another may have failed since."""
+    allowed = permit_once_drained(state, stage, name)
+    reason = None if allowed.why_not else why_not_drained(state, state.hosts[name])
+    return Permit(why_not=reason) if reason else allowed
+
+
+def permit_once_drained(state: RunState, stage: Stage, name: str) -> Permit:
     host = state.hosts[name]
     if stage in ("realign", "join"):
         reason = why_not_realigned(state, host) if stage == "realign" else why_nobody_joins(state)

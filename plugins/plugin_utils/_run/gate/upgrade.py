@@ -22,6 +22,13 @@ def its_batch_has_not_begun(state: RunState, stage: Stage, host: HostState) -> s
     return None if state.upgrade.phase == "begun" and host.name in state.upgrade.batch else "its batch has not begun"
 
 
+def why_not_drained(state: RunState, host: HostState) -> str | None:
+    """A host that was refused its drain or its update stays refused, also if the cause has gone since."""
+    if state.run.playbook != "upgrade" or (host.is_out_of_service and host.has_had_its_turn):
+        return None
+    return "no other subnet manager was known to work when it was to be drained and updated. Run upgrade again"
+
+
 def in_batches(hosts: list[str], sizes: list[str]) -> list[list[str]]:
     """As Ansible's serial does: the last size repeats."""
     batches, rest = [], hosts
