@@ -18,7 +18,7 @@
       delegate_to: localhost
       become: false
       vars: {ansible_connection: local, ansible_become: false}
-      tags: [stack, host]
+      tags: [always]
 
     - name: Check the standby
       ansible.builtin.import_tasks: tasks/check_standby.yml
@@ -38,7 +38,7 @@
     - name: See that the ports of a host that went first are back
       fabricops.rdma.__step:
         step: judge_trial
-      tags: [stack, host]
+      tags: [always]
 
 - name: Set up the drivers
   hosts: "{{ lookup('fabricops.rdma._run', 'hosts_to_change', 'host', 'others') }}"

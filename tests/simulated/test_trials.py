@@ -1,9 +1,15 @@
 """With consent, site interrupts one host of each kind first. node1 is master and node2 standby."""
 
+from pathlib import Path
+
 import pytest
+import yaml
 from fleet import catalogue, models, steps
 from fleet.cluster import Cluster
 from fleet.models import WITH_STANDBY
+
+from plugins.plugin_utils._run.gate import trials
+from plugins.plugin_utils._run.steps.table import STEPS
 
 HOSTS = [f"node{number}" for number in range(1, 6)]
 CLIENTS = HOSTS[2:]
@@ -56,6 +62,34 @@ def test_a_host_that_fails_before_its_reboot_has_a_substitute(cluster):
     cluster.fail("node3", "crash", at="kernel_modules")
     run = steps.site(cluster, with_profile("fast"), CLIENTS, allow_reboot=True)
     assert (rebooted(cluster), codes(run, "trial_failed")) == (["node4"], {"node4"})
+
+
+@pytest.mark.parametrize("most_tries", [20, 3])
+def test_hosts_that_are_not_interrupted_use_up_no_try_and_put_no_manager_on_trial(tmp_path, monkeypatch, most_tries):
+    monkeypatch.setattr(trials, "MOST_TRIES_OF_A_KIND", most_tries)
+    cluster = Cluster(tmp_path, 5).provision(models.MODEL)
+    for name in HOSTS[1:4]:
+        cluster.fail(name, "crash", at="kernel_modules")
+    steps.site(cluster, {**with_profile(1), "fabric_subnet_managers": ["node1"]}, allow_reboot=True)
+    assert rebooted(cluster) == (["node5", "node1"] if most_tries == 20 else [])
+
+
+def test_the_substitutes_of_a_large_kind_are_few_and_not_always_the_same():
+    names = [f"node{number}" for number in range(1000)]
+    one, other = trials.candidates(names), trials.candidates(names)
+    assert (len(set(one)), one[:3], other[:3]) == (20, names[:3], names[:3]) and one != other
+
+
+def test_no_tag_skips_the_trial():
+    first_play = yaml.safe_load((Path(__file__).parents[2] / "playbooks/parts/host.yml").read_text())[0]
+    assert {tuple(task["tags"]) for task in first_play["tasks"] if "fabricops.rdma.__step" in task} == {("always",)}
+
+
+def test_nobody_is_rebooted_if_the_planned_trial_does_not_take_place(cluster, monkeypatch):
+    for step in ("begin_trial", "judge_trial"):
+        monkeypatch.setitem(STEPS, step, lambda _call: {})
+    run = steps.site(cluster, with_profile("fast"), CLIENTS, allow_reboot=True)
+    assert rebooted(cluster) == [] and "was to go first for its kind, and has not" in run.pending("attention")
 
 
 def test_a_host_vouches_only_for_those_that_get_the_same_change(cluster):

@@ -252,6 +252,7 @@ class Trials:
     waves: list[list[str]] = field(default_factory=list)  # The subnet managers follow these, one at a time.
     ports: dict[str, Parts] = field(default_factory=dict)  # By host that may have to try: what must come back.
     managers: frozenset[str] = frozenset()  # Those of them that run a subnet manager.
+    clients: frozenset[str] = frozenset()  # Every other host that could try, also if it is in no wave.
 
 
 @dataclass(frozen=True)
@@ -260,6 +261,7 @@ class TrialOutcome:
 
     vouches: bool = False  # The host runs the change, and has its ports.
     problem: str | None = None
+    was_interrupted: bool = False
 
 
 @dataclass(frozen=True)

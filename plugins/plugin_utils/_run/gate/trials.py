@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import json
+import random
 from collections import defaultdict
+from collections.abc import Iterable
 
 from ....module_utils._core.names import name_a_few
 from ....module_utils._core.shapes import Survey
@@ -21,7 +23,8 @@ from .outlook import outlook, waits_for
 from .reboots import may_be_rebooted
 
 OF_THE_DRIVER: tuple[ModuleName, ...] = ("rdma_stack", *(name for name in SUBJECTS if SUBJECTS[name].before_reboot))
-MOST_TRIES_OF_A_KIND = 3
+MOST_INTERRUPTED_OF_A_KIND = 3
+MOST_TRIES_OF_A_KIND = 20  # They go one by one, and a fault may be the whole fleet's.
 
 
 def may_interrupt(state: RunState, host: HostState, module: ModuleName) -> bool:
@@ -56,6 +59,13 @@ def in_waves(kinds: list[list[str]]) -> list[list[str]]:
     """One host alone, since most slips hit every kind. Then one of each other kind, and then their substitutes."""
     waves = [[hosts[turn] for hosts in kinds if turn < len(hosts)] for turn in range(MOST_TRIES_OF_A_KIND)]
     return [waves[0][:1], waves[0][1:], *waves[1:]]
+
+
+def candidates(able: list[str]) -> list[str]:
+    """The later ones are drawn by lot, or the same hosts that cannot try would stand in every run's way."""
+    first, rest = able[:MOST_INTERRUPTED_OF_A_KIND], able[MOST_INTERRUPTED_OF_A_KIND:]
+    room = MOST_TRIES_OF_A_KIND - len(first)
+    return first + (rest if len(rest) <= room else random.sample(rest, room))
 
 
 def is_bare(host: HostState, survey: Survey) -> bool:
@@ -94,17 +104,19 @@ def plan_trials(state: RunState, due: list[str]) -> Trials:
     waived = {name for waiver in waivers for name in (state.host_names if waiver.hosts is None else waiver.hosts)}
     at_stake = {name: at_stake_on(state, name) for name in itertools.chain(again, *kinds) if name not in waived}
     managers = {name for name, parts in at_stake.items() if parts and state.hosts[name].seen.manager_ports}
-    tries = []
+    tries, clients = [], set()
     for names in kinds:
         able = [name for name in names if at_stake.get(name) and name not in managers and name not in again]
         able.sort(key=lambda name: -len(at_stake[name]))  # One with a dark port shows less.
-        tries.append(able[:MOST_TRIES_OF_A_KIND])
+        tries.append(candidates(able))
+        clients.update(able)
     waves = [[name for name in again if name not in waived | managers], *in_waves(tries)]
     return Trials(
         kinds={name: number for number, names in enumerate(kinds) for name in names},
         waves=list(filter(None, waves)),
         ports={name: at_stake[name] for name in itertools.chain(*waves, sorted(managers))},
         managers=frozenset(managers),
+        clients=frozenset(clients),
     )
 
 
@@ -120,39 +132,48 @@ def failed_trials(state: RunState) -> list[str]:
     return [name for name, outcome in state.trial_outcomes.items() if outcome.problem]
 
 
-def has_been_vouched_for(state: RunState, name: str) -> bool:
+def of_its_kind(state: RunState, name: str, others: Iterable[str]) -> list[str]:
     kinds = state.trials.kinds
-    return any(
-        outcome.vouches and kinds.get(other) == kinds.get(name) for other, outcome in state.trial_outcomes.items()
-    )
+    return [other for other in others if other != name and kinds.get(other) == kinds.get(name)]
+
+
+def has_been_vouched_for(state: RunState, name: str) -> bool:
+    return any(state.trial_outcomes[other].vouches for other in of_its_kind(state, name, state.trial_outcomes))
 
 
 def is_on_trial(state: RunState, name: str) -> bool:
     """Whether the others wait to see this host come back. It is asked at the host's turn."""
-    if name not in state.trials.ports or name in state.trial_outcomes or state.run.check_mode:
+    trials = state.trials
+    if name not in trials.ports or name in state.trial_outcomes or state.run.check_mode:
         return False
     if state.hosts[name].seen.lost_in_a_trial:
         return True
+    tried = of_its_kind(state, name, state.trial_outcomes)
+    if sum(state.trial_outcomes[other].was_interrupted for other in tried) >= MOST_INTERRUPTED_OF_A_KIND:
+        return False
+    if name in trials.managers and not set(of_its_kind(state, name, trials.clients)) <= set(tried):
+        return False
     return not failed_trials(state) and not has_been_vouched_for(state, name)
+
+
+def follows_the_trial(state: RunState, name: str) -> bool:
+    return name in state.trials.kinds and name not in state.trial_outcomes and not state.run.check_mode
 
 
 def why_driver_unchanged(state: RunState, name: str) -> str | None:
     """After a failed trial the change is not even written, or the host's next boot would bring it."""
-    if name not in state.trials.kinds or name in state.trial_outcomes or is_on_trial(state, name):
-        return None
-    failed = failed_trials(state)
+    failed = failed_trials(state) if follows_the_trial(state, name) else []
     return f"{name_a_few(failed)} went first, and did not come back as it was" if failed else None
 
 
 def why_driver_not_loaded(state: RunState, name: str) -> str | None:
     """Why a host may have its driver changed, but is not rebooted and does not have it restarted."""
-    trials = state.trials
-    if name not in trials.kinds or name in state.trial_outcomes or is_on_trial(state, name):
+    if not follows_the_trial(state, name) or has_been_vouched_for(state, name):
         return None
-    tried = [other for other in state.trial_outcomes if trials.kinds.get(other) == trials.kinds[name]]
-    if not tried or has_been_vouched_for(state, name):
-        return None
-    return f"{name_a_few(tried)} went first for its kind, and did not get as far as loading the change"
+    if tried := of_its_kind(state, name, state.trial_outcomes):
+        return f"{name_a_few(tried)} went first for its kind, and did not get as far as loading the change"
+    planned = of_its_kind(state, name, state.trials.ports)
+    return f"{name_a_few(planned)} was to go first for its kind, and has not" if planned else None
 
 
 def held_back(state: RunState, host: HostState) -> str | None:

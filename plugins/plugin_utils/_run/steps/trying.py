@@ -7,6 +7,7 @@ import time
 from ..._verify.returning_ports import Parts, not_back
 from ..call import Call, Result
 from ..gate.outlook import waits_for
+from ..gate.reboots import may_be_rebooted
 from ..gate.trials import OF_THE_DRIVER, is_on_trial
 from ..state import HostState, RunState, TrialOutcome
 from .surveying import POLL_S, look_at
@@ -42,6 +43,14 @@ def has_loaded_the_change(host: HostState) -> bool:
     return host.has_rebooted or not any(drift["changes"] for drift in drifts)
 
 
+def may_have_been_interrupted(state: RunState, host: HostState) -> bool:
+    """A restart of the driver leaves no trace, so every step that could have made one counts."""
+    if may_be_rebooted(state, host):
+        return host.has_rebooted
+    restarting = [attempt for attempt in host.attempts if attempt.module in ("rdma_stack", "hca_config")]
+    return any(attempt.changes or not attempt.succeeded for attempt in restarting)
+
+
 def outcome_of(state: RunState, host: HostState) -> TrialOutcome:
     """A step that fails and leaves the host as it was says nothing of the others."""
     if not host.sighting:
@@ -50,7 +59,7 @@ def outcome_of(state: RunState, host: HostState) -> TrialOutcome:
         return TrialOutcome(problem=f"lost {', '.join(sorted(lost.values(), reverse=True))}")
     if host.failures and host.has_rebooted:
         return TrialOutcome(problem=f"{host.failures[0].step} failed after its reboot")
-    return TrialOutcome(vouches=has_loaded_the_change(host))
+    return TrialOutcome(vouches=has_loaded_the_change(host), was_interrupted=may_have_been_interrupted(state, host))
 
 
 def judge_trial(call: Call) -> Result:
