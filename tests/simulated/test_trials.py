@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from fleet import catalogue, models, steps
+from fleet import catalogue, mirror, models, steps
 from fleet.cluster import Cluster
 from fleet.models import WITH_STANDBY
 
@@ -130,11 +130,48 @@ def test_check_mode_says_who_would_go_first(cluster):
     assert cluster.snapshot() == before
 
 
-def test_bare_hosts_go_together_though_their_ports_are_active(tmp_path):
-    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS[:2], catalogue.STALE_DRIVER))
+def first_site(folder, shape, wanted, **consent):
+    """The ports are Active, and there is no IPoIB yet."""
+    cluster = Cluster(folder, dict.fromkeys(HOSTS[:2], shape))
     cluster.start_switch_manager()
-    networks = models.MODEL["fabric_networks"][:1]
-    model = {**models.MODEL, **models.DOCA, "fabric_subnet_managers": [], "fabric_networks": networks}
-    run = steps.Steps(cluster, {**model, "fabric_allow_reboot": True})
+    model = {**models.MODEL, "fabric_subnet_managers": [], "fabric_networks": models.MODEL["fabric_networks"][:1]}
+    run = steps.Steps(cluster, steps.with_variables({**model, **wanted}, consent))
     list(run.site())
-    assert (rebooted(cluster), run.state.trials.waves) == (HOSTS[:2], [])
+    return cluster, run.state.trials.waves
+
+
+def test_a_cluster_that_works_on_verbs_alone_has_a_trial_at_its_first_run(tmp_path):
+    wrong = {**models.DOCA, "fabric_kernel_modules": with_profile("fast")["fabric_kernel_modules"]}
+    cluster, _waves = first_site(tmp_path, catalogue.STALE_DRIVER, wrong, allow_reboot=True)
+    assert rebooted(cluster) == ["node1"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "wanted"),
+    [
+        (catalogue.STALE_DRIVER, models.DOCA),
+        (
+            catalogue.VENDOR_STACK,
+            {"fabric_stack": "doca", "fabric_stack_options": {"version": "3.2.3", "mirror": mirror.URL}},
+        ),
+    ],
+    ids=["restart", "another release"],
+)
+def test_a_bare_host_with_an_active_port_tries_another_driver_first(tmp_path, shape, wanted):
+    assert first_site(tmp_path, shape, wanted, allow_disruption=True)[1][0] == ["node1"]
+
+
+def test_a_first_run_that_interrupts_nothing_has_no_trial(tmp_path):
+    cluster, waves = first_site(tmp_path, catalogue.VENDOR_STACK, models.DOCA, allow_reboot=True, allow_disruption=True)
+    assert (rebooted(cluster), cluster.events("driver_restart"), waves) == ([], [], [])
+
+
+def test_a_restart_vouches_though_something_waits_for_a_reboot_without_consent(tmp_path):
+    model = {**models.MODEL, **models.DOCA}
+    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS, catalogue.VENDOR_STACK))
+    steps.site(cluster, model).passed()
+    for name in HOSTS[1:]:
+        cluster.host(name).put_new_driver_on_disk()
+    queues = {"options": {"ib_ipoib": {"send_queue_size": 512}}}
+    steps.site(cluster, model, allow_disruption=True, kernel_modules=queues).passed()
+    assert [event.host for event in cluster.events("driver_restart")] == HOSTS[1:]

@@ -23,6 +23,8 @@ from .outlook import outlook, waits_for
 from .reboots import may_be_rebooted
 
 OF_THE_DRIVER: tuple[ModuleName, ...] = ("rdma_stack", *(name for name in SUBJECTS if SUBJECTS[name].before_reboot))
+# How rdma_stack's changes of that kind begin.
+TO_ANOTHER_DRIVER = ("restart the driver", "leave the vendor's stack", *(f"install {name} " for name in VENDOR_STACKS))
 MOST_INTERRUPTED_OF_A_KIND = 3
 MOST_TRIES_OF_A_KIND = 20  # They go one by one, and a fault may be the whole fleet's.
 
@@ -76,10 +78,20 @@ def is_bare(host: HostState, survey: Survey) -> bool:
     return not any(is_working(entry) for entry in survey["facts"]["interfaces"])
 
 
+def is_sure_to_be_interrupted(state: RunState, host: HostState) -> bool:
+    """`may_interrupt` also allows for what a change may turn out to need."""
+    drifts = {module: drift for module, drift in host.seen.drift.items() if module in OF_THE_DRIVER}
+    if may_be_rebooted(state, host) and any(waits_for(drift, "reboot") for drift in drifts.values()):
+        return True
+    changes = drifts["rdma_stack"]["changes"] if "rdma_stack" in drifts else []
+    return any(change.startswith(TO_ANOTHER_DRIVER) for change in changes)
+
+
 def at_stake_on(state: RunState, name: str) -> Parts:
-    """With what the host lost in an earlier run's trial."""
+    """With what the host lost in an earlier run's trial. A host that looks bare may run jobs on verbs alone."""
     host, survey = state.hosts[name], state.surveys[name]
-    working = {} if is_bare(host, survey) else ports_at_stake(survey, uses_ipoib=bool(host.planes))
+    is_idle = is_bare(host, survey) and not is_sure_to_be_interrupted(state, host)
+    working = {} if is_idle else ports_at_stake(survey, uses_ipoib=bool(host.planes))
     return {**working, **host.seen.lost_in_a_trial}
 
 

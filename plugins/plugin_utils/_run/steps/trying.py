@@ -36,11 +36,16 @@ def wait_for_the_ports(call: Call) -> None:
         look_at(call, name)
 
 
-def has_loaded_the_change(host: HostState) -> bool:
-    drifts = [drift for module, drift in host.seen.drift.items() if module in OF_THE_DRIVER]
-    if host.failures or any(waits_for(drift, "reboot") for drift in drifts):
+def has_loaded_the_change(state: RunState, host: HostState) -> bool:
+    """As far as the run has the consent and the tags to load it. The others get no more than that."""
+    attempted = {attempt.module for attempt in host.attempts}
+    drifts = {module: drift for module, drift in host.seen.drift.items() if module in OF_THE_DRIVER}
+    if host.failures or host.spared or not attempted & set(drifts):
         return False
-    return host.has_rebooted or not any(drift["changes"] for drift in drifts)
+    waiting = [module for module, drift in drifts.items() if waits_for(drift, "reboot")]
+    if waiting and (may_be_rebooted(state, host) or ("rdma_stack" in waiting and host.seen.runs_an_old_driver)):
+        return False
+    return host.has_rebooted or not any(drifts[module]["changes"] for module in attempted & set(drifts))
 
 
 def may_have_been_interrupted(state: RunState, host: HostState) -> bool:
@@ -59,7 +64,9 @@ def outcome_of(state: RunState, host: HostState) -> TrialOutcome:
         return TrialOutcome(problem=f"lost {', '.join(sorted(lost.values(), reverse=True))}")
     if host.failures and host.has_rebooted:
         return TrialOutcome(problem=f"{host.failures[0].step} failed after its reboot")
-    return TrialOutcome(vouches=has_loaded_the_change(host), was_interrupted=may_have_been_interrupted(state, host))
+    return TrialOutcome(
+        vouches=has_loaded_the_change(state, host), was_interrupted=may_have_been_interrupted(state, host)
+    )
 
 
 def judge_trial(call: Call) -> Result:
