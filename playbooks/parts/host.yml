@@ -7,6 +7,12 @@
   become: true
   ignore_unreachable: true
   tasks:
+    - name: Forget the ports that a host with a waiver lost in an earlier trial
+      fabricops.rdma.__step:
+        step: forget_trial
+      when: lookup('fabricops.rdma._run', 'is_forgiven', inventory_hostname)
+      tags: [always]
+
     - name: Leave the host to the next play if its kind needs no further trial
       ansible.builtin.meta: end_host
       when: not lookup('fabricops.rdma._run', 'goes_first', inventory_hostname)

@@ -106,6 +106,7 @@ class Steps:
 
     def set_up_hosts(self):
         for batch in questions.batches_of(self.state, "host", "first"):
+            self.step("forget_trial", [host for host in batch if questions.is_forgiven(self.state, host)])
             hosts = [host for host in batch if questions.goes_first(self.state, host)]
             self.step("begin_trial", hosts)
             for host in hosts:

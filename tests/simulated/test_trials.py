@@ -51,6 +51,23 @@ def test_a_wrong_module_option_costs_one_host_however_often_it_is_run(cluster):
     assert (run.report["pending"], cluster.host("node3").exists(MARK)) == ([], False)
 
 
+def test_a_new_card_in_the_same_slot_takes_the_place_of_a_lost_port(cluster):
+    steps.site(cluster, with_profile("fast"), CLIENTS, allow_reboot=True)
+    cluster.swap_card("node3", 1)
+    steps.site(cluster, WITH_STANDBY)
+    cluster.forget_events()
+    steps.site(cluster, with_profile(1), CLIENTS, allow_reboot=True).passed()
+    assert (rebooted(cluster), cluster.host("node3").exists(MARK)) == (CLIENTS, False)
+
+
+def test_a_waiver_takes_a_hosts_note_away(cluster):
+    steps.site(cluster, with_profile("fast"), CLIENTS, allow_reboot=True).refused("trial.json")
+    waivers = [{"code": "trial_failed", "hosts": "node3", "reason": "its card is gone"}]
+    assert cluster.host("node3").exists(MARK)
+    steps.site(cluster, WITH_STANDBY, ["node3"], allow_reboot=True, verify={"waivers": waivers})
+    assert not cluster.host("node3").exists(MARK)
+
+
 def test_a_dark_host_does_not_vouch_and_one_that_stays_away_stops_the_rest(cluster):
     cluster.pull_cable("node3")
     cluster.fail("node4", "power_off", at="reboot")

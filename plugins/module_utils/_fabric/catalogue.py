@@ -105,7 +105,8 @@ KINDS: dict[Code, Kind] = {
         "error",
         "The new driver, module parameter or firmware setting does not work, or this host has a fault of its own.",
         "Correct the model, bring the host back, by a reboot if need be, and run again. "
-        "If the fault is the host's own, leave it out with --limit.",
+        "If the fault is the host's own, leave it out with --limit. "
+        "If its ports are not meant to come back, delete /var/lib/fabricops-rdma/trial.json on it.",
     ),
     "root_in_memory": Kind(
         "warning",

@@ -38,12 +38,18 @@ def batches_of(state: RunState, stage: Stage, which: Share) -> list[list[str]]:
     if state.run.check_mode:
         return managers
     lost_before = [[name] for name in sorted(state.trials.managers) if state.hosts[name].seen.lost_in_a_trial]
-    return state.trials.waves + lost_before + [batch for batch in managers if batch not in lost_before]
+    forgiven = [name for name in state.trials.forgiven if [name] not in managers]
+    first = [*state.trials.waves, *lost_before, *(batch for batch in managers if batch not in lost_before), forgiven]
+    return list(filter(None, first))
 
 
 def goes_first(state: RunState, host: str) -> bool:
     """A substitute whom its kind does not need goes with the others."""
     return is_on_trial(state, host) or goes_alone(state, "host", state.hosts[host])
+
+
+def is_forgiven(state: RunState, host: str) -> bool:
+    return host in state.trials.forgiven
 
 
 def hosts_to_change(state: RunState, stage: Stage, which: Share = "all") -> list[str]:
@@ -124,6 +130,7 @@ OTHERS: tuple[Callable[..., object], ...] = (
     batch_sizes,
     orders,
     goes_first,
+    is_forgiven,
     may_take_out_of_service,
     may_go_ahead,
     witnesses,

@@ -253,6 +253,7 @@ class Trials:
     ports: dict[str, Parts] = field(default_factory=dict)  # By host that may have to try: what must come back.
     managers: frozenset[str] = frozenset()  # Those of them that run a subnet manager.
     clients: frozenset[str] = frozenset()  # Every other host that could try, also if it is in no wave.
+    forgiven: list[str] = field(default_factory=list)  # They have a note of lost ports, and a waiver.
 
 
 @dataclass(frozen=True)

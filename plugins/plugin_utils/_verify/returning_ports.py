@@ -8,16 +8,26 @@ from ...module_utils._core.shapes import Port, Survey
 from ...module_utils._fabric.ports import MANAGED_TRANSPORTS, is_cabled, label
 from .like_hosts import physical_ports
 
-Parts = dict[str, str]  # Each one's name, by a key that outlasts a new name or a new PCI address.
+# Each one's name, by "port" or "interface", its port's identity and its port's place, with spaces between.
+Parts = dict[str, str]
+
+
+def identity(port: Port) -> str:
+    """It outlasts a new name and a new PCI address."""
+    return port["guid"] or f"{port['node_guid']}:{port['number']}"
+
+
+def place(port: Port) -> str:
+    """It outlasts a new card. A name comes second, since a card that fails leaves its own to the next."""
+    return f"{port['pci_address'] or port['device']}/{port['number']}/{port['transport']}"
 
 
 def parts_of(ports: list[Port]) -> Parts:
     parts = {}
     for port in ports:
-        key = port["guid"] or f"{port['node_guid']}:{port['number']}"
-        parts[key] = f"port {label(port)}"
+        parts[f"port {identity(port)} {place(port)}"] = f"port {label(port)}"
         if port["interface"]:
-            parts[f"{key} interface"] = f"interface {port['interface']}"
+            parts[f"interface {identity(port)} {place(port)}"] = f"interface {port['interface']}"
     return parts
 
 
@@ -35,6 +45,16 @@ def ports_at_stake(survey: Survey, uses_ipoib: bool) -> Parts:
 
 
 def not_back(before: Parts, survey: Survey, link_is_enough: bool) -> Parts:
+    """A port whose card is gone is back if another has taken its place."""
     ports = physical_ports(survey)
-    back = parts_of([port for port in ports if port["state"] == "active" or (link_is_enough and is_cabled(port))])
-    return {key: name for key, name in before.items() if key not in back}
+    by_identity, by_place = {identity(port): port for port in ports}, {place(port): port for port in ports}
+
+    def is_back(key: str) -> bool:
+        part, _space, rest = key.partition(" ")
+        own, _space, where = rest.partition(" ")
+        port = by_identity.get(own) or by_place.get(where)
+        if not port or (part == "interface" and not port["interface"]):
+            return False
+        return port["state"] == "active" or (link_is_enough and is_cabled(port))
+
+    return {key: name for key, name in before.items() if not is_back(key)}

@@ -129,6 +129,7 @@ def plan_trials(state: RunState, due: list[str]) -> Trials:
         ports={name: at_stake[name] for name in itertools.chain(*waves, sorted(managers))},
         managers=frozenset(managers),
         clients=frozenset(clients),
+        forgiven=[name for name in again if name in waived],
     )
 
 

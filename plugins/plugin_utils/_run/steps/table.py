@@ -34,6 +34,7 @@ STEPS: dict[str, Callable[[Call], Result]] = {
         changing.change,
         trying.begin_trial,
         trying.judge_trial,
+        trying.forget_trial,
         coordinating.coordinate,
         coordinating.note_interfaces_step,
         ufm.change_ufm,

@@ -69,6 +69,12 @@ def outcome_of(state: RunState, host: HostState) -> TrialOutcome:
     )
 
 
+def note_lost_ports(call: Call, lost: Parts) -> Result:
+    mark = {"mark": "trial", "content": {"lost": lost}, "state": "present" if lost else "absent"}
+    # Without the note the next run is only less careful, so a full disk does not fail the host once more.
+    return {"changed": bool(call.execute("__upgrade_marker", mark).get("changed"))}
+
+
 def judge_trial(call: Call) -> Result:
     """The host keeps a note of the ports that it lost, or each further run would try the change on one more host."""
     state, name = call.state, call.host
@@ -82,6 +88,8 @@ def judge_trial(call: Call) -> Result:
     lost = lost_ports(state, name)
     if lost == host.seen.lost_in_a_trial:
         return {}
-    mark = {"mark": "trial", "content": {"lost": lost}, "state": "present" if lost else "absent"}
-    # Without the note the next run is only less careful, so a full disk does not fail the host once more.
-    return {"changed": bool(call.execute("__upgrade_marker", mark).get("changed"))}
+    return note_lost_ports(call, lost)
+
+
+def forget_trial(call: Call) -> Result:
+    return note_lost_ports(call, {})
