@@ -64,7 +64,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-# Only the results that the notes describe.
+awaiting_power_cycle:
+  description: The settings that a reboot did not load, each with its card's address.
+  returned: when there are any
+  type: list
+  elements: str
+  version_added: 2.0.0
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -56,6 +56,16 @@ unloaded_modules:
   type: list
   elements: str
   version_added: 1.1.0
+awaited_parameters:
+  description: By module and parameter, the running values that the next reboot is to replace.
+  returned: when there are any
+  type: dict
+  version_added: 2.0.0
+differing_parameters:
+  description: By module and parameter, the running values that differ from the wanted ones although none is new.
+  returned: when there are any
+  type: dict
+  version_added: 2.0.0
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -9,6 +9,7 @@ from fleet.cluster import Cluster
 from fleet.models import MODEL
 from fleet.programs import modules
 from scenario.playbooks import with_networks
+from stand_ins.mstconfig import Firmware
 
 HOSTS = ["node1", "node2", "node3"]
 IN_ORDER = ["node2", "node3", "node1"]
@@ -103,6 +104,42 @@ def test_a_host_that_comes_back_with_the_old_kernel_stays_drained(cluster, monke
     run.refused(f"it came back with kernel {old}, not {release}")
     assert (drained, rebooted(cluster)) == (["node2"], ["node2"])
     assert cluster.host("node2").exists(f"{STATE}/upgrading.json")
+
+
+def booting_with_queues_of(monkeypatch, size):
+    parameters = modules.parameters
+    adjusted = {"ib_ipoib": {"parameters/send_queue_size": size}}
+    monkeypatch.setattr(modules, "parameters", lambda host, name: {**parameters(host, name), **adjusted.get(name, {})})
+
+
+def test_a_parameter_that_the_reboot_did_not_load_stops_the_upgrade_and_vouches_for_nobody(cluster, monkeypatch):
+    booting_with_queues_of(monkeypatch, "128")
+    run, drained = steps.upgrade(cluster, {**MODEL, **QUEUES}, allow_reboot=True)
+    run.refused("ib_ipoib has send_queue_size=128 as before its reboot")
+    assert drained == ["node2"]
+    site = steps.Steps(cluster, {**MODEL, **QUEUES, "fabric_allow_reboot": True})
+    list(site.site())
+    assert {outcome.vouches for outcome in site.state.trial_outcomes.values()} == {False}
+
+
+def test_a_parameter_that_the_driver_adjusts_is_rolled_and_stops_no_later_upgrade(cluster, monkeypatch):
+    booting_with_queues_of(monkeypatch, "256")
+    run, drained = steps.upgrade(cluster, {**MODEL, **QUEUES}, allow_reboot=True)
+    assert drained == IN_ORDER and "has send_queue_size=256, not 512" in run.passed().pending("attention")
+    new_kernel(cluster.host("node2"))
+    assert steps.upgrade(cluster, {**MODEL, **QUEUES}, allow_reboot=True)[0].report["passed"]
+
+
+def test_a_firmware_setting_that_needs_a_power_cycle_keeps_the_upgrade_stopped_until_then(tmp_path, monkeypatch):
+    cluster, model = provisioned(tmp_path, catalogue.SERVER), {**MODEL, **VIRTUAL_FUNCTIONS}
+    steps.site(cluster, model).passed()
+    with monkeypatch.context() as warm:
+        warm.setattr(Firmware, "power_cycle", lambda _firmware: None)
+        for _attempt in range(2):
+            steps.upgrade(cluster, model, allow_reboot=True)[0].refused("node2: a reboot did not load")
+    assert rebooted(cluster) == ["node2"]
+    cluster.reboot("node2")
+    assert steps.upgrade(cluster, model, allow_reboot=True)[0].report["passed"]
 
 
 def test_no_playbook_reboots_into_a_kernel_that_lacks_the_driver(tmp_path, updating):

@@ -409,6 +409,9 @@ class SubjectResult(TypedDict, total=False):
     instances: list[ManagerInstance]  # opensm
     answering_managers: dict[str, list[str]]  # opensm: port GUIDs, by a plane that it would remove.
     unloaded_modules: list[str]  # kernel_modules: those that it would load.
+    awaited_parameters: dict[str, dict[str, str]]  # kernel_modules: by module, the values that a reboot is to replace.
+    differing_parameters: dict[str, dict[str, str]]  # kernel_modules: those that differ, and wait for none.
+    awaiting_power_cycle: list[str]  # hca_config
     unmatched_pins: list[str]  # hca_firmware: the PSIDs that no card has.
     unpinned_cards: list[str]  # hca_firmware: the PSIDs that no pin has.
     kernel_arguments: list[str]  # boot_image

@@ -18,6 +18,7 @@ from ...module_utils._core.shapes import (
     Pending,
     PortReading,
     SubjectDrift,
+    SubjectResult,
     SubnetReading,
     Survey,
     UfmRecord,
@@ -107,6 +108,9 @@ class Sighting:
     def mastered_ports(self) -> int:
         return sum(port.is_master for port in self.manager_ports)
 
+    def result_of(self, module: ModuleName) -> SubjectResult:
+        return self.drift[module]["result"] if module in self.drift else {}
+
     def manages(self, plane: str) -> bool:
         return any(port.plane == plane and port.is_active for port in self.manager_ports)
 
@@ -165,6 +169,7 @@ class HostState:
     not_rebooted: str | None = None  # Why the host itself found a reboot harmful.
     has_rebooted: bool = False
     rebooted_a_manager: bool = False
+    parameters_before_reboot: dict[str, dict[str, str]] = field(default_factory=dict)  # That it was to replace.
 
     @property
     def seen(self) -> Sighting:

@@ -175,6 +175,7 @@ def compare_firmware(changes: Changes, reading: Reading, noted: FirmwareNote, ma
     if not unset and not is_this_boot and waiting.items() <= noted_values.items():
         what = f"{', '.join(waiting)} of {address} did not take effect with a reboot. Power the host off and on"
         changes.note_pending(what, "attention")
+        changes.report.setdefault("awaiting_power_cycle", []).extend(f"{key} of {address}" for key in waiting)
         return noted
     changes.note_pending(f"{address} takes its new {', '.join(waiting)} at the next boot", "reboot")
     return {"boot": host.boot_id, "values": waiting}

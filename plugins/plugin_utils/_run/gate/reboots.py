@@ -28,6 +28,21 @@ def waiting_for_a_reboot(host: HostState) -> list[ModuleName]:
     return [module for module, drift in host.seen.drift.items() if waits_for(drift, "reboot")]
 
 
+def not_loaded_by_its_reboot(host: HostState) -> list[str]:
+    """A driver that adjusts a new value has loaded it. One that runs exactly as before has gained nothing."""
+    left = []
+    if settings := host.seen.result_of("hca_config").get("awaiting_power_cycle"):
+        left.append(f"a reboot did not load {', '.join(settings)}. Power the host off and on")
+    for module, values in host.seen.result_of("kernel_modules").get("differing_parameters", {}).items():
+        if values == host.parameters_before_reboot.get(module):
+            kept = ", ".join(f"{key}={value}" for key, value in values.items())
+            left.append(
+                f"{module} has {kept} as before its reboot. Rebuild the initramfs that the host boots, "
+                "or put that in the model if the driver takes nothing else"
+            )
+    return left
+
+
 def may_lose_its_root(state: RunState, host: HostState) -> bool:
     """A card keeps its firmware and settings, and upgrade sets the host up again. It cannot restore a ledger."""
     if state.run.playbook != "upgrade" or host.seen.recorded_planes:

@@ -9,7 +9,7 @@ from ....module_utils._subjects.table import SUBJECTS
 from ..state import HostState, RunState
 from .admission import is_fit
 from .outlook import waits_for
-from .reboots import may_be_rebooted, new_kernel, waiting_for_a_reboot
+from .reboots import may_be_rebooted, new_kernel, not_loaded_by_its_reboot, waiting_for_a_reboot
 from .trials import OF_THE_DRIVER
 
 # The subnet managers and the names concern the whole fabric, so no host's drain makes their change safe.
@@ -78,6 +78,8 @@ def why_a_drain_would_not_help(state: RunState, host: HostState) -> str | None:
     """Whether it is clear already that the host would stay drained, with a change that it cannot load."""
     if host.seen.root_in_memory and stack_is_to_change(host) and not state.run.consent.allow_disruption:
         return "its root is in memory, and a reboot would throw the new stack away. Put that into its image"
+    if unloaded := not_loaded_by_its_reboot(host):
+        return unloaded[0]
     if stays_dark(state, host):
         return "none of its ports has a link, so it could not be tested. Check its cables"
     if not state.run.upgrade.update_tasks and not stack_is_to_change(host) and (left := pending_of_the_stack(host)):
@@ -100,4 +102,4 @@ def left_undone(state: RunState, host: HostState) -> list[str]:
         )
     if host.has_rebooted and firmware_waits_for(host, "reboot") and state.run.consent.allow_reboot:
         left.append("a reboot did not start the new firmware. Switch the host off and on")
-    return left + [entry["what"] for entry in pending_of_the_stack(host)]
+    return left + not_loaded_by_its_reboot(host) + [entry["what"] for entry in pending_of_the_stack(host)]

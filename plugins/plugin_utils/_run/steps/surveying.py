@@ -79,7 +79,12 @@ def sighting_of(state: RunState, name: str, survey: Survey) -> Sighting:
 def take_in(state: RunState, name: str, survey: Survey) -> None:
     host, sighting = state.hosts[name], sighting_of(state, name, survey)
     if host.sighting and host.sighting.boot_id != sighting.boot_id:
-        host = replace(host, has_rebooted=True, rebooted_a_manager=bool(host.sighting.manager_ports))
+        host = replace(
+            host,
+            has_rebooted=True,
+            rebooted_a_manager=bool(host.sighting.manager_ports),
+            parameters_before_reboot=host.sighting.result_of("kernel_modules").get("awaited_parameters", {}),
+        )
     state.surveys[name] = survey
     addresses = tuple(
         HeldAddress(bare(address), interface["name"], is_ours=bool(interface["network"]))
