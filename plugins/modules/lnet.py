@@ -49,7 +49,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-# Only the results that the notes describe.
+blocking_mounts:
+  description: The Lustre mounts that keep LNet from being restarted with its new networks.
+  returned: when there are any
+  type: list
+  elements: str
+  version_added: 2.0.0
 """
 
 from ansible.module_utils.basic import AnsibleModule

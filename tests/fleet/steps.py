@@ -172,6 +172,7 @@ class Steps:
             self.check_standbys("upgrade", host)
         self.run_module("upgrade", host, "rdma_stack")
         self.step("survey", [host])
+        self.step("write_lnet_for_the_reboot", [host])
         self.set_up(host)
         self.set_up(host)
         self.run_module("subnet_manager", host, "opensm")

@@ -189,6 +189,38 @@ def test_new_addresses_are_rolled_only_with_consent_to_disrupt(cluster):
     assert cluster.reaches("node2", "10.21.0.13", mtu=4092)
 
 
+@pytest.fixture
+def lustre_client(cluster, tmp_path, monkeypatch):
+    """node2 has Lustre mounted over TCP. A boot gives LNet what its file says then. Gives the new model."""
+    networks, switch_on = "/sys/module/lnet/parameters/networks", power.switch_on
+
+    def boot_with_lnet(host):
+        options = host.read("/etc/modprobe.d/fabricops-rdma-lnet.conf") or '"tcp(eth0)"'
+        host.machine.other_files[networks] = options.split('"')[-2]
+        switch_on(host)
+
+    cluster.plug_in("node2", {networks: "tcp(eth0)", "/proc/mounts": "10.0.0.1@tcp:/fs /scratch lustre rw 0 0\n"})
+    cluster.host("node2").install("lnetctl")
+    monkeypatch.setattr(power, "switch_on", boot_with_lnet)
+    (tmp_path / "drain.yml").write_text("[]")
+    return {**MODEL, "fabric_lustre": "storage", "fabric_upgrade": {"drain_tasks": str(tmp_path / "drain.yml")}}
+
+
+def test_lnet_under_a_mount_that_outlasts_the_drain_takes_a_reboot(cluster, lustre_client):
+    run, drained = steps.upgrade(cluster, lustre_client, allow_reboot=True)
+    assert (drained, rebooted(cluster), run.passed().report["pending"]) == (["node2"], ["node2"], [])
+
+
+def test_without_a_reboot_the_batch_fails_until_the_drain_unmounts_lustre(cluster, lustre_client):
+    steps.upgrade(cluster, lustre_client, allow_disruption=True)[0].refused("since /scratch is mounted")
+
+    def unmount(host):
+        cluster.plug_in(host.name, {"/proc/mounts": "", "/sys/module/lnet/parameters/networks": "o2ib(ib0.8002)"})
+
+    run, drained = steps.upgrade(cluster, lustre_client, update=unmount, allow_disruption=True)
+    assert (drained, rebooted(cluster), run.passed().report["pending"]) == (["node2"], [], [])
+
+
 def test_a_port_type_that_waits_for_its_reboot_is_rolled(tmp_path):
     cluster = Cluster(tmp_path, {"node1": catalogue.SERVER, "node2": catalogue.VPI_AS_ETHERNET})
     steps.site(cluster, MODEL, ["node1"])

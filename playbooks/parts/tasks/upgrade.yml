@@ -87,6 +87,17 @@
   ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/survey.yml
   tags: [always]
 
+- name: Prepare LNet for the reboot
+  vars:
+    _fabric_stage: consumers
+  block:
+    - name: Write LNet's networks, if only the reboot can load them
+      fabricops.rdma.__step:
+        step: write_lnet_for_the_reboot
+  rescue:
+    - name: Keep the failure for the report
+      ansible.builtin.import_tasks: ../../../roles/rdma_verify/tasks/note_failure.yml
+
 - name: Set up the host, with one reboot for all
   ansible.builtin.import_tasks: host.yml
 

@@ -414,6 +414,7 @@ class SubjectResult(TypedDict, total=False):
     awaiting_power_cycle: list[str]  # hca_config
     unmatched_pins: list[str]  # hca_firmware: the PSIDs that no card has.
     unpinned_cards: list[str]  # hca_firmware: the PSIDs that no pin has.
+    blocking_mounts: list[str]  # lnet
     kernel_arguments: list[str]  # boot_image
     image: str  # boot_image
 

@@ -51,6 +51,7 @@ def compare_running(changes: Changes, nets: Nets, may_disrupt: bool) -> None:
     what = f"LNet runs with {listing} until it is restarted"
     if mounts := re.findall(r"(?m)^\S+ (\S+) lustre(?:_tgt)? ", host.read("/proc/mounts") or ""):
         changes.note_pending(f"{what}. Unmount {mounts[0]} first, or reboot", "attention")
+        changes.report["blocking_mounts"] = mounts
     elif not may_disrupt:
         changes.note_pending(what, "disruption")
     elif services.is_active(host, UNIT):

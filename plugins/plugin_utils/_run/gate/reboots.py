@@ -28,6 +28,19 @@ def waiting_for_a_reboot(host: HostState) -> list[ModuleName]:
     return [module for module, drift in host.seen.drift.items() if waits_for(drift, "reboot")]
 
 
+def lustre_mounts_in_the_way(host: HostState) -> list[str]:
+    return host.seen.result_of("lnet").get("blocking_mounts", [])
+
+
+def lnet_needs_a_reboot(state: RunState, host: HostState) -> bool:
+    """Where an upgrade cannot restart it, for a mount or for want of that consent."""
+    lnet = host.seen.drift.get("lnet")
+    if not lnet or state.run.playbook != "upgrade" or not may_be_rebooted(state, host):
+        return False
+    lacks_consent = waits_for(lnet, "disruption") and not state.run.consent.allow_disruption
+    return lacks_consent or bool(lustre_mounts_in_the_way(host))
+
+
 def not_loaded_by_its_reboot(host: HostState) -> list[str]:
     """A driver that adjusts a new value has loaded it. One that runs exactly as before has gained nothing."""
     left = []
@@ -66,4 +79,4 @@ def is_reboot_due(state: RunState, host: HostState) -> bool:
     for module in waiting_for_a_reboot(host):
         if module != "rdma_stack" and not SUBJECTS[module].before_reboot and not host.seen.drift[module]["changes"]:
             return True
-    return bool(new_kernel(state, host))
+    return bool(new_kernel(state, host)) or lnet_needs_a_reboot(state, host)

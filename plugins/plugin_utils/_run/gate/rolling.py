@@ -9,7 +9,14 @@ from ....module_utils._subjects.table import SUBJECTS
 from ..state import HostState, RunState
 from .admission import is_fit
 from .outlook import waits_for
-from .reboots import may_be_rebooted, new_kernel, not_loaded_by_its_reboot, waiting_for_a_reboot
+from .reboots import (
+    lnet_needs_a_reboot,
+    lustre_mounts_in_the_way,
+    may_be_rebooted,
+    new_kernel,
+    not_loaded_by_its_reboot,
+    waiting_for_a_reboot,
+)
 from .trials import OF_THE_DRIVER
 
 # The subnet managers and the names concern the whole fabric, so no host's drain makes their change safe.
@@ -49,7 +56,14 @@ def stack_is_to_change(host: HostState) -> bool:
 
 
 def is_to_be_rebooted(state: RunState, host: HostState) -> bool:
-    return may_be_rebooted(state, host) and bool(new_kernel(state, host) or waiting_for_a_reboot(host))
+    waits = new_kernel(state, host) or waiting_for_a_reboot(host) or lnet_needs_a_reboot(state, host)
+    return may_be_rebooted(state, host) and bool(waits)
+
+
+def is_to_be_unmounted(state: RunState, host: HostState) -> bool:
+    """By the site's tasks, after which LNet can be restarted."""
+    has_tasks = state.run.upgrade.drain_tasks or state.run.upgrade.update_tasks
+    return state.run.consent.allow_disruption and bool(has_tasks and lustre_mounts_in_the_way(host))
 
 
 def is_to_be_disrupted(state: RunState, host: HostState) -> bool:
@@ -61,7 +75,7 @@ def is_due_for_upgrade(state: RunState, host: HostState, is_to_be_updated: bool)
     """A change that interrupts nothing is left to site, unless the host is drained for another."""
     if not is_fit(state, "upgrade", host.name):
         return False
-    if host.seen.upgrade_unfinished or is_to_be_updated or stack_is_to_change(host):
+    if host.seen.upgrade_unfinished or is_to_be_updated or stack_is_to_change(host) or is_to_be_unmounted(state, host):
         return True
     return is_to_be_flashed(state, host) or is_to_be_rebooted(state, host) or is_to_be_disrupted(state, host)
 
@@ -102,4 +116,7 @@ def left_undone(state: RunState, host: HostState) -> list[str]:
         )
     if host.has_rebooted and firmware_waits_for(host, "reboot") and state.run.consent.allow_reboot:
         left.append("a reboot did not start the new firmware. Switch the host off and on")
+    if is_to_be_unmounted(state, host) or (host.has_rebooted and lustre_mounts_in_the_way(host)):
+        remedy = "Unmount it in drain_tasks, or run again with fabric_allow_reboot"
+        left.append(f"LNet keeps its old networks, since {lustre_mounts_in_the_way(host)[0]} is mounted. {remedy}")
     return left + not_loaded_by_its_reboot(host) + [entry["what"] for entry in pending_of_the_stack(host)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ....module_utils._core.types import ModuleName
@@ -9,10 +10,10 @@ from ....module_utils._subjects.table import SUBJECTS
 from ..call import Call, Result, combined, failure_text
 from ..gate.orders import orders
 from ..gate.permits import permit
-from ..gate.reboots import checks_to_skip, is_reboot_due, new_kernel
+from ..gate.reboots import checks_to_skip, is_reboot_due, lnet_needs_a_reboot, new_kernel
 from ..naming import hosts_file_options
 from ..recording import begin_attempt, finish_attempts
-from ..state import RunState
+from ..state import RunState, Stage
 
 
 def note_reboot(state: RunState, name: str, answer: Result) -> None:
@@ -25,12 +26,24 @@ def note_reboot(state: RunState, name: str, answer: Result) -> None:
 
 
 def change(call: Call) -> Result:
-    state, host, stage = call.state, call.host, call.arguments["stage"]
-    is_to_name = stage == "consumers" and "hosts_file" in permit(state, stage, host).modules
+    return run_modules(call, call.arguments["stage"], SUBJECTS)
+
+
+def write_lnet_for_the_reboot(call: Call) -> Result:
+    """Its own turn comes after the reboot, which would start it with the old networks."""
+    if not lnet_needs_a_reboot(call.state, call.state.hosts[call.host]):
+        return {"skipped": True}
+    return run_modules(call, "consumers", ["lnet"])
+
+
+def run_modules(call: Call, stage: Stage, among: Iterable[ModuleName]) -> Result:
+    state, host = call.state, call.host
+    chosen = {name for name in among if not SUBJECTS[name].has_its_own_task}
+    is_to_name = stage == "consumers" and "hosts_file" in chosen.intersection(permit(state, stage, host).modules)
     if is_to_name and state.naming is None:
         state.naming = hosts_file_options(state.plan, state.hosts.values())
     told = orders(state, stage, host)
-    modules = {name: options for name, options in told["modules"].items() if not SUBJECTS[name].has_its_own_task}
+    modules = {name: options for name, options in told["modules"].items() if name in chosen}
     options: dict[str, object] = {"modules": modules}
     if told["allow_reboot"] and call.arguments.get("may_reboot"):
         options["may_reboot"] = True

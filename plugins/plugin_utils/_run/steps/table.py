@@ -32,6 +32,7 @@ STEPS: dict[str, Callable[[Call], Result]] = {
         recording.note_failed_task,
         recording.note_failed_survey,
         changing.change,
+        changing.write_lnet_for_the_reboot,
         trying.begin_trial,
         trying.judge_trial,
         trying.forget_trial,
