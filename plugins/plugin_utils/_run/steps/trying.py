@@ -40,10 +40,12 @@ def has_loaded_the_change(state: RunState, host: HostState) -> bool:
     """As far as the run has the consent and the tags to load it. The others get no more than that."""
     attempted = {attempt.module for attempt in host.attempts}
     drifts = {module: drift for module, drift in host.seen.drift.items() if module in OF_THE_DRIVER}
-    if host.failures or host.spared or not_loaded_by_its_reboot(host) or not attempted & set(drifts):
+    if host.failures or host.spared or not attempted & set(drifts):
         return False
     waiting = [module for module, drift in drifts.items() if waits_for(drift, "reboot")]
-    if waiting and (may_be_rebooted(state, host) or ("rdma_stack" in waiting and host.seen.runs_an_old_driver)):
+    if may_be_rebooted(state, host) and (waiting or not_loaded_by_its_reboot(host)):
+        return False
+    if "rdma_stack" in waiting and host.seen.runs_an_old_driver:
         return False
     return host.has_rebooted or not any(drifts[module]["changes"] for module in attempted & set(drifts))
 
