@@ -24,6 +24,7 @@ HOSTS = "[storage]\nhead[1:2]\n[compute]\nnode[3:4]\n[all:vars]\nfabric_host_num
 def test_every_example_inventory_can_be_planned(playbook, tmp_path, name):
     content = yaml.safe_load(INVENTORIES[name])
     (tmp_path / "slurm").symlink_to(PROJECT / "examples/slurm")  # The manual says to copy it.
+    (tmp_path / "update.yml").write_text("[]")  # The site writes its own.
     (tmp_path / "example.yml").write_text(INVENTORIES[name])
     arguments = ["-i", "example.yml"]
     if "all" not in content:

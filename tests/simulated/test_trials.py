@@ -8,6 +8,7 @@ from fleet import catalogue, mirror, models, steps
 from fleet.cluster import Cluster
 from fleet.models import WITH_STANDBY
 
+from plugins.plugin_utils._run import questions
 from plugins.plugin_utils._run.gate import trials
 from plugins.plugin_utils._run.steps.table import STEPS
 
@@ -152,15 +153,14 @@ def first_site(folder, shape, wanted, **consent):
     cluster = Cluster(folder, dict.fromkeys(HOSTS[:2], shape))
     cluster.start_switch_manager()
     model = {**models.MODEL, "fabric_subnet_managers": [], "fabric_networks": models.MODEL["fabric_networks"][:1]}
-    run = steps.Steps(cluster, steps.with_variables({**model, **wanted}, consent))
-    list(run.site())
-    return cluster, run.state.trials.waves
+    return steps.Steps(cluster, steps.with_variables({**model, **wanted}, consent))
 
 
 def test_a_cluster_that_works_on_verbs_alone_has_a_trial_at_its_first_run(tmp_path):
     wrong = {**models.DOCA, "fabric_kernel_modules": with_profile("fast")["fabric_kernel_modules"]}
-    cluster, _waves = first_site(tmp_path, catalogue.STALE_DRIVER, wrong, allow_reboot=True)
-    assert rebooted(cluster) == ["node1"]
+    run = first_site(tmp_path, catalogue.STALE_DRIVER, wrong, allow_reboot=True)
+    list(run.site())
+    assert rebooted(run.cluster) == ["node1"]
 
 
 @pytest.mark.parametrize(
@@ -172,15 +172,18 @@ def test_a_cluster_that_works_on_verbs_alone_has_a_trial_at_its_first_run(tmp_pa
             {"fabric_stack": "doca", "fabric_stack_options": {"version": "3.2.3", "mirror": mirror.URL}},
         ),
     ],
-    ids=["restart", "another release"],
+    ids=["restart", "install"],
 )
 def test_a_bare_host_with_an_active_port_tries_another_driver_first(tmp_path, shape, wanted):
-    assert first_site(tmp_path, shape, wanted, allow_disruption=True)[1][0] == ["node1"]
+    run = first_site(tmp_path, shape, wanted, allow_disruption=True)
+    next(run.site())
+    assert questions.batches_of(run.state, "host", "first")[0] == ["node1"]
 
 
 def test_a_first_run_that_interrupts_nothing_has_no_trial(tmp_path):
-    cluster, waves = first_site(tmp_path, catalogue.VENDOR_STACK, models.DOCA, allow_reboot=True, allow_disruption=True)
-    assert (rebooted(cluster), cluster.events("driver_restart"), waves) == ([], [], [])
+    run = first_site(tmp_path, catalogue.VENDOR_STACK, models.DOCA, allow_reboot=True, allow_disruption=True)
+    list(run.site())
+    assert (rebooted(run.cluster), run.cluster.events("driver_restart"), run.state.trials.waves) == ([], [], [])
 
 
 def test_a_restart_vouches_though_something_waits_for_a_reboot_without_consent(tmp_path):
