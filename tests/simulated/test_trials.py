@@ -122,12 +122,17 @@ def test_a_standby_tries_for_its_master_where_no_other_host_can(cluster):
     assert (rebooted(cluster), codes(run, "trial_failed"), cluster.managers()) == (["node2"], {"node2"}, ["node1"])
 
 
-def test_a_driver_that_could_not_be_restarted_on_the_first_hosts_is_restarted_on_none(tmp_path):
+def with_a_new_driver_on_disk(folder):
     model = {**models.MODEL, **models.DOCA}
-    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS, catalogue.VENDOR_STACK))
+    cluster = Cluster(folder, dict.fromkeys(HOSTS, catalogue.VENDOR_STACK))
     steps.site(cluster, model).passed()
     for name in HOSTS[1:]:
         cluster.host(name).put_new_driver_on_disk()
+    return cluster, model
+
+
+def test_a_driver_that_could_not_be_restarted_on_the_first_hosts_is_restarted_on_none(tmp_path):
+    cluster, model = with_a_new_driver_on_disk(tmp_path)
     for name in HOSTS[1:4]:
         cluster.fail(name, "crash", at="rdma_stack")
     run = steps.site(cluster, model, allow_disruption=True)
@@ -187,11 +192,7 @@ def test_a_first_run_that_interrupts_nothing_has_no_trial(tmp_path):
 
 
 def test_a_restart_vouches_though_something_waits_for_a_reboot_without_consent(tmp_path):
-    model = {**models.MODEL, **models.DOCA}
-    cluster = Cluster(tmp_path, dict.fromkeys(HOSTS, catalogue.VENDOR_STACK))
-    steps.site(cluster, model).passed()
-    for name in HOSTS[1:]:
-        cluster.host(name).put_new_driver_on_disk()
+    cluster, model = with_a_new_driver_on_disk(tmp_path)
     queues = {"options": {"ib_ipoib": {"send_queue_size": 512}}}
     steps.site(cluster, model, allow_disruption=True, kernel_modules=queues).passed()
     assert [event.host for event in cluster.events("driver_restart")] == HOSTS[1:]

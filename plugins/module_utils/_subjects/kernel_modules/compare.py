@@ -128,8 +128,10 @@ def compare_live_parameters(changes: Changes, name: str, values: dict[str, str],
     for key, value in values.items():
         live = host.value(f"/sys/module/{name}/parameters/{key}")
         if live is not None and not modprobe.same_value(value, live):
-            differing = changes.report.setdefault("awaited_parameters" if fresh else "differing_parameters", {})
-            differing.setdefault(name, {})[key] = live
+            if fresh:
+                changes.report.setdefault("awaited_parameters", {}).setdefault(name, {})[key] = live
+            else:
+                changes.report.setdefault("differing_parameters", {}).setdefault(name, {})[key] = live
         if fresh and (live is None or not modprobe.same_value(value, live)):
             changes.note_pending(f"{name} runs without {key}={value} until it is loaded again", "reboot")
         elif live is not None and not modprobe.same_value(value, live):

@@ -47,7 +47,7 @@ def has_loaded_the_change(state: RunState, host: HostState) -> bool:
         return False
     if "rdma_stack" in waiting and host.seen.runs_an_old_driver:
         return False
-    return host.has_rebooted or not any(drifts[module]["changes"] for module in attempted & set(drifts))
+    return host.has_rebooted or not any(drift["changes"] for module, drift in drifts.items() if module in attempted)
 
 
 def may_have_been_interrupted(state: RunState, host: HostState) -> bool:
