@@ -124,7 +124,7 @@ def test_a_masked_wait_stays_masked_and_is_named(host):
 
 @pytest.mark.parametrize(
     ("back_end", "now", "then"),
-    [(Networkd, "RequiredForOnline=off", "RequiredForOnline=yes"), (Netplan, ',\n        "optional": true', "")],
+    [(Networkd, "RequiredForOnline= no", "RequiredForOnline=yes"), (Netplan, ',\n        "optional": true', "")],
 )
 def test_leaving_the_back_ends_own_wait_restarts_nothing(host, back_end, now, then):
     provider, wanted = back_end(host), {"ib0": PORT}
@@ -139,7 +139,7 @@ def test_leaving_the_back_ends_own_wait_restarts_nothing(host, back_end, now, th
 def test_a_later_reload_of_networkd_does_not_notice_that_change(host):
     provider, wanted, changes = Networkd(host), {"ib0": PORT}, Changes(host)
     ((path, text),) = provider.render(PORT, wanted).items()
-    host.write(path, text.replace("Online=off", "Online=yes"))
+    host.write(path, text.replace("Online= no", "Online=yes"))
 
     def what_networkd_compares():
         return host.stat(path).st_ino, host.stat(path).st_size, host.stat(path).st_mtime_ns

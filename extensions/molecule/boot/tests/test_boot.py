@@ -33,8 +33,8 @@ SITES_LINK = "[Match]\nName=ens9\n[Network]\nAddress=192.0.2.3/24\nIPv6AcceptRA=
 AS_1_1_0_LEFT_IT = {
     NETWORKMANAGER: "rm /etc/NetworkManager/conf.d/90-fabricops-rdma.conf; nmcli general reload conf",
     IFUPDOWN: "true",
-    NETWORKD: "sed -i /RequiredForOnline/s/off/yes/ /etc/systemd/network/*.network; networkctl reload",
-    NETPLAN: "sed -i /RequiredForOnline/s/off/yes/ /etc/systemd/network/*.network; "
+    NETWORKD: "sed -i s/Online=.no/Online=yes/ /etc/systemd/network/*.network; networkctl reload",
+    NETPLAN: "sed -i s/Online=.no/Online=yes/ /etc/systemd/network/*.network; "
     "sed -i '/\"optional\"/d' /etc/netplan/70-*; netplan generate; networkctl reload",
 }
 

@@ -10,7 +10,7 @@ from .networkd import FOLDER, UNTIL_BOOT
 
 DROP_IN = f"{ADMIN_UNITS}/systemd-networkd-wait-online.service.d/fabricops-rdma.conf"
 # Asked at each boot, since the site may give it a link of its own at any time.
-ANY_IS_REQUIRED = f'grep -rsLE --include="*.network" "RequiredForOnline=(no|off)" {FOLDER} {UNTIL_BOOT} | grep -q .'
+ANY_IS_REQUIRED = f'grep -rsL --include="*.network" "RequiredForOnline= *no" {FOLDER} {UNTIL_BOOT} | grep -q .'
 LINES = ["[Service]", f"ExecCondition=/bin/sh -c '{ANY_IS_REQUIRED}'"]
 
 

@@ -24,8 +24,8 @@ UNTIL_BOOT = "/run/systemd/network"
 UNIT = "systemd-networkd.service"
 FIRST_VERSION_WITH_IPOIB = 250
 # cloud-init, and so SSH and the subnet manager, come after networkd's own wait. boot_wait.py waits in its place.
-# "off" is as long as the "yes" that earlier releases wrote, which `overwrite_unnoticed` needs.
-REQUIRED, NO_LONGER_REQUIRED, NOT_REQUIRED = (f"RequiredForOnline={word}" for word in ("yes", "off", "no"))
+# " no" is as long as the "yes" of earlier releases, which `overwrite_unnoticed` needs. "off" would name a link's state.
+REQUIRED, NO_LONGER_REQUIRED, NOT_REQUIRED = (f"RequiredForOnline={word}" for word in ("yes", " no", "no"))
 
 
 def section(title: str, *lines: str) -> list[str]:
