@@ -19,10 +19,10 @@ from .test_ipoib import MARKS, STORAGE, use
 PORT = Interface("ib0", "port", "default", mode="datagram", mtu=2044, addresses=["10.20.0.7/16"])
 LINK = f"/etc/systemd/system/network-online.target.wants/{boot_wait.UNIT}"
 OLD_SYSTEMD = "/lib/systemd/libsystemd-shared-249.so"
-# A second passes in each pause. LATER is what happens in the 30th.
+# A second passes in each pause. LATER is what happens in the 14th.
 PROGRAMS = """
 now() { cat ROOT/clock; }
-sleep() { echo $(($(now) + 1)) > ROOT/clock.new; mv ROOT/clock.new ROOT/clock; [ "$(now)" != 30 ] || { LATER; }; }
+sleep() { echo $(($(now) + 1)) > ROOT/clock.new; mv ROOT/clock.new ROOT/clock; [ "$(now)" != 14 ] || { LATER; }; }
 ip() { cat "ROOT/addresses-$5"; }
 systemctl() {
     case $1 in
@@ -43,7 +43,7 @@ def boot(host, interfaces=(PORT,), later=":", jobs="", carrier=0, addresses="ine
     """Run the script on the fake root. Give its status, the seconds that it took, and what it said."""
     host.put({"/clock": "0", "/jobs": WAITING + jobs, "/addresses-ib0": f"3: ib0 {addresses}"})
     host.put({"/sys/class/net/ib0/carrier": str(carrier)})
-    text = "\n".join(boot_wait.script(list(interfaces), 120)).replace("/sys/", "ROOT/sys/")
+    text = "\n".join(boot_wait.script(list(interfaces), 16)).replace("/sys/", "ROOT/sys/")
     text = text.replace("\nbegan=", PROGRAMS.replace("LATER", later) + "began=").replace("ROOT", host.root)
     result = subprocess.run(["sh", "-c", text], capture_output=True, text=True, check=False)
     assert result.stderr == ""
@@ -55,7 +55,7 @@ def test_a_fabric_that_is_up_costs_no_second(host):
 
 
 def test_it_goes_on_as_soon_as_the_carrier_comes(host):
-    assert boot(host, later=PLUG_IN) == (0, 30, ["ib0 has no carrier."])
+    assert boot(host, later=PLUG_IN) == (0, 14, ["ib0 has no carrier."])
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_it_goes_on_as_soon_as_the_carrier_comes(host):
 )
 def test_it_gives_up_at_its_limit_and_says_what_was_missing(host, interface, addresses, said):
     status, seconds, lines = boot(host, [interface], carrier=1, addresses=addresses)
-    assert (status, seconds, lines[0]) == (1, 120, said)
+    assert (status, seconds, lines[0]) == (1, 16, said)
 
 
 def test_users_are_let_in_while_it_waits(host):
@@ -89,7 +89,7 @@ def test_a_manager_that_is_ordered_after_it_is_not_waited_for(host):
 
 def test_a_manager_that_waits_for_the_driver_is_waited_for(host):
     jobs = "9 opensmd.service start waiting\n10 openibd.service start running\n"
-    assert boot(host, later=PLUG_IN, jobs=jobs)[:2] == (0, 30)
+    assert boot(host, later=PLUG_IN, jobs=jobs)[:2] == (0, 14)
 
 
 @pytest.mark.parametrize("provider", [*MARKS, "netplan"])
