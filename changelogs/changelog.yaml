@@ -443,6 +443,9 @@ releases:
         the results of its shared execution, such as ``rdma_host_memlock_result``,
         are defined only in that play. In a later play or through ``hostvars``, write
         ``rdma_host_memlock_result | default({})``.
+      - udev_rules - no IPoIB port is renamed to a name such as ``eth0``, which an
+        Ethernet card may get first at boot. A port that has one keeps it, and is
+        pending. Choose another name, such as ``ibr0``, and run with ``allow_disruption``.
       bugfixes:
       - A caller without the run's secret no longer holds up the tests at a host's
         listener.
@@ -462,6 +465,8 @@ releases:
         say which role does a missing step.
       - A new MTU, rate or service level on UFM is pending until the fabric shows
         it.
+      - A newer Python is found on a host whose Python 3.8 the newest ansible-core
+        refuses.
       - A port that no host with working drivers has stops ``site`` and ``upgrade``
         before any host changes. A host that has lost a card still fails alone.
       - A port that waits to join its network's partition is untested, and no longer
@@ -473,8 +478,13 @@ releases:
         another answers.
       - NetworkManager's unit that makes ``ib0.ffff`` at boot never started on a port
         that udev renames, and did not activate the child that it made.
+      - No playbook or role reboots a host into a kernel that lacks its RDMA driver,
+        or reboots one whose root is in memory to load what the reboot would throw
+        away.
       - Playbooks that contact hosts fail with ``--skip-tags always``, and with ``--start-at-task``
         at one of their later tasks. They did nothing, and passed.
+      - The roles ``ipoib`` and ``subnet_manager`` say what to install on a controller
+        whose ansible-core is too old.
       - The summary has no note about partitions for a switch's subnet manager if
         the model needs none.
       - UFM - a new partition has its MTU, rate and service level before its broadcast
@@ -521,6 +531,8 @@ releases:
         a time zone, and names a report that is damaged.'
       - '``teardown`` removes the model''s partitions from UFM without a ledger too,
         and fails if one stays.'
+      - boot_image, rdma_stack - a rebuilt initramfs reaches the boot loaders that
+        keep a copy, such as Proxmox's.
       - discover - a host that was down or outside ``--limit`` is no longer dropped
         in silence. The model has ``fabric_other_hosts``, and later runs name every
         host that was never read in the warning ``hosts_undiscovered``. Run ``discover``
@@ -531,10 +543,16 @@ releases:
         not finish.
       - health_check - a burst of symbol errors drains a node only above 120 in an
         hour.
+      - health_check - a fault at boot drains the node also where slurmd starts the
+        check only once (``START_ONLY``, ``REBOOT_ONLY``), and a mended node is resumed
+        also under ``NONDRAINED_IDLE``.
       - health_check - a network is judged as the ``ipoib`` module last set it up
         where the check was told otherwise, so neither renumbering with ``--tags ipoib``
         nor a pending change drains a sound node. A wrong membership is only a warning
         there.
+      - health_check - a node that has been drained and resumed before is drained
+        again on a Slurm that still shows its last reason, as 24.11 does without an
+        accounting database.
       - health_check - adding, removing or renaming a network no longer resumes a
         node that was drained for another fault.
       - health_check - drops of a link that is up again count against the limit of
@@ -548,6 +566,12 @@ releases:
         is left out where others have one.
       - health_check, verify - outside a traffic test, receive errors and link recoveries
         are only a warning.
+      - hosts_file - the names survive a reboot where cloud-init has ``manage_etc_hosts``.
+      - ipoib - NetworkManager keeps the addresses while a switch restarts.
+      - ipoib - a rail without a carrier no longer takes the traffic of a subnet that
+        it shares with other rails.
+      - ipoib - with cloud-init, SSH and the subnet manager no longer wait two minutes
+        for a port that has no carrier.
       - ipoib role - with ``state`` ``absent`` it no longer waits for the ports.
       - job_config - ``NCCL_IB_PKEY`` no longer names another partition after a reboot,
         or after the subnet manager has reordered the ports' keys. The new ``fabricops-rdma-nccl-key.service``
@@ -555,11 +579,32 @@ releases:
       - job_config - jobs keep their devices and partition when an update of UCX's
         RPM replaces ``/etc/ucx/ucx.conf``. On EL and SUSE the settings are now also
         in ``/usr/etc/ucx/ucx.conf``, which UCX reads next.
+      - kernel_modules - on a kernel without its RDMA modules, check mode defers them,
+        and the error no longer blames a name.
+      - kernel_modules - the initramfs is rebuilt when the parameters of a module
+        in it change or go, so that a reboot applies them. The first run also mends
+        an image that is stale already.
       - link_test - an ``ibping`` client that has ``server`` and no ``address`` is
         refused with a message. It ended in a traceback.
+      - protocols - iSER and SRP targets are restored at boot only once the network
+        is online. Before, a portal whose address or adapter came late lost iSER.
+      - protocols - iSER and SRP targets that run without their service keep running.
+        Before, the module started the service, which deleted them and restored the
+        saved ones.
+      - protocols - on Debian 13, Intel's E810 and Omni-Path cards get their firmware,
+        from ``firmware-intel-misc``.
       - rdma_host role - a result stays ``changed`` after the role's reboot.
+      - rdma_stack - DOCA installs with apt beside CUDA's repository, which has another
+        ``mft``.
+      - rdma_stack - ``dkms`` comes from the distribution, and is neither held nor
+        removed with DOCA. The next run releases it where it is held.
+      - rdma_stack - ``exclude=kernel*`` in dnf's settings no longer keeps out the
+        kernel's headers or ``kernel-mft-dkms``.
       - rdma_stack - a cached build that is unsigned, or signed with another certificate,
         is no longer installed where a signed one is asked for.
+      - rdma_stack - an inbox package that DOCA lacks no longer blocks the install
+        with dnf or zypper, and a failed install names the packages that do not fit
+        together.
       - rdma_stack - under Secure Boot, the installed modules' signatures are read
         before a restart or reboot, and a driver that the kernel would reject fails
         the host.
@@ -567,10 +612,18 @@ releases:
         not have, and no longer moves to another network without consent.
       - site, plan - the names of a host that the inventory lacks stay in ``/etc/hosts``
         and in ``fabric-output/names`` until ``fabric_prune_members``.
+      - sriov - mlx5's virtual functions on Ethernet get a MAC address, and so the
+        node GUID that RDMA-CM needs. One that is in use waits for ``allow_disruption``.
       - sriov - the second function of a card that bonds its Ethernet ports gets its
         virtual functions.
       - subnet_manager role - without ``instances``, a new opensm waits for ``adopt``
         if it would give a partition of the play's master other members.
+      - udev_rules - on a host with several ports, names such as ``ib0`` reach the
+        right port at each boot, whatever the kernel's order. A name that another
+        tool's rule or several drivers leave to chance is pending.
+      - upgrade - leaves a host to ``site`` if its port is not yet in a new partition,
+        if its network gets another subnet, or if another host has its new address.
+        It could leave such a host without a network.
       - verify - a GPU's nearest adapter is one of the fabric's, with or without a
         link. A card outside the fabric could give a GPUDirect warning, and a pulled
         cable made a GPU seem far from its card.
@@ -644,6 +697,17 @@ releases:
         others and exits with 0, where it used to refuse. A script that must know
         can read ``unread`` in ``discover.json``.
       - drift_info - add the option ``next_boot``.
+      - examples - ``awx/configure.yml`` creates every AWX object, with a machine
+        credential, the consent survey on the workflows, and a volume that keeps the
+        reports. The pipelines set up SSH, and keep the counters between runs.
+      - ipoib - P_Key children and connected mode work under systemd-networkd and
+        netplan before systemd 250, as on Ubuntu 22.04 and DGX OS 6.
+      - ipoib - the boot waits up to ``boot_wait`` seconds (``fabric_boot_wait``,
+        by default 300) for the fabric's interfaces, before ``network-online.target``
+        and remote mounts. Hosts that are running get this without an interruption.
+      - kernel_modules, hca_config and lnet - the results ``awaited_parameters``,
+        ``differing_parameters``, ``awaiting_power_cycle`` and ``blocking_mounts``
+        say what is not loaded yet.
       - link_test - ``idle_limit`` ends the servers when their run gives no sign of
         life.
       - link_test - add ``vrf``, ``routed`` and ``management_address`` to ``tests``,
@@ -665,7 +729,21 @@ releases:
         before the first of them runs. Each result is still registered under its name.
       - rdma_host role - ``rdma_host_hca_firmware`` pins the cards' firmware, and
         with ``allow_flash`` flashes it.
+      - rdma_stack - a DKMS driver is built aside first, so one that does not compile
+        leaves the old stack untouched. ``trial_build`` in ``skip_checks`` saves that
+        time.
+      - rdma_stack - a vendor's driver is installed for the kernel that boots next.
+        With DKMS that interrupts nothing. Prebuilt modules that this kernel lacks
+        fail the host.
+      - rdma_stack - on cloud images of Ubuntu and EL, the inbox stack brings the
+        RDMA modules of the running kernel and of later ones. ``drift`` names a kernel
+        that boots next without them.
       - rdma_verify - ``rdma_verify_max_down`` does the same for the role.
+      - site - with consent, one host of each kind is rebooted or has its driver restarted
+        first. If its ports do not come back, that is the error ``trial_failed``,
+        and the other hosts keep their drivers as they are.
+      - site, drift and upgrade - a host whose root is in memory gets the warning
+        ``root_in_memory``.
       - 'subnet_manager role - ``subnet_manager_opensm: true`` runs opensm on the
         cabled port, and a mapping without ``instances`` may have the keys of that
         one instance. It takes a fabric from a master outside the play only with ``adopt``.
@@ -673,6 +751,16 @@ releases:
       - topology_info - ``counters.unread`` says why each missing port was not read.
       - udev_rules - a rule of the site's that leaves the verbs devices to root is
         returned as pending.
+      - upgrade - ``update_tasks`` in ``fabric_upgrade`` names a task file of the
+        site's that runs on each drained host, to update packages, say. A run that
+        stopped goes on with the hosts that have not had it.
+      - upgrade - also rolls module parameters, firmware settings, port types, addresses
+        and whatever else waits for the consent that it is given, with one reboot
+        of a host for all.
+      - upgrade - rolls a new kernel. In each batch it drains, builds the driver for
+        the kernel that will boot, reboots, tests and resumes.
+      - upgrade - rolls new LNet networks on hosts that have Lustre mounted, by the
+        drain's unmount or by a reboot.
       - verify - ``memlock_too_low`` also covers the limit of logins, and names the
         file that sets it.
       - verify - ``rping`` and ``ibv_rc_pingpong`` run as user 65534 where ``setpriv``
@@ -737,6 +825,7 @@ releases:
     fragments:
     - addressing.yml
     - ambiguous-numbers.yml
+    - boot.yml
     - boundaries.yml
     - callers.yml
     - command-lines.yml
@@ -744,9 +833,13 @@ releases:
     - foreign.yml
     - full-disk.yml
     - gpu-nearest.yml
+    - guests.yml
     - host-names.yml
     - hosts-down.yml
+    - install.yml
+    - kernel.yml
     - link-test-address.yml
+    - mend.yml
     - misnamed-ports.yml
     - misplaced-key.yml
     - mitogen.yml
@@ -755,7 +848,9 @@ releases:
     - networkd-bonds.yml
     - new-peers-next-boot-relays.yml
     - ordinary-users.yml
+    - readers.yml
     - roles.yml
+    - roll.yml
     - secrets.yml
     - signed-builds.yml
     - small-models.yml
@@ -767,4 +862,4 @@ releases:
     - ucx-update.yml
     - ufm-requests.yml
     - verdict.yml
-    release_date: '2027-01-03'
+    release_date: '2027-01-04'
