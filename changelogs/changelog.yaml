@@ -568,6 +568,8 @@ releases:
         are only a warning.
       - hosts_file - the names survive a reboot where cloud-init has ``manage_etc_hosts``.
       - ipoib - NetworkManager keeps the addresses while a switch restarts.
+      - ipoib - a port's connected mode survives a reboot under systemd-networkd 252,
+        which ignores that setting.
       - ipoib - a rail without a carrier no longer takes the traffic of a subnet that
         it shares with other rails.
       - ipoib - with cloud-init, SSH and the subnet manager no longer wait two minutes
@@ -843,6 +845,7 @@ releases:
     - misnamed-ports.yml
     - misplaced-key.yml
     - mitogen.yml
+    - mode.yml
     - nccl-key-index.yml
     - netplan.yml
     - networkd-bonds.yml

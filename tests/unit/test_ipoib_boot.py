@@ -200,5 +200,8 @@ def test_before_systemd_250_units_make_the_children_and_set_the_mode(host, provi
 
     host.remove(OLD_SYSTEMD)
     host.converge("ipoib", networks=networks)
-    assert host.glob("/etc/systemd/system/fabricops-ib*", "/etc/udev/rules.d/*") == []
+    assert host.glob("/etc/systemd/system/fabricops-ib*", "/etc/udev/rules.d/*") == [
+        "/etc/systemd/system/fabricops-ib0.service",
+        "/etc/udev/rules.d/91-fabricops-ib0.rules",
+    ]
     assert "PartitionKey=0x8002" in host.read("/etc/systemd/network/05-fabricops-ib0.8002.netdev")

@@ -136,6 +136,7 @@ def test_mode_and_mtu_change_together_and_networks_go():
         "members": "storage",
     }
     converge({**MODEL, "fabric_networks": [connected]}, allow_disruption=True)
+    guests.reboot("node1")
     for guest in NODES[:2]:
         assert sh(guest, "cat /sys/class/net/ibs4/mode /sys/class/net/ibs4/mtu").split() == ["connected", "65520"]
     guests.reaches("node2", "10.20.0.1", 65520)

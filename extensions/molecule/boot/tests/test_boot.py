@@ -30,6 +30,8 @@ cloud_init_modules: [bootcmd]
 bootcmd: [touch /run/cloud-init-ran]
 """
 SITES_LINK = "[Match]\nName=ens9\n[Network]\nAddress=192.0.2.3/24\nIPv6AcceptRA=no\n"
+# udev cannot rename the NIC under the adapter once that is up, and networkd's own wait would wait for it for ever.
+CABLE_KEEPS_ITS_NAME = "[Match]\nMACAddress=02:1b:00:00:03:01\n[Link]\nNamePolicy=\n"
 AS_1_1_0_LEFT_IT = {
     NETWORKMANAGER: "rm /etc/NetworkManager/conf.d/90-fabricops-rdma.conf; nmcli general reload conf",
     IFUPDOWN: "true",
@@ -130,6 +132,7 @@ def test_a_manager_that_comes_a_minute_late_costs_no_client_its_mount():
 
 def test_a_pulled_cable_delays_neither_ssh_nor_logins_nor_the_manager():
     put(NETWORKD, "/etc/systemd/network/20-site.network", SITES_LINK)  # Until now its own wait had no link.
+    put(NETWORKD, "/etc/systemd/network/20-cable.link", CABLE_KEEPS_ITS_NAME)
     for guest in GUESTS:
         guests.cable(f"{guest}.0", width=0)
     try:

@@ -24,7 +24,7 @@ def unit_and_rule(interface: Interface, unit_lines: list[str]) -> dict[str, str]
 
 
 def link_unit_files(interface: Interface) -> dict[str, str]:
-    """Make the link and set its mode, for a systemd-networkd that knows no IPoIB. It still gives the addresses."""
+    """Make the link and set its mode, where systemd-networkd cannot. It still gives the addresses."""
     commands = [f"ExecStart=/bin/sh -c '{hook.replace('$', '$$')}'" for hook in link_hooks(interface)]
     description = f"Description=Make {interface.name}, and set its mode"
     return unit_and_rule(interface, ["[Unit]", description, "[Service]", "Type=oneshot", *commands])

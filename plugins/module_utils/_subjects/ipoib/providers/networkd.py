@@ -215,11 +215,11 @@ class Networkd(Provider):
         return f"{PREFIX}{parent}.network"
 
     def link_files(self, interface: Interface, others: dict[str, Interface], knows_ipoib: bool) -> dict[str, str]:
-        """The files that make a child, and set the mode that a .network file cannot before systemd 250."""
-        if not knows_ipoib:
-            return link_unit_files(interface) if interface.parent or interface.mode == "connected" else {}
+        """The files that make a child, or set a port's mode. Even systemd 252 ignores a .network file's [IPoIB]."""
         if not interface.parent:
-            return {}
+            return link_unit_files(interface) if interface.mode == "connected" else {}
+        if not knows_ipoib:
+            return link_unit_files(interface)
         drop_in = f"{self.parent_file(interface.parent, others)}.d/fabricops-{interface.name}.conf"
         return {
             f"{PREFIX}{interface.name}.netdev": stored.marked(netdev_file(interface)),
