@@ -43,7 +43,7 @@ def awx(tmp_path_factory):
 
 def mounted_folder(awx, template):
     """Where the template's pod has the claim of volume.yml."""
-    claim = next(yaml.safe_load_all((EXAMPLE / "volume.yml").read_text()))["metadata"]["name"]
+    claim = yaml.safe_load((EXAMPLE / "volume.yml").read_text())["items"][0]["metadata"]["name"]
     (group,) = awx.linked_to(template, "instance_groups")
     pod = yaml.safe_load(group["pod_spec_override"])["spec"]
     (volume,) = (entry["name"] for entry in pod["volumes"] if entry["persistentVolumeClaim"]["claimName"] == claim)

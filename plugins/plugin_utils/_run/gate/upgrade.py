@@ -88,12 +88,14 @@ def why_untestable(state: RunState, due: list[str], down: set[str]) -> dict[str,
     }
 
 
-def plan_upgrade(state: RunState, to_update: Collection[str] = (), for_site: Mapping[str, str] = {}) -> Upgrade:
+def plan_upgrade(
+    state: RunState, to_update: Collection[str] = (), for_site: Mapping[str, str] | None = None
+) -> Upgrade:
     """An excused host is left to a later run, and so is one that only such hosts could stand in for or test.
 
     `to_update` have yet to get the site's update_tasks. `for_site` says by host why its interfaces cannot be rolled.
     """
-    excused = set(excused_hosts(state))
+    excused, for_site = set(excused_hosts(state)), for_site or {}
     hosts = [host for host in state.hosts.values() if host.name not in excused]
     if doubtful := [host.name for host in hosts if may_have_failed_before(state, host)]:
         remedy = "Mend that, or leave it out with --limit. fabric_max_down allows for hosts that are off"
