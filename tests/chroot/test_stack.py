@@ -29,6 +29,12 @@ def refuse_to_compile(chroot):
     chroot.sh("echo '#error dpll has changed' >> $(echo /usr/src/linux-headers-*-common)/include/linux/module.h")
 
 
+def boot_next(chroot, kernel):
+    """The chroot passes for a host that runs the machine's kernel, and will boot its own."""
+    chroot.sh("mkdir -p /run/systemd/system; touch /boot/vmlinuz-$(uname -r)")
+    chroot.sh(f"echo GRUB_DEFAULT={kernel} > /etc/default/grub")
+
+
 def core_version(chroot):
     return chroot.sh(
         "rpm -q --qf '%{VERSION}' rdma-core 2>/dev/null | grep -v not || dpkg-query -Wf '${Version}' rdma-core"
@@ -290,12 +296,9 @@ def test_a_cloud_image_gets_its_kernels_rdma_modules_and_keeps_them_in_an_update
     [("debian", "doca", "dkms"), ("debian", "archive", "dkms"), ("el", "doca", "build"), ("el", "archive", "build")],
 )
 def test_the_driver_is_for_the_kernel_that_boots_next(make_chroot, converge, family, route, method):
-    """The chroot passes for a host that runs the machine's kernel, and will boot its own."""
     host = make_chroot(family)
     kernel = host.sh("ls /lib/modules")
-    host.sh(
-        f"mkdir -p /run/systemd/system; touch /boot/vmlinuz-$(uname -r); echo GRUB_DEFAULT={kernel} > /etc/default/grub"
-    )
+    boot_next(host, kernel)
     doca = {**DOCA, "version": "3.2.0" if method == "dkms" else "2.9.0"}
     wanted = {**(doca if route == "doca" else from_archive(family=family)), "kernel_support": method}
     assert converge(host, **wanted)["reboot_required"]
@@ -304,3 +307,34 @@ def test_the_driver_is_for_the_kernel_that_boots_next(make_chroot, converge, fam
         host.sh(f"dkms unbuild mlnx-ofed-kernel/24.10 -k {kernel}; depmod {kernel}; : > /var/log/stand-in")
         assert converge(host, **wanted)["reboot_required"]
         assert (calls(host), "updates" in host.sh(f"modinfo -k {kernel} -n mlx5_core")) == ([], True)
+
+
+# The chroot's headers as a package that is still to be installed, with Debian's own script, which calls DKMS.
+HEADERS_TO_COME = """
+kernel=$(ls /lib/modules); name=linux-headers-$kernel; mkdir -p /tmp/headers/DEBIAN /mnt/kernel; cd /tmp/headers
+dpkg-query --status $name | grep -v ^Status > DEBIAN/control; cp /var/lib/dpkg/info/$name.postinst DEBIAN/postinst
+dpkg --listfiles $name | grep -E '^(/usr/src|/lib/modules)/' | tar -c --no-recursion --files-from=- | tar -x
+dpkg-deb -Znone --build . /mnt/kernel; dpkg --purge --force-depends $name
+cd /mnt/kernel; apt-ftparchive packages . > Packages
+echo 'deb [trusted=yes] file:/mnt/kernel ./' >> /etc/apt/sources.list; apt-get update
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("has_apt_failed", [False, True])
+def test_a_newer_doca_takes_over_from_one_that_is_too_old_for_the_kernel(make_chroot, run_module, has_apt_failed):
+    host = make_chroot()
+    kernel = host.sh("ls /lib/modules")
+    assert not run_module(host, "rdma_stack", **DOCA).get("msg")
+    host.sh(f"dkms unbuild mlnx-ofed-kernel/24.10 -k {kernel}; depmod {kernel}")
+    host.sh("echo '#error dpll has changed' >> /usr/src/mlnx-ofed-kernel-24.10/mlx5_core.c")
+    host.sh(HEADERS_TO_COME)
+    boot_next(host, kernel)
+    if has_apt_failed:
+        host.sh(f"! apt-get install -y linux-headers-{kernel}")
+    else:
+        assert "dpll has changed" in run_module(host, "rdma_stack", **DOCA)["msg"]
+    assert bool(host.sh("dpkg --audit || true")) == has_apt_failed
+    result = run_module(host, "rdma_stack", **{**DOCA, "version": "4.0.0"})
+    assert not result["failed"], result["msg"]
+    assert (host.sh("dpkg --audit"), "updates" in host.sh(f"modinfo -k {kernel} -n mlx5_core")) == ("", True)

@@ -13,6 +13,7 @@ from .base import LONG_S, NO_FLASHING, REPOSITORY_NAME, Offer, PackageManager, P
 # needrestart would restart daemons.
 QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1", **NO_FLASHING}
 SHOW = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status} ${Version}\n"]
+FINISHED = ("installed", "config-files", "not-installed")
 KEEP_CONFIGURATION = ["--force-confdef", "--force-confold"]
 SOURCE = f"/etc/apt/sources.list.d/{REPOSITORY_NAME}.list"
 PROXY = f"/etc/apt/apt.conf.d/80{REPOSITORY_NAME}"
@@ -58,9 +59,11 @@ class Apt(PackageManager):
     def installed(self) -> dict[str, str]:
         return {name: version for name, state, version in self.states() if state == "installed"}
 
+    def unconfigured(self) -> list[str]:
+        return [name for name, state, _version in self.states() if state not in FINISHED]
+
     def finish_interrupted(self) -> None:
-        finished = ("installed", "config-files", "not-installed")
-        if self.host.names("/var/lib/dpkg/updates") or any(entry[1] not in finished for entry in self.states()):
+        if self.host.names("/var/lib/dpkg/updates") or self.unconfigured():
             self.host.run(["dpkg", *KEEP_CONFIGURATION, "--configure", "-a"], check=False, timeout=LONG_S, env=QUIET)
 
     def install(self, packages: list[str], *, replacing: bool = False) -> None:
@@ -73,7 +76,13 @@ class Apt(PackageManager):
 
     def remove(self, packages: list[str]) -> None:
         self.finish_interrupted()
-        self.apt_get("remove", "--allow-change-held-packages", *packages)
+        result = self.apt_get("remove", "--allow-change-held-packages", *packages, check=False)
+        if result.ok:
+            return
+        # It also fails for any other package that cannot be configured.
+        waiting = self.unconfigured()
+        if not waiting or set(packages) & {*self.installed(), *waiting}:
+            result.require()
 
     def simulate(self, *arguments: str) -> Preview:
         plan = self.apt_get("--simulate", *REPLACING, *arguments).out

@@ -102,6 +102,14 @@ class PackageManager(abc.ABC):
     def repository_files(self, repository: Repository) -> dict[str, str]:
         """Give the files that add the repository, by path."""
 
+    def unconfigured(self) -> list[str]:
+        """Those whose files are there, but whose scripts have failed or are yet to run. Only dpkg keeps any."""
+        return []
+
+    def finish_interrupted(self) -> None:
+        """Try once more to configure those."""
+        return
+
     def pinned(self, name: str, version: str) -> str:
         return f"{name}={version}"
 

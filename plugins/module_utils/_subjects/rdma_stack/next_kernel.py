@@ -38,8 +38,10 @@ def build_aside(job: Job, record: Record, to_rebuild: dict[str, str | None]) -> 
     no_managers: Record = {"follow_up": {"managers": {"own": [], "packaged": False}, "dependents": to_rebuild}}
     write_record(host, {**no_managers, **record})
     try:
-        prerequisites.install_build_tools(job.manager, kernel, job.options)
-        dkms.build_driver(host, kernel, job.options["install_timeout"])
+        with prerequisites.leaving_apt_usable(job.manager, kernel):
+            prerequisites.install_build_tools(job.manager, kernel, job.options)
+            dkms.build_driver(host, kernel, job.options["install_timeout"])
+            prerequisites.require_configured(job.manager, kernel)
     except FabricError as error:
         write_record(host, record)
         raise FabricError(

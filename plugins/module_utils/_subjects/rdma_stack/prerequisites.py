@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 from ..._core.errors import FabricError
 from ..._core.host import Host
@@ -12,6 +14,7 @@ from .options import Wanted
 from .packages import refuse_casualties
 
 KERNEL_RPMS = re.compile(r"kernel(-64k|-uek|-rt|-debug)*(-core|-uki-virt)?|kernel-default(-base)?")
+KERNEL_DEBS = re.compile(r"(linux|proxmox)-(headers|image|kernel)-")
 INSTALLERS_PERL_MODULES = (
     "sigtrap",
     "File::Basename",
@@ -33,6 +36,43 @@ def refuse_new_kernel(preview: Preview, options: Wanted, cause: str) -> None:
         )
 
 
+def kernels_unconfigured(manager: PackageManager) -> list[str]:
+    return list(filter(KERNEL_DEBS.match, manager.unconfigured()))
+
+
+def is_held_up_by_dkms(manager: PackageManager, names: list[str]) -> bool:
+    """Whether an install that failed has brought all the same what a build needs.
+
+    A kernel's packages build all that DKMS has, and fail each run of apt while the present driver is too old for them.
+    """
+    waiting = kernels_unconfigured(manager)
+    return bool(waiting) and {name.partition("=")[0] for name in names} <= {*manager.installed(), *waiting}
+
+
+def require_configured(manager: PackageManager, kernel: str) -> None:
+    """With the driver built, whatever still holds the kernel's packages up would be missing after a reboot."""
+    if any(kernel in name for name in kernels_unconfigured(manager)):
+        manager.finish_interrupted()
+        if waiting := [name for name in kernels_unconfigured(manager) if kernel in name]:
+            raise FabricError(
+                f"{', '.join(waiting)} cannot be configured, most likely since a module of DKMS's does not build for "
+                f"{kernel}. `dpkg --configure -a` names it."
+            )
+
+
+@contextlib.contextmanager
+def leaving_apt_usable(manager: PackageManager, kernel: str) -> Iterator[None]:
+    """After a failure, take back the headers that were added, if they would fail every later run of apt."""
+    had_headers = has_headers(manager.host, kernel)
+    try:
+        yield
+    except FabricError:
+        waiting = kernels_unconfigured(manager)
+        if waiting and not had_headers and headers(manager, kernel) in waiting:
+            manager.remove([headers(manager, kernel)])
+        raise
+
+
 def install(manager: PackageManager, names: list[str], options: Wanted) -> None:
     installed = manager.installed()
     missing = [name for name in names if name not in installed]
@@ -42,7 +82,11 @@ def install(manager: PackageManager, names: list[str], options: Wanted) -> None:
     refuse_casualties(preview.removing, [], options, cause)
     refuse_new_kernel(preview, options, cause)
     # zypper needs leave to install headers that are older than some it has.
-    manager.install(missing, replacing=bool(preview.removing) or manager.name == "zypper")
+    try:
+        manager.install(missing, replacing=bool(preview.removing) or manager.name == "zypper")
+    except FabricError:
+        if not is_held_up_by_dkms(manager, missing):
+            raise
 
 
 def el_kernel(kernel: str) -> tuple[str, str]:

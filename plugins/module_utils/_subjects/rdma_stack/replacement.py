@@ -10,7 +10,7 @@ from ..._core.errors import FabricError
 from ..._core.host import Host
 from ..._host.facts.installed import VENDOR_STACKS, read_stack
 from ..._host.initramfs.image import follow_stack
-from . import dependents, managers, packages, plane_files
+from . import dependents, managers, packages, plane_files, prerequisites
 from .from_archive import FromArchive
 from .from_repository import FromRepository
 from .record import Record
@@ -81,7 +81,8 @@ def replace(job: Job, record: Record, to_rebuild: dict[str, str | None]) -> None
         manager.set_held(protected, False)  # Held packages are hidden from the checks too.
         before = None  # The packages at the point from which there is no going back.
         try:
-            route.prepare()
+            with prerequisites.leaving_apt_usable(manager, job.target.kernel):
+                route.prepare()
             before = manager.installed()
             in_place = identity(job.options) if job.in_place else None
             write_record(host, {**record, "unfinished": True, "in_place": in_place, "follow_up": follow_up})
@@ -89,6 +90,7 @@ def replace(job: Job, record: Record, to_rebuild: dict[str, str | None]) -> None
                 route.install()
             host.run(["depmod", job.target.kernel], timeout=600)
             confirm(job)
+            prerequisites.require_configured(manager, job.target.kernel)
         except (FabricError, OSError) as error:
             if before is not None and manager.installed() != before:
                 raise FabricError(f"{error} The install is unfinished; the next run takes it up again.") from error
