@@ -621,8 +621,8 @@ releases:
       - subnet_manager role - without ``instances``, a new opensm waits for ``adopt``
         if it would give a partition of the play's master other members.
       - udev_rules - on a host with several ports, names such as ``ib0`` reach the
-        right port at each boot, whatever the kernel's order. A name that another
-        tool's rule or several drivers leave to chance is pending.
+        right port at each boot, whatever the kernel's order. ipoib does the same for
+        the names that it finds, so a dead card does not hand its address to the next.
       - upgrade - leaves a host to ``site`` if its port is not yet in a new partition,
         if its network gets another subnet, or if another host has its new address.
         It could leave such a host without a network.

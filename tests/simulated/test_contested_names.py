@@ -1,11 +1,13 @@
 """Names such as ib0, which the kernel gives too, through reboots."""
 
+import re
+
 import pytest
 from fleet import catalogue, models, steps
 from fleet.cluster import Cluster
 from scenario.playbooks import with_networks
 
-from plugins.module_utils._host.contested_names import CLAIMS
+from plugins.module_utils._host.contested_names import CLAIMS, KEPT
 from plugins.module_utils._host.interface_names import RULES, rule
 
 PLACES = ["0000:41:00.0", "0000:81:00.0"]
@@ -78,8 +80,29 @@ def test_a_host_that_has_lost_the_race_is_not_interrupted_and_is_right_after_a_r
     assert by_port(host) == before
 
 
-def test_ports_that_simply_have_the_kernels_names_pass_and_the_risk_of_a_failed_card_is_named(cluster):
-    report = steps.site(cluster, model(rails=["ib0", "ib1"])).passed().report
-    assert (report["pending"], cluster.host("node2").exists(CLAIMS)) == ([], False)
-    assert "If the card of ib0 fails at a boot" in str(report["notes"])
-    assert "fails at a boot" not in steps.site(cluster, model(rails=PLACES, interface=["ib0", "ib1"])).passed().text
+def test_a_dead_card_does_not_hand_its_name_and_address_to_the_next(cluster):
+    steps.site(cluster, model(rails=["ib0", "ib1"])).passed()
+    before = by_port(cluster.host("node2"))
+    cluster.remove_card("node2", 1)
+    assert by_port(cluster.host("node2")) == {PLACES[1]: before[PLACES[1]]}
+    steps.site(cluster, model(rails=["ib0", "ib1"]))
+    cluster.reboot("node2")
+    assert by_port(cluster.host("node2")) == {PLACES[1]: before[PLACES[1]]}
+
+
+def test_a_dead_card_does_not_hand_its_address_to_a_card_of_somebody_elses(cluster):
+    steps.site(cluster, model(port="ib0")).passed()
+    cluster.remove_card("node2", 1)
+    assert by_port(cluster.host("node2"))[PLACES[1]][1] == []
+
+
+def test_the_kernels_names_stay_with_the_slots_when_cards_are_replaced_or_change_places(cluster):
+    steps.site(cluster, model(rails=["ib0", "ib1"])).passed()
+    host = cluster.host("node2")
+    before = by_port(host)
+    first, second = dict.fromkeys(re.findall(r'address\}=="(.*?)"', host.read(KEPT)))
+    host.put({KEPT: second.join(part.replace(second, first) for part in host.read(KEPT).split(first))})
+    cluster.reboot("node2")
+    assert by_port(host) == before
+    cluster.swap_card("node2", 1)
+    assert by_port(host) == before

@@ -8,7 +8,7 @@ from stand_ins import sysfs
 
 from plugins.module_utils._core.errors import FabricError
 from plugins.module_utils._fabric.interface import Interface
-from plugins.module_utils._host.contested_names import CLAIMS, SEARCH_PATH, owner_rule
+from plugins.module_utils._host.contested_names import CLAIMS, SEARCH_PATH, keeping, owner_rule
 from plugins.module_utils._host.initramfs.generators import GENERATORS
 from plugins.module_utils._host.interface_names import RULES, rule
 from plugins.module_utils._subjects.ipoib.live import Live
@@ -72,17 +72,18 @@ def test_a_port_that_has_such_a_name_already_keeps_it_and_needs_attention(host):
 
 
 @pytest.mark.parametrize(
-    ("assign_type", "driver", "cause"),
-    [(1, "mlx5_core", None), (4, "mlx5_core", "was renamed to a name"), (1, "mlx4_core", "several drivers")],
+    ("names", "ours", "kept"),
+    [
+        (["ib0"], {"ib0"}, []),
+        (["ib1"], {"ib1"}, ["ib1"]),
+        (["ib0", "ib1"], {"ib0"}, ["ib0"]),
+        (["ibp65s0", "ibspare7"], {"ibp65s0", "ibspare7"}, ["ibspare7"]),
+    ],
 )
-def test_a_name_that_is_a_matter_of_timing_is_named(host, assign_type, driver, cause):
-    sysfs.add_card(host.root, interface="ib0")
-    host.put({"/sys/class/net/ib0/name_assign_type": assign_type})
-    assert problems_of(host, Interface("ib0", "port")) == []
-    add_second_card(host, driver=driver)
-    assert [cause in problem for problem in problems_of(host, Interface("ib0", "port"))] == ([True] if cause else [])
-    host.write(RULES, rule(GUID, "ib0"))
-    assert problems_of(host, Interface("ib0", "port")) == []
+def test_a_name_is_kept_if_it_is_ours_and_the_next_boot_could_give_another(host, names, ours, kept):
+    for number, name in enumerate(names):
+        sysfs.add_card(host.root, f"mlx5_{number}", name, f"0002:c903:0031:780{number}", address=f"0000:4{number}:00.0")
+    assert re.findall(r"name (\w+) \|\|", "\n".join(keeping(Live(host).facts, ours))) == kept
 
 
 def test_a_bond_with_a_ports_name_is_named(host):

@@ -8,11 +8,13 @@ from __future__ import annotations
 import re
 
 from .._core.identifiers import guid_bytes
-from .._core.shapes import Links
+from .._core.shapes import Links, Port
 from .._fabric.ports import managed_ports
 
 # It comes after the rules that give predictable names, so that it sees which ports those leave with the kernel's.
 CLAIMS = "/etc/udev/rules.d/99-fabricops-rdma-ipoib-names.rules"
+# For ports that were given no name. It comes first, or one of those would be taken for a stranger.
+KEPT = "/etc/udev/rules.d/98-fabricops-rdma-ipoib-kept-names.rules"
 # DRIVERS excludes P_Key children, which share their port's address.
 PORT_APPEARS = 'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{type}=="32"'
 WAITING_NAME, SPARE_NAME = "ibwait$env{IFINDEX}", "ibspare$env{IFINDEX}"
@@ -39,12 +41,12 @@ def sysctl_command(name: str) -> str:
     return " ".join(["systemd-sysctl", *(f"--prefix={folder}" for folder in folders)])
 
 
-def owner_rule(guid: str, name: str) -> str:
+def owner_rule(guid: str, name: str, *conditions: str) -> str:
     """The port first lets go of the name that it was given, and then takes its own as soon as that is free."""
     take = f"ip link set dev {WAITING_NAME} name {name}"
     keep_trying = f"until {take} || [ $$((n += 1)) = {TRIES} ]; do sleep 0.1; done"
     script = f"PATH={SEARCH_PATH}; {keep_trying}; {sysctl_command(name)}"
-    is_misnamed = f'ATTR{{address}}=="{address_of(guid)}", KERNEL!="{name}"'
+    is_misnamed = ", ".join([f'ATTR{{address}}=="{address_of(guid)}"', f'KERNEL!="{name}"', *conditions])
     return f"""{PORT_APPEARS}, {is_misnamed}, NAME="{WAITING_NAME}", RUN+="/bin/sh -c '{script}'\""""
 
 
@@ -56,10 +58,14 @@ def stranger_rule(guid: str, name: str, pci_address: str | None) -> str:
     return ", ".join([PORT_APPEARS, *tests, f'NAME="{SPARE_NAME}"'])
 
 
+def physical_ports(facts: Links) -> list[Port]:
+    functions = {device["name"] for device in facts["devices"] if device.get("virtual_function")}
+    return [port for port in managed_ports(facts) if port["device"] not in functions]
+
+
 def claims(facts: Links, names: dict[str, str]) -> list[str]:
     """The rules for these names, which are by port GUID. A host's only port has no rival: its functions come later."""
-    functions = {device["name"] for device in facts["devices"] if device.get("virtual_function")}
-    places = {port["guid"]: port["pci_address"] for port in managed_ports(facts) if port["device"] not in functions}
+    places = {port["guid"]: port["pci_address"] for port in physical_ports(facts)}
     if len({*places, *names}) < 2:
         return []
     rules = []
@@ -67,3 +73,21 @@ def claims(facts: Links, names: dict[str, str]) -> list[str]:
         if is_kernels_for_ipoib(name):
             rules += [owner_rule(guid, name), stranger_rule(guid, name, places.get(guid))]
     return rules
+
+
+def keeping(facts: Links, names: set[str]) -> list[str]:
+    """The rules that keep these names where they are, when a card is dead at boot or another is added.
+
+    They rename only the same card in the same slot. One that was replaced or moved is left to the kernel's order, as
+    its cable stays with the slot.
+    """
+    ports = physical_ports(facts)
+    if [port["interface"] for port in ports] == ["ib0"]:
+        return []
+    owners, strangers = [], []
+    for port in sorted(ports, key=lambda port: port["interface"] or ""):
+        guid, name, slot = port["guid"], port["interface"] or "", port["pci_address"]
+        if name in names and slot and re.fullmatch(r"ib(spare)?[0-9]+", name):
+            owners.append(owner_rule(guid, name, f'NAME=="|{name}"', f'DEVPATH=="*/{slot}/net/*"'))
+            strangers.append(stranger_rule(guid, name, slot))
+    return owners + strangers

@@ -13,7 +13,7 @@ from .._core.errors import FabricError, NotYet
 from .._core.host import Host
 from .._core.shapes import Links, LiveInterface
 from .._fabric import ports
-from .contested_names import CLAIMS, PORT_APPEARS, address_of, claims
+from .contested_names import CLAIMS, KEPT, PORT_APPEARS, address_of, claims
 from .facts.interfaces import NET, is_working
 from .next_boot import name_races
 
@@ -87,7 +87,7 @@ def rename(host: Host, old: str, new: str) -> None:
 
 
 def rival_file(host: Host, guid: str, name: str) -> str | None:
-    paths = (path for path in host.glob("/etc/udev/rules.d/*.rules") if path not in (RULES, CLAIMS))
+    paths = (path for path in host.glob("/etc/udev/rules.d/*.rules") if path not in (RULES, KEPT, CLAIMS))
     return next((path for path in paths if parse_rules(host.read(path) or "").get(guid, name) != name), None)
 
 

@@ -11,7 +11,7 @@ from ..._core import stored
 from ..._core.distribution import distribution
 from ..._core.errors import Unfit
 from ..._core.host import Host
-from ..contested_names import CLAIMS
+from ..contested_names import CLAIMS, KEPT
 from ..interface_names import RULES
 
 LIST_S = 300
@@ -77,7 +77,7 @@ class Generator(abc.ABC):
         return "/boot/" + patterns.get(distribution(self.host).family or "", "initrd.img-{}").format(kernel)
 
     def naming_rules(self) -> list[str]:
-        return [RULES, CLAIMS] if self.host.exists(CLAIMS) else [RULES]
+        return [RULES, *filter(self.host.exists, (KEPT, CLAIMS))]
 
     @abc.abstractmethod
     def files(self, modules: list[str]) -> dict[str, str]:

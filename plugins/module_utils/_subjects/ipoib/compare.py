@@ -14,6 +14,7 @@ from ..._core.values import Problems, checked
 from ..._fabric.interface import Interface
 from ..._fabric.interface_layout import may_become_a_child, wanted_interfaces
 from ..._fabric.network import HostNetwork, read_networks
+from ..._host.contested_names import KEPT, keeping
 from ..._host.ipoib_record import Recorded, read_recorded
 from ..._host.next_boot.files import ask_attention
 from . import boot_wait, consent, neighbours, next_boot
@@ -202,6 +203,7 @@ def compare_interfaces(host: Host, options: Options, unready: Sequence[Unready])
     if wanted or record.interfaces:
         interfaces = Comparison(changes, options, live, record, wanted).plan(networks, unready)
     boot_wait.compare(changes, interfaces, wait_limit)
+    changes.config(KEPT, keeping(live.facts, next_boot.ports_as_found(host, interfaces.values())))
     return changes
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..._core import callers, processes
 from ..._core.host import Host
 from ..._core.shapes import LiveInterface
@@ -68,15 +70,20 @@ def passing_addresses(host: Host, interface: Interface, former: Interface | None
     ]
 
 
-def name_problems(host: Host, interfaces: list[Interface], live: dict[str, LiveInterface]) -> list[str]:
-    """What would rename a port, whose files go by name. Names that the collection gives are udev_rules' to watch."""
+def ports_as_found(host: Host, interfaces: Iterable[Interface]) -> set[str]:
+    """The names of these interfaces' ports, but for those that the collection gives, which are udev_rules' to watch."""
     names = {interface.parent or interface.name for interface in interfaces if interface.kind != "bond"}
-    names -= set(interface_names.parse_rules(host.read(interface_names.RULES) or "").values())
+    return names - set(interface_names.parse_rules(host.read(interface_names.RULES) or "").values())
+
+
+def name_problems(host: Host, interfaces: list[Interface], live: dict[str, LiveInterface]) -> list[str]:
+    """What would rename a port, whose files go by name."""
+    names = ports_as_found(host, interfaces)
     found = []
     races = [name_races.of_any_interface(entry.name, is_bond=True) for entry in interfaces if entry.kind == "bond"]
     for name in sorted(names & set(live)):
         found += renaming(host, live[name])
-        races.append(name_races.of_any_interface(name, is_bond=False) or name_races.of_a_port(host, name))
+        races.append(name_races.of_any_interface(name, is_bond=False))
     return found + [race for race in races if race]
 
 

@@ -13,7 +13,7 @@ from ..._core.shapes import Links
 from ..._core.values import read_with
 from ..._host import interface_names
 from ..._host.facts.gather import no_links, read_links
-from ..._host.facts.interfaces import is_working, recorded_networks
+from ..._host.facts.interfaces import is_working
 from ..._host.next_boot import name_races
 from ..._host.next_boot.files import ask_attention
 from ..._host.next_boot.renaming import renaming
@@ -100,16 +100,6 @@ def note_obstacles(changes: Changes, facts: Links, options: Wanted) -> None:
     if options["umad_group"]:
         problems += next_boot.other_umad_permissions(host, UMAD_RULES, options["umad_group"], options["umad_mode"])
     ask_attention(changes, problems)
-    note_shifting_names(changes, set(recorded_networks(host)) - set(given.values()))
-
-
-def note_shifting_names(changes: Changes, unfixed: set[str]) -> None:
-    """The kernel's order holds for as long as every card works, so this is no reason to fail a host."""
-    if names := name_races.shifting(changes.host, unfixed):
-        changes.notes.append(
-            f"The kernel numbers the ports as it finds them. If the card of {' or '.join(names)} fails at a boot, the "
-            f"next card gets its name and addresses. {name_races.FIX_THE_NAMES}."
-        )
 
 
 def compare(host: Host, given: Options) -> Changes:
