@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._host.contested_names import CLAIMS, PORT_APPEARS
+from plugins.module_utils._host.contested_names import CLAIMS, KEPT, PORT_APPEARS, keeping
 
 GUIDS = {"ib1": "0x0002020000000001", "ib2": "0x0002020000000002", "ib0": "0x0002020000000003"}
 # A veth has neither a driver nor InfiniBand's type, and its address is the end of the GUID.
@@ -49,3 +49,18 @@ def test_each_port_gets_its_name_whichever_the_kernel_gave_it(make_chroot, conve
 
     host.sh(f"rm {CLAIMS}")
     assert names_after_a_boot(host, 1, 2, 3) == ["ib0", "ib1", "ib2"]
+
+
+@pytest.mark.long
+def test_the_ports_after_a_dead_card_keep_the_kernels_names(make_chroot):
+    host = make_chroot()
+    ports = [
+        {"guid": f"0x000202000000000{number + 1}", "interface": f"ib{number}", "transport": "infiniband"}
+        for number in range(3)
+    ]
+    devices = [{"name": "mlx5_0", "pci_address": "virtual", "node_guid": None, "ports": ports}]
+    (host.shared / "kept.rules").write_text("\n".join([*keeping({"devices": devices}, set(GUIDS)), ""]))
+    (host.shared / "boot.sh").write_text(BOOT)
+    host.sh(f"cp /mnt/kept.rules {KEPT}; {FOR_VETH} {KEPT}")
+    assert names_after_a_boot(host, 1, 2, 3) == ["ib0", "ib1", "ib2"]
+    assert names_after_a_boot(host, 2, 3) == ["ib1", "ib2"]
