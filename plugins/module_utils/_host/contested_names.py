@@ -17,6 +17,7 @@ CLAIMS = "/etc/udev/rules.d/99-fabricops-rdma-ipoib-names.rules"
 KEPT = "/etc/udev/rules.d/98-fabricops-rdma-ipoib-kept-names.rules"
 # DRIVERS excludes P_Key children, which share their port's address.
 PORT_APPEARS = 'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="?*", ATTR{type}=="32"'
+HAS_NO_OTHER_NAME = 'NAME=="|ib[0-9]*"'  # Where no policy gives one, systemd assigns the kernel's.
 WAITING_NAME, SPARE_NAME = "ibwait$env{IFINDEX}", "ibspare$env{IFINDEX}"
 TRIES = 300
 SEARCH_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/systemd:/lib/systemd"
@@ -88,6 +89,6 @@ def keeping(facts: Links, names: set[str]) -> list[str]:
     for port in sorted(ports, key=lambda port: port["interface"] or ""):
         guid, name, slot = port["guid"], port["interface"] or "", port["pci_address"]
         if name in names and slot and re.fullmatch(r"ib(spare)?[0-9]+", name):
-            owners.append(owner_rule(guid, name, f'NAME=="|{name}"', f'DEVPATH=="*/{slot}/net/*"'))
+            owners.append(owner_rule(guid, name, HAS_NO_OTHER_NAME, f'DEVPATH=="*/{slot}/net/*"'))
             strangers.append(stranger_rule(guid, name, slot))
     return owners + strangers

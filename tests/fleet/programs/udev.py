@@ -7,6 +7,8 @@ from .. import links
 from ..errors import Unsimulated
 
 NAMING_RULES = "udev/rules.d/60-rdma-persistent-naming.rules"
+# Where no policy gives a name, systemd's rule assigns the kernel's own.
+SETUP_LINK = {"80-net-setup-link.rules": 'NAME=="", NAME="%k"'}
 
 
 def device_name(host, port, kernel_name):
@@ -23,8 +25,9 @@ def device_name(host, port, kernel_name):
 
 def rules_for_ipoib(host):
     """Each as its terms. The host boots with net.ifnames=0, so only an administrator's rule renames an interface."""
-    text = "\n".join(host.read(path) for path in host.glob("/etc/udev/rules.d/*.rules"))
-    lines = re.findall(r"^[^#\n]*ATTR\{address\}.*", text, re.MULTILINE)
+    files = {path.rpartition("/")[2]: host.read(path) for path in host.glob("/etc/udev/rules.d/*.rules")}
+    text = "\n".join(rules for _name, rules in sorted({**SETUP_LINK, **files}.items()))
+    lines = re.findall(r'^(?:[^#\n]*ATTR\{address\}|NAME=="").*', text, re.MULTILINE)
     return [re.findall(r'([\w{}]+)(==|!=|\+=|:=|=)"(.*?)"', line) for line in lines]
 
 
@@ -46,7 +49,7 @@ def assignments(host, port, kernel_name):
         if all(fits(seen[key], patterns) == (operator == "==") for key, operator, patterns in tests):
             for key, operator, value in terms:
                 if operator not in ("==", "!="):
-                    seen[key] = value.replace("$env{IFINDEX}", str(port.lid))
+                    seen[key] = value.replace("$env{IFINDEX}", str(port.lid)).replace("%k", kernel_name)
     return seen["NAME"], seen["RUN"]
 
 
