@@ -50,7 +50,7 @@ sanity: setup
 
 # Without bytecode, each run of a playbook compiles the simulated cluster again.
 unit: setup
-	$(IN_COPY) env -u PYTHONDONTWRITEBYTECODE pytest --quiet --numprocesses=2
+	$(IN_COPY) env -u PYTHONDONTWRITEBYTECODE pytest --quiet --numprocesses=2 -m '$(MARKS)'
 
 chroot: images ## Package managers, dkms, image builds and opensm on ibsim, in chroots
 	$(IN_COPY) python3 -m stand_ins.artefacts && pytest --quiet --numprocesses=2 -m '$(MARKS)' tests/chroot
@@ -59,12 +59,12 @@ scenario: images ## Run one scenario on the lab: make scenario S=live
 	$(if $(filter $(S),$(SCENARIOS)),,$(error Set S to one of: $(SCENARIOS)))
 	$(OWNING_THE_LAB) COLUMNS=$${COLUMNS:-140} molecule test --scenario-name $(S); exit
 
-test: check ## check, then the quicker chroots and scenario default
-	$(MAKE) --no-print-directory chroot MARKS='not long' scenario S=default
+test: ## check and chroot without the long cases, then scenario default
+	$(MAKE) --no-print-directory check chroot MARKS='not long' scenario S=default
 
 test-all: export FAILURE_CASES ?= 40
 test-all: test cores manual docs ## Every scenario, the manual, and the oldest and newest ansible-core
-	$(MAKE) --no-print-directory chroot MARKS=long
+	$(MAKE) --no-print-directory unit chroot MARKS=long
 	for name in $(filter-out default,$(SCENARIOS)); do $(MAKE) --no-print-directory scenario S=$$name; done
 
 cores: setup

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import pytest
 from lab.places import PROJECT
 
 # The files in which to look, what stands there, and what is planted in its place.
@@ -53,6 +54,7 @@ def plant(root, pattern, right, wrong):
     raise AssertionError(f"{pattern} no longer has {right}. Plant that typo where such code is now")
 
 
+@pytest.mark.long
 def test_every_planted_typo_is_found(tmp_path):
     shutil.copytree(PROJECT / "plugins", tmp_path / "plugins", ignore=shutil.ignore_patterns("__pycache__"))
     planted = {plant(tmp_path, *typo): typo for typo in TYPOS}

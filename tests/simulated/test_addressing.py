@@ -11,6 +11,8 @@ from fleet.wiring import readdress, roce_cluster
 
 from plugins.module_utils._probes.standing_check import main
 
+pytestmark = pytest.mark.long
+
 ARP = {"arp_ignore": "1", "arp_announce": "2"}
 RING = {
     "node1": ("192.168.0.1/24", "192.168.1.1/24", "192.168.2.1/24", "192.168.3.1/24"),

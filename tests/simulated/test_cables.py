@@ -6,6 +6,8 @@ import shutil
 import pytest
 from fleet.models import WITH_STANDBY
 
+pytestmark = pytest.mark.long
+
 NARROW = "100 Gb/sec (2X HDR)"
 
 

@@ -100,7 +100,7 @@ def test_the_kernels_names_stay_with_the_slots_when_cards_are_replaced_or_change
     steps.site(cluster, model(rails=["ib0", "ib1"])).passed()
     host = cluster.host("node2")
     before = by_port(host)
-    first, second = dict.fromkeys(re.findall(r'address\}=="(.*?)"', host.read(KEPT)))
+    first, second = re.findall(r'address\}=="(.*?)"', host.read(KEPT))
     host.put({KEPT: second.join(part.replace(second, first) for part in host.read(KEPT).split(first))})
     cluster.reboot("node2")
     assert by_port(host) == before

@@ -9,6 +9,8 @@ from fleet import catalogue, steps
 from fleet.cluster import Cluster
 from fleet.models import MODEL
 
+pytestmark = pytest.mark.long
+
 DEFAULT, STORAGE = MODEL["fabric_networks"]
 CLOSED = {**MODEL, "fabric_networks": [DEFAULT, {**STORAGE, "members": "node1,node2,node3"}]}
 

@@ -7,6 +7,8 @@ from fleet import catalogue, mirror, models
 from fleet.cluster import Cluster
 from fleet.programs import opensm
 
+pytestmark = pytest.mark.long
+
 SHAPES = {"el8": catalogue.EL_8, "el9": catalogue.EL_9, "sles": catalogue.SLES_15, "ubuntu": catalogue.UBUNTU}
 INBOX = [f"{name}-inbox" for name in SHAPES]
 DOCA = [f"{name}-doca" for name in SHAPES]

@@ -7,6 +7,8 @@ from fleet.cluster import Cluster
 from lab.places import PROJECT
 from stand_ins import ufm as stand_in
 
+pytestmark = pytest.mark.long
+
 SHAPES = {
     "heads": catalogue.CPU_NODE,
     "lustre": catalogue.STORAGE_SERVER,

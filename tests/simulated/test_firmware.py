@@ -30,6 +30,7 @@ def hosts_with(cluster, kind):
     return [event.host for event in cluster.events(kind)]
 
 
+@pytest.mark.long
 def test_only_upgrade_flashes_with_its_own_consent_and_each_card_once(cluster, pinned):
     model = pinned()
     assert f"runs firmware {OLD}, not {NEW}" in cluster.play("site", model, allow_flash=True).passed().pending("flash")

@@ -140,6 +140,7 @@ def test_interfaces_that_a_run_changes_without_telling_the_check_drain_nobody(cl
     assert check()[0] == 1
 
 
+@pytest.mark.long
 def test_a_host_is_not_drained_at_any_step_of_a_move_to_another_tenant(bare, check_on, slurm):
     def tenants(red, blue):
         first = {"partition_flags": {"indx0": 1}}

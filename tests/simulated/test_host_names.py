@@ -1,7 +1,10 @@
 """/etc/hosts through whole runs. tests/controller/test_naming.py has the rules."""
 
+import pytest
 from fleet.models import MODEL
 from scenario.playbooks import with_networks
+
+pytestmark = pytest.mark.long
 
 NAMED = {**MODEL, "fabric_host_names": {"etc_hosts": True}}
 

@@ -7,6 +7,8 @@ from fleet import catalogue, other_devices, standing_check, steps, wiring
 from fleet.cluster import Cluster
 from fleet.kernel_files import Symlink, under
 
+pytestmark = pytest.mark.long
+
 NO_MODEL = {"fabric_networks": [], "fabric_subnet_managers": []}
 ROCE = {"fabric_networks": [{"name": "roce", "type": "roce", "subnet": "10.96.0.0/12"}]}
 IPOIB = {**NO_MODEL, "fabric_host_number": "name", "fabric_networks": [{"name": "default", "subnet": "10.20.0.0/16"}]}

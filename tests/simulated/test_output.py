@@ -5,6 +5,8 @@ from fleet import catalogue, steps
 from fleet.cluster import Cluster
 from fleet.models import WITH_STANDBY
 
+pytestmark = pytest.mark.long
+
 LIMITS = "/etc/security/limits.d/99-fabricops-rdma.conf"
 BACKWARDS = [f"{card.slot}.0" for card in reversed(catalogue.RAILS)]
 COMPUTE = {"name": "compute", "pkey": 0x7FFF, "subnet": "10.20.0.0/16", "rails": BACKWARDS}

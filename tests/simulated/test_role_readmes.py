@@ -4,10 +4,13 @@ import hashlib
 import re
 from pathlib import Path
 
+import pytest
 from fleet import catalogue, mirror
 from fleet.cluster import Cluster
 from fleet.own_plays import converge, play, with_a_manager, with_addresses, with_drivers
 from scenario.readmes import FIRST_PLAY, PLAYS
+
+pytestmark = pytest.mark.long
 
 
 def copied(cluster, heading, *arguments, **variables):

@@ -58,7 +58,10 @@ FAULTS = {
 }
 
 
-@pytest.fixture(scope="module", params=SITES)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=[pytest.mark.long] if site.ports == 8 else []) for name, site in SITES.items()],
+)
 def provisioned(request, tmp_path_factory):
     site = SITES[request.param]
     shape = replace(site.shape, cards=(*site.shape.cards, catalogue.FRONT_END))

@@ -9,6 +9,8 @@ from fleet.models import WITH_STANDBY, guid
 
 from plugins.plugin_utils._run.steps import surveying
 
+pytestmark = pytest.mark.long
+
 UNDER_A_SWITCH = {
     "fabric_subnet_managers": [],
     "fabric_host_number": "name",
