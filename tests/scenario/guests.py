@@ -44,6 +44,10 @@ def reaches(guest, address, mtu=84, source="", limit=120):
     eventually(lambda: pings(guest, address, mtu, source), f"{guest} reaches {address} with {mtu} bytes", limit)
 
 
+def wait_for_carrier(guest, name):
+    eventually(lambda: succeeds(guest, f"grep -qx 1 /sys/class/net/{name}/carrier"), f"{name} has a carrier")
+
+
 def link(guest, name):
     return json.loads(sh(guest, f"ip -json -details address show dev {name}"))[0]
 

@@ -32,6 +32,7 @@ def assert_as_modelled(guest):
     guests.reaches(guest, f"fd00:20::{peer}", 2044)
     guests.reaches(guest, f"10.21.0.{peer}", 4092)
     for rail, parent in enumerate(("ibs4", "ibs5")):
+        guests.wait_for_carrier(guest, f"{parent}.800a")  # Until then, the other rail stands in for it.
         guests.reaches(guest, f"10.22.{rail}.{peer}", 2044, f"10.22.{rail}.{number}")
         assert f"dev {parent}.800a" in sh(guest, f"ip route get 10.22.0.{peer} from 10.22.{rail}.{number}")
         assert sh(guest, f"cat /proc/sys/net/ipv4/conf/{parent}.800a/arp_ignore") == "1"
@@ -136,7 +137,7 @@ def test_mode_and_mtu_change_together_and_networks_go():
         "members": "storage",
     }
     converge({**MODEL, "fabric_networks": [connected]}, allow_disruption=True)
-    guests.reboot("node1")
+    guests.reboot(*NODES[:2])  # The lab's adapter has no acknowledgements, by which a peer would notice a reboot.
     for guest in NODES[:2]:
         assert sh(guest, "cat /sys/class/net/ibs4/mode /sys/class/net/ibs4/mtu").split() == ["connected", "65520"]
     guests.reaches("node2", "10.20.0.1", 65520)

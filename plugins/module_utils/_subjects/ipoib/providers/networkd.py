@@ -47,7 +47,7 @@ def network_file(interface: Interface, knows_ipoib: bool) -> list[str]:
     waiting = NO_LONGER_REQUIRED if interface.addresses or interface.dhcp else NOT_REQUIRED
     lines = section("Match", f"Name={interface.name}")
     lines += section("Link", f"MTUBytes={interface.mtu}", waiting)
-    if knows_ipoib:
+    if knows_ipoib:  # networkd ignores it, but a file without it would restart the links of a running host.
         lines += section("IPoIB", f"Mode={interface.mode}")
     network = [f"Bond={interface.bond}"]
     if interface.dhcp:
