@@ -568,6 +568,8 @@ releases:
         are only a warning.
       - hosts_file - the names survive a reboot where cloud-init has ``manage_etc_hosts``.
       - ipoib - NetworkManager keeps the addresses while a switch restarts.
+      - ipoib - a port that is up only for its P_Key children no longer answers ARP
+        for another port's address, and so draws its traffic.
       - ipoib - a port's connected mode survives a reboot under systemd-networkd 252,
         which ignores that setting.
       - ipoib - a rail without a carrier no longer takes the traffic of a subnet that

@@ -1,4 +1,4 @@
-from fleet import catalogue, models
+from fleet import catalogue, models, steps
 from fleet.cluster import Cluster
 from fleet.models import WITH_STANDBY
 from scenario.playbooks import with_networks
@@ -54,3 +54,12 @@ def test_the_neighbour_table_is_sized_for_the_fabric_until_teardown(working):
     working.play("drift", model).passed()
     working.play("teardown", model, allow_disruption=True).passed()
     assert node3.glob("/etc/sysctl.d/*") == []
+
+
+def test_a_port_that_is_up_only_for_its_child_answers_for_no_other_port(tmp_path):
+    cluster = Cluster(tmp_path, dict.fromkeys(["node1", "node2"], catalogue.TWO_PORTS))
+    model = with_networks(models.MODEL, {"name": "default", "port": "ib0"}, {"name": "storage", "port": "ib1"})
+    steps.site(cluster, model).passed()
+    for _boot in range(2):
+        assert cluster.host("node2").value("/proc/sys/net/ipv4/conf/ib1/arp_ignore") == "1"
+        cluster.reboot("node2")

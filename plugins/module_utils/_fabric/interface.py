@@ -51,7 +51,9 @@ class Interface(NamedTuple):
 
     @property
     def sysctls(self) -> dict[str, str]:
-        """What a rail that shares its subnet needs, by path under /proc/sys."""
+        """What keeps the ports of one subnet apart, by path under /proc/sys."""
+        if not self.network:  # It is in the default partition all the same, and would answer for another port.
+            return {f"net/ipv4/conf/{self.name}/arp_ignore": SHARED_SUBNET_SETTINGS["arp_ignore"]}
         if not self.table:
             return {}
         settings = {f"net/ipv4/conf/{self.name}/{key}": value for key, value in SHARED_SUBNET_SETTINGS.items()}

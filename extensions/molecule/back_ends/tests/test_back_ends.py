@@ -36,6 +36,7 @@ def assert_as_modelled(guest):
         guests.reaches(guest, f"10.22.{rail}.{peer}", 2044, f"10.22.{rail}.{number}")
         assert f"dev {parent}.800a" in sh(guest, f"ip route get 10.22.0.{peer} from 10.22.{rail}.{number}")
         assert sh(guest, f"cat /proc/sys/net/ipv4/conf/{parent}.800a/arp_ignore") == "1"
+    assert sh(guest, "cat /proc/sys/net/ipv4/conf/ibs5/arp_ignore") == "1"  # Or it would answer for ibs4.
     assert "via 10.20.0.254" in sh(guest, "ip route get 10.99.0.1")
     assert "via 10.20.255.254" in sh(guest, "ip route show default")
     assert sh(guest, "cat /sys/class/net/ib-storage/bonding/slaves | wc -w") == "2"

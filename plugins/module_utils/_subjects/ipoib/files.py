@@ -47,7 +47,7 @@ def remove_files(changes: Changes, provider: Provider, recorded: dict[str, Inter
 
 
 def shared_subnet_lines(wanted: dict[str, Interface]) -> list[str]:
-    """The rails' lines for sysctl.d, which udev applies when one appears. With slashes: a child's name has a dot."""
+    """The lines for sysctl.d, which udev applies when an interface appears. With slashes: a child's name has a dot."""
     lines = []
     for name in sorted(wanted):
         lines += [f"-{key} = {value}" for key, value in wanted[name].sysctls.items()]
