@@ -14,6 +14,8 @@ from plugins.plugin_utils._model.max_down import MaxDown
 from plugins.plugin_utils._report import jobs, slices
 from plugins.plugin_utils._verify.down_hosts import Allowance
 
+pytestmark = pytest.mark.long
+
 WATCHED = {**WITH_STANDBY, "fabric_health_check": True}
 ROCE = {"fabric_networks": [{"name": "roce", "type": "roce", "subnet": "10.96.0.0/12"}]}
 BLACKLIST = "/etc/modprobe.d/site.conf"

@@ -12,6 +12,8 @@ from scenario.playbooks import with_networks
 
 from plugins.module_utils._subjects.health_check import program
 
+pytestmark = pytest.mark.long
+
 METRICS = "/var/lib/node_exporter/fabric_rdma.prom"
 MODEL = {**WITH_STANDBY, "fabric_health_check": {"drain": True, "metrics_dir": "/var/lib/node_exporter"}}
 NARROW = "100 Gb/sec (2X HDR)"
@@ -140,7 +142,6 @@ def test_interfaces_that_a_run_changes_without_telling_the_check_drain_nobody(cl
     assert check()[0] == 1
 
 
-@pytest.mark.long
 def test_a_host_is_not_drained_at_any_step_of_a_move_to_another_tenant(bare, check_on, slurm):
     def tenants(red, blue):
         first = {"partition_flags": {"indx0": 1}}

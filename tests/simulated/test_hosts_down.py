@@ -8,6 +8,8 @@ from fleet import own_plays, steps
 from fleet.cluster import Cluster
 from fleet.models import MODEL, WITH_STANDBY
 
+pytestmark = pytest.mark.long
+
 ONE = {**WITH_STANDBY, "fabric_max_down": 1}
 WARNED = {("hosts_down", None)}
 

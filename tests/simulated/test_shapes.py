@@ -7,6 +7,8 @@ import pytest
 from fleet import catalogue, other_devices, wiring
 from fleet.cluster import Cluster
 
+pytestmark = pytest.mark.long
+
 HOSTS = ("node1", "node2", "node3")
 SWITCH = {"fabric_subnet_managers": [], "fabric_host_number": "name"}
 ADDRESSED = {**SWITCH, "fabric_networks": [{"name": "default", "subnet": "10.20.0.0/16"}]}
@@ -58,10 +60,7 @@ FAULTS = {
 }
 
 
-@pytest.fixture(
-    scope="module",
-    params=[pytest.param(name, marks=[pytest.mark.long] if site.ports == 8 else []) for name, site in SITES.items()],
-)
+@pytest.fixture(scope="module", params=SITES)
 def provisioned(request, tmp_path_factory):
     site = SITES[request.param]
     shape = replace(site.shape, cards=(*site.shape.cards, catalogue.FRONT_END))

@@ -9,6 +9,8 @@ from fleet.models import WITH_STANDBY
 
 from plugins.plugin_utils._report.jobs import PIPELINE_IDS
 
+pytestmark = pytest.mark.long
+
 SLICES = (["node1", "node3"], ["node2", "node4"])
 
 
