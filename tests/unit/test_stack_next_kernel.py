@@ -51,3 +51,11 @@ def test_a_command_that_builds_for_the_running_kernel_does_not_pass_for_the_next
         dependents.rebuild(server, {"ko2iblnd": None}, options, NEW)
     with_modules(server, DRIVER + LUSTRE, DRIVER + LUSTRE)
     dependents.rebuild(server, {"ko2iblnd": None}, options, NEW)
+
+
+def test_a_kernel_whose_packages_still_fail_is_refused_also_once_it_has_the_driver(server):
+    with_modules(server, DRIVER, DRIVER)
+    server.answers["dpkg-query"] += f"\nlinux-headers-{NEW} half-configured 6.8.0-47.47"
+    server.answers["dpkg --force-confdef"] = ""
+    with pytest.raises(FabricError, match=f"linux-headers-{NEW} cannot be configured"):
+        server.converge("rdma_stack", **DOCA)

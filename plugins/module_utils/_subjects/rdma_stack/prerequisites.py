@@ -36,8 +36,8 @@ def refuse_new_kernel(preview: Preview, options: Wanted, cause: str) -> None:
         )
 
 
-def kernels_unconfigured(manager: PackageManager) -> list[str]:
-    return list(filter(KERNEL_DEBS.match, manager.unconfigured()))
+def kernels_unconfigured(manager: PackageManager, kernel: str = "") -> list[str]:
+    return [name for name in manager.unconfigured() if KERNEL_DEBS.match(name) and kernel in name]
 
 
 def is_held_up_by_dkms(manager: PackageManager, names: list[str]) -> bool:
@@ -51,9 +51,9 @@ def is_held_up_by_dkms(manager: PackageManager, names: list[str]) -> bool:
 
 def require_configured(manager: PackageManager, kernel: str) -> None:
     """With the driver built, whatever still holds the kernel's packages up would be missing after a reboot."""
-    if any(kernel in name for name in kernels_unconfigured(manager)):
+    if kernels_unconfigured(manager, kernel):
         manager.finish_interrupted()
-        if waiting := [name for name in kernels_unconfigured(manager) if kernel in name]:
+        if waiting := kernels_unconfigured(manager, kernel):
             raise FabricError(
                 f"{', '.join(waiting)} cannot be configured, most likely since a module of DKMS's does not build for "
                 f"{kernel}. `dpkg --configure -a` names it."

@@ -23,6 +23,7 @@ from . import (
     next_kernel,
     packages,
     preflight,
+    prerequisites,
     replacement,
     sweep,
 )
@@ -155,6 +156,9 @@ def compare_upkeep(changes: Changes, job: Job, current: Stack, installed: dict[s
         changes.add("update the adapters' firmware", partial(replacement.update_firmware, job))
     if not needs_modules(options):
         kernel_half.compare(changes, job.manager, installed, options)
+    elif job.awaits_boot and prerequisites.kernels_unconfigured(job.manager, job.target.kernel):
+        configure = partial(prerequisites.require_configured, job.manager, job.target.kernel)
+        changes.add(f"configure the packages of kernel {job.target.kernel}, which will boot", configure)
     elif job.awaits_boot:
         note_next_kernel(changes, job, current)
 
